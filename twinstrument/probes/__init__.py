@@ -1,0 +1,1 @@
+"""Probes turn what a framework did into IR. Patched framework code calls them."""

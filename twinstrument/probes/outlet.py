@@ -1,0 +1,53 @@
+"""The one door between the probes and whoever consumes their frames."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+from twinstrument.ir import Frame
+
+
+class Writer(NamedTuple):
+    """The way by which a frame reached the terminal."""
+
+    send: Callable[[str], object]  # writes and flushes, through the framework's own output
+    fileno: int  # the same terminal, for a marker that is due while the app is idle
+
+
+class Consumer(Protocol):
+    def begin_draw(self) -> None: ...
+    def end_draw(self) -> None: ...
+    def publish(self, frame: Frame, writer: Writer) -> None: ...
+    def fail(self, error: BaseException) -> None: ...
+
+
+consumer: Consumer | None = None
+"""None when nobody listens (any more): a probe then need not build frames."""
+
+quirks: dict[str, frozenset[str]] = {}
+"""The named behaviours of each patched distribution, set before its first module runs."""
+
+
+def begin_draw() -> None:
+    """Say that the framework is about to write. Pair it with `end_draw`, whatever happens."""
+    if (listener := consumer) is not None:
+        listener.begin_draw()
+
+
+def end_draw() -> None:
+    if (listener := consumer) is not None:
+        listener.end_draw()
+
+
+def publish(frame: Frame, writer: Writer) -> None:
+    """Hand over a frame whose last byte has been flushed."""
+    if (listener := consumer) is not None:
+        listener.publish(frame, writer)
+
+
+def fail() -> None:
+    """Report the exception being handled. The codemod guards each inserted call with this."""
+    if (listener := consumer) is not None and (error := sys.exception()) is not None:
+        listener.fail(error)

@@ -1,0 +1,1 @@
+"""One role map for each framework, named after it."""
