@@ -1,0 +1,20 @@
+"""Settings for every test, and the version marker."""
+
+import os
+
+import pytest
+
+from tests.support import REPOSITORY
+from twinstrument.build.requirements import parse_requirement
+from twinstrument.catalog.copies import importable_copy
+
+os.environ.setdefault("TWINSTRUMENT_CACHE_DIR", str(REPOSITORY / ".cache" / "twinstrument"))
+os.environ["TWINSTRUMENT_STRICT"] = "1"
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("needs"):
+        for wanted in map(parse_requirement, marker.args):
+            copy = importable_copy(wanted.distribution)
+            if copy is None or not wanted.admits(copy.version):
+                pytest.skip(f"needs {wanted}")

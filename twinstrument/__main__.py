@@ -1,0 +1,7 @@
+"""`python -m twinstrument` is the `twinstrument` command."""
+
+import sys
+
+from twinstrument.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Resolve a requirement, rewrite the sources and compile them. Only this package imports libcst."""

@@ -1,0 +1,63 @@
+"""Find the patch sets whose anchors fit a copy."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from packaging.version import Version
+
+from twinstrument.build.compiler import admits, compile_patched
+from twinstrument.build.patchsets import PatchSet, patch_sets, read_patch_set
+from twinstrument.catalog.copies import Copy
+from twinstrument.catalog.files import TARGETS
+from twinstrument.catalog.targets import Target, Wheel, read_targets
+from twinstrument.errors import Refusal
+
+
+def fitting_targets(
+    copy: Copy, version: str, wheel: Wheel | None = None, only: str | None = None
+) -> Iterator[Target]:
+    """Yield an unproven target for each set that fits, best first. Refuse if none does.
+
+    Without a wheel, nothing but its files identifies the copy, so all of them are pinned.
+    """
+    usual = _set_of_nearest_release(copy, version)
+    if only is None:
+        sets = [each for each in patch_sets(copy.distribution) if admits(each.versions, version)]
+    else:
+        sets = [read_patch_set(copy.distribution, only)]
+    misfits = {}
+    for patch_set in sorted(sets, key=lambda each: (-len(each.edits), each.name != usual)):
+        try:
+            files = _fit(copy, patch_set)
+        except Refusal as refusal:
+            misfits[patch_set.name] = str(refusal)
+            continue
+        if wheel is None:
+            files = [path.relative_to(copy.root).as_posix() for path in copy.root.rglob("*.py")]
+        digests = {file: digest for file in files if (digest := copy.digest(file))}
+        yield Target(copy.distribution.name, version, patch_set.name, digests, wheel)
+    if len(misfits) == len(sets):
+        # The set of the nearest release tells what changed; the others never fitted its shape.
+        told = [usual] if usual in misfits else list(misfits)
+        reasons = "".join(f"; set {name}: {misfits[name]}" for name in told)
+        raise Refusal(f"no patch set fits {copy.distribution.name} {version}{reasons}")
+
+
+def _fit(copy: Copy, patch_set: PatchSet) -> list[str]:
+    by_file = patch_set.edits_by_file()
+    for file in by_file:
+        if not (copy.root / file).is_file():
+            raise Refusal(f"{file}: no such file")
+    files = patch_set.pinned_files(copy.root)
+    for file, edits in by_file.items():
+        compile_patched((copy.root / file).read_bytes(), edits)
+    return files
+
+
+def _set_of_nearest_release(copy: Copy, version: str) -> str:
+    targets, _ = read_targets(copy.distribution, [TARGETS])
+    targets.sort(key=lambda target: Version(target.version))
+    earlier = [target for target in targets if Version(target.version) <= Version(version)]
+    nearest = earlier[-1:] or targets[:1]
+    return nearest[0].patch_set if nearest else ""

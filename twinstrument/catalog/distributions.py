@@ -1,0 +1,65 @@
+"""The distributions that have patches: one `patches/<name>/framework.toml` each."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from twinstrument.catalog.files import PATCHES, read_toml
+from twinstrument.errors import Refusal
+
+
+class Quirk(NamedTuple):
+    versions: str
+    description: str
+
+
+class Distribution(NamedTuple):
+    name: str
+    package: str
+    framework: str
+    floor: str
+    quirks: Mapping[str, Quirk]
+    patches: Path
+
+    @property
+    def is_addon(self) -> bool:
+        """Whether it draws through another framework, and only adds items to that one's tree."""
+        return canonical(self.framework) != canonical(self.name)
+
+
+def canonical(name: str) -> str:
+    """One spelling for all that an index treats as the same name."""
+    return re.sub(r"[-_.\s]+", "_", name.strip()).lower()
+
+
+def read_distribution(folder: Path) -> Distribution:
+    data = read_toml(folder / "framework.toml")
+    if data.get("format") != 1:
+        raise Refusal(f"{folder / 'framework.toml'} must have `format = 1`")
+    return Distribution(
+        name=data["distribution"],
+        package=data["package"],
+        framework=data["framework"],
+        floor=data["floor"],
+        quirks={name: Quirk(**quirk) for name, quirk in data.get("quirks", {}).items()},
+        patches=folder,
+    )
+
+
+@cache
+def distributions() -> tuple[Distribution, ...]:
+    """All of them, frameworks before add-ons."""
+    found = [read_distribution(path.parent) for path in PATCHES.glob("*/framework.toml")]
+    return tuple(sorted(found, key=lambda each: (each.is_addon, canonical(each.name))))
+
+
+def distribution_named(name: str) -> Distribution:
+    for distribution in distributions():
+        if canonical(distribution.name) == canonical(name):
+            return distribution
+    known = ", ".join(each.name for each in distributions())
+    raise Refusal(f"unknown framework {name!r}; choose from {known}")

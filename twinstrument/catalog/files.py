@@ -1,0 +1,43 @@
+"""Where the shipped data is, and how data files are read."""
+
+from __future__ import annotations
+
+import json
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from twinstrument.errors import Refusal
+
+PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel holds the data inside the package; a checkout holds it next to the package.
+DATA = PACKAGE if (PACKAGE / "patches").is_dir() else PACKAGE.parent
+PATCHES = DATA / "patches"
+TARGETS = DATA / "targets"
+
+_MAX_BYTES = 1 << 20
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    return _read(path, tomllib.loads, "TOML")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    return _read(path, json.loads, "JSON")
+
+
+def _read(path: Path, parse: Callable[[str], object], language: str) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > _MAX_BYTES:
+            raise Refusal(f"{path} is larger than the limit of 1 MiB")
+        data = parse(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise Refusal(f"cannot read {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise Refusal(f"{path} is not UTF-8; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise Refusal(f"{path} is not valid {language}: {error}") from None
+    if not isinstance(data, dict):
+        raise Refusal(f"{path} must hold one {language} object")
+    return data

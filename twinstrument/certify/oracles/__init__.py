@@ -1,0 +1,1 @@
+"""A package for each framework, with `checks(distribution)` and `parity_scene(distribution)`."""

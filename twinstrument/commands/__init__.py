@@ -1,0 +1,1 @@
+"""Subcommands of `twinstrument`, each with a `main(argv) -> int`."""
