@@ -118,9 +118,9 @@ def _instrument(frameworks: list[str], app_folder: str | None) -> None:
 
 def _execute(app: App) -> None:
     module = sys.modules["__main__"] = ModuleType("__main__")
-    vars(module).update(__loader__=BuiltinImporter, __builtins__=builtins)
     if sys.version_info < (3, 14):
         module.__annotations__ = {}
+    vars(module).update(__loader__=BuiltinImporter, __builtins__=builtins)
     if app.module is not None:
         # What the interpreter itself calls for -m, so messages and tracebacks are its own.
         runpy._run_module_as_main(app.module, app.module != "__main__")  # type: ignore[attr-defined]

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from tests.support.processes import REPOSITORY
-from twinstrument.build.index import fetch_wheel, pip, unpack_wheel
+from twinstrument.build.index import fetch_archive, pip, unpack_archive
 from twinstrument.catalog.distributions import distribution_named
 
 
@@ -15,7 +15,7 @@ def release_path(name, version):
 
     def fill(scratch):
         distribution = distribution_named(name)
-        unpack_wheel(distribution, fetch_wheel(distribution, version), scratch / "release")
+        unpack_archive(distribution, fetch_archive(distribution, version), scratch / "release")
         return scratch / "release"
 
     return _made_once(REPOSITORY / ".cache" / "releases" / f"{name}-{version}", fill)

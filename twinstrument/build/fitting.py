@@ -10,16 +10,16 @@ from twinstrument.build.compiler import admits, compile_patched
 from twinstrument.build.patchsets import PatchSet, patch_sets, read_patch_set
 from twinstrument.catalog.copies import Copy
 from twinstrument.catalog.files import TARGETS
-from twinstrument.catalog.targets import Target, Wheel, read_targets
+from twinstrument.catalog.targets import Archive, Target, read_targets
 from twinstrument.errors import Refusal
 
 
 def fitting_targets(
-    copy: Copy, version: str, wheel: Wheel | None = None, only: str | None = None
+    copy: Copy, version: str, archive: Archive | None = None, only: str | None = None
 ) -> Iterator[Target]:
     """Yield an unproven target for each set that fits, best first. Refuse if none does.
 
-    Without a wheel, nothing but its files identifies the copy, so all of them are pinned.
+    Without an archive, nothing but its files identifies the copy, so all of them are pinned.
     """
     usual = _set_of_nearest_release(copy, version)
     if only is None:
@@ -33,10 +33,10 @@ def fitting_targets(
         except Refusal as refusal:
             misfits[patch_set.name] = str(refusal)
             continue
-        if wheel is None:
+        if archive is None:
             files = [path.relative_to(copy.root).as_posix() for path in copy.root.rglob("*.py")]
         digests = {file: digest for file in files if (digest := copy.digest(file))}
-        yield Target(copy.distribution.name, version, patch_set.name, digests, wheel)
+        yield Target(copy.distribution.name, version, patch_set.name, digests, archive)
     if len(misfits) == len(sets):
         # The set of the nearest release tells what changed; the others never fitted its shape.
         told = [usual] if usual in misfits else list(misfits)

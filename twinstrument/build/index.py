@@ -8,17 +8,15 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import zipfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from packaging.utils import parse_wheel_filename
 from packaging.version import Version
 
 from twinstrument.catalog.copies import Copy, copy_at
-from twinstrument.catalog.distributions import Distribution, canonical
+from twinstrument.catalog.distributions import Distribution
 from twinstrument.catalog.settings import cache_folder
-from twinstrument.catalog.targets import Wheel
+from twinstrument.catalog.targets import Archive
 from twinstrument.errors import Refusal
 from twinstrument.loader.cache import prepare_folder
 
@@ -33,7 +31,8 @@ def pip(*arguments: str, purpose: str) -> str:
     except subprocess.TimeoutExpired:
         raise Refusal(f"could not {purpose}: the package index did not answer") from None
     if done.returncode != 0:
-        complaint = done.stderr.strip().rpartition("\n")[2].removeprefix("ERROR: ")
+        errors = re.findall(r"^(?:ERROR|error): (.*?)(?:\. |$)", done.stderr, re.MULTILINE)
+        complaint = errors[-1] if errors else done.stderr.strip().rpartition("\n")[2]
         raise Refusal(f"could not {purpose}; pip says: {complaint}")
     return done.stdout
 
@@ -58,34 +57,41 @@ def released_versions(distribution: Distribution) -> list[Version]:
     return sorted(version for version in versions if version >= Version(distribution.floor))
 
 
-def fetch_wheel(distribution: Distribution, version: str, pinned: Wheel | None = None) -> Path:
-    """The wheel of a release, downloaded once into the cache and checked against `pinned`."""
-    folder = cache_folder() / "wheels"
-    prepare_folder(folder.parent)
-    prepare_folder(folder)
-    for path in folder.glob("*.whl"):
-        name, found, *_ = parse_wheel_filename(path.name)
-        same_release = (canonical(name), found) == (canonical(distribution.name), Version(version))
-        if same_release and zipfile.is_zipfile(path) and pinned in (None, describe_wheel(path)):
+def fetch_archive(distribution: Distribution, version: str, pinned: Archive | None = None) -> Path:
+    """The archive of a release, downloaded once into the cache and checked against `pinned`."""
+    folder = cache_folder() / "downloads" / f"{distribution.name}-{version}"
+    for each in (cache_folder(), folder):
+        prepare_folder(each)
+    for path in folder.iterdir():
+        if path.is_file() and pinned in (None, describe_archive(path)):
             return path
     requirement = f"{distribution.name}=={version}"
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        options = ["--no-deps", "--only-binary=:all:", "--dest", scratch]
-        pip("download", *options, requirement, purpose=f"download {requirement}")
-        (path,) = Path(scratch).glob("*.whl")
-        if pinned and describe_wheel(path).sha256 != pinned.sha256:
-            raise Refusal(
-                f"the index served a {path.name} whose SHA-256 is not the certified one; check "
-                f"your index, or run `twinstrument certify {requirement}` to certify that file"
-            )
+        # pip checks the hash itself, because it runs a source distribution's build backend.
+        listing = Path(scratch, "requirements.txt")
+        listing.write_text(requirement + (f" --hash=sha256:{pinned.sha256}" if pinned else ""))
+        downloads = Path(scratch, "downloads")
+        options = ["--no-deps", "--dest", str(downloads), "--requirement", str(listing)]
+        pip("download", *options, purpose=f"download {pinned.filename if pinned else requirement}")
+        (path,) = downloads.iterdir()
         return path.replace(folder / path.name)
 
 
-def describe_wheel(path: Path) -> Wheel:
-    return Wheel(path.name, hashlib.sha256(path.read_bytes()).hexdigest())
+def describe_archive(path: Path) -> Archive:
+    return Archive(path.name, hashlib.sha256(path.read_bytes()).hexdigest())
 
 
-def unpack_wheel(distribution: Distribution, wheel: Path, folder: Path) -> Copy:
-    with zipfile.ZipFile(wheel) as archive:
-        archive.extractall(folder)
-    return copy_at(distribution, folder / distribution.package)
+def unpack_archive(distribution: Distribution, archive: Path, folder: Path) -> Copy:
+    """Lay out the package and its metadata in `folder`, as an installer would."""
+    root = folder / distribution.package
+    if archive.suffix == ".whl":
+        shutil.unpack_archive(archive, folder, "zip")
+        return copy_at(distribution, root)
+    with tempfile.TemporaryDirectory() as scratch:
+        shutil.unpack_archive(archive, scratch, filter="data")
+        (top,) = Path(scratch).iterdir()
+        shutil.copytree((top / "src" if (top / "src").is_dir() else top) / root.name, root)
+        metadata = folder / f"{top.name}.dist-info"
+        metadata.mkdir()
+        shutil.copy(top / "PKG-INFO", metadata / "METADATA")
+    return copy_at(distribution, root)

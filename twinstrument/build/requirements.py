@@ -65,7 +65,7 @@ def certified_releases(distribution: Distribution) -> list[Target]:
     releases = {
         version: target
         for target in targets
-        if target.wheel and (version := _parsed(target.version))
+        if target.archive and (version := _parsed(target.version))
     }
     return [releases[version] for version in sorted(releases)]
 

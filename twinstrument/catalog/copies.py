@@ -95,7 +95,7 @@ def matching_target(copy: Copy, *project_folders: Path) -> Target:
 def _first_match(copy: Copy, targets: Iterable[Target]) -> Target | None:
     for target in targets:
         # The target of a copy pins every source file, so its hashes alone identify the copy.
-        same_version = target.version == copy.version or not (target.wheel or copy.version)
+        same_version = target.version == copy.version or not (target.archive or copy.version)
         if same_version and not copy.changed_files(target):
             return target
     return None

@@ -20,7 +20,9 @@ _SHA256 = re.compile(r"[0-9a-f]{64}")
 _INSIDE_PACKAGE = re.compile(r"(\w[\w.-]*/)*\w[\w.-]*")
 
 
-class Wheel(NamedTuple):
+class Archive(NamedTuple):
+    """A release's wheel, or its source distribution if it has no wheel."""
+
     filename: str
     sha256: str
 
@@ -30,7 +32,7 @@ class Target(NamedTuple):
     version: str
     patch_set: str
     files: Mapping[str, str]  # path in the package -> SHA-256, for all that we edit or rely on
-    wheel: Wheel | None = None  # None for a copy that is no release, such as a checkout
+    archive: Archive | None = None  # None for a copy that is no release, such as a checkout
     oracles: tuple[str, ...] = ()  # those it passed; none for a development pin
     python: str = ""  # the version that ran them
 
@@ -40,7 +42,7 @@ class Target(NamedTuple):
 
     @property
     def filename(self) -> str:
-        if self.wheel:
+        if self.archive:
             return f"{self.version}.json"
         digest = hashlib.sha256(json.dumps(sorted(self.files.items())).encode()).hexdigest()
         return f"{self.version}-copy-{digest[:8]}.json"
@@ -50,7 +52,7 @@ class Target(NamedTuple):
             "format": FORMAT,
             "distribution": self.distribution,
             "version": self.version,
-            "wheel": self.wheel._asdict() if self.wheel else None,
+            "archive": self.archive._asdict() if self.archive else None,
             "patch_set": self.patch_set,
             "results": {"passed": list(self.oracles), "python": self.python},
             "files": dict(sorted(self.files.items())),
@@ -68,17 +70,17 @@ def target_from_json(data: Mapping[str, Any]) -> Target:
     """Raise ValueError, naming the field, unless `data` is a well-formed target."""
     if data.get("format") != FORMAT:
         raise ValueError(f"its format is {data.get('format')!r} and this twinstrument reads 1")
-    files, wheel, results = data.get("files"), data.get("wheel"), data.get("results")
+    files, archive, results = data.get("files"), data.get("archive"), data.get("results")
     if not (isinstance(files, dict) and files):
         raise ValueError("`files` is missing")
     if not (isinstance(results, dict) and isinstance(results.get("passed"), list)):
         raise ValueError("`results` is missing")
-    if wheel is not None:
-        if not isinstance(wheel, dict):
-            raise ValueError("`wheel` is malformed")
-        wheel = Wheel(
-            _checked("wheel", wheel.get("filename"), _WORD),
-            _checked("wheel", wheel.get("sha256"), _SHA256),
+    if archive is not None:
+        if not isinstance(archive, dict):
+            raise ValueError("`archive` is malformed")
+        archive = Archive(
+            _checked("archive", archive.get("filename"), _WORD),
+            _checked("archive", archive.get("sha256"), _SHA256),
         )
     return Target(
         distribution=_checked("distribution", data.get("distribution"), _WORD),
@@ -88,7 +90,7 @@ def target_from_json(data: Mapping[str, Any]) -> Target:
             _checked("files", path, _INSIDE_PACKAGE): _checked("files", digest, _SHA256)
             for path, digest in files.items()
         },
-        wheel=wheel,
+        archive=archive,
         oracles=tuple(_checked("results", name, _WORD) for name in results["passed"]),
         python=str(results.get("python", "")),
     )

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from twinstrument.build.fitting import fitting_targets
-from twinstrument.build.index import describe_wheel, fetch_wheel, unpack_wheel
+from twinstrument.build.index import describe_archive, fetch_archive, unpack_archive
 from twinstrument.build.requirements import parse_requirement
 from twinstrument.catalog.copies import copy_at
 from twinstrument.catalog.files import TARGETS
@@ -19,13 +19,13 @@ def pin(requirement: str, source: Path | None, patch_set: str | None) -> str:
     distribution, _ = wanted = parse_requirement(requirement)
     if wanted.exact_version is None:
         raise Refusal(f"name one release, as in {distribution.name}=={distribution.floor}")
-    wheel = fetch_wheel(distribution, wanted.exact_version)
+    archive = fetch_archive(distribution, wanted.exact_version)
     with tempfile.TemporaryDirectory() as scratch:
-        copy = unpack_wheel(distribution, wheel, Path(scratch))
+        copy = unpack_archive(distribution, archive, Path(scratch))
         version = copy.version or wanted.exact_version
         if source is not None:
             copy = copy_at(distribution, source / distribution.package)
-        target = next(fitting_targets(copy, version, describe_wheel(wheel), patch_set))
+        target = next(fitting_targets(copy, version, describe_archive(archive), patch_set))
     return f"{target.write(TARGETS)}: patch set {target.patch_set}, {len(target.files)} files"
 
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TextIO
 
-from twinstrument.build.index import fetch_wheel, unpack_wheel
+from twinstrument.build.index import fetch_archive, unpack_archive
 from twinstrument.build.requirements import Wanted, nearest_releases, parse_requirement, resolve
 from twinstrument.catalog.copies import Copy, importable_copy, matching_target
 from twinstrument.catalog.distributions import distributions
@@ -74,9 +74,9 @@ class _Builder:
                 self._build(installed, target)
                 return
         target = resolve(wanted)
-        wheel = fetch_wheel(wanted.distribution, target.version, target.wheel)
+        archive = fetch_archive(wanted.distribution, target.version, target.archive)
         with tempfile.TemporaryDirectory() as scratch:
-            self._build(unpack_wheel(wanted.distribution, wheel, Path(scratch)), target)
+            self._build(unpack_archive(wanted.distribution, archive, Path(scratch)), target)
         if installed is not None:
             print(f"note: {_about_installed(installed)}", file=self._notes)
 
