@@ -72,7 +72,7 @@ class Scroll(NamedTuple):
 
 
 class Recipe(NamedTuple):
-    """Keys that perform an action on the object while it has the focus.
+    """Keys that perform an action on the object.
 
     Each entry holds one or more of Termwright's key names, separated by spaces. For `setValue`
     they empty the field, and the driver then types the new value.
@@ -80,6 +80,7 @@ class Recipe(NamedTuple):
 
     action: Literal["activate", "toggle", "setValue"]
     keys: tuple[str, ...]
+    requires_focus: bool = True
 
 
 class Facts(NamedTuple):
@@ -172,6 +173,15 @@ class Cursor(NamedTuple):
     shape: Literal["block", "underline", "bar"] | None = None
 
 
+# The protocol's closed sets.
+ROLE_NAMES = frozenset({
+    "alert", "application", "button", "cell", "checkbox", "dialog", "generic", "heading", "list",
+    "listitem", "menu", "menuitem", "progressbar", "radio", "region", "row", "scrollbar",
+    "separator", "status", "tab", "table", "text", "textbox",
+})  # fmt: skip
+ACTION_NAMES = frozenset({"activate", "expand", "focus", "scroll", "select", "setValue", "toggle"})
+
+
 class Annotation(NamedTuple):
     """What an app's author declared for one object, with every callable evaluated."""
 
@@ -199,4 +209,4 @@ class Frame(NamedTuple):
     focus: tuple[int, ...] | None = None
     cursor: Cursor | None = None  # None when hidden
     origin_known: bool = True  # False: row 0 is the layout's first row, not the terminal's
-    annotations: Mapping[int, Annotation] = MappingProxyType({})  # probes leave this empty
+    annotations: Mapping[int, Annotation] = MappingProxyType({})  # the outlet fills this

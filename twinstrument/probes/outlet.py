@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 from twinstrument.ir import Frame
+from twinstrument.probes import declared
 
 
 class Writer(NamedTuple):
@@ -44,7 +45,7 @@ def end_draw() -> None:
 def publish(frame: Frame, writer: Writer) -> None:
     """Hand over a frame whose last byte has been flushed."""
     if (listener := consumer) is not None:
-        listener.publish(frame, writer)
+        listener.publish(declared.annotated(frame), writer)
 
 
 def fail() -> None:

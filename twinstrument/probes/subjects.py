@@ -5,33 +5,53 @@ from __future__ import annotations
 import weakref
 from collections.abc import Callable, Collection
 from itertools import count
+from typing import Any
 
-from twinstrument.ir import Kind
+from twinstrument.annotations import _CLASS_ATTRIBUTE
+from twinstrument.ir import Annotation, Kind
 
 _serials = count(1)
 _by_address: dict[int, Subject] = {}
-_by_identity: weakref.WeakValueDictionary[int, Subject] = weakref.WeakValueDictionary()
+
+annotated: dict[int, weakref.ref[Subject]] = {}
+"""By identity, the subjects for which the app has declared something."""
 
 
 class Subject:
     """Our handle on a widget. It lasts as long as the widget, or a `Pin` on it."""
 
-    __slots__ = ("__weakref__", "cls", "identity", "widget")
+    __slots__ = ("__weakref__", "cls", "constant", "identity", "pins", "widget")
 
-    def __init__(self, widget: object, reference: Callable[[], object]) -> None:
+    def __init__(self, cls: type, widget: Callable[[], object]) -> None:
         self.identity = new_identity()
-        self.cls = type(widget)
-        self.widget = reference
+        self.cls = cls
+        self.widget = widget
+        self.pins: weakref.WeakSet[Pin] | None = None
+        self.constant: Annotation | None = None  # its annotation, if that cannot change
+
+    def mark_annotated(self) -> None:
+        identity, forget = self.identity, annotated.pop
+        annotated[identity] = weakref.ref(self, lambda _: forget(identity, None))
+        self.constant = None
+        for pin in self.pins or ():
+            pin.attributes = attributes_of(self.widget())
 
 
 class Pin:
     """Keeps the identity and annotations of a widget that may die while it is still on screen."""
 
-    __slots__ = ("identity", "widget")
+    __slots__ = ("__weakref__", "_subject", "attributes", "identity", "widget")
 
     def __init__(self, widget: object) -> None:
         self.identity = identity_of(widget)
-        self.widget = _by_identity[self.identity].widget
+        self._subject = subject = subject_of(widget)
+        self.widget: Callable[[], object] = subject.widget if subject else lambda: None
+        # Annotations are stored among the widget's attributes, and their callables read those.
+        self.attributes = attributes_of(widget) if self.identity in annotated else None
+        if subject is not None:
+            if subject.pins is None:
+                subject.pins = weakref.WeakSet()
+            subject.pins.add(self)
 
 
 def new_identity() -> int:
@@ -41,17 +61,33 @@ def new_identity() -> int:
 
 def identity_of(widget: object) -> int:
     """Return the widget's identity. Runs none of its code, not even `__eq__` or `__hash__`."""
+    subject = _by_address.get(id(widget)) or subject_of(widget)
+    return subject.identity if subject else -id(widget)
+
+
+def subject_of(widget: object) -> Subject | None:
+    """Return None for `__slots__` without `__weakref__`: only its address names such a widget."""
     address = id(widget)
-    subject = _by_address.get(address)
-    if subject is None:
-        forget = _by_address.pop  # bound now: module globals are cleared at interpreter exit
-        try:
-            reference = weakref.ref(widget, lambda _: forget(address, None))
-        except TypeError:  # `__slots__` without `__weakref__`: only its address names it
-            return -address
-        subject = _by_address[address] = Subject(widget, reference)
-        _by_identity[subject.identity] = subject
-    return subject.identity
+    if (subject := _by_address.get(address)) is not None:
+        return subject
+    forget = _by_address.pop  # bound now: module globals are cleared at interpreter exit
+    try:
+        reference = weakref.ref(widget, lambda _: forget(address, None))
+    except TypeError:
+        return None
+    subject = _by_address[address] = Subject(type(widget), reference)
+    if hasattr(subject.cls, _CLASS_ATTRIBUTE):
+        subject.mark_annotated()
+    return subject
+
+
+def attributes_of(widget: object) -> dict[str, Any] | None:
+    """Return the widget's own `__dict__`, without running its `__getattr__`."""
+    try:
+        attributes: dict[str, Any] = object.__getattribute__(widget, "__dict__")
+    except AttributeError:
+        return None
+    return attributes if isinstance(attributes, dict) else None
 
 
 def kind_of(cls: type, stock_packages: Collection[str]) -> Kind:

@@ -1,0 +1,46 @@
+"""Pure functions from Probe IR to a semantic tree: no framework, no I/O."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import NamedTuple
+
+from twinstrument.ir import EVERYWHERE, Child, Frame, Object, Route
+from twinstrument.recognizers.rules import RoleMap
+from twinstrument.recognizers.tree import Edge, Node, Tree
+from twinstrument.recognizers.walk import Position, Scope, visit
+
+__all__ = ["Context", "Tree", "recognize"]
+
+
+class Context(NamedTuple):
+    roles: RoleMap | None = None  # by default, the map named by the frame
+    text_limit: int = 1 << 16  # how many characters of a text may go into a name
+
+
+def recognize(frame: Frame, context: Context) -> Tree:
+    """Return the frame's tree. What is unchanged since an earlier call is not looked at again."""
+    roles = context.roles
+    if roles is None:
+        roles = import_module(f"{__name__}.maps.{frame.framework}").ROLES
+    scope = Scope(roles, context.text_limit, focus_known=frame.focus is not None)
+    annotations = dict(frame.annotations)
+    edges = []
+    for index, child in enumerate(frame.roots):
+        focus = frame.focus[1:] if frame.focus and frame.focus[0] == index else None
+        position = Position(child.slot, child.given, is_root=True)
+        result = visit(child.object, scope, position, focus, annotations)
+        edges += [edge.through(child) for edge in result.edges]
+    if len(edges) > 1:
+        return Tree(_adopt(edges[0], edges[1:], frame.roots[0].object))
+    return Tree(edges[0] if edges else None)
+
+
+def _adopt(root: Edge, orphans: list[Edge], anchor: Object) -> Edge:
+    """Attach the orphans to the root, leaving each where it is on the screen."""
+    route = root.route and Route((EVERYWHERE,), -root.route.row, -root.route.column)
+    into_root = Child(anchor, -root.row, -root.column, route=route)
+    node = root.node
+    edges = node.edges + tuple(orphan.through(into_root) for orphan in orphans)
+    size = node.width, node.height
+    return root._replace(node=Node(node.key, node.identity, node.meaning, size, edges, node.claims))

@@ -1,0 +1,120 @@
+"""From one object's facts and annotation to its name, states and provenance."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from twinstrument.ir import ROLE_NAMES, Annotation, Facts, Kind
+from twinstrument.recognizers.tree import PASSIVE_ROLES, Meaning
+
+NAMED_FROM_CONTENT = frozenset(
+    {"button", "listitem", "menuitem", "tab", "checkbox", "radio", "cell", "row", "heading", "text"}
+)
+# What these draw is their content or their value, never their name.
+_NEVER_NAMED_BY_TEXT = frozenset(
+    {"application", "dialog", "list", "menu", "region", "table", "textbox"}
+)
+_WITH_VALUE = ("textbox", "progressbar")
+_NATIVE_STATES = (
+    "checked", "selected", "expanded", "modal", "busy", "readonly", "multiline",
+    "multiselectable", "orientation", "level", "positionInSet", "setSize",
+)  # fmt: skip
+_FIRST_STATE = Facts._fields.index("checked")
+_ANNOTATED_FIELDS = {
+    "key": "id", "description": "description", "test_id": "testId", "labelled_by": "labelledBy",
+    "described_by": "describedBy", "actions": "actions", "state": "extended",
+}  # fmt: skip
+_UNANNOTATED = Annotation()
+
+
+class Setting(NamedTuple):
+    """What the rest of the tree says of an object."""
+
+    content: Sequence[str] = ()  # the texts under it
+    focused: bool | None = None
+    disabled: bool = False  # by an ancestor
+    opaque: bool = False  # through scaffolding that was folded into it
+
+
+def annotated_role(annotation: Annotation | None) -> str | None:
+    return annotation.role if annotation and annotation.role in ROLE_NAMES else None
+
+
+def native_name(role: str, facts: Facts, content: Sequence[str]) -> tuple[str, bool]:
+    """Return the name that the framework shows, and whether it was gathered from descendants."""
+    for text in (facts.label, facts.placeholder):
+        if text and not text.isspace():
+            return text, False
+    if facts.text and role not in _NEVER_NAMED_BY_TEXT and not facts.text.isspace():
+        return facts.text, False
+    if content and role in NAMED_FROM_CONTENT:
+        return " ".join(content), True
+    return "", False
+
+
+def meaning_of(
+    role: str, kind: Kind, facts: Facts, annotation: Annotation | None, setting: Setting, limit: int
+) -> Meaning:
+    sources = []
+    if annotated_role(annotation):
+        sources.append(("role", "annotation"))
+    elif role != "generic":
+        sources.append(("role", "recognizer"))
+
+    declared = annotation or _UNANNOTATED
+    if declared.name is not None:
+        name = declared.name
+        sources.append(("name", "annotation"))
+    else:
+        name, gathered = native_name(role, facts, setting.content)
+        name = name or facts.native_id or ""
+        if gathered:
+            sources.append(("name", "recognizer"))
+    if annotation:
+        sources += [
+            (field, "annotation")
+            for attribute, field in _ANNOTATED_FIELDS.items()
+            if getattr(annotation, attribute) not in (None, ())
+        ]
+
+    interactive = facts.focusable or role not in PASSIVE_ROLES
+    disabled = True if setting.disabled and interactive else facts.disabled
+    states = [
+        pair
+        for pair in zip(_NATIVE_STATES, facts[_FIRST_STATE:], strict=False)
+        if pair[1] is not None
+    ]
+    if disabled is not None:
+        states.append(("disabled", disabled))
+    if setting.focused or (interactive and setting.focused is not None):
+        states.append(("focused", setting.focused))
+
+    recipes, actions = () if disabled else facts.recipes, declared.actions
+    if recipes:
+        actions = tuple(sorted({*actions, *(recipe.action for recipe in recipes)}))
+        if not setting.focused:
+            # With one of the others on an unfocused node, the driver gives up instead of clicking.
+            recipes = tuple(r for r in recipes if r.action == "setValue" or not r.requires_focus)
+
+    has_value = role in _WITH_VALUE
+    return Meaning(
+        role,
+        " ".join(name[:limit].split()),
+        kind.name,
+        tuple(states),
+        facts.value if has_value and not facts.masked else None,
+        has_value and facts.masked,
+        facts.description if declared.description is None else declared.description,
+        facts.native_id if declared.test_id is None else declared.test_id,
+        actions,
+        recipes,
+        facts.scroll,
+        declared.labelled_by,
+        declared.described_by,
+        declared.state,
+        declared.problems,
+        len(name) > limit,
+        facts.opaque or setting.opaque,
+        tuple(sources),
+    )

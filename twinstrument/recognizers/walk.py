@@ -1,0 +1,312 @@
+"""Decide which objects become nodes, with what role, and who owns their cells and focus."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from enum import Enum
+from typing import NamedTuple
+
+from twinstrument.ir import (
+    EVERYWHERE,
+    NO_FACTS,
+    Annotation,
+    Child,
+    Facts,
+    Kind,
+    Object,
+    Rect,
+    Slot,
+    Status,
+)
+from twinstrument.recognizers.meaning import (
+    NAMED_FROM_CONTENT,
+    Setting,
+    annotated_role,
+    meaning_of,
+    native_name,
+)
+from twinstrument.recognizers.rules import RoleMap, rule_for
+from twinstrument.recognizers.tree import PASSIVE_ROLES, Edge, Node, reached
+
+_CONTROL_ROLES = frozenset(
+    {"button", "checkbox", "radio", "textbox", "menuitem", "tab", "progressbar", "heading", "text"}
+)
+_ITEM_ROLES = frozenset({"listitem", "row", "cell"})
+_POP_UP_ROLES = frozenset({"dialog", "menu", "alert", "status"})
+_ALL_CELLS = (EVERYWHERE,)
+
+
+class Owner(Enum):
+    """The nearest ancestor that takes the cells of the passive objects in it."""
+
+    NONE = "none"
+    CONTROL = "control"  # and folds the stock ones
+    ITEM = "item"
+
+
+class Scope(NamedTuple):
+    """What an object inherits."""
+
+    roles: RoleMap
+    text_limit: int
+    focus_known: bool
+    owner: Owner = Owner.NONE
+    disabled: bool = False
+
+
+class Position(NamedTuple):
+    """What a parent says of one child. Scaffolding passes it on."""
+
+    slot: Slot = Slot.CONTENT
+    given: Facts | None = None
+    is_root: bool = False
+
+
+_PLAIN_POSITION = Position()
+
+
+class Yield(NamedTuple):
+    """What an object hands to the nearest node above it, in the object's own coordinates."""
+
+    edges: tuple[Edge, ...] = ()
+    claims: tuple[Rect, ...] = ()
+    texts: tuple[str, ...] = ()  # gathered only under an owner
+    focused: bool = False  # the focus is on something that has no node to say so
+    opaque: bool = False
+    plain: bool = True  # all its nodes are stock, passive and unannotated
+
+
+def visit(
+    subject: Object,
+    scope: Scope,
+    position: Position,
+    focus: tuple[int, ...] | None,
+    annotations: Mapping[int, Annotation],
+) -> Yield:
+    """`focus` is the path from `subject` to the focused object, or None if that is elsewhere."""
+    if annotations:
+        under = annotations.keys() & subject.identities()
+        annotations = {identity: annotations[identity] for identity in under}
+    question = (scope, position, focus, annotations)
+    memo: tuple[object, Yield] | None = subject.memo
+    if memo is not None and memo[0] == question:
+        return memo[1]
+
+    annotation = annotations.get(subject.identity)
+    rule = rule_for(subject, scope.roles)
+    role = annotated_role(annotation) or rule.role
+    foldable = subject.kind.stock and annotation is None
+    scaffolding = foldable and rule.folds and focus != ()
+    inside_control = foldable and scope.owner is Owner.CONTROL and role in PASSIVE_ROLES
+    if foldable and position.slot is Slot.PART:
+        result = _fold(subject, scope, None, focus, annotations, with_text=False)
+    elif inside_control or (scaffolding and position == _PLAIN_POSITION):
+        result = _fold(subject, scope, None, focus, annotations, with_text=True)
+    elif scaffolding and (heir := _sole_child(subject)) is not None:
+        result = _fold(subject, scope, (heir, position), focus, annotations, with_text=True)
+    else:
+        result = _keep(subject, role, scope, position, focus, annotations)
+    subject.memo = question, result
+    return result
+
+
+def _fold(
+    subject: Object,
+    scope: Scope,
+    bequest: tuple[int, Position] | None,
+    focus: tuple[int, ...] | None,
+    annotations: Mapping[int, Annotation],
+    *,
+    with_text: bool,
+) -> Yield:
+    facts = subject.facts
+    if facts.disabled:
+        scope = scope._replace(disabled=True)
+    below = _gather(subject, scope, bequest, focus, annotations)
+    texts = below.texts
+    if with_text and scope.owner is not Owner.NONE and facts.text and not facts.text.isspace():
+        texts = (facts.text[: scope.text_limit + 1], *texts)
+    return Yield(
+        below.edges,
+        below.claims,
+        texts,
+        below.focused or focus == (),
+        below.opaque or facts.opaque,
+        below.plain,
+    )
+
+
+def _keep(
+    subject: Object,
+    role: str,
+    scope: Scope,
+    position: Position,
+    focus: tuple[int, ...] | None,
+    annotations: Mapping[int, Annotation],
+) -> Yield:
+    annotation = annotations.get(subject.identity)
+    facts, bequest = _merged(subject.facts, position.given), None
+    if not annotated_role(annotation):
+        if position.slot is Slot.ROW and facts.focusable and role in ("generic", "text"):
+            role = "listitem"
+        elif position.slot is Slot.TOP and role not in _POP_UP_ROLES:
+            if role not in ("generic", "region"):
+                return _in_dialog(subject, role, scope, position, focus, annotations)
+            heir = _way_to_frame(subject, scope.roles, annotations) if role == "generic" else None
+            if heir is None:
+                role = "dialog"
+            else:
+                facts, bequest = subject.facts, (heir, position._replace(is_root=False))
+
+    passive = role in PASSIVE_ROLES and annotation is None
+    below = _gather(subject, _scope_in(scope, role, facts), bequest, focus, annotations)
+    edges, focused = below.edges, below.focused or focus == ()
+    name, gathered = native_name(role, facts, below.texts)
+    named_by_one_text = gathered and len(below.texts) == 1 and not (annotation and annotation.name)
+    if role in _ITEM_ROLES and below.plain and named_by_one_text:
+        edges, focused = (), focus is not None  # a child that repeated the name would match twice
+    gives_cells = passive and scope.owner is not Owner.NONE and not facts.handles_presses
+    gives_focus = passive and scope.owner is Owner.CONTROL and focused
+
+    focus_state = (focused and not gives_focus) if scope.focus_known else None
+    setting = Setting(below.texts, focus_state, scope.disabled, below.opaque)
+    key = f"k:{annotation.key}" if annotation and annotation.key else f"n{subject.identity}"
+    node = Node(
+        key,
+        subject.identity,
+        meaning_of(role, subject.kind, facts, annotation, setting, scope.text_limit),
+        (subject.width, subject.height),
+        edges,
+        () if gives_cells else below.claims,
+    )
+    texts: tuple[str, ...] = ()
+    if scope.owner is not Owner.NONE:
+        texts = (name[: scope.text_limit + 1],) if name else ()
+        if role not in NAMED_FROM_CONTENT:
+            texts += below.texts
+    plain = gives_cells and subject.kind.stock and below.plain and not facts.opaque
+    claims = below.claims if gives_cells else ()
+    return Yield((Edge(node),), claims, texts, gives_focus, False, plain)
+
+
+def _in_dialog(
+    subject: Object,
+    role: str,
+    scope: Scope,
+    position: Position,
+    focus: tuple[int, ...] | None,
+    annotations: Mapping[int, Annotation],
+) -> Yield:
+    """A bare control or list on top keeps its role, inside a dialog of the same size."""
+    inner = _keep(subject, role, scope, _PLAIN_POSITION, focus, annotations)
+    setting = Setting(focused=False if scope.focus_known else None)
+    no_class = Kind("", (), stock=True)
+    facts = position.given or NO_FACTS
+    meaning = meaning_of("dialog", no_class, facts, None, setting, scope.text_limit)
+    size = subject.width, subject.height
+    dialog = Node(f"n{subject.identity}.top", 0, meaning, size, inner.edges)
+    return inner._replace(edges=(Edge(dialog),), plain=False)
+
+
+def _gather(
+    subject: Object,
+    scope: Scope,
+    bequest: tuple[int, Position] | None,
+    focus: tuple[int, ...] | None,
+    annotations: Mapping[int, Annotation],
+) -> Yield:
+    """Visit the children. `bequest` gives the subject's own position to one of them."""
+    if not subject.children:
+        return _KEEPING_LEAF if subject.keeps_presses else _PASSING_LEAF
+    edges: list[Edge] = []
+    claims: list[Rect] = []
+    texts: list[str] = []
+    focused = opaque = False
+    plain = True
+    toward_focus = focus[0] if focus else -1
+    for index, child in enumerate(subject.children):
+        if bequest is not None and index == bequest[0]:
+            position = _inherited(bequest[1], child)
+        elif child.slot is Slot.CONTENT and child.given is None:
+            position = _PLAIN_POSITION
+        else:
+            position = Position(child.slot, child.given)
+        rest = focus[1:] if focus and index == toward_focus else None
+        result = visit(child.object, scope, position, rest, annotations)
+        for edge in result.edges:
+            edges.append(edge.through(child))
+        if result.claims and child.route is not None and not subject.keeps_presses:
+            claims += reached(result.claims, child.route)
+        if result.texts and child.status is not Status.ABSENT:
+            texts += result.texts
+        focused |= result.focused
+        opaque |= result.opaque
+        plain &= result.plain
+    all_claims = _ALL_CELLS if subject.keeps_presses else tuple(claims)
+    return Yield(tuple(edges), all_claims, tuple(texts), focused, opaque, plain)
+
+
+_KEEPING_LEAF = Yield(claims=_ALL_CELLS)
+_PASSING_LEAF = Yield()
+
+
+def _scope_in(scope: Scope, role: str, facts: Facts) -> Scope:
+    if role in _CONTROL_ROLES:
+        owner = Owner.CONTROL
+    elif role in _ITEM_ROLES:
+        owner = Owner.ITEM
+    elif role in PASSIVE_ROLES or role == "region":
+        owner = scope.owner
+    else:
+        owner = Owner.NONE
+    disabled = scope.disabled or bool(facts.disabled)
+    if owner is scope.owner and disabled == scope.disabled:
+        return scope
+    return scope._replace(owner=owner, disabled=disabled)
+
+
+def _inherited(position: Position, child: Child) -> Position:
+    slot = child.slot if position.slot is Slot.CONTENT else position.slot
+    given = _merged(child.given, position.given) if child.given else position.given
+    return Position(slot, given, position.is_root)
+
+
+def _merged(facts: Facts, given: Facts | None) -> Facts:
+    if given is None:
+        return facts
+    fields = zip(facts, given, NO_FACTS, strict=True)
+    return Facts._make([own if told == unset else told for own, told, unset in fields])
+
+
+def _sole_child(subject: Object) -> int | None:
+    """Return the index of the child that can take the subject's place, if there is one."""
+    content = [i for i, child in enumerate(subject.children) if child.slot is not Slot.PART]
+    if len(content) != 1 or subject.facts.opaque:
+        return None
+    return content[0] if subject.children[content[0]].status is Status.KNOWN else None
+
+
+def _way_to_frame(
+    subject: Object, roles: RoleMap, annotations: Mapping[int, Annotation]
+) -> int | None:
+    """Return the child toward a titled frame that has only padding and shadow around it.
+
+    That frame is what a user sees as the dialog, and its title is the dialog's name.
+    """
+    shown = [i for i, child in enumerate(subject.children) if not _is_blank(child.object)]
+    if len(shown) != 1 or subject.identity in annotations:
+        return None
+    inner = subject.children[shown[0]].object
+    role = annotated_role(annotations.get(inner.identity)) or rule_for(inner, roles).role
+    if role == "dialog" or (role == "region" and inner.facts.label):
+        return shown[0]
+    if role == "generic" and _way_to_frame(inner, roles, annotations) is not None:
+        return shown[0]
+    return None
+
+
+def _is_blank(subject: Object) -> bool:
+    facts = subject.facts
+    if facts.focusable or facts.label or facts.opaque or (facts.text and not facts.text.isspace()):
+        return False
+    return all(_is_blank(child.object) for child in subject.children)
