@@ -54,6 +54,7 @@ def choose_fates(
         size -= sizes[index]
 
     kept = [index for index in kept if fates[index] == KEPT]
+    kept.sort(key=lambda index: not entries[index][4].meaning.anonymous)  # few tests click those
     run_count = sum(owned[index] for index in kept)
     for index in kept:
         if owned[index] and (run_count > budget.nodes or size > budget.size):
