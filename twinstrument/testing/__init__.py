@@ -1,0 +1,1 @@
+"""Test a terminal app by role and name."""

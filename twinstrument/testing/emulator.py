@@ -1,0 +1,155 @@
+"""A headless terminal. This is the only module that knows pyghostty."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from pyghostty import Terminal, ffi, lib
+
+from twinstrument.ir import Rect
+
+Colour = int | tuple[int, int, int] | None
+"""An index into the palette of 256, a direct colour, or the terminal's default."""
+
+_FLAGS = ("bold", "italic", "faint", "inverse", "invisible", "strikethrough", "underline")
+
+
+class Style(NamedTuple):
+    foreground: Colour = None
+    background: Colour = None
+    flags: tuple[str, ...] = ()
+
+
+class Cell(NamedTuple):
+    text: str  # empty in the second cell of a wide character
+    style: Style
+
+
+Row = tuple[Cell, ...]
+
+
+class Screen(NamedTuple):
+    """What the terminal showed at one moment."""
+
+    text: str  # without trailing blanks
+    columns: int
+    rows: int
+    cursor: tuple[int, int]  # row, column
+    cursor_visible: bool
+    synchronizing: bool  # a synchronized update was open
+    cells: tuple[Row, ...] = ()  # only if they were asked for
+
+    def text_in(self, rect: Rect) -> str:
+        """Return the text of a rectangle, a line for each row. This needs `cells`."""
+        row, column, width, height = rect.cut(Rect(0, 0, self.columns, self.rows))
+        return "\n".join(
+            "".join(cell.text for cell in self.cells[index][column : column + width])
+            for index in range(row, row + height)
+        )
+
+
+class Emulator:
+    """Interprets an app's output, and answers its queries through `reply`. Not thread-safe."""
+
+    def __init__(self, size: tuple[int, int], reply: Callable[[bytes], object]) -> None:
+        def answer(data: bytes) -> None:  # pyghostty's callbacks must return None
+            reply(data)
+
+        self._terminal = Terminal(*size)
+        self._terminal.on_reply(answer)
+        self._rows: list[Row] = []
+        self._changes = _new("GhosttyRenderState", "ghostty_render_state")
+
+    def feed(self, data: bytes) -> None:
+        self._terminal.feed(data)
+
+    def resize(self, columns: int, rows: int) -> None:
+        self._terminal.resize(columns, rows)
+
+    def mode(self, number: int) -> bool:
+        """Tell whether a DEC private mode is set."""
+        return bool(self._terminal.mode(number))
+
+    def contents(self) -> str:
+        """Return the scrollback and the screen, with wrapped lines joined."""
+        return str(self._terminal.contents())
+
+    def screen(self, *, cells: bool = False) -> Screen:
+        columns, rows = self._terminal.size
+        column, row = self._terminal.cursor
+        return Screen(
+            self._terminal.text(),
+            columns,
+            rows,
+            (row, column),
+            self.mode(25),
+            self.mode(2026),
+            self._cells(columns, rows) if cells else (),
+        )
+
+    def _cells(self, columns: int, rows: int) -> tuple[Row, ...]:
+        """Read again only the rows that changed since the last call."""
+        lib.ghostty_render_state_update(self._changes, self._terminal._t[0])
+        cursor = _new("GhosttyRenderStateRowIterator", "ghostty_render_state_row_iterator")
+        lib.ghostty_render_state_get(
+            self._changes,
+            lib.GHOSTTY_RENDER_STATE_DATA_ROW_ITERATOR,
+            ffi.new("GhosttyRenderStateRowIterator*", cursor),
+        )
+        self._rows = (self._rows + [()] * rows)[:rows]
+        index = ffi.new("uint16_t*")
+        while lib.ghostty_render_state_row_iterator_next_dirty(cursor, index):
+            self._rows[index[0]] = self._row(index[0], columns)
+        lib.ghostty_render_state_clean(self._changes)
+        return tuple(self._rows)
+
+    def _row(self, row: int, columns: int) -> Row:
+        place, packed = self._terminal.ref(0, row), ffi.new("GhosttyCell*")
+        styles: dict[int, Style] = {}
+        alike: dict[int, Cell] = {}
+        cells = []
+        for column in range(columns):
+            place.x = column
+            lib.ghostty_grid_ref_cell(place, packed)
+            if (cell := alike.get(bits := packed[0])) is None:
+                if (style := _field(bits, "STYLE_ID", "uint16_t")) not in styles:
+                    styles[style] = _style(self._terminal.style(column, row))
+                cell = _cell(bits, place, styles[style])
+                if len(cell.text) < 2:  # the bits hold only the first character of a cluster
+                    alike[bits] = cell
+            cells.append(cell)
+        return tuple(cells)
+
+
+def _new(handle_type: str, prefix: str) -> Any:
+    handle = ffi.new(f"{handle_type}*")
+    getattr(lib, f"{prefix}_new")(ffi.NULL, handle)
+    return ffi.gc(handle[0], getattr(lib, f"{prefix}_free"))
+
+
+def _field(bits: int, name: str, c_type: str) -> Any:
+    value = ffi.new(f"{c_type}*")
+    lib.ghostty_cell_get(bits, getattr(lib, f"GHOSTTY_CELL_DATA_{name}"), value)
+    return value[0]
+
+
+def _style(found: dict[str, Any]) -> Style:
+    foreground, background = (found[key] and found[key][1] for key in ("fg", "bg"))
+    return Style(foreground, background, tuple(flag for flag in _FLAGS if found[flag]))
+
+
+def _cell(bits: int, place: Any, style: Style) -> Cell:
+    content = _field(bits, "CONTENT_TAG", "int")
+    if content == lib.GHOSTTY_CELL_CONTENT_BG_COLOR_PALETTE:
+        return Cell(" ", Style(background=_field(bits, "COLOR_PALETTE", "uint8_t")))
+    if content == lib.GHOSTTY_CELL_CONTENT_BG_COLOR_RGB:
+        colour = _field(bits, "COLOR_RGB", "GhosttyColorRgb")
+        return Cell(" ", Style(background=(colour.r, colour.g, colour.b)))
+    if _field(bits, "WIDE", "int") == lib.GHOSTTY_CELL_WIDE_SPACER_TAIL:
+        return Cell("", style)
+    length = ffi.new("size_t*")
+    lib.ghostty_grid_ref_graphemes(place, ffi.NULL, 0, length)
+    points = ffi.new("uint32_t[]", length[0])
+    lib.ghostty_grid_ref_graphemes(place, points, len(points), length)
+    return Cell("".join(map(chr, points)) or " ", style)

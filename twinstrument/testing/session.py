@@ -1,0 +1,312 @@
+"""One command under observation: a process, an emulator and a channel, kept moving by a thread."""
+
+from __future__ import annotations
+
+import os
+import re
+import tempfile
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple, Self, TypeVar
+
+from termwright.debug import ENV_DEBUG_FILE
+
+from twinstrument.testing.channel import Channel
+from twinstrument.testing.commands import StrPath, clean_environment
+from twinstrument.testing.deltas import Json
+from twinstrument.testing.emulator import Emulator, Screen
+from twinstrument.testing.markers import MarkerScanner
+from twinstrument.testing.pairing import Frame, Pairing
+from twinstrument.testing.process import PtyProcess, readable
+
+T = TypeVar("T")
+
+_CURSOR_REPORT = re.compile(rb"\x1b\[\d+;\d+R")
+_READS_AT_A_TIME = 64  # an app that never stops writing must not keep the lock for ever
+
+
+class Marker(NamedTuple):
+    revision: int | None  # None: it only looks like a marker
+    offset: int  # into `Session.output`
+
+
+class Session:
+    """Runs any command in a pseudo-terminal, and plays the terminal and the driver for it.
+
+    The attributes may be read at any time. Use `process`, `emulator` and `channel` directly only
+    inside `locked()`, or in a condition given to `wait`.
+    """
+
+    def __init__(
+        self,
+        command: Sequence[StrPath],
+        *,
+        size: tuple[int, int] = (80, 24),
+        env: Mapping[str, str | None] | None = None,
+        cwd: StrPath | None = None,
+        home: StrPath | None = None,
+        channel: Channel | None = None,
+        driver: bool = True,
+        cursor_delay: float | None = 0,
+        echo: bool = False,
+        cells: bool = False,
+        record: bool = True,
+        on_frame: Callable[[Frame], object] = lambda frame: None,
+    ) -> None:
+        """Start the command.
+
+        `env` is laid over a clean environment, and None removes a variable. Without `driver`, the
+        command is not told of the channel. A `cursor_delay` of None withholds cursor reports.
+        `cells` adds them to each screen. Without `record`, no output and one frame are kept.
+        """
+        self.cursor_delay = cursor_delay
+        self.raw_output = bytearray()
+        self.output = bytearray()  # less the authentic markers
+        self.output_length = 0
+        self.markers: list[Marker] = []
+        self.frames: list[Frame] = []
+        self.frame_count = 0
+        self.exit_status: int | None = None  # set once the process's last output has been read
+        self.closed = False
+        self.on_frame = on_frame
+        self._cells, self._record = cells, record
+        self._changed = threading.Condition()
+        self._scanner, self._pairing = MarkerScanner(), Pairing()
+        self._cursor_reports: deque[tuple[float, bytes]] = deque()
+        self._crash: Exception | None = None
+
+        with ExitStack() as resources:
+            scratch = tempfile.TemporaryDirectory(prefix="twinstrument-")
+            folder = Path(resources.enter_context(scratch))
+            self.home = Path(home) if home else folder / "home"
+            self.home.mkdir(exist_ok=True)
+            self.channel = channel or Channel(thorough=record)
+            resources.callback(self.channel.close)
+            self.channel.on_commit = self._take_tree
+            self.emulator = Emulator(size, self._reply)
+            self._alarm, self._bell = os.pipe()
+            resources.callback(os.close, self._alarm)
+            resources.callback(os.close, self._bell)
+            os.set_blocking(self._bell, False)
+            variables = {
+                **clean_environment(self.home),
+                ENV_DEBUG_FILE: str(folder / "debug.log"),
+                **(self.channel.environment if driver else {}),
+                **(env or {}),
+            }
+            self._debug_file = Path(cwd or "", variables[ENV_DEBUG_FILE] or os.devnull)
+            self.started = time.monotonic()
+            self.process = PtyProcess(
+                command,
+                size=size,
+                env={name: value for name, value in variables.items() if value is not None},
+                cwd=cwd,
+                echo=echo,
+            )
+            resources.callback(self.process.close)
+            self._resources = resources.pop_all()
+        self._threads = [
+            threading.Thread(target=job, name=f"twinstrument-{self.process.pid}", daemon=True)
+            for job in (self._pump, self._await_exit)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def last(self) -> Frame:
+        return self.frames[-1]
+
+    @property
+    def half_paired(self) -> bool:
+        return self._pairing.waiting
+
+    @property
+    def owes_cursor_report(self) -> bool:
+        return bool(self._cursor_reports)
+
+    def screen(self, *, cells: bool = False) -> Screen:
+        """Return what the terminal shows now."""
+        with self._changed:
+            return self.emulator.screen(cells=cells or self._cells)
+
+    def debug_log(self) -> str:
+        try:
+            return self._debug_file.read_text(encoding="utf-8", errors="replace")
+        except FileNotFoundError:
+            return ""
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the pump still. Afterwards it takes note of whatever was changed."""
+        with self._changed:
+            yield
+            self._wake_pump()
+
+    def send(self, data: str | bytes) -> None:
+        with self._changed:
+            self.process.write(data.encode() if isinstance(data, str) else data)
+            if self.process.has_unsent_input:
+                self._wake_pump()
+
+    def resize(self, columns: int, rows: int) -> None:
+        with self.locked():
+            self.drain()
+            self.process.resize(columns, rows)
+            self.emulator.resize(columns, rows)
+
+    def answer_cursor(self) -> None:
+        """Send the cursor reports that were held back."""
+        with self.locked():
+            while self._cursor_reports:
+                self.process.write(self._cursor_reports.popleft()[1])
+
+    def wait(self, condition: Callable[[], T], timeout: float = 30) -> T:
+        """Return the condition's first true value. Raises TimeoutError, which shows the screen."""
+        deadline = time.monotonic() + timeout
+        with self._changed:
+            while not (result := condition()):
+                if (left := deadline - time.monotonic()) <= 0:
+                    raise TimeoutError(
+                        f"waited {timeout} s; exit status {self.exit_status}; channel violation "
+                        f"{self.channel.violation}\n{self.screen().text}\n{self.debug_log()}"
+                    )
+                self.pause(min(left, 0.05))  # a condition may also look at files
+            return result
+
+    def wait_for_frame(
+        self,
+        wanted: Callable[[Frame], object] = lambda frame: frame.snapshot["nodes"],
+        timeout: float = 30,
+    ) -> Frame:
+        """Return the newest frame as soon as it is as wanted: by default, not empty."""
+        with self._changed:
+            self.wait(lambda: self.frames and wanted(self.last), timeout)
+            return self.last
+
+    def wait_for_text(self, text: str, timeout: float = 30) -> None:
+        self.wait(lambda: text in self.screen().text, timeout)
+
+    def wait_for_exit(self, timeout: float = 30) -> int:
+        self.wait(lambda: self.exit_status is not None, timeout)
+        return self.process.wait()
+
+    def pause(self, timeout: float) -> None:
+        """Release the lock until something arrives, or for this many seconds."""
+        with self._changed:
+            if self._crash is not None:
+                raise RuntimeError("the driver's thread failed") from self._crash
+            self._changed.wait(timeout)
+
+    def drain(self) -> bool:
+        """Take in what has been written so far, and tell whether there was anything."""
+        with self._changed:
+            if self.closed:
+                return False
+            for reads in range(_READS_AT_A_TIME):
+                heard = self.channel.poll()
+                if data := self.process.read():
+                    self._take_output(data)
+                elif not heard:
+                    return reads > 0
+                self._changed.notify_all()
+            return True
+
+    def close(self) -> None:
+        """Kill the process and its children. What was recorded can still be read."""
+        with self.locked():
+            if self.closed:
+                return
+            self.drain()
+            self._wake_pump()
+            self.closed = True
+        self.process.kill()
+        for thread in self._threads:
+            thread.join()
+        self._resources.close()
+
+    def _wake_pump(self) -> None:
+        if not self.closed:
+            with suppress(BlockingIOError):  # it has been rung often enough
+                os.write(self._bell, b".")
+
+    def _pump(self) -> None:
+        try:
+            while not self.closed:
+                with self._changed:
+                    self.drain()
+                    timeout = self._send_due_cursor_reports()
+                    self.process.write()
+                    sources, sinks = self.channel.descriptors()
+                    terminal = self.process.fileno()
+                    if self.process.has_unsent_input:
+                        sinks = [*sinks, terminal]
+                if self._alarm in readable([*sources, terminal, self._alarm], timeout, sinks):
+                    os.read(self._alarm, 4096)
+        except Exception as error:
+            self._crash = error
+
+    def _await_exit(self) -> None:
+        status = self.process.wait()
+        with self._changed:
+            try:
+                self.drain()
+                self._show(self._scanner.flush())
+            except Exception as error:
+                self._crash = error
+            self.exit_status = status
+            self._changed.notify_all()
+
+    def _reply(self, data: bytes) -> None:
+        if self.cursor_delay != 0 and _CURSOR_REPORT.fullmatch(data):
+            self._cursor_reports.append((time.monotonic(), data))
+            self._wake_pump()
+        else:
+            self.send(data)
+
+    def _send_due_cursor_reports(self) -> float | None:
+        """Return the seconds until the next one is due."""
+        while self._cursor_reports and self.cursor_delay is not None:
+            if (left := self._cursor_reports[0][0] + self.cursor_delay - time.monotonic()) > 0:
+                return left
+            self.process.write(self._cursor_reports.popleft()[1])
+        return None
+
+    def _take_output(self, data: bytes) -> None:
+        if self._record:
+            self.raw_output += data
+        for piece, payload in self._scanner.split(data):
+            revision = None if payload is None else self.channel.revision_of(payload)
+            if payload is not None and self._record:
+                self.markers.append(Marker(revision, self.output_length))
+            if revision is None:
+                self._show(piece)
+            else:
+                self._publish(self._pairing.add_marker(revision, self.screen()))
+
+    def _show(self, data: bytes) -> None:
+        if data:
+            self.output_length += len(data)
+            if self._record:
+                self.output += data
+            self.emulator.feed(data)
+
+    def _take_tree(self, snapshot: Json) -> None:
+        self._publish(self._pairing.add_tree(snapshot))
+
+    def _publish(self, frame: Frame | None) -> None:
+        if frame is not None:
+            self.frames.append(frame)
+            if not self._record:
+                del self.frames[:-1]
+            self.frame_count += 1
+            self.on_frame(frame)
