@@ -1,0 +1,151 @@
+"""What a widget's own attributes say: one reader for each kind of stock widget."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any
+
+from twinstrument.ir import NO_FACTS, Facts, Scroll
+from twinstrument.probes.urwid import recipes
+from twinstrument.probes.urwid.methods import fields, resolve
+from twinstrument.probes.urwid.views import View
+
+_DECODED_BYTES = 1 << 18  # far past any string limit, so a longer text is still seen to be too long
+
+
+def decoded(text: str | bytes) -> str:
+    """Return a text as urwid shows it: bytes are in the encoding that it was told to use."""
+    if isinstance(text, str):
+        return text
+    from urwid.util import get_encoding
+
+    return text[:_DECODED_BYTES].decode(get_encoding(), "replace")
+
+
+def text_of(widget: Any) -> str | None:
+    """Return the string of a Text that is a part of another widget."""
+    text = fields(widget).get("_text")
+    return decoded(text) if isinstance(text, str | bytes) else None
+
+
+def drawn_text(view: View) -> str | None:
+    """Return the text that the widget put on its own canvas."""
+    if not view.lines or not all(isinstance(line, bytes) for line in view.lines):
+        return None
+    return "\n".join(decoded(line).rstrip() for line in view.lines).strip() or None
+
+
+def unknown(view: View) -> Facts:
+    text = drawn_text(view)
+    return NO_FACTS if text is None else Facts(text)
+
+
+def _text(view: View) -> Facts:
+    if isinstance(view.note, str | bytes):
+        return Facts(decoded(view.note))
+    return Facts(drawn_text(view) if view.width else text_of(view.widget))
+
+
+_edit_state = attrgetter("_edit_text", "_mask", "_caption", "multiline", "highlight")
+
+
+def _edit(view: View) -> Facts:
+    text, mask, caption, multiline, _ = view.watch(_edit_state, view.widget)
+    placeholder = fields(view.widget).get("_placeholder_ta")
+    return Facts(
+        label=decoded(caption) or None,
+        placeholder=decoded(placeholder[0]) if placeholder else None,
+        value=decoded(text) if mask is None else None,
+        masked=mask is not None,
+        multiline=bool(multiline),
+        disabled=False,
+        handles_presses=True,
+        recipes=recipes.emptying(view),
+    )
+
+
+def _label(view: View) -> str | None:
+    """An app often gives a control an empty label and a face of its own, which then names it."""
+    label = text_of(fields(view.widget).get("_label"))
+    return (label or None) if view.members else label
+
+
+def _button(view: View) -> Facts:
+    return Facts(
+        label=_label(view),
+        disabled=False,
+        handles_presses=True,
+        recipes=recipes.activation(view, "activate", ("Button",)),
+    )
+
+
+def _check_state(widget: Any) -> tuple[object, object]:
+    return fields(widget).get("_state"), fields(widget).get("has_mixed")
+
+
+def _check_box(view: View) -> Facts:
+    state, _ = view.watch(_check_state, view.widget)
+    return Facts(
+        label=_label(view),
+        checked="mixed" if state == "mixed" else bool(state) if state in (True, False) else None,
+        disabled=False,
+        handles_presses=True,
+        recipes=recipes.activation(view, "toggle", ("CheckBox",)),
+    )
+
+
+def _progress_bar(view: View) -> Facts:
+    current, done = view.watch(attrgetter("_current", "_done"), view.widget)
+    try:
+        percent = str(min(100, max(0, int(current * 100 / done))))
+    except (ArithmeticError, TypeError, ValueError):  # a subclass may draw what these cannot say
+        percent = None
+    shows_percent = resolve(view.widget, "get_text").stock is not None
+    return Facts(None if shows_percent else _text(view).text, value=percent)
+
+
+def _tree_row(view: View) -> Facts:
+    expanded, is_leaf = view.watch(attrgetter("expanded", "is_leaf"), view.widget)
+    depth = fields(view.widget._node).get("_depth")
+    return Facts(
+        expanded=None if is_leaf else bool(expanded),
+        level=depth + 1 if isinstance(depth, int) else None,
+        handles_presses=not is_leaf,
+    )
+
+
+def _line_box(view: View) -> Facts:
+    title = text_of(fields(view.widget).get("title_widget"))
+    return Facts(label=title.strip() or None) if title else NO_FACTS
+
+
+def _scrollable(view: View) -> Facts:
+    member = view.member(view.widget._original_widget)
+    if member is None or view.core is not None:
+        return NO_FACTS
+    content = member.box
+    if content.width > view.width and content.height <= view.height:
+        return Facts(scroll=Scroll("horizontal", -member.column, view.width, content.width))
+    extent = max(content.height, view.height)
+    return Facts(scroll=Scroll("vertical", -member.row, view.height, extent))
+
+
+READERS: dict[str, Callable[[View], Facts]] = {
+    "urwid.BigText": lambda view: Facts(decoded(view.widget.text)),
+    "urwid.Button": _button,
+    "urwid.CheckBox": _check_box,
+    "urwid.Divider": lambda view: Facts(orientation="horizontal"),
+    "urwid.Edit": _edit,
+    "urwid.LineBox": _line_box,
+    # Its other rows can be had only by walking the walker, which may be endless or have effects.
+    "urwid.ListBox": lambda view: Facts(opaque=True),
+    "urwid.ProgressBar": _progress_bar,
+    "urwid.Scrollable": _scrollable,
+    "urwid.Text": _text,
+    "urwid.TreeWidget": _tree_row,
+    "urwid.WidgetDisable": lambda view: Facts(
+        disabled=True if fields(view.widget).get("_disabled", True) else None
+    ),
+}
+"""By the nearest ancestor that is listed. Any other widget is read by `unknown`."""

@@ -1,0 +1,140 @@
+"""Find out which code a widget's method resolves to, without running any of the widget's own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple
+
+from twinstrument.ir import Kind
+from twinstrument.probes import subjects
+
+DELEGATE = "DelegateToWidgetMixin"
+_REMEMBERED = 4096  # a bound, because an app may make classes and functions as it runs
+
+
+class Method(NamedTuple):
+    """One implementation of `render`, `keypress` or `mouse_event`."""
+
+    function: FunctionType | None  # None: missing, or a callable that we cannot look into
+    stock: str | None  # the urwid class that defines it; None for anybody else's code
+
+
+_UNREADABLE = Method(None, None)
+
+
+def is_stock(function: FunctionType) -> bool:
+    # Not `__module__`, which `functools.wraps` copies onto an app's replacement.
+    return str(function.__globals__.get("__name__")).partition(".")[0] == "urwid"
+
+
+@lru_cache(_REMEMBERED)
+def _describe(function: FunctionType) -> Method:
+    while is_stock(function) and isinstance(getattr(function, "__wrapped__", None), FunctionType):
+        function = function.__wrapped__  # type: ignore[attr-defined]
+    if not is_stock(function) or hasattr(function, "__wrapped__"):
+        return Method(function, None)
+    return Method(function, function.__qualname__.rpartition(".")[0].rpartition(".")[2])
+
+
+def describe(attribute: object) -> Method:
+    """Describe a class attribute, looking through the wrappers that urwid's metaclass adds."""
+    if isinstance(attribute, property):
+        method = describe(attribute.fget)
+        return method if method.stock else _UNREADABLE
+    return _describe(attribute) if isinstance(attribute, FunctionType) else _UNREADABLE
+
+
+def resolve(widget: Any, name: str) -> Method:
+    own = fields(widget).get(name)
+    if own is None:
+        return describe(getattr(type(widget), name, None))
+    return describe(own.__func__) if getattr(own, "__self__", None) is widget else _UNREADABLE
+
+
+def fields(widget: Any) -> dict[str, Any]:
+    """Return the instance's own attributes, bypassing any `__getattr__` and properties."""
+    try:
+        return object.__getattribute__(widget, "__dict__")  # type: ignore[no-any-return]
+    except AttributeError:
+        return {}
+
+
+def implementations(cls: type, name: str) -> Iterator[Method]:
+    """Yield each implementation along the ancestry, most specific first."""
+    return (describe(vars(base)[name]) for base in cls.__mro__ if name in vars(base))
+
+
+@lru_cache(_REMEMBERED)
+def inherited(cls: type, name: str) -> Method:
+    """Return the nearest implementation that is urwid's own."""
+    return next((method for method in implementations(cls, name) if method.stock), _UNREADABLE)
+
+
+@lru_cache(_REMEMBERED)
+def delegation(cls: type) -> Method:
+    """Return the `render` that a class has from `delegate_to_widget_mixin`."""
+    renders = implementations(cls, "render")
+    return next(method for method in renders if method.stock == DELEGATE)
+
+
+def delegate(method: Method, widget: Any) -> Any:
+    """Return the widget to which a method of `delegate_to_widget_mixin` hands its calls."""
+    assert method.function is not None and method.function.__closure__ is not None
+    index = method.function.__code__.co_freevars.index("get_delegate")
+    return method.function.__closure__[index].cell_contents(widget)
+
+
+def finalizes(widget: Any) -> bool:
+    """Tell whether urwid's metaclass has wrapped the widget's `render`, which labels its canvas."""
+    render = fields(widget).get("render") or getattr(type(widget), "render", None)
+    return hasattr(render, "original_fn")
+
+
+def is_selectable(widget: Any) -> bool:
+    selectable = getattr(widget, "selectable", None)
+    return selectable is not None and bool(selectable())
+
+
+@lru_cache(_REMEMBERED)
+def kind_of(cls: type) -> Kind:
+    return subjects.kind_of(cls, ("urwid",))
+
+
+@lru_cache(_REMEMBERED)
+def mentions(cls: type, function: FunctionType, name: str) -> bool:
+    """Tell whether a method names `name`, itself or in a helper method or a function it wraps."""
+    pending, seen = [function], {function}
+    while pending:
+        current = pending.pop()
+        names = set(_names(current.__code__))
+        if name in names:
+            return True
+        reached = [getattr(cls, other, None) for other in names]
+        reached += [current.__globals__.get(other) for other in names]
+        reached += closure(current).values()
+        for other in reached:
+            if isinstance(other, FunctionType) and other not in seen and not is_stock(other):
+                seen.add(other)
+                pending.append(other)
+    return False
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+        elif isinstance(constant, str):  # as in `getattr(child, "keypress")`
+            yield constant
+
+
+def closure(function: FunctionType) -> dict[str, Any]:
+    values = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        try:
+            values[name] = cell.cell_contents
+        except ValueError:  # not bound yet
+            continue
+    return values

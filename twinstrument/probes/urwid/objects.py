@@ -1,0 +1,242 @@
+"""Build the IR of a box. The result stays on the box, so a cached canvas costs nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar
+
+from twinstrument.ir import EVERYWHERE, Child, Facts, Kind, Object, Route, Slot, Status
+from twinstrument.probes.subjects import identity_of
+from twinstrument.probes.urwid import facts, methods, pointer
+from twinstrument.probes.urwid.members import Member, scroll_bar_parts, within
+from twinstrument.probes.urwid.methods import is_selectable
+from twinstrument.probes.urwid.records import Box
+from twinstrument.probes.urwid.scaffolding import SEALED, SORTERS, Fate, Sorter
+from twinstrument.probes.urwid.views import View
+
+PART_OFFSET = 1 << 40
+"""Added to a widget's identity, it names a part that is no widget, such as a ScrollBar's bar."""
+
+Finisher = Callable[[Box, View, list[Child]], None]
+_T = TypeVar("_T")
+
+
+class _Traits(NamedTuple):
+    kind: Kind
+    read: Callable[[View], Facts]
+    is_sealed: Callable[[Any], bool] | None
+    sorter: Callable[[Any], Sorter] | None
+    finish: Finisher | None
+    overrides_selectable: bool
+    handles_presses: bool
+
+
+@lru_cache(4096)
+def _traits(cls: type) -> _Traits:
+    kind = methods.kind_of(cls)
+
+    def nearest(table: Mapping[str, _T]) -> _T | None:
+        return next((table[name] for name in kind.ancestry if name in table), None)
+
+    def is_overridden(name: str) -> bool:
+        return hasattr(cls, name) and not methods.describe(getattr(cls, name)).stock
+
+    return _Traits(
+        kind,
+        nearest(facts.READERS) or facts.unknown,
+        nearest(SEALED),
+        nearest(SORTERS),
+        nearest(FINISHERS),
+        is_overridden("selectable"),
+        is_overridden("mouse_event"),
+    )
+
+
+def view_of(box: Box) -> View:
+    view = box.view
+    if view is None:
+        is_sealed = _traits(type(box.widget)).is_sealed
+        view = View(box, is_sealed is not None and is_sealed(box.widget))
+        if view.members:
+            pointer.route(view)
+        box.view = view
+    return view
+
+
+def current_object(box: Box) -> Object:
+    """Return the box's object, renewing whatever has changed under it without a new render."""
+    built = _object_of(box)
+    return _object_of(box) if _forget_stale(box) else built
+
+
+def _forget_stale(box: Box) -> bool:
+    view = box.view
+    if view is None:
+        return False
+    is_scaffolding = view.object is None  # the watches of all that is in it are with its owner
+    if not is_scaffolding and all(read(subject) == seen for read, subject, seen in view.watches):
+        return False
+    for member in view.members:
+        _forget_stale(member.box)
+    if not is_scaffolding:
+        box.view = None
+    return True
+
+
+def _object_of(box: Box) -> Object:
+    view = box.view or view_of(box)
+    if view.object is not None:
+        return view.object
+    widget = view.widget
+    traits = _traits(type(widget))
+    children: list[Child] = []
+    if view.members:
+        _add_children(view, traits, children)
+        if traits.finish is not None:
+            traits.finish(box, view, children)
+    view.object = Object(
+        identity_of(widget),
+        traits.kind,
+        box.width,
+        box.height,
+        _facts(view, traits),
+        tuple(children),
+    )
+    return view.object
+
+
+def _facts(view: View, traits: _Traits) -> Facts:
+    found, widget = traits.read(view), view.widget
+    if traits.overrides_selectable:
+        focusable = view.watch(is_selectable, widget)
+    else:
+        focusable = is_selectable(widget)
+    if focusable or view.opaque or traits.handles_presses:
+        return found._replace(
+            focusable=focusable,
+            opaque=found.opaque or view.opaque,
+            handles_presses=found.handles_presses or traits.handles_presses,
+        )
+    return found
+
+
+def _add_children(view: View, traits: _Traits, children: list[Child]) -> None:
+    view.shown = view.members
+    placed = view.members
+    if traits.sorter is not None:
+        kept = list(_without_scaffolding(view, view, traits.sorter(view.widget)))
+        view.shown = [member for member, _ in kept]
+        placed = [restated for _, restated in kept]
+    for member in placed:
+        box = member.box
+        built = _object_of(box)
+        assert box.view is not None
+        view.watches += box.view.watches
+        children.append(
+            Child(
+                built,
+                member.row,
+                member.column,
+                member.clip,
+                member.route,
+                member.slot,
+                member.given,
+            )
+        )
+
+
+def _without_scaffolding(owner: View, view: View, sort: Sorter) -> Iterator[tuple[Member, Member]]:
+    """Yield each member that stays, and the same restated in the coordinates of `view`."""
+    for member in view.members:
+        fate = sort(member.box.widget)
+        if fate is Fate.KEEP:
+            yield member, member
+        elif fate is Fate.DISSOLVE:
+            inner = view_of(member.box)
+            owner.unfollowed |= inner.unfollowed
+            outer = (member.box, member.row, member.column, member.clip, member.position)
+            for kept, below in _without_scaffolding(owner, inner, sort):
+                restated = Member(
+                    *within(outer, (below.box, below.row, below.column, below.clip, below.position))
+                )
+                restated.slot, restated.given = below.slot, below.given
+                restated.route = pointer.through(member.route, below.route)
+                yield kept, restated
+
+
+def _add_hidden(box: Box, view: View, children: list[Child]) -> None:
+    """List the contents for which a Columns or Pile had no room."""
+    contents = view.widget._contents
+    if view.renderer is None or view.core is not None or len(contents) == len(children):
+        return
+    drawn = {member.position for member in view.members}
+    shown: list[Any] = list(view.shown)
+    for index, (widget, _) in enumerate(contents):
+        if index not in drawn:
+            children.insert(index, Child(_undrawn(view, widget), status=Status.ABSENT))
+            shown.insert(index, None)
+    view.shown = shown
+
+
+def _undrawn(owner: View, widget: Any) -> Object:
+    traits = _traits(type(widget))
+    view = View(Box.empty(widget), sealed=True)
+    found = _facts(view, traits)._replace(recipes=())
+    # No canvas depends on it, so urwid renders nothing anew when it changes.
+    view.watch(_own_text, widget)
+    owner.watches += view.watches
+    children: tuple[Child, ...] = ()
+    if (content := methods.fields(widget).get("_original_widget")) is not None:
+        children = (Child(_undrawn(owner, content), status=Status.ABSENT),)
+    elif traits.is_sealed is None and found.text is None:
+        found = found._replace(opaque=True)
+    return Object(identity_of(widget), traits.kind, 0, 0, found, children)
+
+
+def _own_text(widget: Any) -> tuple[object, object]:
+    own = methods.fields(widget)
+    return own.get("_text"), methods.fields(own.get("_label")).get("_text")
+
+
+def _add_bar(box: Box, view: View, children: list[Child]) -> None:
+    """Make an object of a ScrollBar's bar, so that its content is not inside a control."""
+    parts = scroll_bar_parts(box) if view.renderer == "ScrollBar" and view.core is None else None
+    if parts is None or len(children) != 1:
+        return
+    bar, row, column, clip, _ = parts[1]
+    content = children[0]
+    scrolled = content.object
+    while scrolled.facts.scroll is None and len(scrolled.children) == 1:
+        if scrolled.facts.opaque:
+            break
+        scrolled = scrolled.children[0].object
+    scroll = scrolled.facts.scroll
+    part = Object(
+        identity_of(view.widget) + PART_OFFSET,
+        Kind(type(view.widget).__name__, ("urwid.ScrollBar.bar",), stock=True),
+        bar.width,
+        bar.height,
+        Facts(
+            orientation="vertical",
+            scroll=scroll if scroll is not None and scroll.axis == "vertical" else None,
+            handles_presses=True,
+        ),
+    )
+    route: Route | None = None
+    if content.route is not None and content.route.areas != (EVERYWHERE,):
+        is_stock = methods.resolve(view.widget, "mouse_event").stock is not None
+        route = pointer.columns(column, column + bar.width, column) if is_stock else None
+    index = 0 if column < content.column else 1
+    children.insert(index, Child(part, row, column, clip, route, Slot.CONTENT))
+    shown: list[Any] = list(view.shown)
+    shown.insert(index, None)
+    view.shown = shown
+
+
+FINISHERS: dict[str, Finisher] = {
+    "urwid.Columns": _add_hidden,
+    "urwid.Pile": _add_hidden,
+    "urwid.ScrollBar": _add_bar,
+}
+"""Amends a widget's children, by its nearest ancestor that is listed. `view.shown` must follow."""
