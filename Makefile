@@ -27,10 +27,31 @@ test: setup
 	$(BIN)/twinstrument build
 	$(BIN)/pytest -n auto --ignore tests/apps --ignore tests/browser $(ARGS)
 
-lint: setup
+lint: setup $(ACTIONLINT)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(ACTIONLINT)
+
+# actionlint is no Python package. Without one on PATH, take conda-forge's or build the makers' own.
+.cache/actionlint/bin/actionlint:
+	@if command -v micromamba >/dev/null; then \
+		micromamba create --quiet --yes --prefix $(CURDIR)/.cache/actionlint --channel conda-forge actionlint; \
+	elif command -v go >/dev/null; then \
+		GOBIN=$(CURDIR)/$(@D) go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12; \
+	else \
+		echo "make lint needs actionlint on PATH, or micromamba or go to install it" >&2; exit 1; \
+	fi
+
+matrix: setup
+	$(BIN)/python -m tests.matrix $(ARGS)
+
+matrix-all: setup
+	$(BIN)/python -m tests.matrix --all $(ARGS)
+
+registry: setup
+	$(BIN)/python -m twinstrument.certify.registry
 
 apps: setup
 	$(BIN)/pytest -n auto tests/apps $(ARGS)

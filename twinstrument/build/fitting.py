@@ -21,20 +21,23 @@ def fitting_targets(
 
     Without an archive, nothing but its files identifies the copy, so all of them are pinned.
     """
-    usual = _set_of_nearest_release(copy, version)
+    nearest = _nearest_release(copy, version)
+    usual = nearest.patch_set if nearest else ""
+    settled = usual if nearest and nearest.version == version else ""
     if only is None:
         sets = [each for each in patch_sets(copy.distribution) if admits(each.versions, version)]
     else:
         sets = [read_patch_set(copy.distribution, only)]
     misfits = {}
-    for patch_set in sorted(sets, key=lambda each: (-len(each.edits), each.name != usual)):
+    sets.sort(key=lambda each: (each.name != settled, -len(each.edits), each.name != usual))
+    for patch_set in sets:
         try:
             files = _fit(copy, patch_set)
         except Refusal as refusal:
             misfits[patch_set.name] = str(refusal)
             continue
         if archive is None:
-            files = [path.relative_to(copy.root).as_posix() for path in copy.root.rglob("*.py")]
+            files = copy.source_files()
         digests = {file: digest for file in files if (digest := copy.digest(file))}
         yield Target(copy.distribution.name, version, patch_set.name, digests, archive)
     if len(misfits) == len(sets):
@@ -55,9 +58,8 @@ def _fit(copy: Copy, patch_set: PatchSet) -> list[str]:
     return files
 
 
-def _set_of_nearest_release(copy: Copy, version: str) -> str:
+def _nearest_release(copy: Copy, version: str) -> Target | None:
     targets, _ = read_targets(copy.distribution, [TARGETS])
     targets.sort(key=lambda target: Version(target.version))
     earlier = [target for target in targets if Version(target.version) <= Version(version)]
-    nearest = earlier[-1:] or targets[:1]
-    return nearest[0].patch_set if nearest else ""
+    return earlier[-1] if earlier else next(iter(targets), None)

@@ -33,6 +33,12 @@ class Copy(NamedTuple):
         except OSError:
             return None
 
+    def source_files(self) -> list[str]:
+        """Every module; an editor's hidden files and `name copy.py` cannot be imported."""
+        paths = (path.relative_to(self.root) for path in self.root.rglob("*.py"))
+        modules = (path for path in paths if all(map(str.isidentifier, path.with_suffix("").parts)))
+        return sorted(path.as_posix() for path in modules)
+
     def changed_files(self, target: Target) -> list[str]:
         return [path for path, digest in target.files.items() if self.digest(path) != digest]
 
@@ -116,5 +122,5 @@ def _explain_mismatch(copy: Copy, targets: list[Target]) -> str:
     fewest = min(differences, key=len)
     return (
         f"this copy of {copy.label} differs from the certified one; reinstall it or run "
-        f"`{command} --installed`; changed: {', '.join(fewest)} in {copy.root}"
+        f"`{command}`; changed: {', '.join(fewest)} in {copy.root}"
     )

@@ -11,6 +11,7 @@ from twinstrument.errors import Refusal
 
 CACHE_VARIABLE = "TWINSTRUMENT_CACHE_DIR"
 TARGETS_VARIABLE = "TWINSTRUMENT_TARGETS"
+USUAL_TARGETS_FOLDER = "twinstrument-targets"
 
 
 def cache_folder() -> Path:
@@ -21,9 +22,10 @@ def cache_folder() -> Path:
 
 
 def target_folders(*starts: Path) -> list[Path]:
-    """The user's folders of targets: from the variable, else from the nearest pyproject.toml.
+    """The user's folders of targets, from the variable or else from their project.
 
-    The search goes upwards from each of `starts`, by default from the working directory.
+    The search for a pyproject.toml that names one, or for a folder of the usual name, goes upwards
+    from each of `starts`, by default from the working directory.
     """
     if chosen := os.environ.get(TARGETS_VARIABLE, "").strip():
         return [_absolute(part.strip()) for part in chosen.split(os.pathsep) if part.strip()]
@@ -32,6 +34,8 @@ def target_folders(*starts: Path) -> list[Path]:
             project = folder / "pyproject.toml"
             if os.path.isfile(project) and (configured := _configured_folder(project)):
                 return [configured]
+            if os.path.isdir(folder / USUAL_TARGETS_FOLDER):
+                return [folder / USUAL_TARGETS_FOLDER]
     return []
 
 

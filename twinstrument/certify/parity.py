@@ -1,0 +1,108 @@
+"""The byte-parity oracle: instrumented, a terminal gets the same bytes plus markers."""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+from termwright.debug import ENV_DEBUG_FILE
+
+from twinstrument.certify.scene import ParityScene
+from twinstrument.errors import Refusal
+from twinstrument.testing.channel import Channel
+from twinstrument.testing.markers import MarkerScanner
+from twinstrument.testing.process import PtyProcess, readable
+
+_SIZE = (80, 24)
+_PATIENCE_SECONDS = 60
+_CONTEXT_BYTES = 40
+
+
+def check_parity(name: str, scene: ParityScene, environment: Mapping[str, str]) -> None:
+    """Raise a Refusal unless the bytes agree and the distribution really was instrumented."""
+    with tempfile.TemporaryDirectory() as scratch, contextlib.closing(Channel()) as channel:
+        log = Path(scratch, "debug.log")
+        log.touch()
+        environment = {**environment, "HOME": scratch, ENV_DEBUG_FILE: str(log)}
+        app = [str(scene.script), *scene.arguments]
+        plain = _Run(app, environment, channel).play(scene)
+        trees: list[bool] = []
+        channel.on_commit = lambda snapshot: trees.append(bool(snapshot["nodes"]))
+        run = _Run(["-m", "twinstrument.run", *app], environment | channel.environment, channel)
+        instrumented = run.play(scene)
+        diary = log.read_text(errors="replace")
+    if fault := channel.violation or "; ".join(error["message"] for error in channel.errors):
+        raise Refusal(f"the session failed: {fault}")
+    if not (any(trees) and run.markers and f" instrumented {name} " in diary):
+        raise Refusal(f"no tree was published with its marker; the debug log says:\n{diary}")
+    if instrumented != plain:
+        pairs = enumerate(zip_longest(plain, instrumented))
+        offset = next(index for index, (one, other) in pairs if one != other)
+        window = slice(max(offset - _CONTEXT_BYTES, 0), offset + _CONTEXT_BYTES)
+        raise Refusal(
+            f"the output differs at byte {offset}: {instrumented[window]!r}, "
+            f"but plain it is {plain[window]!r}"
+        )
+
+
+class _Run:
+    """A pty with no emulator behind it, so that certifying does not need the [testing] extra."""
+
+    def __init__(
+        self, arguments: Sequence[str], environment: Mapping[str, str], channel: Channel
+    ) -> None:
+        self.markers = 0
+        self._output = bytearray()
+        self._scanner = MarkerScanner()
+        self._channel = channel
+        self._process = PtyProcess(
+            [sys.executable, *arguments],
+            size=_SIZE,
+            env=environment,
+            cwd=environment["HOME"],
+            echo=False,
+        )
+        self._deadline = time.monotonic() + _PATIENCE_SECONDS
+        self._exit = threading.Thread(target=self._process.wait, daemon=True)
+        self._exit.start()
+
+    def play(self, scene: ParityScene) -> bytes:
+        """Return all that the app wrote, less authentic markers."""
+        with contextlib.closing(self._process):
+            start = 0
+            for step in scene.steps:
+                while step.wait_for.encode() not in self._output[start:]:
+                    if not self._advance():
+                        raise self._failure(f"ended before it wrote {step.wait_for!r}")
+                start = len(self._output)
+                self._process.write(step.send.encode())
+            while self._advance():
+                pass
+            if (status := self._process.wait()) != 0:
+                raise self._failure(f"exited with status {status}")
+        return bytes(self._output + self._scanner.flush())
+
+    def _advance(self) -> bool:
+        """Take in what comes next. False once the app has ended and all of it has been read."""
+        if time.monotonic() > self._deadline:
+            raise self._failure(f"did not finish in {_PATIENCE_SECONDS} s")
+        alive = self._exit.is_alive()
+        sources, sinks = self._channel.descriptors()
+        readable([self._process.fileno(), *sources], 0.02 if alive else 0, sinks)
+        heard = self._channel.poll()
+        data = self._process.read()
+        for piece, payload in self._scanner.split(data):
+            if payload is not None and self._channel.revision_of(payload) is not None:
+                self.markers += 1
+            else:
+                self._output += piece
+        return alive or heard or bool(data)
+
+    def _failure(self, what: str) -> Refusal:
+        return Refusal(f"the app {what}; its last output was {bytes(self._output[-400:])!r}")

@@ -1,0 +1,101 @@
+"""Run every oracle against a candidate, and give its target only if all of them pass."""
+
+from __future__ import annotations
+
+import json
+import platform
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from packaging.version import Version
+
+from twinstrument.build.fitting import fitting_targets
+from twinstrument.catalog.targets import Target
+from twinstrument.certify.candidates import Candidate
+from twinstrument.certify.scene import ParityScene, Step
+from twinstrument.certify.stage import Stage
+from twinstrument.errors import Refusal
+
+Progress = Callable[[str], object]
+
+_PATIENCE_SECONDS = 180
+
+
+class Failed(Refusal):
+    """The candidate was examined and did not pass, as against not being examined at all."""
+
+
+def certify(candidate: Candidate, scratch: Path, progress: Progress) -> Target:
+    distribution = candidate.copy.distribution
+    if Version(candidate.version).release < Version(distribution.floor).release:
+        raise Refusal(f"{distribution.name} is supported from {distribution.floor} on; upgrade it")
+    stage = Stage(candidate, scratch / "stage")
+    failures = []
+    progress("fitting the patch sets")
+    try:
+        for target in fitting_targets(candidate.copy, candidate.version, candidate.archive):
+            progress(f"patch set {target.patch_set} fits")
+            try:
+                passed = run_oracles(distribution.name, stage.environment_for(target), progress)
+            except Failed as failure:
+                failures.append(f"with patch set {target.patch_set}, {failure}")
+            else:
+                return target._replace(oracles=passed, python=platform.python_version())
+    except Refusal as misfit:
+        failures.append(str(misfit))
+    raise Failed(failures[0])  # the best fit's: the later ones add nothing
+
+
+def run_oracles(name: str, environment: Mapping[str, str], progress: Progress) -> tuple[str, ...]:
+    """Examine the copy that `environment` leads to. Return the oracles' names, or raise Failed."""
+    from twinstrument.certify.parity import check_parity  # needs a POSIX terminal
+
+    passed, scene = _examine(name, environment, progress)
+    try:
+        check_parity(name, scene, environment)
+    except Refusal as refusal:
+        raise Failed(f"the parity oracle failed: {refusal}") from None
+    progress("parity passed")
+    return (*passed, "parity")
+
+
+def _examine(
+    name: str, environment: Mapping[str, str], progress: Progress
+) -> tuple[list[str], ParityScene]:
+    passed, doing = [], f"loading {name}"
+    command = [sys.executable, "-P", "-m", "twinstrument.certify.examiner", name]
+    with (
+        tempfile.TemporaryFile() as noise,
+        subprocess.Popen(
+            command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=noise
+        ) as examiner,
+    ):
+        watchdog = threading.Timer(_PATIENCE_SECONDS, examiner.kill)
+        watchdog.start()
+        try:
+            for line in examiner.stdout or ():
+                match json.loads(line):
+                    case {"running": oracle}:
+                        doing = f"the {oracle} oracle"
+                    case {"passed": oracle}:
+                        passed.append(oracle)
+                        progress(f"{oracle} passed")
+                    case {"failed": reason}:
+                        raise Failed(f"{doing} failed: {reason}")
+                    case {"scene": [script, steps, arguments]}:
+                        return passed, ParityScene(
+                            Path(script), [Step(*s) for s in steps], arguments
+                        )
+            if examiner.wait() == -signal.SIGKILL:
+                raise Failed(f"{doing} was killed, or took over {_PATIENCE_SECONDS} s")
+            noise.seek(0)
+            last_words = noise.read().decode(errors="replace").strip().rpartition("\n")[2]
+            raise Failed(f"{doing} ended with status {examiner.wait()}: {last_words}")
+        finally:
+            watchdog.cancel()
+            examiner.kill()
