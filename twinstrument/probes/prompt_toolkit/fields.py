@@ -1,0 +1,170 @@
+"""Text fields: hooks on prompts and input processors, and the facts of a buffer on screen."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from prompt_toolkit.formatted_text import to_formatted_text
+
+from twinstrument.ir import Facts, Scroll
+from twinstrument.probes.prompt_toolkit import editing
+from twinstrument.probes.prompt_toolkit.recording import Drawn, Recording, this_thread
+from twinstrument.probes.prompt_toolkit.text import Fragments, plain, styled
+
+if TYPE_CHECKING:
+    from prompt_toolkit.document import Document
+    from prompt_toolkit.layout import BufferControl
+    from prompt_toolkit.shortcuts import PromptSession
+
+    from twinstrument.probes.prompt_toolkit.keys import Keymap
+    from twinstrument.probes.prompt_toolkit.notes import Notes
+
+_FRAMEWORK_BUFFERS = frozenset({"", "DEFAULT_BUFFER", "SEARCH_BUFFER", "SYSTEM_BUFFER"})
+_SAMPLE = re.compile(r"[^\W_]{1,16}|[^\s\x00-\x1f]")
+_SAMPLE_REACH = 512  # characters from the start of a line
+
+
+class Field:
+    """What the hooks saw of a buffer, or of one control that shows it, in this frame."""
+
+    masked = False
+    session: PromptSession[Any] | None = None
+    message: Fragments = ()
+    question: str | None = None  # a name that a library of questions has given it
+    single_line = False  # Enter never reaches it
+    document: Document | None = None  # what the control gave to its processors
+
+    def __init__(self) -> None:
+        # By processor, because a control runs each of them several times in a frame.
+        self.before: dict[int, Fragments] = {}
+        self.after: dict[int, Fragments] = {}
+
+
+_UNSEEN = Field()
+
+
+def field_of(subject: object) -> Field:
+    """Return the record of a buffer or a control. Outside a frame, it goes nowhere."""
+    if (recording := this_thread.recording) is None:
+        return Field()
+    field = recording.fields.get(id(subject))
+    if field is None:
+        field = recording.fields[id(subject)] = Field()
+    return field
+
+
+def prompted(session: PromptSession[Any], message: Fragments) -> None:
+    field = field_of(getattr(session, "default_buffer", None))
+    field.session, field.message = session, message
+
+
+def processing(control: BufferControl, document: Document) -> None:
+    field_of(control).document = document
+
+
+def masking(control: BufferControl) -> None:
+    field_of(control.buffer).masked = True
+
+
+def put_before(processor: object, control: BufferControl, fragments: Fragments) -> None:
+    if fragments and type(processor).__name__ != "ShowArg":
+        field_of(control).before[id(processor)] = fragments
+
+
+def put_after(processor: object, control: BufferControl, fragments: Fragments) -> None:
+    field_of(control).after[id(processor)] = fragments
+
+
+def facts_of(
+    drawn: Drawn,
+    notes: Notes,
+    recording: Recording,
+    keymap: Keymap,
+    *,
+    caption: str | None,
+    scroll: Scroll | None,
+    searches: bool,
+) -> Facts:
+    control = drawn.container.content
+    buffer = control.buffer
+    of_buffer = recording.fields.get(id(buffer), _UNSEEN)
+    of_control = recording.fields.get(id(control), _UNSEEN)
+    before = "".join(map(plain, reversed(of_control.before.values())))
+    if not of_buffer.masked and not _is_drawn_in_clear(drawn, of_control.document, before):
+        of_buffer = field_of(buffer)
+        of_buffer.masked = True
+    masked, session = of_buffer.masked, of_buffer.session
+
+    label, description = _prompt(drawn, notes, of_buffer, before)
+    placeholder = None
+    after = "".join(map(plain, of_control.after.values()))
+    if session is not None and session.placeholder is not None:
+        placeholder = _placeholder(session.placeholder) or (None if buffer.text else after)
+    elif not masked:
+        description = description or after.strip() or None
+
+    if session is not None:
+        multiline = session.multiline() if callable(session.multiline) else session.multiline
+    else:
+        multiline = not (searches or of_buffer.single_line) and buffer.multiline()
+    readonly, focusable = bool(buffer.read_only()), bool(control.is_focusable())
+    recipes = ()
+    if focusable and not readonly and of_control.document is not None:
+        lines = buffer.document.line_count
+        recipes = editing.set_value(
+            keymap, drawn.container, buffer, lines, masked=masked, searches=searches
+        )
+    return Facts(
+        label=of_buffer.question or label or caption,
+        placeholder=placeholder,
+        native_id=None if buffer.name in _FRAMEWORK_BUFFERS else str(buffer.name),
+        description=description,
+        value=None if masked else buffer.text,
+        masked=masked,
+        focusable=focusable,
+        disabled=False,
+        readonly=readonly,
+        multiline=bool(multiline),
+        scroll=None if masked else scroll,
+        recipes=recipes,
+    )
+
+
+def _prompt(drawn: Drawn, notes: Notes, field: Field, before: str) -> tuple[str | None, str | None]:
+    """Return a field's name, and the instruction that comes with it."""
+    if field.session is not None:
+        # Libraries of questions mark the question off from its glyph, its hint and the answer.
+        if question := plain(styled(field.message, "class:question")).strip():
+            return question, plain(styled(field.message, "class:instruction")).strip() or None
+        echoes = styled(field.message, "class:answer") if field.masked else ()
+        return plain(each for each in field.message if each not in echoes), None
+    if drawn.info is not None and drawn.info.vertical_scroll == 0:
+        notes.prompt = (plain(drawn.prefix or ()) + before).strip() or None
+    return notes.prompt, None
+
+
+def _placeholder(placeholder: Any) -> str | None:
+    """Return a constant placeholder, which names its field even after typing has hidden it."""
+    if callable(placeholder):
+        return None
+    return plain(to_formatted_text(placeholder))
+
+
+def _is_drawn_in_clear(drawn: Drawn, document: Document | None, before: str) -> bool:
+    """Catch a home-made mask: a sample of the text must be among the fragments drawn for it."""
+    if document is None or drawn.info is None:
+        return False
+    first, sources = drawn.info.vertical_scroll, document.lines
+    for number, fragments in enumerate(drawn.lines or (), first):
+        if number < len(sources) and (sample := _SAMPLE.search(sources[number], 0, 64)):
+            reach = _SAMPLE_REACH + len(before)
+            shown = "".join([each[1][:reach] for each in fragments[:reach]])
+            return sample[0].casefold() in shown.replace(before, "", 1).casefold()
+    return True
+
+
+def focused_secret(recording: Recording, app: Any) -> str | None:
+    """Return the text of the focused buffer if it is masked."""
+    buffer = app.layout.current_buffer
+    return buffer.text if recording.fields.get(id(buffer), _UNSEEN).masked else None

@@ -1,0 +1,102 @@
+"""Which binding a key would reach, as proof for input recipes.
+
+The framework's default bindings are pinned with its source. Everything here is about the
+bindings that outrank them: those of the app, and those of the containers around a window.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from prompt_toolkit.application import Application
+    from prompt_toolkit.key_binding.key_bindings import Binding
+    from prompt_toolkit.layout import Container
+
+ANY = "<any>"
+FRAMEWORK_NAMES = {
+    "ArrowUp": "up",
+    "Backspace": "c-h",
+    "Control+End": "c-end",
+    "Control+g": "c-g",
+    "Control+u": "c-u",
+    "Delete": "delete",
+    "End": "end",
+    "Enter": "c-m",
+    "Space": " ",
+    "Tab": "c-i",
+    "i": "i",
+}
+_WATCHED = frozenset({ANY, *FRAMEWORK_NAMES.values()})
+
+
+def _watched(bindings: Iterable[Binding]) -> list[Binding]:
+    return [binding for binding in bindings if binding.keys[0] in _WATCHED]
+
+
+def handler_name(binding: Binding) -> str:
+    """Return "module:qualified name" of the function that a binding runs."""
+    handler = binding.handler
+    return f"{getattr(handler, '__module__', '')}:{getattr(handler, '__qualname__', '')}"
+
+
+class Keymap:
+    """The key routing of one frame."""
+
+    def __init__(self, app: Application[Any]) -> None:
+        self.app = app
+        self._parents = app.layout._child_to_parent
+        self._around: dict[Container, list[Binding]] = {}
+
+    @cached_property
+    def is_idle(self) -> bool:
+        """Whether the next key starts afresh, instead of finishing a sequence or a command."""
+        app, vi = self.app, self.app.vi_state
+        return not (
+            app.key_processor.key_buffer
+            or app.key_processor.arg is not None
+            or app.quoted_insert
+            or vi.operator_func
+            or vi.waiting_for_digraph
+            or vi.temporary_navigation_mode
+        )
+
+    @cached_property
+    def _everywhere(self) -> list[Binding]:
+        app = self.app
+        bindings = _watched(app.key_bindings.bindings) if app.key_bindings else []
+        for container in (app.layout.container, *self._parents):
+            if (registry := container.get_key_bindings()) is not None:
+                bindings += [each for each in _watched(registry.bindings) if each.is_global()]
+        return bindings
+
+    def around(self, container: Container) -> list[Binding]:
+        """Return the bindings that outrank the defaults while it has the focus, weakest first."""
+        bindings = self._around.get(container)
+        if bindings is None:
+            parent = None if container.is_modal() else self._parents.get(container)
+            bindings = self._everywhere if parent is None else self.around(parent)
+            if (registry := container.get_key_bindings()) is not None:
+                bindings = bindings + _watched(registry.bindings)
+            self._around[container] = bindings
+        return bindings
+
+    def on(self, key: str) -> list[Binding]:
+        """Return the active bindings that could take a key now, weakest first."""
+        name = FRAMEWORK_NAMES[key]
+        around = self.around(self.app.layout.current_window)
+        ranked = [each for each in around if each.keys[0] == ANY]
+        ranked += [each for each in around if each.keys[0] == name]
+        return [each for each in ranked if each.filter()]
+
+    def reaches(self, key: str, handler: str) -> bool:
+        """Whether a key, pressed now, would at once run the handler of this name."""
+        if not self.is_idle:
+            return False
+        active = self.on(key)
+        matches = [each for each in active if len(each.keys) == 1]
+        if eager := [each for each in matches if each.eager()]:
+            return handler_name(eager[-1]) == handler
+        return bool(matches) and matches == active and handler_name(matches[-1]) == handler

@@ -1,0 +1,165 @@
+"""What one painted Window shows: a text, a field, a button or a list of items."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from twinstrument.ir import NO_FACTS, Child, Facts, Kind, Recipe, Scroll
+from twinstrument.probes.prompt_toolkit import fields, items
+from twinstrument.probes.prompt_toolkit.keys import Keymap
+from twinstrument.probes.prompt_toolkit.notes import Layer, Notes, existing_notes, kind_for, shape
+from twinstrument.probes.prompt_toolkit.text import plain
+
+if TYPE_CHECKING:
+    from prompt_toolkit.application import Application
+    from prompt_toolkit.layout.containers import WindowRenderInfo
+
+    from twinstrument.probes.prompt_toolkit.recording import Drawn, Recording
+
+_TOOLBAR, _VALIDATION, _QUESTION = shape("Toolbar"), shape("ValidationError"), shape("Question")
+_BLANK = shape("Part")
+_BASIC_CONTROLS = frozenset({"BufferControl", "DummyControl", "FormattedTextControl"})
+_PRESS = "prompt_toolkit.widgets.base:Button._get_key_bindings.<locals>._"
+_SHORTEST_SECRET = 4  # anything shorter is found in most sentences
+
+
+class Content(NamedTuple):
+    kind: Kind
+    facts: Facts
+    children: tuple[Child, ...] = ()
+    focus: tuple[int, ...] | None = None  # the way down to the focus, if it is here
+    outranks: bool = False  # the focus is here even if the framework's is elsewhere
+
+
+@lru_cache(maxsize=1024)
+def combined_kind(
+    widget: type | None, container: type, control: type | None = None, form: Kind | None = None
+) -> Kind:
+    """Describe one object that stands for a widget, its container and that one's control."""
+    kinds = [kind_for(cls) for cls in (widget, container, control) if cls is not None]
+    name = kinds[0].name
+    if widget is None and name == "Window" and control is not None:
+        if kinds[-1].name not in _BASIC_CONTROLS:
+            name = kinds[-1].name
+        elif form is not None and form is not _BLANK:
+            name = form.name
+    ancestry = (key for kind in ([form] if form else []) + kinds for key in kind.ancestry)
+    return Kind(name, tuple(dict.fromkeys(ancestry)), all(kind.stock for kind in kinds))
+
+
+class WindowReader:
+    """Reads the windows of one frame, in document order."""
+
+    def __init__(self, app: Application[Any], recording: Recording) -> None:
+        self._app = app
+        self._recording = recording
+        self._keymap = Keymap(app)
+        self._focused = app.layout.current_window
+        self.captions: dict[Notes | None, str] = {}
+
+    def read(
+        self, drawn: Drawn, info: WindowRenderInfo, notes: Notes, layer: Layer | None, routed: bool
+    ) -> Content:
+        window, widget_class = drawn.container, layer.cls if layer else None
+        control = window.content
+        kind = combined_kind(widget_class, type(window), type(control))
+        focus = () if window is self._focused else None
+        if type(control).__name__ == "DummyControl":
+            return Content(kind, NO_FACTS)
+
+        scroll, line_count = None, info.ui_content.line_count
+        if info.window_height < line_count < 1 << 31:  # some content is endless
+            scroll = Scroll("vertical", info.vertical_scroll, info.window_height, line_count)
+        form: Kind | None
+        if "prompt_toolkit.BufferControl" in kind.ancestry:
+            form, facts = self._field(drawn, notes, kind, scroll)
+        elif (listing := self._listing(drawn, info, notes, focus is not None)) is not None:
+            # An app's own handler may do anything with a press.
+            routed &= getattr(control.mouse_handler, "__module__", "").startswith("prompt_toolkit.")
+            children, index = items.children_of(listing, drawn, info, notes, routed=routed)
+            label = listing.facts.label or self.captions.get(notes.caption)
+            facts = listing.facts._replace(label=label, scroll=scroll)
+            kind = combined_kind(widget_class, type(window), type(control), listing.kind)
+            if focus is not None or listing.focused:
+                focus = () if index is None else (index,)
+            return Content(kind, facts, children, focus, listing.focused)
+        elif layer is not None and "prompt_toolkit.Button" in kind.ancestry:
+            form, facts = None, self._button(drawn, layer.pin.widget(), focus is not None)
+        else:
+            form, facts = self._text(drawn, notes, kind, scroll)
+        if form is not None:
+            kind = combined_kind(widget_class, type(window), type(control), form)
+        return Content(kind, facts, (), focus)
+
+    def _field(
+        self, drawn: Drawn, notes: Notes, kind: Kind, scroll: Scroll | None
+    ) -> tuple[Kind | None, Facts]:
+        of_buffer = existing_notes(id(drawn.container.content.buffer))
+        if of_buffer is not None and of_buffer.is_stand_in:
+            question = plain(drawn.prefix or ())
+            return (_QUESTION, Facts(text=question)) if question.strip() else (_BLANK, NO_FACTS)
+        return None, fields.facts_of(
+            drawn,
+            notes,
+            self._recording,
+            self._keymap,
+            caption=self.captions.get(notes.caption),
+            scroll=scroll,
+            searches="prompt_toolkit.SearchBufferControl" in kind.ancestry,
+        )
+
+    def _listing(
+        self, drawn: Drawn, info: WindowRenderInfo, notes: Notes, focused: bool
+    ) -> items.Listing | None:
+        lister = self._recording.listers.get(id(drawn.container.content)) or notes.lister
+        if lister is None:
+            return None
+        shown = range(info.vertical_scroll, info.vertical_scroll + len(drawn.lines or ()))
+        return lister(items.View(shown, info.ui_content.line_count, focused, self._keymap))
+
+    def _button(self, drawn: Drawn, button: object, focused: bool) -> Facts:
+        label = getattr(button, "text", None)
+        presses = []
+        if focused and getattr(button, "handler", None) is not None:
+            presses = [key for key in ("Enter", "Space") if self._keymap.reaches(key, _PRESS)]
+        return Facts(
+            label=label if isinstance(label, str) else "\n".join(map(plain, drawn.lines or ())),
+            focusable=bool(drawn.container.content.is_focusable()),
+            disabled=False,
+            recipes=(Recipe("activate", (presses[0],)),) if presses else (),
+        )
+
+    def _text(
+        self, drawn: Drawn, notes: Notes, kind: Kind, scroll: Scroll | None
+    ) -> tuple[Kind | None, Facts]:
+        window, lines = drawn.container, drawn.lines or []
+        text = plain(lines[0]) if len(lines) == 1 else "\n".join(map(plain, lines))
+        if notes.is_caption:
+            self.captions[notes] = text
+
+        # Toolbars and errors have no class of their own, only the styles that themes rely on.
+        form = None
+        if lines and lines[0] and "class:validation-toolbar" in lines[0][0][0]:
+            form = _VALIDATION
+        elif isinstance(window.style, str) and _is_toolbar_style(window.style):
+            form = _TOOLBAR
+        if (form or "Completion" in kind.name) and self._quotes_secret(text):
+            text = ""
+
+        focusable = bool(window.content.is_focusable())
+        is_list = "prompt_toolkit._DialogList" in kind.ancestry  # with an app's own drawing
+        if notes.last is not None and scroll is None:
+            last = notes.last.facts
+            if last.text == text and last.focusable == focusable and last.scroll is None:
+                return form, last
+        return form, Facts(text=text, focusable=focusable, scroll=scroll, opaque=is_list)
+
+    def _quotes_secret(self, text: str) -> bool:
+        secret = fields.focused_secret(self._recording, self._app)
+        return secret is not None and len(secret) >= _SHORTEST_SECRET and secret in text
+
+
+@lru_cache(maxsize=256)
+def _is_toolbar_style(style: str) -> bool:
+    return any(name.startswith("class:") and name.endswith("toolbar") for name in style.split())
