@@ -10,10 +10,11 @@ from twinstrument import diagnostics
 from twinstrument.ir import Frame, Status
 from twinstrument.recognizers import Context, recognize
 from twinstrument.recognizers.tree import Edge, Node
+from twinstrument.session.entries import Entry, entry_text
 from twinstrument.session.fields import LEAST_DEPTH, LEAST_STRING_BYTES, FieldEncoder, quote
 from twinstrument.session.hitgrid import HitGrid, grid_of
 from twinstrument.session.outline import outline_of, unique_ids
-from twinstrument.session.placement import DROPPED, KEPT, Entry, Placed, Placer, entry_text
+from twinstrument.session.placement import DROPPED, KEPT, Placed, Placer
 from twinstrument.session.pruning import Budget, choose_fates, is_focused
 
 _ENVELOPE_SIZE = len('{"type":"semantic-full","snapshot":{"v":3,"sessionId":,"revision":}}') + 16
@@ -84,7 +85,7 @@ class Composer:
 
     def _prune(self, frame: Frame, root: Edge, whole: Snapshot) -> Snapshot:
         # The last choice stands while the same nodes are in the same places, with the same focus.
-        situation = [(*entry[:2], entry[3], is_focused(entry)) for entry in whole.entries]
+        situation = [(entry[:2], entry[4:], is_focused(entry)) for entry in whole.entries]
         if situation == self._pruned_for:
             pruned = self._show(frame, root, self._pruned, self._pruned.fates)
             if self._fits(pruned, self._pruned):

@@ -6,7 +6,7 @@ from itertools import compress
 from operator import is_not, itemgetter
 
 from twinstrument.session.composer import Snapshot
-from twinstrument.session.placement import Entry, entry_text
+from twinstrument.session.entries import Entry, entry_text, geometry_text
 
 _id_of = itemgetter(0)
 
@@ -43,11 +43,13 @@ def delta_members(base: Snapshot, new: Snapshot) -> str | None:
 
 
 def _update(old: Entry, new: Entry) -> str | None:
-    identifier, parent, fields, geometry, _ = new
-    if fields is old[2] and parent == old[1]:  # it only moved, as all do in a scroll
-        if geometry == old[3]:
-            return None
-        return f'{{"id":{identifier},"set":{{"geometry":{geometry}}}}}'
+    identifier, parent, fields, _, row, visible_row, (before, between, after) = new
+    if fields is old[2] and parent == old[1] and row != old[4] and between:  # as all do in a scroll
+        return (
+            f'{{"id":{identifier},"set":{{"geometry":{before}{row}{between}{visible_row}{after}}}}}'
+        )
+    if fields is old[2] and parent == old[1] and new[4:] == old[4:]:
+        return None
     changed, cleared = _difference(_members(old), _members(new))
     if not (changed or cleared):
         return None
@@ -57,8 +59,8 @@ def _update(old: Entry, new: Entry) -> str | None:
 
 
 def _members(entry: Entry) -> dict[str, str]:
-    _, parent, fields, geometry, _ = entry
-    members = {**fields.by_name, "geometry": geometry}
+    _, parent, fields = entry[:3]
+    members = {**fields.by_name, "geometry": geometry_text(entry)}
     if parent is not None:
         members["parentId"] = parent
     return members

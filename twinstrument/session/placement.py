@@ -1,50 +1,58 @@
 """Put a tree's nodes on the screen: rectangles, parents, and the cells that each one claims.
 
-A subtree that is the same, and in the same place, as in the last frame is reused whole.
+A subtree that is the same as in the last frame is reused whole, also if it has only scrolled.
 """
 
 from __future__ import annotations
 
+from math import inf
+from typing import NamedTuple
+
 from twinstrument.ir import EVERYWHERE, Rect, Route, Status
 from twinstrument.recognizers.tree import Edge, Node
-from twinstrument.session.fields import USUAL, Circumstances, FieldEncoder, Fields, quote
+from twinstrument.session.entries import Entry, Shapes, entry_size, moved
+from twinstrument.session.fields import USUAL, Circumstances, FieldEncoder, quote
 from twinstrument.session.outline import Outline, outline_of
 
 Box = tuple[int, int, int, int]  # top, left, bottom, right
 Reach = tuple[int, int, list[Box]]  # a routing origin, and the cells from which presses arrive
-Claim = tuple[int, int, int, int, str | None]  # a box and its recipient. Later ones win.
-Entry = tuple[str, str | None, Fields, str, Node]  # id, parent's id, fields, geometry, source
-# Ids in entries and claims are JSON strings.
+Claim = tuple[int, int, int, int, str | None]  # a box, and its recipient's id. Later ones win.
 
 # What becomes of each node, in document order.
 DROPPED, KEPT, KEPT_WITHOUT_CELLS = range(3)
 
-_ENTRY_FRAME = len('{"id":,"parentId":,,"geometry":},')
 _ALL_CELLS = (EVERYWHERE,)
 
 
-def entry_text(entry: Entry) -> str:
-    identifier, parent, fields, geometry, _ = entry
-    if parent is None:
-        return f'{{"id":{identifier},{fields.text},"geometry":{geometry}}}'
-    return f'{{"id":{identifier},"parentId":{parent},{fields.text},"geometry":{geometry}}}'
-
-
-def entry_size(entry: Entry) -> int:
-    identifier, parent, fields, geometry, _ = entry
-    return _ENTRY_FRAME + len(identifier) + len(parent or "") + len(fields.text) + len(geometry)
-
-
-class Placed:
+class Placed(NamedTuple):
     """A subtree on the screen."""
 
-    __slots__ = ("below", "claims", "entries", "inputs", "size")
-
-    inputs: tuple[object, ...]  # all that the rest depends on
+    # What it was made from.
+    inputs: tuple[object, ...]  # all that a scroll does not change
+    top: int
+    clip: Box | None
+    reach: Reach | None
+    # What was made.
     entries: list[Entry]
     claims: list[Claim]
     size: int  # of the entries, encoded
-    below: dict[str, Placed] | None  # the children, by id
+    first_row: float  # of any rectangle in it; infinite if a node has none
+    end_row: float
+    below: dict[str, Placed] | None  # each child's last placement, by id
+
+    def scrolled(self, top: int, clip: Box | None, reach: Reach | None) -> Placed | None:
+        """Return this subtree on another row, if nothing else about it can differ there."""
+        rows, old = top - self.top, self.clip
+        first, end = self.first_row + rows, self.end_row + rows
+        if not (old and clip and old[1::2] == clip[1::2] and reach == _lowered(self.reach, rows)):
+            return None
+        if self.first_row < old[0] or self.end_row > old[2] or first < clip[0] or end > clip[2]:
+            return None
+        entries = moved(self.entries, rows)
+        claims = [(a + rows, left, b + rows, right, to) for a, left, b, right, to in self.claims]
+        return Placed(
+            self.inputs, top, clip, reach, entries, claims, self.size, first, end, self.below
+        )
 
 
 class Placer:
@@ -54,11 +62,7 @@ class Placer:
         self._encoder = encoder
         self._ids = ids
         self._fates = fates
-        proof = encoder.evidence
-        displayed = f'{{"displayed":{{"status":"known","value":true,{proof}}}'
-        self._before_intended = f'{displayed},"intendedRect":{{"status":"known","value":'
-        self._before_visible = f',{proof}}},"visibleRect":{{"status":"known","value":'
-        self._after_visible = f",{proof}}}}}"
+        self._shapes = Shapes(encoder.evidence)
 
     def place(
         self, root: Edge, columns: int, rows: int, last: Placed | None, *, routed: bool
@@ -93,26 +97,27 @@ class Placer:
         left += column
         end = index + len(outline.keys)
         ids, fates = self._ids[index:end], self._fates[index:end]
-        inputs = (node, top, left, clip, reach, parent, self._encoder, ids, fates)
+        inputs = (node, left, parent, self._encoder, ids, fates)
         if last is not None and last.inputs == inputs:
-            return last
+            if last.top == top and last.clip == clip and last.reach == reach:
+                return last
+            if (scrolled := last.scrolled(top, clip, reach)) is not None:
+                return scrolled
 
         fate, identifier = fates[0], quote(ids[0])
-        placed = Placed()
-        placed.inputs = inputs
-        placed.claims = claims = []
+        claims: list[Claim] = []
         if reach is not None and node.claims:
             recipient = identifier if fate == KEPT else None
             boxes = reach[2] if node.claims == _ALL_CELLS else _within(reach, node.claims)
-            for box in boxes:
-                claims.append((*box, recipient))
+            claims += [(*box, recipient) for box in boxes]
 
-        placed.entries = entries = []
+        entries: list[Entry] = []
         size, dropped_children = 0, False
+        first_row, end_row = (top, top + max(node.height, 0)) if clip else (-inf, inf)
+        below: dict[str, Placed] | None = None
         if outline.edges:
-            below: dict[str, Placed] = {}
-            placed.below = below
-            earlier = (last and last.below) or below
+            below = {}
+            earlier = (last and last.below) or {}
             heir = parent if fate == DROPPED else identifier
             index += 1
             for child in outline.edges:
@@ -122,67 +127,65 @@ class Placer:
                 entries += result.entries
                 claims += result.claims
                 size += result.size
+                if result.first_row < first_row:
+                    first_row = result.first_row
+                if result.end_row > end_row:
+                    end_row = result.end_row
                 dropped_children |= self._fates[index] == DROPPED
                 index += len(child.node.memo.keys)
-        else:
-            placed.below = None
 
         if fate != DROPPED:
-            geometry, hidden, offscreen = self._geometry(node, top, left, clip)
-            circumstances = USUAL
-            if hidden or outline.unplaced or dropped_children or fate != KEPT:
-                circumstances = Circumstances(
-                    hidden, offscreen, outline.unplaced, dropped_children, fate != KEPT
-                )
-            if outline.encoder is not self._encoder or outline.circumstances != circumstances:
-                outline.encoder = None  # a signal may interrupt us between these lines
-                outline.fields = self._encoder.encode(node.meaning, circumstances)
-                outline.encoder, outline.circumstances = self._encoder, circumstances
-            entry = (identifier, parent, outline.fields, geometry, node)
+            cuts = outline.unplaced, dropped_children, fate != KEPT
+            entry = self._entry(node, identifier, parent, top, left, clip, cuts)
             entries.insert(0, entry)
             size += entry_size(entry)
-        placed.size = size
-        return placed
+        return Placed(inputs, top, clip, reach, entries, claims, size, first_row, end_row, below)
 
-    def _geometry(
-        self, node: Node, top: int, left: int, clip: Box | None
-    ) -> tuple[str, bool, bool]:
-        """Return the `geometry` field, and whether the node is hidden, and off the screen."""
+    def _entry(
+        self,
+        node: Node,
+        identifier: str,
+        parent: str | None,
+        top: int,
+        left: int,
+        clip: Box | None,
+        cuts: tuple[bool, bool, bool],  # the last three of `Circumstances`
+    ) -> Entry:
+        width, height = max(node.width, 0), max(node.height, 0)
+        intended = (left, width, height)
+        visible_row, hidden, offscreen = top, False, False
         if clip is None:
-            return self._without_rectangles("not-displayed"), True, False
-        width, height = node.width, node.height
-        if width < 0 or height < 0:
-            width, height = max(width, 0), max(height, 0)
-        intended = f'{{"row":{top:d},"column":{left:d},"width":{width:d},"height":{height:d}}}'
-        clip_top, clip_left, clip_bottom, clip_right = clip
-        if (
-            clip_top <= top < top + height <= clip_bottom
-            and clip_left <= left < left + width <= clip_right
-        ):
-            visible, hidden = intended, False
+            shape, hidden = self._shapes.absent("not-displayed"), True
+        elif clip[0] <= top < top + height <= clip[2] and clip[1] <= left < left + width <= clip[3]:
+            shape = self._shapes.known(intended, intended)
         else:
-            row, column, bottom, right = _overlap(clip, Rect(top, left, width, height), 0, 0)
-            seen = f'"width":{max(right - column, 0):d},"height":{max(bottom - row, 0):d}'
-            visible = f'{{"row":{row:d},"column":{column:d},{seen}}}'
-            hidden = right <= column or bottom <= row
-        text = f"{self._before_intended}{intended}{self._before_visible}{visible}"
-        return text + self._after_visible, hidden, hidden and width > 0 and height > 0
+            visible_row, column, bottom, right = _overlap(
+                clip, Rect(0, 0, width, height), top, left
+            )
+            visible = (column, max(right - column, 0), max(bottom - visible_row, 0))
+            shape, hidden = self._shapes.known(intended, visible), 0 in visible[1:]
+            offscreen = hidden and width > 0 and height > 0
 
-    def _without_rectangles(self, reason: str) -> str:
-        proof = self._encoder.evidence
-        shown = "false" if reason == "not-displayed" else "true"
-        absent = f'{{"status":"absent","reason":"{reason}",{proof}}}'
-        displayed = f'{{"status":"known","value":{shown},{proof}}}'
-        return f'{{"displayed":{displayed},"intendedRect":{absent},"visibleRect":{absent}}}'
+        outline: Outline = node.memo
+        circumstances = Circumstances(hidden, offscreen, *cuts) if hidden or True in cuts else USUAL
+        if outline.encoder is not self._encoder or outline.circumstances != circumstances:
+            outline.encoder = None  # a signal may interrupt us between these lines
+            outline.fields = self._encoder.encode(node.meaning, circumstances)
+            outline.encoder, outline.circumstances = self._encoder, circumstances
+        return identifier, parent, outline.fields, node, top, visible_row, shape
 
     def _unplaced_root(self, node: Node) -> Placed:
         """An empty tree would say that nothing is shown. Say that something is, and no more."""
         fields = self._encoder.encode(node.meaning, Circumstances(unplaced_children=True))
-        entry = (quote(self._ids[0]), None, fields, self._without_rectangles("not-laid-out"), node)
-        placed = Placed()
-        placed.inputs, placed.entries, placed.claims, placed.below = (), [entry], [], None
-        placed.size = entry_size(entry)
-        return placed
+        entry = (quote(self._ids[0]), None, fields, node, 0, 0, self._shapes.absent("not-laid-out"))
+        return Placed((), 0, None, None, [entry], [], entry_size(entry), -inf, inf, None)
+
+
+def _lowered(reach: Reach | None, rows: int) -> Reach | None:
+    if reach is None:
+        return None
+    boxes = [(top + rows, left, bottom + rows, right) for top, left, bottom, right in reach[2]]
+    return reach[0] + rows, reach[1], boxes
 
 
 def _overlap(box: Box, rect: Rect, rows: int, columns: int) -> Box:

@@ -8,9 +8,10 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from twinstrument.recognizers.tree import PASSIVE_ROLES
+from twinstrument.session.entries import Entry, entry_size
 from twinstrument.session.hitgrid import RUN_SIZE
 from twinstrument.session.outline import outline_of
-from twinstrument.session.placement import DROPPED, KEPT, KEPT_WITHOUT_CELLS, Entry, entry_size
+from twinstrument.session.placement import DROPPED, KEPT, KEPT_WITHOUT_CELLS
 
 
 class Budget(NamedTuple):
@@ -54,7 +55,7 @@ def choose_fates(
         size -= sizes[index]
 
     kept = [index for index in kept if fates[index] == KEPT]
-    kept.sort(key=lambda index: not entries[index][4].meaning.anonymous)  # few tests click those
+    kept.sort(key=lambda index: not entries[index][3].meaning.anonymous)  # few tests click those
     run_count = sum(owned[index] for index in kept)
     for index in kept:
         if owned[index] and (run_count > budget.nodes or size > budget.size):
@@ -65,12 +66,12 @@ def choose_fates(
 
 
 def is_focused(entry: Entry) -> bool:
-    return ("focused", True) in entry[4].meaning.states
+    return ("focused", True) in entry[3].meaning.states
 
 
 def _worths(entries: list[Entry], parents: list[int], labels: Collection[int]) -> list[_Worth]:
     worths = []
-    for _, _, fields, _, node in entries:
+    for _, _, fields, node, *_ in entries:
         meaning = node.meaning
         if meaning.anonymous and node.identity not in labels:
             worths.append(_Worth.LAYOUT)
@@ -97,7 +98,7 @@ def _limit_depth(
     """Take links out of each chain that is too long, so that what hangs at its end stays."""
     depths = [1] * len(entries)
     for index in range(1, len(entries)):
-        node = entries[index][4]
+        node = entries[index][3]
         depth = depths[parents[index]] + 1
         too_long = depth + outline_of(node).depth - 1 > most
         must_go = depth >= most and (worths[index] != _Worth.FOCUSED or depth > most)
