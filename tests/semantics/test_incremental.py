@@ -154,6 +154,25 @@ def test_reuse_and_deltas_give_the_tree_that_is_made_from_scratch(seed):
     assert deltas > 15
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_scrolled_row_is_what_it_would_be_from_scratch(seed):
+    rng = random.Random(seed)
+    rows = [stack(random_object(rng, 2), size=(14, 4)) for _ in range(8)]
+    composer, base, rebuilt = Composer(limits(), "-"), None, None
+    for _ in range(25):
+        offset, index = rng.randint(-6, 6), rng.randrange(len(rows))
+        rows[index] = edited(rng, rows[index])
+        clip = Rect(rng.choice([0, 0, 3]), 0, rng.choice([30, 30, 8]), 28)
+        children = [at(row, 4 * number + offset, clip=clip) for number, row in enumerate(rows)]
+        shown = frame(widget("list", *children, size=(30, 30), identity=-1), size=(30, 30))
+        snapshot = composer.compose(shown)
+        whole = json.loads(snapshot.text("-", 1))
+        assert whole == from_scratch(shown, limits())
+        if base and (members := delta_members(base, snapshot)) is not None:
+            assert applied(rebuilt, json.loads(f'{{"v":3{members}}}')) == whole
+        base, rebuilt = snapshot, whole
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_any_limits_are_obeyed(seed):
     rng = random.Random(seed)

@@ -36,7 +36,7 @@ def text(string, **more):
 
 def stack(*subjects, cls="box", **more):
     children = [at(subject, row) for row, subject in enumerate(subjects)]
-    return widget(cls, *children, size=(10, len(subjects)), **more)
+    return widget(cls, *children, **{"size": (10, len(subjects)), **more})
 
 
 def frame(*roots, size=(20, 10), **more):

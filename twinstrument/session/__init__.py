@@ -42,8 +42,7 @@ def start(endpoint: str, token: str, frameworks: Mapping[str, str]) -> Publisher
     except ChannelError as error:
         diagnostics.log_uninstrumented(str(error).replace(token, "<token>"))
         if channel is not None:
-            if error.code is not None:
-                say_farewell(channel, error)
+            say_farewell(channel, error)
             channel.close()
         return None
     atexit.register(publisher.at_exit)

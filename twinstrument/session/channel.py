@@ -101,7 +101,7 @@ class Channel:
             if not result.ok:
                 reason = f"a malformed message from the driver: {result.detail}"
                 raise ChannelError(reason, result.code)
-        return [result.message for result in results]
+        return [result.message for result in results if result.message]
 
     def wait(self, deadline: float, *, to_read: bool) -> bool:
         """Wait until there is something to do. Return False at the deadline."""

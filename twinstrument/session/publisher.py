@@ -221,7 +221,7 @@ class Publisher:
             self._open = False
             self._withdraw()
             diagnostics.log_uninstrumented(str(error).replace(self._token, "<token>"))
-            if error.code is not None and say_farewell(self._channel, error):
+            if say_farewell(self._channel, error):
                 self._attend()  # the driver is behind, and the error waits its turn
             else:
                 self._hang_up()
@@ -246,7 +246,9 @@ class Publisher:
 
 
 def say_farewell(channel: Channel, error: ChannelError) -> bool:
-    """Send the typed error. Return whether some of it is still waiting to be sent."""
+    """Send the typed error, if any. Return whether some of it is still waiting to be sent."""
+    if error.code is None:
+        return False
     with suppress(ChannelError):
         text = str(error)[:_LONGEST_ERROR].encode("ascii", "replace").decode()
         channel.send(json.dumps(protocol_error(error.code, text)))
