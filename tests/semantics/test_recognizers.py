@@ -145,6 +145,7 @@ def test_a_selectable_row_that_is_no_control_is_a_list_item():
         "    button d", "  checkbox e", "  text f",
     ]  # fmt: skip
     assert only(tree, "listitem", "a")["state"] == {"selected": True, "focused": True}
+    assert only(tree, "checkbox")["state"] == {"focused": False}
     assert recipients(tree)[1, 0] == only(tree, "listitem", "b c")["id"]
     assert recipients(tree)[2, 0] == only(tree, "button")["id"]
 

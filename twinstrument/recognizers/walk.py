@@ -31,6 +31,8 @@ from twinstrument.recognizers.tree import PASSIVE_ROLES, Edge, Node, reached
 _CONTROL_ROLES = frozenset(
     {"button", "checkbox", "radio", "textbox", "menuitem", "tab", "progressbar", "heading", "text"}
 )
+# At a list's focus position these are just focused: `selected` would read as checked.
+_NEVER_SELECTED = frozenset({"button", "checkbox", "radio", "textbox"})
 _ITEM_ROLES = frozenset({"listitem", "row", "cell"})
 _POP_UP_ROLES = frozenset({"dialog", "menu", "alert", "status"})
 _ALL_CELLS = (EVERYWHERE,)
@@ -157,6 +159,9 @@ def _keep(
                 role = "dialog"
             else:
                 facts, bequest = subject.facts, (heir, position._replace(is_root=False))
+
+    if position.slot is Slot.ROW and role in _NEVER_SELECTED:
+        facts = facts._replace(selected=subject.facts.selected)
 
     passive = role in PASSIVE_ROLES and annotation is None
     below = _gather(subject, _scope_in(scope, role, facts), bequest, focus, annotations)
