@@ -34,6 +34,15 @@ class Marker(NamedTuple):
     offset: int  # into `Session.output`
 
 
+class Input(NamedTuple):
+    """The last thing sent to the app, and how things stood just before."""
+
+    data: bytes = b""
+    frame: Frame | None = None
+    frame_count: int = 0
+    output_length: int = 0
+
+
 class Session:
     """Runs any command in a pseudo-terminal, and plays the terminal and the driver for it.
 
@@ -71,10 +80,11 @@ class Session:
         self.frames: list[Frame] = []
         self.frame_count = 0
         self.exit_status: int | None = None  # set once the process's last output has been read
+        self.last_input = Input()
         self.closed = False
         self.on_frame = on_frame
         self._cells, self._record = cells, record
-        self._changed = threading.Condition()
+        self.lock = threading.Condition()
         self._scanner, self._pairing = MarkerScanner(), Pairing()
         self._cursor_reports: deque[tuple[float, bytes]] = deque()
         self._crash: Exception | None = None
@@ -136,7 +146,7 @@ class Session:
 
     def screen(self, *, cells: bool = False) -> Screen:
         """Return what the terminal shows now."""
-        with self._changed:
+        with self.lock:
             return self.emulator.screen(cells=cells or self._cells)
 
     def debug_log(self) -> str:
@@ -148,19 +158,21 @@ class Session:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the pump still. Afterwards it takes note of whatever was changed."""
-        with self._changed:
+        with self.lock:
             yield
-            self._wake_pump()
+            if not self.closed:
+                self._wake_pump()
 
     def send(self, data: str | bytes) -> None:
-        with self._changed:
-            self.process.write(data.encode() if isinstance(data, str) else data)
-            if self.process.has_unsent_input:
-                self._wake_pump()
+        encoded = data.encode() if isinstance(data, str) else data
+        with self.lock:
+            self._note_input(encoded)
+            self._write(encoded)
 
     def resize(self, columns: int, rows: int) -> None:
         with self.locked():
             self.drain()
+            self._note_input(b"")
             self.process.resize(columns, rows)
             self.emulator.resize(columns, rows)
 
@@ -173,7 +185,7 @@ class Session:
     def wait(self, condition: Callable[[], T], timeout: float = 30) -> T:
         """Return the condition's first true value. Raises TimeoutError, which shows the screen."""
         deadline = time.monotonic() + timeout
-        with self._changed:
+        with self.lock:
             while not (result := condition()):
                 if (left := deadline - time.monotonic()) <= 0:
                     raise TimeoutError(
@@ -189,7 +201,7 @@ class Session:
         timeout: float = 30,
     ) -> Frame:
         """Return the newest frame as soon as it is as wanted: by default, not empty."""
-        with self._changed:
+        with self.lock:
             self.wait(lambda: self.frames and wanted(self.last), timeout)
             return self.last
 
@@ -202,14 +214,14 @@ class Session:
 
     def pause(self, timeout: float) -> None:
         """Release the lock until something arrives, or for this many seconds."""
-        with self._changed:
+        with self.lock:
             if self._crash is not None:
                 raise RuntimeError("the driver's thread failed") from self._crash
-            self._changed.wait(timeout)
+            self.lock.wait(timeout)
 
     def drain(self) -> bool:
         """Take in what has been written so far, and tell whether there was anything."""
-        with self._changed:
+        with self.lock:
             if self.closed:
                 return False
             for reads in range(_READS_AT_A_TIME):
@@ -218,31 +230,41 @@ class Session:
                     self._take_output(data)
                 elif not heard:
                     return reads > 0
-                self._changed.notify_all()
+                self.lock.notify_all()
             return True
 
     def close(self) -> None:
         """Kill the process and its children. What was recorded can still be read."""
-        with self.locked():
+        with self.lock:
             if self.closed:
                 return
             self.drain()
-            self._wake_pump()
             self.closed = True
+            self._wake_pump()
         self.process.kill()
         for thread in self._threads:
             thread.join()
         self._resources.close()
 
+    def _note_input(self, data: bytes) -> None:
+        if self.closed:
+            raise RuntimeError("the session is closed")
+        frame = self.last if self.frames else None
+        self.last_input = Input(data, frame, self.frame_count, self.output_length)
+
+    def _write(self, data: bytes) -> None:
+        self.process.write(data)
+        if self.process.has_unsent_input:
+            self._wake_pump()
+
     def _wake_pump(self) -> None:
-        if not self.closed:
-            with suppress(BlockingIOError):  # it has been rung often enough
-                os.write(self._bell, b".")
+        with suppress(BlockingIOError):  # it has been rung often enough
+            os.write(self._bell, b".")
 
     def _pump(self) -> None:
         try:
             while not self.closed:
-                with self._changed:
+                with self.lock:
                     self.drain()
                     timeout = self._send_due_cursor_reports()
                     self.process.write()
@@ -257,21 +279,21 @@ class Session:
 
     def _await_exit(self) -> None:
         status = self.process.wait()
-        with self._changed:
+        with self.lock:
             try:
                 self.drain()
                 self._show(self._scanner.flush())
             except Exception as error:
                 self._crash = error
             self.exit_status = status
-            self._changed.notify_all()
+            self.lock.notify_all()
 
     def _reply(self, data: bytes) -> None:
         if self.cursor_delay != 0 and _CURSOR_REPORT.fullmatch(data):
             self._cursor_reports.append((time.monotonic(), data))
             self._wake_pump()
         else:
-            self.send(data)
+            self._write(data)
 
     def _send_due_cursor_reports(self) -> float | None:
         """Return the seconds until the next one is due."""
