@@ -1,4 +1,4 @@
-"""What every cell runs: the installed release is the certified one, and still passes its oracles."""
+"""What every cell runs: the installed release is the certified one, and passes its oracles."""
 
 import os
 

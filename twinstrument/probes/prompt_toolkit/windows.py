@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from twinstrument.ir import NO_FACTS, Child, Facts, Kind, Recipe, Scroll
-from twinstrument.probes.prompt_toolkit import fields, items
+from twinstrument.probes.prompt_toolkit import fields, hotspots, items
 from twinstrument.probes.prompt_toolkit.keys import Keymap
 from twinstrument.probes.prompt_toolkit.notes import Layer, Notes, existing_notes, kind_for, shape
 from twinstrument.probes.prompt_toolkit.text import plain
@@ -72,11 +72,10 @@ class WindowReader:
         if info.window_height < line_count < 1 << 31:  # some content is endless
             scroll = Scroll("vertical", info.vertical_scroll, info.window_height, line_count)
         form: Kind | None
+        children: tuple[Child, ...] = ()
         if "prompt_toolkit.BufferControl" in kind.ancestry:
             form, facts = self._field(drawn, notes, kind, scroll)
         elif (listing := self._listing(drawn, info, notes, focus is not None)) is not None:
-            # An app's own handler may do anything with a press.
-            routed &= getattr(control.mouse_handler, "__module__", "").startswith("prompt_toolkit.")
             children, index = items.children_of(listing, drawn, info, notes, routed=routed)
             label = listing.facts.label or self.captions.get(notes.caption)
             facts = listing.facts._replace(label=label, scroll=scroll)
@@ -88,9 +87,11 @@ class WindowReader:
             form, facts = None, self._button(drawn, layer.pin.widget(), focus is not None)
         else:
             form, facts = self._text(drawn, notes, kind, scroll)
+            if facts.text and (listing := hotspots.listing(drawn, info.vertical_scroll)):
+                children, _ = items.children_of(listing, drawn, info, notes, routed=routed)
         if form is not None:
             kind = combined_kind(widget_class, type(window), type(control), form)
-        return Content(kind, facts, (), focus)
+        return Content(kind, facts, children, focus)
 
     def _field(
         self, drawn: Drawn, notes: Notes, kind: Kind, scroll: Scroll | None

@@ -12,9 +12,14 @@ from twinstrument.recognizers.rules import GENERIC, SCAFFOLDING, RoleMap, Rule
 _TEXT = Rule("text")
 
 
+def _text(subject: Object) -> Rule:
+    """A `text` would take the cells of the pieces in it."""
+    return GENERIC if subject.children else _TEXT
+
+
 def _formatted_text(subject: Object) -> Rule:
     """An app builds its own controls from formatted text, and we cannot tell what they are."""
-    return _TEXT if subject.kind.stock and not subject.facts.focusable else GENERIC
+    return _text(subject) if subject.kind.stock and not subject.facts.focusable else GENERIC
 
 
 def _check_box(subject: Object) -> Rule | None:
@@ -24,7 +29,7 @@ def _check_box(subject: Object) -> Rule | None:
 ROLES: RoleMap = {
     "prompt_toolkit.Button": Rule("button"),
     "prompt_toolkit.Checkbox": _check_box,
-    "prompt_toolkit.Label": _TEXT,
+    "prompt_toolkit.Label": _text,
     "prompt_toolkit.Frame": Rule("region"),
     "prompt_toolkit.Dialog": Rule("dialog"),
     "prompt_toolkit.ProgressBar": Rule("progressbar"),
@@ -39,12 +44,13 @@ ROLES: RoleMap = {
     "prompt_toolkit.BufferControl": Rule("textbox"),
     "prompt_toolkit.FormattedTextControl": _formatted_text,
     "prompt_toolkit.DummyControl": SCAFFOLDING,
-    "prompt_toolkit._ProgressControl": lambda subject: GENERIC if subject.children else _TEXT,
+    "prompt_toolkit._ProgressControl": _text,
     "prompt_toolkit._SelectedCompletionMetaControl": _TEXT,
     "shape.Part": SCAFFOLDING,
     "shape.Toolbar": Rule("status"),
     "shape.ValidationError": Rule("alert"),
     "shape.Question": _TEXT,
+    "shape.Fragment": _TEXT,
     "shape.Footer": _TEXT,
     "shape.Separator": Rule("separator"),
     "shape.List": Rule("list"),

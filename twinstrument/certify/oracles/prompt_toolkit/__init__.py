@@ -1,0 +1,49 @@
+"""Oracles for prompt_toolkit, questionary and InquirerPy.
+
+Each runs real applications in this process. The truth is what the framework painted, and which
+handler its own bindings ran for a key or a press.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+
+from twinstrument.certify.scene import ParityScene, Step
+
+_DOWN = "\x1b[B"
+_PARITY_STEPS = {
+    "prompt_toolkit": (
+        Step("Name:", "Zq"),
+        Step("Zq", "\r"),
+        Step("Pick", _DOWN + " "),
+        Step("*", "\t\r"),
+    ),
+    "questionary": (Step("Name:", "Zq"), Step("Zq", "\r"), Step("Pear", _DOWN + " \r")),
+    "InquirerPy": (Step("Name:", "Zq"), Step("Zq", "\r"), Step("Pear", _DOWN + " \r")),
+}
+
+
+def checks(distribution: str) -> Mapping[str, Callable[[], None]]:
+    from twinstrument.certify.oracles.prompt_toolkit import (
+        focus,
+        geometry,
+        items,
+        pointer,
+        questions,
+    )
+
+    if distribution != "prompt_toolkit":
+        return {"items": partial(questions.check, distribution)}
+    return {
+        "geometry": geometry.check,
+        "pointer": pointer.check,
+        "focus": focus.check,
+        "items": items.check,
+    }
+
+
+def parity_scene(distribution: str) -> ParityScene:
+    script = Path(__file__).with_name("parity_app.py")
+    return ParityScene(script, _PARITY_STEPS[distribution], (distribution,))

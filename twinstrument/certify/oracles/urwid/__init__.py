@@ -1,0 +1,30 @@
+"""Check the urwid probe against what urwid itself paints and dispatches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from twinstrument.certify.scene import ParityScene, Step
+
+
+def checks(distribution: str) -> Mapping[str, Callable[[], None]]:
+    # Imported late: these import urwid, which must be instrumented first.
+    from twinstrument.certify.oracles.urwid import controls, geometry, routing
+
+    return {
+        "geometry": geometry.check,
+        "pointer": routing.check_pointer,
+        "focus": routing.check_focus,
+        "items": controls.check,
+    }
+
+
+def parity_scene(distribution: str) -> ParityScene:
+    steps = [
+        Step("Pending", "x"),
+        Step("Typed-x", "\x1b[B"),
+        Step("Moved", " "),
+        Step("Ticked", "q"),
+    ]
+    return ParityScene(Path(__file__).with_name("parity_app.py"), steps)

@@ -1,0 +1,23 @@
+"""A small form whose status line says what last happened."""
+
+import urwid
+
+
+def main() -> None:
+    status = urwid.Text("Pending")
+    name, wanted = urwid.Edit("Name: "), urwid.CheckBox("Wanted")
+    rows = urwid.SimpleFocusListWalker([name, wanted, urwid.Button("Save 日本")])
+    urwid.connect_signal(name, "change", lambda _, text: status.set_text(f"Typed-{text}"))
+    urwid.connect_signal(wanted, "change", lambda _, state: status.set_text("Ticked"))
+    urwid.connect_signal(rows, "modified", lambda: status.set_text("Moved"))
+
+    def leave(key: object) -> None:
+        if key == "q":
+            raise urwid.ExitMainLoop
+
+    form = urwid.Frame(urwid.LineBox(urwid.ListBox(rows), "Form"), footer=status)
+    urwid.MainLoop(form, unhandled_input=leave).run()
+
+
+if __name__ == "__main__":
+    main()

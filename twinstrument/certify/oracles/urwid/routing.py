@@ -1,0 +1,173 @@
+"""The hit grid and the focus agree with where urwid really delivers a press and a key."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from types import FrameType
+from typing import Any, NamedTuple
+
+import urwid
+
+from twinstrument.certify.oracles.urwid import widgets
+from twinstrument.certify.oracles.urwid.geometry import cells_of, identity_in
+from twinstrument.certify.oracles.urwid.layouts import Layout
+from twinstrument.certify.oracles.urwid.scenes import Scene, check_each, draw, expect, rounds
+from twinstrument.ir import Child, Status
+from twinstrument.probes.subjects import identity_of
+from twinstrument.probes.urwid.objects import PART_OFFSET
+from twinstrument.probes.urwid.records import Box, box_of
+from twinstrument.session import snapshot_of
+
+_LEFT, _MIDDLE = 1, 2
+_LEFT_PRESSES = 4  # for each layout: a left press moves the focus, so each needs a fresh one
+_CONTROLS = (widgets.Painter, urwid.Button, urwid.CheckBox, urwid.Edit)
+
+
+class _Stop(NamedTuple):
+    widget: Any
+    cell: tuple[Any, Any]  # the row and column that it was told
+
+
+def trace(layout: Layout, method: str, deliver: Callable[[], object]) -> list[_Stop] | None:
+    """Return the layout's widgets whose `method` a real event enters, outermost first."""
+    stops: list[_Stop] = []
+    passed: list[_Stop] = []
+
+    def enter(frame: FrameType, event: str, argument: object) -> None:
+        if frame.f_code.co_name == method:
+            variables = frame.f_locals
+            if id(variables.get("self")) in layout.made:
+                passed.append(_Stop(variables["self"], (variables.get("row"), variables.get("col"))))
+            # A wrapper's method is a property, which a mere `hasattr` enters too.
+            if frame.f_code.co_argcount > 1:
+                stops.extend(passed)
+                passed.clear()
+
+    previous = sys.gettrace()
+    sys.settrace(enter)
+    try:
+        deliver()
+    except Exception:  # as when drawing, urwid gives up on some cramped layouts
+        return None
+    finally:
+        sys.settrace(previous)
+    return stops
+
+
+def check_pointer(seeds: range | None = None) -> None:
+    followed: list[bool] = []
+
+    def check(seed: int, scene: Scene) -> None:
+        layout = scene.layout
+        cells = [(row, column) for row in range(layout.size[1]) for column in range(layout.size[0])]
+        presses = _Presses(scene)
+        followed.extend(presses.check(cell, _MIDDLE) for cell in cells)
+        for cell in layout.random.sample(cells, _LEFT_PRESSES):
+            if (fresh := draw(Layout(seed))) is not None:
+                _Presses(fresh).check(cell, _LEFT)
+
+    check_each(seeds or rounds(2), check, again=False)
+    share = sum(followed) / len(followed)
+    expect(share > 0.9, lambda: f"only {share:.0%} of the presses were followed to their end")
+
+
+class _Presses:
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.unfollowed = set(_unfollowed(box_of(scene.canvas)))
+        self.grid = {
+            cell: identity_in(region["recipientId"]) % PART_OFFSET
+            for region in snapshot_of(scene.frame)["hitGrid"]["value"]["regions"]
+            for cell in cells_of(region["rect"])
+        }
+
+    def check(self, cell: tuple[int, int], button: int) -> bool:
+        """Press one cell. Return whether the probe claimed to know the final recipient."""
+        layout = self.scene.layout
+        event = (layout.size, "mouse press", button, cell[1], cell[0], True)
+        stops = trace(layout, "mouse_event", lambda: layout.root.mouse_event(*event))
+        if stops is None:
+            return False
+        entered = [identity_of(stop.widget) for stop in stops]
+        last = stops[-1]
+        claimed, told, name = _recipient(self.scene.frame.roots, cell)
+
+        def complaint() -> str:
+            return (
+                f"button {button} at row {cell[0]}, column {cell[1]} reaches"
+                f" {type(last.widget).__name__} at {last.cell}, and the probe says {name} at {told}"
+            )
+
+        if claimed in self.unfollowed:
+            expect(claimed in entered, complaint)
+            return False
+        expect(claimed == entered[-1], complaint)
+        if isinstance(last.widget, widgets.Painter):
+            expect(told == last.cell, complaint)
+        allowed = entered[-1:] if isinstance(last.widget, _CONTROLS) else [*entered, None]
+        expect(self.grid.get(cell) in allowed, lambda: f"in the hit grid, {complaint()}")
+        return True
+
+
+def _recipient(children: tuple[Child, ...], cell: tuple[int, int]) -> tuple[int, Any, str]:
+    for child in children:
+        route = child.route
+        if route is not None and any(
+            row <= cell[0] < row + height and column <= cell[1] < column + width
+            for row, column, width, height in route.areas
+        ):
+            inner, subject = (cell[0] - route.row, cell[1] - route.column), child.object
+            deeper = _recipient(subject.children, inner)
+            return deeper if deeper[0] else (subject.identity % PART_OFFSET, inner, subject.kind.name)
+    return 0, None, "nothing"
+
+
+def _unfollowed(box: Box) -> Iterator[int]:
+    """Yield the widgets past which the probe declined to follow a press."""
+    if box.view is not None:
+        if box.view.unfollowed:
+            yield identity_of(box.widget)
+        for member in box.view.members:
+            yield from _unfollowed(member.box)
+
+
+def check_focus(seeds: range | None = None) -> None:
+    check_each(seeds or rounds(6), _check_focus, again=True)
+
+
+def _check_focus(seed: int, scene: Scene) -> None:
+    layout, path = scene.layout, scene.frame.focus
+    if not layout.root.selectable():  # the main loop then offers it no key
+        expect(path == (), lambda: "something is focused, though no key is delivered")
+        return
+    stops = trace(layout, "keypress", lambda: layout.root.keypress(layout.size, "f24"))
+    if stops is None:
+        return
+    reached = [stop.widget for stop in stops]
+    receiver = next(widget for widget in reversed(reached) if widget.selectable())
+    expect(path is not None, lambda: "the focus is not known")
+    children, claimed, name = scene.frame.roots, None, "nothing on screen"
+    for index in path or ():
+        subject = children[index].object
+        children, claimed, name = subject.children, subject.identity, subject.kind.name
+    if claimed is None:
+        # A container may also keep the keys because it had no room for the widget in its focus.
+        agrees = _is_hidden(scene.frame.roots, [*reached, getattr(reached[-1], "focus", None)])
+    else:
+        agrees = claimed == identity_of(receiver)
+    expect(agrees, lambda: f"a key reaches {type(receiver).__name__}, and the probe says {name}")
+
+
+def _is_hidden(children: tuple[Child, ...], route: list[Any]) -> bool:
+    """Tell whether some widget on the route is not displayed under the one before it."""
+    shown = [child.object for child in children if child.status is Status.KNOWN]
+    previous = None
+    for widget in route:
+        if widget is not None and widget is not previous:
+            previous = widget
+            found = [subject for subject in shown if subject.identity == identity_of(widget)]
+            if not found:
+                return True
+            shown = [child.object for child in found[0].children if child.status is Status.KNOWN]
+    return False
