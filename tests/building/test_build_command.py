@@ -95,6 +95,8 @@ def test_with_no_argument_it_builds_what_is_installed_and_doctor_agrees():
 
 def test_a_cache_that_cannot_be_written_is_an_error_here(tmp_path):
     (tmp_path / "file").touch()
-    failed = command("build", "--framework", "questionary", TWINSTRUMENT_CACHE_DIR=tmp_path / "file")
+    failed = command(
+        "build", "--framework", "questionary", TWINSTRUMENT_CACHE_DIR=tmp_path / "file"
+    )
     assert failed.returncode == 1
     assert "set TWINSTRUMENT_CACHE_DIR" in failed.stderr

@@ -147,7 +147,11 @@ def test_an_upgrade_of_anything_that_shapes_the_code_is_a_miss(tmp_path, cache, 
     assert places == [place()]
     places.append(place(target._replace(version="99")))
     places.append(place(target._replace(files={**target.files, min(target.files): "0" * 64})))
-    for file in (next(patches.glob("edits/*")), package / "build/codemod.py", package / "__init__.py"):
+    for file in (
+        next(patches.glob("edits/*")),
+        package / "build/codemod.py",
+        package / "__init__.py",
+    ):
         file.write_text(file.read_text() + "#")
         places.append(place())
     monkeypatch.setattr(cache_module, "MAGIC_NUMBER", b"next")

@@ -68,7 +68,9 @@ def test_a_bad_target_of_the_users_is_named_in_the_mismatch(tmp_path, monkeypatc
     (tmp_path / "urwid" / "99.json").write_text("{")
     (tmp_path / "urwid" / "._99.json").write_bytes(b"\0\5")
     monkeypatch.setenv("TWINSTRUMENT_TARGETS", f"{tmp_path}:{tmp_path / 'typo'}")
-    with pytest.raises(Refusal, match=r"certify urwid==99.*/99.json is not.*typo does not") as caught:
+    with pytest.raises(
+        Refusal, match=r"certify urwid==99.*/99.json is not.*typo does not"
+    ) as caught:
         matching_target(Copy(distribution_named("urwid"), tmp_path, "99"))
     assert "._99" not in str(caught.value)
 

@@ -1,1 +1,38 @@
 """Test a terminal app by role and name."""
+
+from __future__ import annotations
+
+# pytest imports this package in every run, for the plugin, so the driver loads on first use.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from twinstrument.testing.app import App
+    from twinstrument.testing.assertions import expect
+    from twinstrument.testing.conformance import run_adapter_conformance
+    from twinstrument.testing.launching import launch
+    from twinstrument.testing.locator import Locator
+    from twinstrument.testing.plugin import Terminal
+
+__all__ = ["App", "Locator", "Terminal", "expect", "launch", "run_adapter_conformance"]
+
+_HOMES = {
+    "App": "app",
+    "Locator": "locator",
+    "Terminal": "plugin",
+    "expect": "assertions",
+    "launch": "launching",
+    "run_adapter_conformance": "conformance",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from importlib import import_module
+
+        try:
+            return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        except ModuleNotFoundError as error:
+            if error.name == "pyghostty":
+                error.add_note("Install twinstrument with its [testing] extra.")
+            raise

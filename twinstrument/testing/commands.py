@@ -6,6 +6,8 @@ import os
 import site
 import sys
 
+from twinstrument.catalog.settings import CACHE_VARIABLE, cache_folder
+
 StrPath = str | os.PathLike[str]
 
 _INHERITED = ("PATH", "USER", "LOGNAME", "VIRTUAL_ENV", "LD_LIBRARY_PATH")
@@ -30,7 +32,7 @@ def clean_environment(home: StrPath, locale: str = "C.UTF-8") -> dict[str, str]:
         environment["PYTHONPATH"] = os.pathsep.join(folders)
     # These would follow HOME, and every launch would then miss its packages or build anew.
     environment["PYTHONUSERBASE"] = site.getuserbase()
-    environment.setdefault("TWINSTRUMENT_CACHE_DIR", os.path.expanduser("~/.cache/twinstrument"))
+    environment[CACHE_VARIABLE] = os.fspath(cache_folder())
     return environment | {
         "HOME": os.fspath(home),
         "LANG": locale,

@@ -99,10 +99,6 @@ class PtyProcess:
         """Whether the terminal, and not the process, edits the input."""
         return bool(termios.tcgetattr(self._slave)[_LOCAL_FLAGS] & termios.ICANON)
 
-    @property
-    def echoes(self) -> bool:
-        return bool(termios.tcgetattr(self._slave)[_LOCAL_FLAGS] & termios.ECHO)
-
     def resize(self, columns: int, rows: int) -> None:
         termios.tcsetwinsize(self._master, (rows, columns))
 

@@ -11,15 +11,16 @@ from typing import NamedTuple
 # Indexes into the fields of /proc/PID/stat that follow the command's name.
 _STATE, _PARENT, _SESSION, _START_TIME = 0, 1, 3, 19
 _RUNNABLE = (b"R", b"D")
+_LISTENING_CALLS = (b"ep_poll", b"epoll_wait", b"wait_woken", b"tty_read")
 
 
 class Doing(Enum):
     """What a process's main thread is doing."""
 
     RUNNING = "running"
-    BLOCKED = "blocked"  # in a sleep, or waiting for a child or a pipe: it hears no key
-    READING = "reading"  # in a plain read, as `input()` is
-    WAITING = "waiting"  # in an event loop, or for another thread
+    LISTENING = "listening"  # in its event loop, or in a plain read as `input()` is
+    DELEGATING = "delegating"  # held up, while another of its threads is in an event loop
+    BLOCKED = "blocked"  # in a sleep, or waiting for a lock, a child or a socket
     UNKNOWN = "unknown"
 
 
@@ -36,18 +37,26 @@ def activity(pid: int) -> Activity:
     if stat[_STATE] in _RUNNABLE or stat[_STATE] == b"Z":
         return Activity(Doing.RUNNING, None)
     place = _read(f"/proc/{pid}/wchan")
-    if any(call in place for call in (b"nanosleep", b"do_wait", b"pipe_read")):
-        main = Doing.BLOCKED
-    elif any(call in place for call in (b"wait_woken", b"tty_read")):
-        main = Doing.READING
+    if place in (b"", b"0"):  # it has just woken, or this kernel does not tell
+        is_asleep = _stat(f"/proc/{pid}")[:1] == [b"S"] and _read(f"/proc/{pid}/wchan") == place
+        return Activity(Doing.UNKNOWN if is_asleep else Doing.RUNNING, None)
+    threads = list(_threads(pid))
+    if _listens(place):
+        main = Doing.LISTENING
+    elif any(_listens(_read(f"{thread}/wchan")) for thread in threads):
+        main = Doing.DELEGATING
     else:
-        main = Doing.WAITING
+        main = Doing.BLOCKED
     turns = []
-    for thread in _threads(pid):
+    for thread in threads:
         turns.append(_read(f"{thread}/schedstat"))
         if not (stat := _stat(thread)) or stat[_STATE] in _RUNNABLE:
             return Activity(main, None)
     return Activity(main, tuple(turns))
+
+
+def _listens(place: bytes) -> bool:
+    return any(call in place for call in _LISTENING_CALLS)
 
 
 def start_time(pid: int) -> int | None:

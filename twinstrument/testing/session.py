@@ -79,6 +79,7 @@ class Session:
         self.markers: list[Marker] = []
         self.frames: list[Frame] = []
         self.frame_count = 0
+        self._last_log = ""
         self.exit_status: int | None = None  # set once the process's last output has been read
         self.last_input = Input()
         self.closed = False
@@ -90,10 +91,12 @@ class Session:
         self._crash: Exception | None = None
 
         with ExitStack() as resources:
-            scratch = tempfile.TemporaryDirectory(prefix="twinstrument-")
+            scratch = tempfile.TemporaryDirectory(
+                prefix="twinstrument-", ignore_cleanup_errors=True
+            )
             folder = Path(resources.enter_context(scratch))
             self.home = Path(home) if home else folder / "home"
-            self.home.mkdir(exist_ok=True)
+            self.home.mkdir(parents=True, exist_ok=True)
             self.channel = channel or Channel(thorough=record)
             resources.callback(self.channel.close)
             self.channel.on_commit = self._take_tree
@@ -140,10 +143,6 @@ class Session:
     def half_paired(self) -> bool:
         return self._pairing.waiting
 
-    @property
-    def owes_cursor_report(self) -> bool:
-        return bool(self._cursor_reports)
-
     def screen(self, *, cells: bool = False) -> Screen:
         """Return what the terminal shows now."""
         with self.lock:
@@ -153,7 +152,7 @@ class Session:
         try:
             return self._debug_file.read_text(encoding="utf-8", errors="replace")
         except FileNotFoundError:
-            return ""
+            return self._last_log
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -244,6 +243,7 @@ class Session:
         self.process.kill()
         for thread in self._threads:
             thread.join()
+        self._last_log = self.debug_log()
         self._resources.close()
 
     def _note_input(self, data: bytes) -> None:

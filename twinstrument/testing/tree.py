@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from twinstrument.ir import Rect
 from twinstrument.testing.deltas import Json
@@ -39,6 +38,15 @@ class Node:
         return bool(self.wire.get("value", {}).get("sensitivity") == "sensitive")
 
     @property
+    def framework_type(self) -> str:
+        return str(self.wire.get("frameworkType", ""))
+
+    @property
+    def displayed(self) -> bool:
+        """False for what the framework left out, true for what has merely scrolled away."""
+        return self.wire["geometry"]["displayed"].get("value") is not False
+
+    @property
     def opaque(self) -> bool:
         return bool(self.wire.get("opaqueChildren"))
 
@@ -52,19 +60,25 @@ class Node:
 
     @property
     def visible(self) -> bool | None:
-        if self.wire["geometry"]["displayed"].get("value") is False or self.state.get("hidden"):
+        if not self.displayed or self.state.get("hidden"):
             return False
         rect = self.visible_rect
         return None if rect is None else area(rect) > 0
 
     @property
-    def problems(self) -> list[str]:
-        """What is wrong with the node's annotation."""
-        return list(self._extended("twinstrument:problems"))
+    def domain_state(self) -> Json:
+        """What an annotation's `state` gave."""
+        extended = self.wire.get("extended", {})
+        return {key: extended[key] for key in extended if not key.startswith("twinstrument:")}
+
+    def source_of(self, field: str) -> str | None:
+        """Return who stated a field: the framework, a recognizer or an annotation."""
+        source: str | None = self.wire.get("px", {}).get(field, self.wire.get("p"))
+        return source
 
     def is_cut(self, field: str) -> bool:
-        """Tell whether a field holds only the beginning of its text."""
-        return field in self._extended("twinstrument:cut")
+        """Tell whether some of a field did not fit the protocol's limits."""
+        return field in self.wire.get("extended", {}).get("twinstrument:cut", ())
 
     def recipe(self, action: str) -> list[Json] | None:
         """Return the steps that perform an action on this node while it has the focus."""
@@ -84,9 +98,6 @@ class Node:
         while node.parent is not None:
             node = node.parent
             yield node
-
-    def _extended(self, key: str) -> Any:
-        return self.wire.get("extended", {}).get(key, ())
 
 
 class Tree:

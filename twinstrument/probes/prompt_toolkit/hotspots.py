@@ -47,7 +47,9 @@ def listing(drawn: Drawn, first_line: int) -> Listing | None:
             if words := text.strip():
                 start = column + text.index(words)
                 facts = Facts(text=words)
-                items.append(Item((number, index), _PIECE, facts, number, 1, start, start + len(words)))
+                items.append(
+                    Item((number, index), _PIECE, facts, number, 1, start, start + len(words))
+                )
             column += len(text)
     if len(items) < 2:
         return None

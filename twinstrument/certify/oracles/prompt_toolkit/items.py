@@ -105,7 +105,11 @@ def _list(chance: random.Random, seed: int) -> None:
         def click(row: int, column: int) -> str | None:
             widget._selected_index = -1
             dispatch(row, column, "m")
-            return labels[widget._selected_index] if widget._selected_index in range(len(labels)) else None
+            return (
+                labels[widget._selected_index]
+                if widget._selected_index in range(len(labels))
+                else None
+            )
 
         with mock.patch.object(widget, "_handle_enter"):
             _compare_clicks(stage, click)
@@ -125,7 +129,9 @@ def _menus(chance: random.Random, seed: int) -> None:
     def script(stage: Stage) -> None:
         stage.press("ArrowRight " * opened + "ArrowDown" + " ArrowRight" * (seed % 2))
         focused, path = stage.tree.focused, list(menus.selected_menu)
-        assert focused and focused.name[:3] == labels[6 if seed % 2 else 3][:3], f"{focused} is focused"
+        assert focused and focused.name[:3] == labels[6 if seed % 2 else 3][:3], (
+            f"{focused} is focused"
+        )
         compare_paint(stage, labels)
         dispatch = stage.mouse()
 

@@ -110,7 +110,9 @@ class Inset(ThirdParty):
     def __init__(self, child: Container, deferred: bool) -> None:
         self.children, self.deferred = (child,), deferred
 
-    def write_to_screen(self, screen: Any, handlers: Any, at: Any, *rest: Any, **named: Any) -> None:
+    def write_to_screen(
+        self, screen: Any, handlers: Any, at: Any, *rest: Any, **named: Any
+    ) -> None:
         if at.width > 1 and at.height > 1:
             inside = WritePosition(at.xpos + 1, at.ypos + 1, at.width - 1, at.height - 1)
             draw = partial(
@@ -125,7 +127,9 @@ class Inset(ThirdParty):
 class Canvas(Leaf, ThirdParty):
     """Paints and takes presses by itself, with no Window."""
 
-    def write_to_screen(self, screen: Any, handlers: Any, at: Any, *rest: Any, **named: Any) -> None:
+    def write_to_screen(
+        self, screen: Any, handlers: Any, at: Any, *rest: Any, **named: Any
+    ) -> None:
         self.size = (at.width, at.height)
         for row in range(at.height):
             ((style, text),) = self.line(row)
@@ -136,12 +140,16 @@ class Canvas(Leaf, ThirdParty):
 
 
 class OverridingSplit(HSplit):
-    def write_to_screen(self, screen: Any, handlers: Any, at: Any, *rest: Any, **named: Any) -> None:
+    def write_to_screen(
+        self, screen: Any, handlers: Any, at: Any, *rest: Any, **named: Any
+    ) -> None:
         super().write_to_screen(screen, handlers, at, *rest, **named)
 
 
 class OverridingWindow(Window):
-    def write_to_screen(self, screen: Any, handlers: Any, at: Any, *rest: Any, **named: Any) -> None:
+    def write_to_screen(
+        self, screen: Any, handlers: Any, at: Any, *rest: Any, **named: Any
+    ) -> None:
         super().write_to_screen(screen, handlers, at, *rest, **named)
 
 

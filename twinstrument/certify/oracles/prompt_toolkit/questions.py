@@ -53,7 +53,9 @@ def _answer(distribution: str, kind: str, chance: random.Random) -> None:
         for label in labels:
             items = compare_paint(stage, labels)
             pointed_at = [node for node in items if node.state["selected"]]
-            assert [node.name[:3] for node in pointed_at] == [label[:3]], f"{pointed_at} is selected"
+            assert [node.name[:3] for node in pointed_at] == [label[:3]], (
+                f"{pointed_at} is selected"
+            )
             (node,) = pointed_at
             focused = stage.tree.find("textbox", _QUESTION)[0] if "fuzzy" in kind else node
             assert stage.tree.focused is focused, f"{stage.tree.focused} is focused"

@@ -98,7 +98,9 @@ def _check_emptying() -> None:
     for text, wrap, mask, place in product(_TEXTS, ("space", "clip"), (None, "*"), (0, 0.5, 1)):
         if place == 0.5 and not text.isascii():
             continue  # that could be inside a grapheme, where no key would put the cursor
-        edit = urwid.Edit("Name: ", text, True, wrap=wrap, mask=mask, edit_pos=int(place * len(text)))
+        edit = urwid.Edit(
+            "Name: ", text, True, wrap=wrap, mask=mask, edit_pos=int(place * len(text))
+        )
         root = urwid.Filler(edit, "top")
         spare = perform(node_of(edit, root), "setValue", root, "new")
         if spare or edit.edit_text != "new":

@@ -94,7 +94,9 @@ def _box_pile(layout: Layout, depth: int) -> Any:
 
 
 def _columns_of(layout: Layout, children: list[Any]) -> Any:
-    widths = [layout.pick(("weight", 1), ("weight", 2), ("given", 5), ("given", 9)) for _ in children]
+    widths = [
+        layout.pick(("weight", 1), ("weight", 2), ("given", 5), ("given", 9)) for _ in children
+    ]
     contents = [(*width, child) for width, child in zip(widths, children, strict=True)]
     return layout.focused(urwid.Columns(contents, layout.number(0, 2), min_width=3), len(contents))
 
@@ -114,7 +116,9 @@ def _crowded_columns(layout: Layout, depth: int) -> Any:
 def _padding(layout: Layout, depth: int) -> Any:
     width = layout.pick(("relative", 100), ("relative", 70))
     margins = {"left": layout.number(1, 2), "right": layout.number(1, 2)}
-    return urwid.Padding(layout.flow(depth), layout.pick("left", "center", "right"), width, **margins)
+    return urwid.Padding(
+        layout.flow(depth), layout.pick("left", "center", "right"), width, **margins
+    )
 
 
 def _clipping(layout: Layout, depth: int) -> Any:

@@ -38,7 +38,9 @@ def trace(layout: Layout, method: str, deliver: Callable[[], object]) -> list[_S
         if frame.f_code.co_name == method:
             variables = frame.f_locals
             if id(variables.get("self")) in layout.made:
-                passed.append(_Stop(variables["self"], (variables.get("row"), variables.get("col"))))
+                passed.append(
+                    _Stop(variables["self"], (variables.get("row"), variables.get("col")))
+                )
             # A wrapper's method is a property, which a mere `hasattr` enters too.
             if frame.f_code.co_argcount > 1:
                 stops.extend(passed)
@@ -119,7 +121,9 @@ def _recipient(children: tuple[Child, ...], cell: tuple[int, int]) -> tuple[int,
         ):
             inner, subject = (cell[0] - route.row, cell[1] - route.column), child.object
             deeper = _recipient(subject.children, inner)
-            return deeper if deeper[0] else (subject.identity % PART_OFFSET, inner, subject.kind.name)
+            return (
+                deeper if deeper[0] else (subject.identity % PART_OFFSET, inner, subject.kind.name)
+            )
     return 0, None, "nothing"
 
 

@@ -43,7 +43,9 @@ class Painter:
     def keypress(self, size: tuple[int, ...], key: str) -> str:
         return key
 
-    def mouse_event(self, size: Any, event: str, button: int, col: int, row: int, focus: bool) -> bool:
+    def mouse_event(
+        self, size: Any, event: str, button: int, col: int, row: int, focus: bool
+    ) -> bool:
         return False
 
     def render(self, size: tuple[int, ...], focus: bool = False) -> Any:
@@ -97,7 +99,9 @@ class Sliding(WidgetWrap):  # type: ignore[misc]
             canvas.pad_trim_left_right(1, -1)
         return canvas
 
-    def mouse_event(self, size: Any, event: str, button: int, col: int, row: int, focus: bool) -> Any:
+    def mouse_event(
+        self, size: Any, event: str, button: int, col: int, row: int, focus: bool
+    ) -> Any:
         if col < 1:
             return False
         return self._w.mouse_event(size, event, button, col - 1, row, focus)
@@ -111,7 +115,9 @@ class Guarded(Pile):  # type: ignore[misc]
     def render(self, size: tuple[int, ...], focus: bool = False) -> Any:
         return super().render(size, focus)
 
-    def mouse_event(self, size: Any, event: str, button: int, col: int, row: int, focus: bool) -> Any:
+    def mouse_event(
+        self, size: Any, event: str, button: int, col: int, row: int, focus: bool
+    ) -> Any:
         if button in (4, 5) or (self.locked and row == 0):
             return True
         return super().mouse_event(size, event, button, col, row, focus)

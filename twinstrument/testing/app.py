@@ -1,0 +1,115 @@
+"""A running app, as a test sees it."""
+
+from __future__ import annotations
+
+import signal
+import warnings
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+from twinstrument.testing import actions, report
+from twinstrument.testing.driver import Driver, NotYet
+from twinstrument.testing.keys import parse_keys
+from twinstrument.testing.locator import Scope
+from twinstrument.testing.outline import lines_of, outline
+from twinstrument.testing.queries import Query, call
+
+__tracebackhide__ = True
+
+MOST_CELLS_A_SIDE = 1000
+_TO_SAVE_COVERAGE_SECONDS = 5
+
+
+def checked_size(size: tuple[int, int]) -> tuple[int, int]:
+    match size:
+        case (int(columns), int(rows)) if min(size) >= 1 and max(size) <= MOST_CELLS_A_SIDE:
+            return columns, rows
+    raise ValueError(f"a size is (columns, rows), each from 1 to {MOST_CELLS_A_SIDE}, not {size!r}")
+
+
+class App(Scope):
+    """Returned by `launch`. It runs until it exits or is closed. Timeouts are in milliseconds."""
+
+    def __init__(self, driver: Driver, *, is_measured: bool) -> None:
+        super().__init__(driver, Query())
+        self._is_measured = is_measured
+        self._trace_file: Path | None = None
+        self._writes_trace_on_close = True
+
+    def __repr__(self) -> str:
+        return "app"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def home(self) -> Path:
+        """The app's HOME, and by default its working directory."""
+        return self._driver.session.home
+
+    @property
+    def pid(self) -> int:
+        return self._driver.session.process.pid
+
+    def press(self, keys: str, *, timeout: float | None = None) -> None:
+        """Press keys, named as in Playwright and separated by spaces: "Tab Tab Enter"."""
+        chords = parse_keys(keys)
+        with self._action("press(…)", timeout) as task:
+            self._note("press", f'"{" ".join(actions.press(task, chords))}"')
+
+    def type(self, text: str, *, timeout: float | None = None) -> None:
+        """Type text wherever the focus is. A line break is Enter."""
+        with self._action("type(…)", timeout) as task:
+            self._note("type", actions.type_text(task, text))
+
+    def paste(self, text: str, *, timeout: float | None = None) -> None:
+        """Paste text, bracketed if the app has asked for that."""
+        with self._action("paste(…)", timeout) as task:
+            self._note("paste", actions.paste(task, text))
+
+    def resize(self, columns: int, rows: int, *, timeout: float | None = None) -> None:
+        size = checked_size((columns, rows))
+        with self._action(call("resize", *size), timeout) as task:
+            task.wait_until_ready()
+            task.session.resize(*size)
+
+    def screen_text(self) -> str:
+        """Return what the terminal shows, once the app has dealt with the last input."""
+        with self._driver.task("", "app.screen_text()", None) as task:
+            task.until(task.require_caught_up)
+            return task.session.screen().text
+
+    def tree(self) -> str:
+        """Return the current frame as the outline that `to_match_tree` reads."""
+        with self._driver.task("", "app.tree()", None) as task:
+            return task.until_tree(lambda tree: outline(lines_of(tree.roots)))
+
+    def close(self) -> None:
+        """End the app and everything that it started, and warn of any bad annotation."""
+        driver, session = self._driver, self._driver.session
+        if session.closed:
+            return
+        try:
+            # A last key is not lost just because no assertion follows it.
+            with driver.task("", "app.close()", None) as task, suppress(NotYet):
+                task.until(task.require_caught_up, at_most=1)
+            if driver.trace:
+                driver.trace.show(session.screen())
+            if self._is_measured and session.exit_status is None:
+                session.process.send_signal(signal.SIGTERM)
+                with suppress(TimeoutError):
+                    session.wait_for_exit(_TO_SAVE_COVERAGE_SECONDS)
+        finally:
+            session.close()
+        if self._writes_trace_on_close:
+            self._write_trace()
+        for problem in report.annotation_problems(session):
+            warnings.warn(f"bad annotation: {problem}", stacklevel=2)
+
+    def _write_trace(self) -> None:
+        if self._driver.trace and self._trace_file:
+            self._driver.trace.write(self._trace_file, self._driver.secrets)

@@ -1,0 +1,311 @@
+"""`expect`: assertions that retry on each frame. A fact that is not known passes none of them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Literal, overload
+
+from twinstrument.testing import report
+from twinstrument.testing.actions import at_most_one, only
+from twinstrument.testing.app import App
+from twinstrument.testing.commands import StrPath
+from twinstrument.testing.driver import Never, NotYet, Task
+from twinstrument.testing.locator import Locator, Scope
+from twinstrument.testing.outline import describe
+from twinstrument.testing.polling import Poll
+from twinstrument.testing.queries import call
+from twinstrument.testing.texts import (
+    TextMatch,
+    checked_text,
+    contains,
+    matches,
+    quoted,
+    text_content,
+)
+from twinstrument.testing.tree import Node, Tree
+from twinstrument.testing.tree_assertions import match_tree
+
+__tracebackhide__ = True
+
+Timeout = float | None
+
+
+class _Assertions:
+    def __init__(self, scope: Scope) -> None:
+        self._scope, self._query = scope, scope._query
+
+    def to_match_tree(
+        self, outline: StrPath, *, partial: bool = False, timeout: Timeout = None
+    ) -> None:
+        """Compare with an outline, or with the file at a Path: exactly, unless `partial`."""
+        with self._task(True, "to_match_tree(…)", timeout) as task:
+            match_tree(task, self._query, outline, partial=partial, wanted=True)
+
+    def not_to_match_tree(
+        self, outline: StrPath, *, partial: bool = False, timeout: Timeout = None
+    ) -> None:
+        with self._task(False, "to_match_tree(…)", timeout) as task:
+            match_tree(task, self._query, outline, partial=partial, wanted=False)
+
+    def _task(self, wanted: bool, matcher: str, timeout: Timeout) -> AbstractContextManager[Task]:
+        label = f"expect({self._scope!r}).{'' if wanted else 'not_'}{matcher}"
+        return self._scope._driver.task("assertion", label, timeout, self._query)
+
+
+class AppAssertions(_Assertions):
+    def to_contain_text(self, text: TextMatch, *, timeout: Timeout = None) -> None:
+        """Look for text on the screen. This needs no tree."""
+        self._screen(True, text, timeout)
+
+    def not_to_contain_text(self, text: TextMatch, *, timeout: Timeout = None) -> None:
+        self._screen(False, text, timeout)
+
+    def to_exit(self, status: int = 0, *, timeout: Timeout = None) -> None:
+        """Wait for this exit status. Death by a signal is minus its number."""
+        with self._task(True, call("to_exit", status), timeout) as task:
+
+            def exited() -> None:
+                if (actual := task.session.exit_status) is None:
+                    raise NotYet("the app is still running")
+                if actual != status:
+                    raise Never(report.ending(actual))
+
+            task.until(exited)
+
+    def not_to_exit(self, *, timeout: Timeout = None) -> None:
+        """Pass if the app has dealt with the last input and goes on."""
+        with self._task(False, "to_exit()", timeout) as task:
+
+            def goes_on() -> None:
+                task.require_settled()
+                if task.session.exit_status is not None:
+                    raise Never(report.ending(task.session.exit_status))
+
+            task.until(goes_on)
+
+    def _screen(self, wanted: bool, text: TextMatch, timeout: Timeout) -> None:
+        with self._task(wanted, call("to_contain_text", checked_text(text)), timeout) as task:
+            session, pace, frames = task.session, task.driver.pace, task.driver.arrivals
+
+            def shown() -> None:
+                if not pace.caught_up():
+                    frames.clear()
+                task.require_caught_up()
+                if not wanted:  # half a frame, or a crash, lacks any text
+                    task.require_settled()
+                    if session.exit_status is not None and report.has_crashed(session):
+                        raise Never(report.ending(session.exit_status))
+                screens = [session.screen(), *(frame.screen for frame in frames if wanted)]
+                frames.clear()
+                if any(contains(text, screen.text) for screen in screens) != wanted:
+                    raise NotYet(f"it is {'not ' if wanted else ''}on the screen")
+
+            task.until(shown)
+
+
+class LocatorAssertions(_Assertions):
+    def to_be_visible(self, *, timeout: Timeout = None) -> None:
+        """Some of it is on the screen. Being covered by a dialog does not hide it."""
+        self._visible(True, "to_be_visible()", True, timeout)
+
+    def not_to_be_visible(self, *, timeout: Timeout = None) -> None:
+        self._visible(False, "to_be_visible()", False, timeout)
+
+    def to_be_hidden(self, *, timeout: Timeout = None) -> None:
+        """Nothing matches, or none of it is on the screen."""
+        self._visible(True, "to_be_hidden()", False, timeout)
+
+    def not_to_be_hidden(self, *, timeout: Timeout = None) -> None:
+        self._visible(False, "to_be_hidden()", True, timeout)
+
+    def to_be_focused(self, *, timeout: Timeout = None) -> None:
+        self._state(True, "to_be_focused()", "focused", True, timeout)
+
+    def not_to_be_focused(self, *, timeout: Timeout = None) -> None:
+        self._state(False, "to_be_focused()", "focused", True, timeout)
+
+    def to_be_checked(
+        self, *, checked: bool | Literal["mixed"] = True, timeout: Timeout = None
+    ) -> None:
+        self._state(True, _checked_call(checked), "checked", checked, timeout)
+
+    def not_to_be_checked(
+        self, *, checked: bool | Literal["mixed"] = True, timeout: Timeout = None
+    ) -> None:
+        self._state(False, _checked_call(checked), "checked", checked, timeout)
+
+    def to_be_selected(self, *, timeout: Timeout = None) -> None:
+        self._state(True, "to_be_selected()", "selected", True, timeout)
+
+    def not_to_be_selected(self, *, timeout: Timeout = None) -> None:
+        self._state(False, "to_be_selected()", "selected", True, timeout)
+
+    def to_be_expanded(self, *, timeout: Timeout = None) -> None:
+        self._state(True, "to_be_expanded()", "expanded", True, timeout)
+
+    def not_to_be_expanded(self, *, timeout: Timeout = None) -> None:
+        self._state(False, "to_be_expanded()", "expanded", True, timeout)
+
+    def to_be_enabled(self, *, timeout: Timeout = None) -> None:
+        self._state(True, "to_be_enabled()", "disabled", False, timeout)
+
+    def not_to_be_enabled(self, *, timeout: Timeout = None) -> None:
+        self._state(False, "to_be_enabled()", "disabled", False, timeout)
+
+    def to_be_disabled(self, *, timeout: Timeout = None) -> None:
+        self._state(True, "to_be_disabled()", "disabled", True, timeout)
+
+    def not_to_be_disabled(self, *, timeout: Timeout = None) -> None:
+        self._state(False, "to_be_disabled()", "disabled", True, timeout)
+
+    def to_have_value(self, value: TextMatch, *, timeout: Timeout = None) -> None:
+        """The whole value of a textbox or progress bar. A masked one is never known."""
+        self._value(True, value, timeout)
+
+    def not_to_have_value(self, value: TextMatch, *, timeout: Timeout = None) -> None:
+        self._value(False, value, timeout)
+
+    def to_have_text(
+        self, text: TextMatch | Sequence[TextMatch], *, timeout: Timeout = None
+    ) -> None:
+        """The whole text, with whitespace collapsed. A list gives one text for each match."""
+        self._text(True, "to_have_text", _is_whole, text, timeout)
+
+    def not_to_have_text(
+        self, text: TextMatch | Sequence[TextMatch], *, timeout: Timeout = None
+    ) -> None:
+        self._text(False, "to_have_text", _is_whole, text, timeout)
+
+    def to_contain_text(self, text: TextMatch, *, timeout: Timeout = None) -> None:
+        self._text(True, "to_contain_text", contains, checked_text(text), timeout)
+
+    def not_to_contain_text(self, text: TextMatch, *, timeout: Timeout = None) -> None:
+        self._text(False, "to_contain_text", contains, checked_text(text), timeout)
+
+    def to_have_count(self, count: int, *, timeout: Timeout = None) -> None:
+        """Only the rows of a list that are on the screen have nodes to count."""
+        self._count(True, count, timeout)
+
+    def not_to_have_count(self, count: int, *, timeout: Timeout = None) -> None:
+        self._count(False, count, timeout)
+
+    def _hold(
+        self, wanted: bool, matcher: str, check: Callable[[Tree], None], timeout: Timeout
+    ) -> None:
+        with self._task(wanted, matcher, timeout) as task:
+            task.until_tree(check)
+
+    def _visible(self, wanted: bool, matcher: str, visible: bool, timeout: Timeout) -> None:
+        def check(tree: Tree) -> None:
+            node, doubt = at_most_one(self._query, tree)
+            if node is None and not visible and not doubt:
+                return
+            node = node or only(self._query, tree)
+            if node.visible is not visible:
+                seen = {True: "visible", False: "hidden", None: "not known to be either"}
+                raise NotYet(f"{describe(node)} is {seen[node.visible]}")
+
+        self._hold(wanted, matcher, check, timeout)
+
+    def _state(
+        self, wanted: bool, matcher: str, state: str, value: object, timeout: Timeout
+    ) -> None:
+        def check(tree: Tree) -> None:
+            node = only(self._query, tree)
+            if state not in node.state:
+                raise NotYet(f"`{state}` is not known of {describe(node)}")
+            if (node.state[state] == value) != wanted:
+                raise NotYet(f"`{state}` is {node.state[state]} for {describe(node)}")
+
+        self._hold(wanted, matcher, check, timeout)
+
+    def _value(self, wanted: bool, value: TextMatch, timeout: Timeout) -> None:
+        checked_text(value)
+
+        def check(tree: Tree) -> None:
+            node = only(self._query, tree)
+            if node.masked:
+                self._scope._driver.secrets.add(f"expected of {node.id}", str(value))
+                raise Never("the field is masked, so its value never leaves the app")
+            if node.value is None:
+                why = "is too long to publish" if node.is_cut("value") else "is not known"
+                raise NotYet(f"the value of {describe(node)} {why}")
+            same = node.value == value if isinstance(value, str) else matches(value, node.value)
+            if same != wanted:
+                raise NotYet(f"the value is {quoted(node.value)}")
+
+        self._hold(wanted, call("to_have_value", value), check, timeout)
+
+    def _text(
+        self,
+        wanted: bool,
+        matcher: str,
+        compare: Callable[[TextMatch, str], bool],
+        text: TextMatch | Sequence[TextMatch],
+        timeout: Timeout,
+    ) -> None:
+        is_list = isinstance(text, list | tuple)
+        expected = [checked_text(each) for each in (text if is_list else [text])]  # type: ignore[union-attr]
+
+        def check(tree: Tree) -> None:
+            nodes, doubt = self._query.find(tree) if is_list else ([only(self._query, tree)], None)
+            texts = [text_content(node) for node in nodes]
+            same = len(texts) == len(expected) and all(map(compare, expected, texts))
+            is_proof = same and compare is contains
+            if not is_proof and (doubt := doubt or _unknown_text(nodes)):
+                raise NotYet(f"it cannot be told, as {doubt}")
+            if same != wanted:
+                raise NotYet(f"the text is {', '.join(map(quoted, texts)) or 'missing'}")
+
+        self._hold(wanted, call(matcher, text), check, timeout)
+
+    def _count(self, wanted: bool, count: int, timeout: Timeout) -> None:
+        def check(tree: Tree) -> None:
+            nodes, doubt = self._query.find(tree)
+            if doubt and len(nodes) <= count:
+                raise NotYet(f"{len(nodes)} match, but {doubt}")
+            if (len(nodes) == count) != wanted:
+                raise NotYet(f"{len(nodes)} match\n{report.candidates(nodes)}".rstrip())
+
+        self._hold(wanted, call("to_have_count", count), check, timeout)
+
+
+def _checked_call(checked: object) -> str:
+    return call("to_be_checked", checked=None if checked is True else checked)
+
+
+def _is_whole(wanted: TextMatch, text: str) -> bool:
+    return matches(wanted, text, exact=not isinstance(wanted, re.Pattern))
+
+
+def _unknown_text(nodes: list[Node]) -> str | None:
+    for top in nodes:
+        for node in top.walk():
+            is_unread = node.role == "textbox" and node.value is None and node is top
+            if is_unread or node.is_cut("name") or node.is_cut("children"):
+                return f"the text of {describe(node)} is not known whole"
+        if top.source_of("name") == "annotation" and not top.children and top.role != "textbox":
+            return f"an annotation has replaced the text of {describe(top)}"
+    return None
+
+
+class _Expect:
+    @overload
+    def __call__(self, subject: App) -> AppAssertions: ...
+    @overload
+    def __call__(self, subject: Locator) -> LocatorAssertions: ...
+    def __call__(self, subject: App | Locator) -> AppAssertions | LocatorAssertions:
+        if isinstance(subject, App):
+            return AppAssertions(subject)
+        if isinstance(subject, Locator):
+            return LocatorAssertions(subject)
+        raise TypeError("expect() takes an app or a locator; for a function, use expect.poll()")
+
+    def poll(self, read: Callable[[], object], *, timeout: float = 5000) -> Poll:
+        """Assert on what a function returns, such as the text of a file that the app writes."""
+        return Poll(read, timeout)
+
+
+expect = _Expect()

@@ -1,0 +1,218 @@
+"""Find a node by what a user sees, and act on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import Any, Literal, TypeVar
+
+from twinstrument.testing import actions, navigation, queries
+from twinstrument.testing.driver import Driver, NotYet, Task
+from twinstrument.testing.keys import parse_keys
+from twinstrument.testing.queries import Query, Step, call
+from twinstrument.testing.texts import TextMatch, checked_text, matches, text_content
+from twinstrument.testing.tree import Node, Tree
+
+__tracebackhide__ = True
+
+T = TypeVar("T")
+
+
+class Scope:
+    """The whole app, or a part of it, in which to look."""
+
+    def __init__(self, driver: Driver, query: Query) -> None:
+        self._driver, self._query = driver, query
+
+    def get_by_role(
+        self,
+        role: str,
+        *,
+        name: TextMatch | None = None,
+        exact: bool = False,
+        include_hidden: bool = False,
+        checked: bool | Literal["mixed"] | None = None,
+        disabled: bool | None = None,
+        expanded: bool | None = None,
+        focused: bool | None = None,
+        level: int | None = None,
+        selected: bool | None = None,
+    ) -> Locator:
+        """`name` is a substring in any case, the whole name with `exact`, or a pattern."""
+        states = {
+            "checked": checked, "disabled": disabled, "expanded": expanded, "focused": focused,
+            "level": level, "selected": selected,
+        }  # fmt: skip
+        return self._then(queries.by_role(role, name, exact, include_hidden, states))
+
+    def get_by_text(self, text: TextMatch, *, exact: bool = False) -> Locator:
+        """Find the innermost node that shows this text."""
+        return self._then(queries.by_text(text, exact))
+
+    def get_by_label(self, text: TextMatch, *, exact: bool = False) -> Locator:
+        """Find a field by its caption or prompt, or by the widget annotated as its label."""
+        return self._then(queries.by_label(text, exact))
+
+    def get_by_test_id(self, test_id: TextMatch) -> Locator:
+        return self._then(queries.by_field("get_by_test_id", "testId", test_id))
+
+    def get_by_type(self, framework_type: TextMatch) -> Locator:
+        """Find a widget by the name of its class."""
+        return self._then(queries.by_field("get_by_type", "frameworkType", framework_type))
+
+    def _then(self, step: Step) -> Locator:
+        return Locator(self._driver, self._query.then(step))
+
+    def _action(self, label: str, timeout: float | None) -> AbstractContextManager[Task]:
+        return self._driver.task("action", f"{self!r}.{label}", timeout, self._query)
+
+    def _note(self, method: str, shown: str) -> None:
+        self._driver.note(f"{self!r}.{method}({shown})")
+
+
+class Locator(Scope):
+    """A question that is asked of each new frame. Timeouts are in milliseconds."""
+
+    def __repr__(self) -> str:
+        return str(self._query)
+
+    def filter(
+        self,
+        *,
+        has_text: TextMatch | None = None,
+        has_not_text: TextMatch | None = None,
+        has: Locator | None = None,
+        has_not: Locator | None = None,
+        visible: bool | None = None,
+    ) -> Locator:
+        """Keep the nodes that hold, or lack, a text or another locator's node."""
+        texts = [(has_text, True), (has_not_text, False)]
+        wanted_texts = [(checked_text(text), on) for text, on in texts if text is not None]
+        inner = [(each._query, on) for each, on in ((has, True), (has_not, False)) if each]
+
+        def wanted(tree: Tree, node: Node) -> bool:
+            return (
+                (visible is None or node.visible is visible)
+                and all(matches(text, text_content(node)) is on for text, on in wanted_texts)
+                and all(bool(query.find(tree, node).nodes) is on for query, on in inner)
+            )
+
+        source = call(
+            "filter", has_text=has_text, has_not_text=has_not_text, has=has, has_not=has_not,
+            visible=visible,
+        )  # fmt: skip
+        return self._then(queries.keeping(source, wanted))
+
+    @property
+    def first(self) -> Locator:
+        return self._then(queries.at("first", 0))
+
+    @property
+    def last(self) -> Locator:
+        return self._then(queries.at("last", -1))
+
+    def nth(self, index: int) -> Locator:
+        """Count from zero, in document order."""
+        return self._then(queries.at(call("nth", index), index))
+
+    def count(self) -> int:
+        """Count the matches in the current frame. To wait for a number, use `to_have_count`."""
+        return self._read("count", lambda tree: len(self._query.find(tree).nodes))
+
+    def all(self) -> list[Locator]:
+        return [self.nth(index) for index in range(self.count())]
+
+    def is_visible(self) -> bool:
+        def visible(tree: Tree) -> bool:
+            node, _ = actions.at_most_one(self._query, tree)
+            return bool(node and node.visible)
+
+        return self._read("is_visible", visible)
+
+    def text_content(self, *, timeout: float | None = None) -> str:
+        return text_content(self._node("text_content", timeout))
+
+    def input_value(self, *, timeout: float | None = None) -> str:
+        def value(tree: Tree) -> str:
+            if (text := actions.only(self._query, tree).value) is None:
+                raise NotYet("its value is not known")
+            return text
+
+        return self._read("input_value", value, timeout)
+
+    def domain_state(self, *, timeout: float | None = None) -> dict[str, Any]:
+        """Return the `state` of the node's annotation."""
+        return self._node("domain_state", timeout).domain_state
+
+    def click(self, *, timeout: float | None = None) -> None:
+        """Wait until the node is visible, enabled and owns a cell, and click that cell."""
+        with self._action("click()", timeout) as task:
+            actions.click(task, self._query)
+
+    def dblclick(self, *, timeout: float | None = None) -> None:
+        with self._action("dblclick()", timeout) as task:
+            actions.click(task, self._query, times=2)
+
+    def wheel(self, notches: int, *, timeout: float | None = None) -> None:
+        """Turn the wheel over the node: down, or up for a negative number."""
+        with self._action(call("wheel", notches), timeout) as task:
+            actions.wheel(task, self._query, notches)
+
+    def check(self, *, timeout: float | None = None) -> None:
+        """Use the keyboard if the control is focused, and otherwise the mouse."""
+        with self._action("check()", timeout) as task:
+            actions.set_checked(task, self._query, True)
+
+    def uncheck(self, *, timeout: float | None = None) -> None:
+        with self._action("uncheck()", timeout) as task:
+            actions.set_checked(task, self._query, False)
+
+    def fill(self, text: str, *, timeout: float | None = None) -> None:
+        """Focus a textbox, replace its text, and wait until it holds the new one."""
+        with self._action("fill(…)", timeout) as task:
+            self._note("fill", actions.fill(task, self._query, text))
+
+    def focus(self, *, timeout: float | None = None) -> None:
+        """Click a textbox that is not focused. Any other control must be reached by keyboard."""
+        with self._action("focus()", timeout) as task:
+            actions.focus(task, self._query)
+
+    def press(self, keys: str, *, timeout: float | None = None) -> None:
+        """Focus the node and press keys, such as "Enter" or "Control+a Delete"."""
+        chords = parse_keys(keys)
+        with self._action("press(…)", timeout) as task:
+            actions.focus(task, self._query)
+            self._note("press", f'"{" ".join(actions.press(task, chords))}"')
+
+    def type(self, text: str, *, timeout: float | None = None) -> None:
+        """Focus the node and type at its cursor."""
+        with self._action("type(…)", timeout) as task:
+            actions.focus(task, self._query)
+            self._note("type", actions.type_text(task, text))
+
+    def paste(self, text: str, *, timeout: float | None = None) -> None:
+        with self._action("paste(…)", timeout) as task:
+            actions.focus(task, self._query)
+            self._note("paste", actions.paste(task, text))
+
+    def press_until_focused(self, key: str, *, timeout: float | None = None) -> Locator:
+        """Press a key until the node has the focus, and return this locator."""
+        return self._press_until("focused", key, timeout)
+
+    def press_until_selected(self, key: str, *, timeout: float | None = None) -> Locator:
+        """Press a key until the item is the selected one, and return this locator."""
+        return self._press_until("selected", key, timeout)
+
+    def _press_until(self, state: str, key: str, timeout: float | None) -> Locator:
+        chords = parse_keys(key)
+        with self._action(call(f"press_until_{state}", key), timeout) as task:
+            navigation.press_until(task, self._query, chords, state)
+        return self
+
+    def _node(self, method: str, timeout: float | None) -> Node:
+        return self._read(method, partial(actions.only, self._query), timeout)
+
+    def _read(self, method: str, read: Callable[[Tree], T], timeout: float | None = None) -> T:
+        with self._driver.task("", f"{self!r}.{method}()", timeout, self._query) as task:
+            return task.until_tree(read)

@@ -1,0 +1,127 @@
+"""The pytest plugin. Every pytest run loads it, so it imports the driver only for its fixture."""
+
+from __future__ import annotations
+
+import re
+import zlib
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from twinstrument.testing.app import App
+    from twinstrument.testing.launching import Command
+
+__tracebackhide__ = True
+
+_FAILED = pytest.StashKey[bool]()
+_TRACES = pytest.StashKey[list[Path]]()
+_LONGEST_FILE_NAME = 100
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("twinstrument", "terminal apps (twinstrument)")
+    group.addoption(
+        "--terminal-trace",
+        choices=("on", "off", "retain-on-failure"),
+        default="off",
+        help="write an HTML trace of each app that a test launches (default: off)",
+    )
+    group.addoption(
+        "--terminal-output",
+        default="test-results",
+        metavar="DIR",
+        help="where traces go (default: test-results)",
+    )
+    group.addoption(
+        "--terminal-timeout",
+        type=float,
+        default=5000,
+        metavar="MS",
+        help="timeout of each action and assertion (default: 5000)",
+    )
+    group.addoption(
+        "--terminal-update-trees",
+        action="store_true",
+        help="write the files of exact to_match_tree assertions that are missing or differ",
+    )
+
+
+class Terminal:
+    """The `terminal` fixture. Every app that it launches is closed after the test."""
+
+    def __init__(self, request: pytest.FixtureRequest, folders: pytest.TempPathFactory) -> None:
+        self._request, self._folders = request, folders
+        self._apps: list[App] = []
+        self._optional_traces: list[App] = []
+
+    def launch(self, command: Command, **options: Any) -> App:
+        """Like `twinstrument.testing.launch`. A script may also lie beside the test."""
+        from twinstrument.testing.launching import launch
+
+        config, test_folder = self._request.config, self._request.path.parent
+        options.setdefault("search", [test_folder, *config.getini("pythonpath"), config.rootpath])
+        options.setdefault("timeout", config.getoption("terminal_timeout"))
+        if options.get("home") is None:
+            options["home"] = self._folders.mktemp("home")
+        mode = "off" if "trace" in options else config.getoption("terminal_trace")
+        if mode != "off":
+            options["trace"] = self._trace_file()
+            options["trace"].unlink(missing_ok=True)  # an earlier run's would mislead
+        app = launch(command, **options)
+        self._apps.append(app)
+        app._driver.tree_folder = test_folder
+        app._driver.updates_trees = config.getoption("terminal_update_trees")
+        if app._trace_file is not None:
+            app._driver.trace_notice = ""  # the report of any failure gets it instead
+            self._request.node.stash.setdefault(_TRACES, []).append(app._trace_file)
+        if mode == "retain-on-failure":
+            app._writes_trace_on_close = False
+            self._optional_traces.append(app)
+        return app
+
+    def _trace_file(self) -> Path:
+        config, test = self._request.config, self._request.node.nodeid
+        # A parameter may be a password, so only its checksum goes into the name.
+        name = re.sub(r"\W+", "-", test.partition("[")[0])[-_LONGEST_FILE_NAME:].strip("-")
+        name += f"-{zlib.crc32(test.encode()):08x}"
+        name += f"-{len(self._apps) + 1}" if self._apps else ""
+        folder: Path = config.invocation_params.dir / config.getoption("terminal_output")
+        return folder / f"{name}.html"
+
+    def _close(self) -> None:
+        stash = self._request.node.stash
+        with ExitStack() as stack:  # each is closed, whatever the others raise
+            if stash.get(_FAILED, False):
+                for app in self._optional_traces:
+                    stack.callback(app._write_trace)
+            for app in self._apps:
+                stack.callback(app.close)
+
+
+@pytest.fixture
+def terminal(
+    request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator[Terminal]:
+    """Launch terminal apps with `terminal.launch(["app.py"])`, and test them by role and name."""
+    launcher = Terminal(request, tmp_path_factory)
+    yield launcher
+    launcher._close()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item,
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.failed and report.when != "teardown" and _TRACES in item.stash:
+        item.stash[_FAILED] = True
+        paths = "\n".join(f"Trace: {path}" for path in item.stash[_TRACES])
+        if hasattr(report.longrepr, "addsection"):
+            report.longrepr.addsection("terminal trace", paths)  # type: ignore[union-attr]
+        else:
+            report.sections.append(("terminal trace", paths))
+    return report
