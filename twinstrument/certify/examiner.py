@@ -28,8 +28,8 @@ def examine(distribution: Distribution) -> Iterator[dict[str, Any]]:
         yield {"running": name}
         check()
         yield {"passed": name}
-    script, steps, arguments = oracles.parity_scene(distribution.name)
-    yield {"scene": [str(script), list(steps), list(arguments)]}
+    script, steps, arguments, environment = oracles.parity_scene(distribution.name)
+    yield {"scene": [str(script), list(steps), list(arguments), dict(environment)]}
 
 
 def main() -> None:

@@ -30,6 +30,7 @@ def check_parity(name: str, scene: ParityScene, environment: Mapping[str, str]) 
         log = Path(scratch, "debug.log")
         log.touch()
         environment = {**environment, "HOME": scratch, ENV_DEBUG_FILE: str(log)}
+        environment |= scene.environment
         app = [str(scene.script), *scene.arguments]
         plain = _Run(app, environment, channel).play(scene)
         trees: list[bool] = []

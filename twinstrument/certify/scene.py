@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,3 +22,4 @@ class ParityScene(NamedTuple):
     script: Path
     steps: Sequence[Step]
     arguments: Sequence[str] = ()
+    environment: Mapping[str, str] = {}

@@ -64,7 +64,6 @@ def trial_environment() -> dict[str, str]:
         "PYTHONUSERBASE": site.getuserbase(),
         "LANG": "C.UTF-8",
         "TERM": "xterm-256color",
-        "PROMPT_TOOLKIT_NO_CPR": "1",  # nothing answers terminal queries
         "TWINSTRUMENT_STRICT": "1",
     }
 

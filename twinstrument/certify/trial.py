@@ -87,10 +87,8 @@ def _examine(
                         progress(f"{oracle} passed")
                     case {"failed": reason}:
                         raise Failed(f"{doing} failed: {reason}")
-                    case {"scene": [script, steps, arguments]}:
-                        return passed, ParityScene(
-                            Path(script), [Step(*s) for s in steps], arguments
-                        )
+                    case {"scene": [script, steps, *rest]}:
+                        return passed, ParityScene(Path(script), [Step(*s) for s in steps], *rest)
             if examiner.wait() == -signal.SIGKILL:
                 raise Failed(f"{doing} was killed, or took over {_PATIENCE_SECONDS} s")
             noise.seek(0)

@@ -115,7 +115,7 @@ class FieldEncoder:
             self._relate(fields, "labelledBy", meaning.labelled_by, cut)
         if meaning.described_by:
             self._relate(fields, "describedBy", meaning.described_by, cut)
-        if circumstances.dropped_children:
+        if circumstances.dropped_children or circumstances.unplaced_children:
             cut.append("children")
         if circumstances.dropped_cells:
             cut.append("cells")

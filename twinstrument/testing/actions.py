@@ -145,6 +145,8 @@ def _aim(task: Task, query: Query, *, inner_too: bool) -> tuple[Position, Node]:
 def _cells(tree: Tree, node: Node, *, inner_too: bool) -> list[Position]:
     """Return the node's visible cells on which a press reaches it."""
     owners = {each.id for each in node.walk()} if inner_too else {node.id}
+    if node.role == "row":
+        owners |= {cell.id for cell in node.children if cell.role == "cell"}
     if node.role in _PASSIVE_ROLES:  # the text of a row gives its cells to that row
         around = (above for above in node.ancestors() if above.role not in _PASSIVE_ROLES)
         if (owner := next(around, None)) and owner.role in _OWNING_ROLES:

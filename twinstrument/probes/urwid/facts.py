@@ -142,6 +142,8 @@ READERS: dict[str, Callable[[View], Facts]] = {
     "urwid.ListBox": lambda view: Facts(opaque=True),
     "urwid.ProgressBar": _progress_bar,
     "urwid.Scrollable": _scrollable,
+    "urwid.Terminal": lambda view: Facts(opaque=True),  # its canvas is another program's screen
+    "urwid.TerminalOutput": lambda view: Facts(opaque=True),
     "urwid.Text": _text,
     "urwid.TreeWidget": _tree_row,
     "urwid.WidgetDisable": lambda view: Facts(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from twinstrument.ir import Child, Cursor, Frame, Object, Rect
-from twinstrument.probes.urwid import keys, methods, pointer
+from twinstrument.probes.urwid import keys, methods, modern, pointer
 from twinstrument.probes.urwid.members import Member, painted
 from twinstrument.probes.urwid.objects import current_object, view_of
 from twinstrument.probes.urwid.recipes import KEY_NAMES
@@ -14,6 +14,8 @@ from twinstrument.probes.urwid.records import WRAPPED, box_of
 from twinstrument.probes.urwid.views import View
 
 FRAMEWORK = "urwid"
+
+modern.register()
 
 
 def frame_of(canvas: Any, size: tuple[int, int], top: int | None = 0, root: Any = None) -> Frame:
@@ -71,7 +73,11 @@ def _focus(members: list[Member], roots: list[Child]) -> tuple[int, ...] | None:
     owner = view_of(route[0].box)
     for member in route[1:]:
         if member in owner.shown:  # otherwise it is scaffolding
-            path.append(owner.shown.index(member))
+            path += [
+                owner.shown.index(member),
+                *[0] * member.is_wrapped,
+                *(member.keys_end_at or ()),
+            ]
             owner = view_of(member.box)
     if owner.object is not None and (recipes := owner.object.facts.recipes):
         above = [view for member in route if (view := view_of(member.box)) is not owner]
@@ -88,6 +94,8 @@ def _key_route(root: Member) -> list[Member]:
     route = [root]
     while (view := view_of(route[-1].box)).members and (member := keys.onward(view)) is not None:
         route.append(member)
+        if member.keys_end_at is not None:
+            return route
     while len(route) > 1 and not methods.is_selectable(route[-1].box.widget):
         route.pop()
     return route

@@ -94,7 +94,7 @@ RULES: dict[str | None, Rule] = {
     "Columns": _columns,
     "Filler": _decorated,
     "Frame": _frame,
-    "GridFlow": lambda view: to(view, view.widget._w),
+    "GridFlow": lambda view: to(view, view.drawn_grid()),
     "ListBox": _list,
     "_ListBoxKeys": _list,
     "Overlay": lambda view: to(view, view.widget.top_w),

@@ -16,7 +16,10 @@ _MODAL = Facts(modal=True)
 class Member:
     """A widget's box, placed in the box of the nearest widget around it."""
 
-    __slots__ = ("box", "clip", "column", "given", "position", "route", "row", "slot")
+    __slots__ = (
+        "box", "clip", "column", "given", "is_wrapped", "keys_end_at", "position", "route", "row",
+        "slot",
+    )  # fmt: skip
 
     def __init__(self, box: Box, row: int, column: int, clip: Rect | None, position: Any) -> None:
         self.box = box
@@ -27,6 +30,9 @@ class Member:
         self.slot = Slot.CONTENT
         self.given: Facts | None = None
         self.route: Route | None = None
+        self.is_wrapped = False  # its object is the one child of a part, such as a table's cell
+        # Set if the owner itself uses the keys, on this member: the path from it to what they act on.
+        self.keys_end_at: tuple[int, ...] | None = None
 
 
 def within(outer: Placement, inner: Placement) -> Placement:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
-from twinstrument.ir import EVERYWHERE, Child, Facts, Kind, Object, Route, Slot, Status
+from twinstrument.ir import EVERYWHERE, Child, Facts, Kind, Object, Route, Status
 from twinstrument.probes.subjects import identity_of
 from twinstrument.probes.urwid import facts, methods, pointer
 from twinstrument.probes.urwid.members import Member, scroll_bar_parts, within
@@ -17,6 +17,9 @@ from twinstrument.probes.urwid.views import View
 
 PART_OFFSET = 1 << 40
 """Added to a widget's identity, it names a part that is no widget, such as a ScrollBar's bar."""
+
+STAND_IN = "_tw_kind"
+"""An attribute that gives a `Kind` to a stock widget whose class does not say what it is for."""
 
 Finisher = Callable[[Box, View, list[Child]], None]
 _T = TypeVar("_T")
@@ -33,8 +36,8 @@ class _Traits(NamedTuple):
 
 
 @lru_cache(4096)
-def _traits(cls: type) -> _Traits:
-    kind = methods.kind_of(cls)
+def _traits(cls: type, stand_in: Kind | None = None) -> _Traits:
+    kind = stand_in or methods.kind_of(cls)
 
     def nearest(table: Mapping[str, _T]) -> _T | None:
         return next((table[name] for name in kind.ancestry if name in table), None)
@@ -89,7 +92,7 @@ def _object_of(box: Box) -> Object:
     if view.object is not None:
         return view.object
     widget = view.widget
-    traits = _traits(type(widget))
+    traits = _traits(type(widget), methods.fields(widget).get(STAND_IN))
     children: list[Child] = []
     if view.members:
         _add_children(view, traits, children)
@@ -160,7 +163,7 @@ def _without_scaffolding(owner: View, view: View, sort: Sorter) -> Iterator[tupl
                 restated = Member(
                     *within(outer, (below.box, below.row, below.column, below.clip, below.position))
                 )
-                restated.slot, restated.given = below.slot, below.given
+                restated.slot, restated.given = below.slot, below.given or member.given
                 restated.route = pointer.through(member.route, below.route)
                 yield kept, restated
 
@@ -171,12 +174,9 @@ def _add_hidden(box: Box, view: View, children: list[Child]) -> None:
     if view.renderer is None or view.core is not None or len(contents) == len(children):
         return
     drawn = {member.position for member in view.members}
-    shown: list[Any] = list(view.shown)
     for index, (widget, _) in enumerate(contents):
         if index not in drawn:
-            children.insert(index, Child(_undrawn(view, widget), status=Status.ABSENT))
-            shown.insert(index, None)
-    view.shown = shown
+            insert_part(view, children, index, Child(_undrawn(view, widget), status=Status.ABSENT))
 
 
 def _undrawn(owner: View, widget: Any) -> Object:
@@ -228,8 +228,13 @@ def _add_bar(box: Box, view: View, children: list[Child]) -> None:
         is_stock = methods.resolve(view.widget, "mouse_event").stock is not None
         route = pointer.columns(column, column + bar.width, column) if is_stock else None
     index = 0 if column < content.column else 1
-    children.insert(index, Child(part, row, column, clip, route, Slot.CONTENT))
+    insert_part(view, children, index, Child(part, row, column, clip, route))
+
+
+def insert_part(view: View, children: list[Child], index: int, part: Child) -> None:
+    """Add a child that no member stands behind."""
     shown: list[Any] = list(view.shown)
+    children.insert(index, part)
     shown.insert(index, None)
     view.shown = shown
 

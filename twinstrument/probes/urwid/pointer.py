@@ -222,7 +222,7 @@ RULES: dict[str | None, Rule] = {
     "Columns": _columns,
     "Filler": _filler,
     "Frame": _frame,
-    "GridFlow": lambda view: hand_to(view, view.widget._w, view.size),
+    "GridFlow": lambda view: hand_to(view, view.drawn_grid(), view.size),
     "ListBox": _list,
     "Overlay": _overlay,
     "Padding": _padding,

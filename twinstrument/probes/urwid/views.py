@@ -74,6 +74,10 @@ class View:
                 return member
         return None
 
+    def drawn_grid(self) -> Any:
+        """A GridFlow lays itself out anew whenever it is measured, and again for each event."""
+        return self.members[0].box.widget if len(self.members) == 1 else self.widget._w
+
     def _arrange(self, box: Box, sealed: bool) -> None:
         path = _path_to_core(box)
         core = box if path is None else path[0]

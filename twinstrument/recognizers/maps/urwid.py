@@ -2,7 +2,14 @@
 
 from __future__ import annotations
 
+from twinstrument.ir import Object
 from twinstrument.recognizers.rules import SCAFFOLDING, RoleMap, Rule
+
+
+def _launcher(subject: Object) -> Rule | None:
+    """An ActionMenu may also be the context menu of any widget, which is then no button."""
+    return None if subject.facts.expanded is None else Rule("button")
+
 
 ROLES: RoleMap = {
     "urwid.AttrMap": SCAFFOLDING,
@@ -21,4 +28,21 @@ ROLES: RoleMap = {
     "urwid.ScrollBar.bar": Rule("scrollbar"),
     "urwid.Text": Rule("text"),
     "urwid.TreeWidget": Rule("listitem"),
+    # From urwid 5 on.
+    "urwid.ActionMenu": _launcher,
+    "urwid.CollapsibleTitle": Rule("button"),
+    "urwid.DropDown": Rule("button"),
+    "urwid.HorizontalScrollBar": SCAFFOLDING,
+    "urwid.Notifications": Rule("status"),
+    "urwid.OverlayStack": SCAFFOLDING,
+    "urwid.Spinner": Rule("progressbar"),
+    "urwid.Table": Rule("table"),
+    "urwid.Table.body": SCAFFOLDING,
+    "urwid.Table.cell": Rule("cell"),
+    "urwid.TableRow": Rule("row"),
+    "urwid.Tabs.tab": Rule("tab"),
+    "urwid._DropDownItem": Rule("menuitem"),
+    "urwid._MenuList": Rule("menu"),
+    "urwid._PopUpListItem": Rule("menuitem"),
+    "urwid._SubmenuRow": Rule("menuitem"),
 }

@@ -10,13 +10,14 @@ from twinstrument.certify.scene import ParityScene, Step
 
 def checks(distribution: str) -> Mapping[str, Callable[[], None]]:
     # Imported late: these import urwid, which must be instrumented first.
-    from twinstrument.certify.oracles.urwid import controls, geometry, routing
+    from twinstrument.certify.oracles.urwid import controls, geometry, modern, routing
 
     return {
         "geometry": geometry.check,
         "pointer": routing.check_pointer,
         "focus": routing.check_focus,
         "items": controls.check,
+        "widgets": modern.check,
     }
 
 

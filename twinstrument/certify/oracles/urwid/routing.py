@@ -43,7 +43,8 @@ def trace(layout: Layout, method: str, deliver: Callable[[], object]) -> list[_S
                 )
             # A wrapper's method is a property, which a mere `hasattr` enters too.
             if frame.f_code.co_argcount > 1:
-                stops.extend(passed)
+                callee = variables.get("self", (variables.get("args") or [None])[0])
+                stops.extend(stop for stop in passed if _leads_to(stop.widget, method, callee))
                 passed.clear()
 
     previous = sys.gettrace()
@@ -55,6 +56,10 @@ def trace(layout: Layout, method: str, deliver: Callable[[], object]) -> list[_S
     finally:
         sys.settrace(previous)
     return stops
+
+
+def _leads_to(widget: Any, method: str, callee: Any) -> bool:
+    return widget is callee or getattr(getattr(widget, method), "__self__", None) is callee
 
 
 def check_pointer(seeds: range | None = None) -> None:
