@@ -11,8 +11,9 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from fnmatch import fnmatch
 
 from tests.matrix.cells import all_cells, sample_cells, shard
-from tests.matrix.environments import Environments, SetupFailed
+from tests.matrix.environments import Environments
 from tests.matrix.runner import Verdict, run_cell
+from tests.support.environments import SetupFailed
 
 
 def main():

@@ -18,7 +18,7 @@ def release_path(name, version):
         unpack_archive(distribution, fetch_archive(distribution, version), scratch / "release")
         return scratch / "release"
 
-    return _made_once(REPOSITORY / ".cache" / "releases" / f"{name}-{version}", fill)
+    return made_once(REPOSITORY / ".cache" / "releases" / f"{name}-{version}", fill)
 
 
 def sdist_path(name, version):
@@ -32,10 +32,10 @@ def sdist_path(name, version):
         (top,) = (scratch / "unpacked").iterdir()
         return top
 
-    return _made_once(REPOSITORY / ".cache" / "sdists" / f"{name}-{version}", fill)
+    return made_once(REPOSITORY / ".cache" / "sdists" / f"{name}-{version}", fill)
 
 
-def _made_once(folder, fill):
+def made_once(folder, fill):
     folder.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{folder}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

@@ -137,14 +137,12 @@ def test_a_channel_can_answer_hello_in_its_own_way():
         assert run.output == b"odd"
 
 
-def test_a_cursor_report_can_be_withheld_or_delayed():
+def test_the_terminals_replies_can_be_held_back():
     source = r"tty.setraw(0); write('asked\x1b[6n'); write(repr(key()))"
-    with Session(program(source), cursor_delay=None) as run:
-        run.wait(lambda: run.owes_cursor_report)
+    with Session(program(source), answers=False) as run:
+        run.wait(lambda: run.held_replies)
         assert not run.process.has_unread_input
-        run.answer_cursor()
-        run.wait_for_text("[1;6R")
-    with Session(program(source), cursor_delay=0.02) as run:
+        run.answer()
         run.wait_for_text("[1;6R")
 
 

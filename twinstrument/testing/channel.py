@@ -36,6 +36,7 @@ class Channel:
         self.hello: Json | None = None
         self.connections: list[float] = []  # the monotonic time of each
         self.messages: list[Json] = []
+        self.trees: list[Json] = []
         self.received = bytearray()
         self.errors: list[Json] = []  # the probe's own `error` messages
         self.violation: str | None = None  # why we closed the channel
@@ -61,6 +62,11 @@ class Channel:
     @property
     def connected(self) -> bool:
         return self._peer is not None
+
+    @property
+    def tree(self) -> Json | None:
+        """The last tree received, whether or not it has its commit and marker."""
+        return self._tree
 
     def descriptors(self) -> tuple[list[int], list[int]]:
         """Return what to wait on before the next `poll`: for reading, and also for writing."""
@@ -129,6 +135,8 @@ class Channel:
 
     def hang_up(self) -> None:
         if self._peer is not None:
+            with suppress(OSError):  # a thread that polls it would keep it open past `close`
+                self._peer.shutdown(socket.SHUT_RDWR)
             self._peer.close()
             self._peer = None
 
@@ -212,6 +220,8 @@ class Channel:
             raise ValueError("the tree has another session's id")
         self._advance_to(tree["revision"])
         self._tree = tree
+        if self._thorough:
+            self.trees.append(tree)
 
     def _advance_to(self, revision: int) -> None:
         if revision <= self._revision:

@@ -12,6 +12,7 @@ from typing import TypeVar
 
 from twinstrument.diagnostics import UNINSTRUMENTED
 from twinstrument.testing import report
+from twinstrument.testing.deltas import Json
 from twinstrument.testing.pace import Pace
 from twinstrument.testing.pairing import Frame
 from twinstrument.testing.passwords import HIDDEN, Secrets
@@ -28,7 +29,7 @@ T = TypeVar("T")
 any_frame = threading.Condition()
 """Notified when any app commits a frame."""
 
-_NOTHING = Tree({"nodes": [], "hitGrid": {}, "coordinateSpace": {}})
+_NOTHING: Json = {"nodes": [], "hitGrid": {}, "coordinateSpace": {}}
 # Nothing announces that a process has gone to sleep, so that is looked at, ever less often.
 _FIRST_LOOK, _LAST_LOOK = 0.0001, 0.02
 _STARTING_SECONDS, _ASLEEP_AT_START = 30, 0.5
@@ -129,7 +130,7 @@ class Task:
             raise Never(why)
         if not self.driver.has_shown_a_tree:
             raise NotYet("the app has drawn no frame with urwid or prompt_toolkit")
-        return _NOTHING
+        return Tree(_NOTHING, session.screen().text)
 
     def _why_no_tree(self) -> str | None:
         session, channel = self.session, self.session.channel

@@ -79,7 +79,7 @@ def _look(app: App, presses: Sequence[str]) -> tuple[Tree | None, str | None]:
             return None, str(error).partition(". Keys and")[0]
 
 
-def _size(text: str) -> tuple[int, int]:
+def parse_size(text: str) -> tuple[int, int]:
     numbers = re.fullmatch(r"\s*(\d+)\s*[xX\u00d7*,]\s*(\d+)\s*", text)
     if numbers is None:
         raise argparse.ArgumentTypeError("write it as COLUMNSxROWS, such as 100x30")
@@ -96,7 +96,7 @@ def _parse(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
         description="Run an app in a pseudo-terminal, and print its screen and its semantic tree.",
         allow_abbrev=False,
     )
-    parser.add_argument("--size", type=_size, default=(80, 24), metavar="80x24")
+    parser.add_argument("--size", type=parse_size, default=(80, 24), metavar="80x24")
     parser.add_argument(
         "--press", action="append", default=[], metavar="KEY", help="such as Tab or Control+p"
     )

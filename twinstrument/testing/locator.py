@@ -51,7 +51,7 @@ class Scope:
         return self._then(queries.by_text(text, exact))
 
     def get_by_label(self, text: TextMatch, *, exact: bool = False) -> Locator:
-        """Find a field by its caption or prompt, or by the widget annotated as its label."""
+        """Find a field by its name or annotated label. If it has neither, by the text before it."""
         return self._then(queries.by_label(text, exact))
 
     def get_by_test_id(self, test_id: TextMatch) -> Locator:

@@ -27,7 +27,7 @@ class Frame:
 
     @cached_property
     def tree(self) -> Tree:
-        return Tree(self.snapshot)
+        return Tree(self.snapshot, self.screen.text)
 
 
 class Pairing:

@@ -109,9 +109,13 @@ class PtyProcess:
         """Return the exit status, or minus the number of the signal that ended the process."""
         return self._child.wait()
 
+    def family(self) -> set[int]:
+        """Return those that still run, of the process and all that it started."""
+        return procfs.family(self.pid, self._start_time, f"{_LAUNCH_TAG}={self._tag}")
+
     def kill(self) -> None:
         """End the process and everything that it started, daemons included."""
-        family = procfs.family(self.pid, self._start_time, f"{_LAUNCH_TAG}={self._tag}")
+        family = self.family()
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.pid, signal.SIGKILL)
         self._child.kill()
@@ -121,8 +125,7 @@ class PtyProcess:
                 with suppress(ProcessLookupError, PermissionError):
                     os.kill(pid, signal.SIGKILL)
             killed |= family
-            family = procfs.family(self.pid, self._start_time, f"{_LAUNCH_TAG}={self._tag}")
-            family -= killed
+            family = self.family() - killed
 
     def close(self) -> None:
         self.kill()

@@ -119,11 +119,21 @@ def by_text(text: TextMatch, exact: bool) -> Step:
         ]
         # A row is named by the texts in it. Only the innermost of them is meant.
         outer = {above for node in nodes for above in node.ancestors()}
-        cut = any(node.is_cut("name") for node in candidates)
-        doubt = "a text on the screen is too long to be published whole" if cut else None
-        return Found([node for node in nodes if node not in outer], doubt)
+        innermost = [node for node in nodes if node not in outer]
+        if any(node.is_cut("name") for node in candidates):
+            return Found(innermost, "a text on the screen is too long to be published whole")
+        if not nodes and candidates is tree.nodes and _is_merely_printed(text, tree):
+            return Found(
+                [], "the screen shows it outside any one node; use expect(app).to_contain_text()"
+            )
+        return Found(innermost)
 
     return Step(call("get_by_text", text, exact=exact or None), choose, text=text)
+
+
+def _is_merely_printed(text: TextMatch, tree: Tree) -> bool:
+    texts = (each for node in tree.nodes for each in (node.name, node.value) if each)
+    return matches(text, tree.screen_text) and not any(matches(text, each) for each in texts)
 
 
 def by_label(text: TextMatch, exact: bool) -> Step:
@@ -132,12 +142,32 @@ def by_label(text: TextMatch, exact: bool) -> Step:
     def labels(tree: Tree, node: Node) -> list[str]:
         related = [tree.by_id[id_].name for id_ in node.wire.get("labelledBy", ())]
         is_label = node.role in _LABELLED_ROLES or node.source_of("name") == "annotation"
+        if is_label and not (related or node.name):
+            return [caption.name] if (caption := _caption_of(node)) else []
         return [*related, node.name] if is_label else related
 
     def wanted(tree: Tree, node: Node) -> bool:
         return any(matches(text, label, exact=exact) for label in labels(tree, node))
 
     return Step(call("get_by_label", text, exact=exact or None), _each(wanted), text=text)
+
+
+def _caption_of(field: Node) -> Node | None:
+    """Return the text just before an unnamed field, if it is on its row or right above it."""
+    node = field
+    while node.parent is not None and node is node.parent.children[0]:
+        node = node.parent
+    if node.parent is None:
+        return None
+    earlier = node.parent.children[: node.parent.children.index(node)]
+    shown = (each for sibling in earlier[::-1] for each in [*sibling.walk()][::-1])
+    text = next((each for each in shown if each.name or each.role not in ("generic", "text")), None)
+    box, label = field.intended_rect, text and text.intended_rect
+    if text is None or text.role != "text" or box is None or label is None:
+        return None
+    is_beside = label.row == box.row and label.column < box.column
+    is_above = label.row + label.height == box.row and label.column <= box.column
+    return text if is_beside or (is_above and box.column < label.column + label.width) else None
 
 
 def by_field(method: str, field: str, text: TextMatch) -> Step:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import os
-import re
 import tempfile
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -25,7 +23,6 @@ from twinstrument.testing.process import PtyProcess, readable
 
 T = TypeVar("T")
 
-_CURSOR_REPORT = re.compile(rb"\x1b\[\d+;\d+R")
 _READS_AT_A_TIME = 64  # an app that never stops writing must not keep the lock for ever
 
 
@@ -60,7 +57,7 @@ class Session:
         home: StrPath | None = None,
         channel: Channel | None = None,
         driver: bool = True,
-        cursor_delay: float | None = 0,
+        answers: bool = True,
         echo: bool = False,
         cells: bool = False,
         record: bool = True,
@@ -69,10 +66,10 @@ class Session:
         """Start the command.
 
         `env` is laid over a clean environment, and None removes a variable. Without `driver`, the
-        command is not told of the channel. A `cursor_delay` of None withholds cursor reports.
+        command is not told of the channel. Without `answers`, replies to queries wait for `answer`.
         `cells` adds them to each screen. Without `record`, no output and one frame are kept.
         """
-        self.cursor_delay = cursor_delay
+        self.answers = answers
         self.raw_output = bytearray()
         self.output = bytearray()  # less the authentic markers
         self.output_length = 0
@@ -87,7 +84,7 @@ class Session:
         self._cells, self._record = cells, record
         self.lock = threading.Condition()
         self._scanner, self._pairing = MarkerScanner(), Pairing()
-        self._cursor_reports: deque[tuple[float, bytes]] = deque()
+        self.held_replies = bytearray()
         self._crash: Exception | None = None
 
         with ExitStack() as resources:
@@ -175,11 +172,11 @@ class Session:
             self.process.resize(columns, rows)
             self.emulator.resize(columns, rows)
 
-    def answer_cursor(self) -> None:
-        """Send the cursor reports that were held back."""
-        with self.locked():
-            while self._cursor_reports:
-                self.process.write(self._cursor_reports.popleft()[1])
+    def answer(self) -> None:
+        """Send the terminal's replies that were held back."""
+        with self.lock:
+            self._write(bytes(self.held_replies))
+            self.held_replies.clear()
 
     def wait(self, condition: Callable[[], T], timeout: float = 30) -> T:
         """Return the condition's first true value. Raises TimeoutError, which shows the screen."""
@@ -266,13 +263,12 @@ class Session:
             while not self.closed:
                 with self.lock:
                     self.drain()
-                    timeout = self._send_due_cursor_reports()
                     self.process.write()
                     sources, sinks = self.channel.descriptors()
                     terminal = self.process.fileno()
                     if self.process.has_unsent_input:
                         sinks = [*sinks, terminal]
-                if self._alarm in readable([*sources, terminal, self._alarm], timeout, sinks):
+                if self._alarm in readable([*sources, terminal, self._alarm], None, sinks):
                     os.read(self._alarm, 4096)
         except Exception as error:
             self._crash = error
@@ -289,19 +285,10 @@ class Session:
             self.lock.notify_all()
 
     def _reply(self, data: bytes) -> None:
-        if self.cursor_delay != 0 and _CURSOR_REPORT.fullmatch(data):
-            self._cursor_reports.append((time.monotonic(), data))
-            self._wake_pump()
-        else:
+        if self.answers:
             self._write(data)
-
-    def _send_due_cursor_reports(self) -> float | None:
-        """Return the seconds until the next one is due."""
-        while self._cursor_reports and self.cursor_delay is not None:
-            if (left := self._cursor_reports[0][0] + self.cursor_delay - time.monotonic()) > 0:
-                return left
-            self.process.write(self._cursor_reports.popleft()[1])
-        return None
+        else:
+            self.held_replies += data
 
     def _take_output(self, data: bytes) -> None:
         if self._record:

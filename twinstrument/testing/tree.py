@@ -101,8 +101,8 @@ class Node:
 
 
 class Tree:
-    def __init__(self, snapshot: Json) -> None:
-        self.snapshot = snapshot
+    def __init__(self, snapshot: Json, screen_text: str = "") -> None:
+        self.snapshot, self.screen_text = snapshot, screen_text
         self.nodes = [Node(wire) for wire in snapshot["nodes"]]
         self.by_id = {node.id: node for node in self.nodes}
         self.roots: list[Node] = []

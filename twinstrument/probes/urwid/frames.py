@@ -92,9 +92,9 @@ def _key_route(root: Member) -> list[Member]:
     if not methods.is_selectable(root.box.widget):
         return []
     route = [root]
-    while (view := view_of(route[-1].box)).members and (member := keys.onward(view)) is not None:
-        route.append(member)
-        if member.keys_end_at is not None:
+    while (view := view_of(route[-1].box)).members and (way := keys.onward(view)):
+        route += way
+        if way[-1].keys_end_at is not None:
             return route
     while len(route) > 1 and not methods.is_selectable(route[-1].box.widget):
         route.pop()

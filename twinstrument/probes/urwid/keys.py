@@ -110,17 +110,19 @@ RULES: dict[str | None, Rule] = {
 """By the urwid class that defines the `keypress`. Any other is read from its source."""
 
 
-def onward(view: View, method: Method | None = None) -> Member | None:
-    """Return the member to which the widget hands the keys that it does not keep."""
+def onward(view: View, method: Method | None = None) -> list[Member]:
+    """Return the members down to the one that is handed the keys which the widget does not keep."""
     widget = view.widget
     method = method or methods.resolve(widget, "keypress")
     if method.stock == methods.DELEGATE:
-        return to(view, methods.delegate(method, widget))
+        if not (way := _way_to(view, methods.delegate(method, widget))):
+            raise Unpainted
+        return way
     if (rule := RULES.get(method.stock)) is not None:
-        return rule(view)
+        return [member] if (member := rule(view)) else []
     if method.function is not None:
         if not methods.mentions(type(widget), method.function, "keypress"):
-            return None
+            return []
         from twinstrument.probes.urwid.overrides import follow_key
 
         # Following one key is quick and nearly always enough. None follows every key.
@@ -133,12 +135,24 @@ def onward(view: View, method: Method | None = None) -> Member | None:
                 break
             if forwards:
                 call = forwards[0]
-                return onward(view, call.method) if call.widget is widget else to(view, call.widget)
+                # A helper that is never drawn leaves this widget as the one that a user types in.
+                is_own = call.widget is widget
+                return onward(view, call.method) if is_own else _way_to(view, call.widget)
         else:
-            return None
+            return []
     elif "keypress" not in methods.fields(widget) and not hasattr(type(widget), "keypress"):
-        return None
-    return _drawn_focused(view)
+        return []
+    return [member] if (member := _drawn_focused(view)) else []
+
+
+def _way_to(view: View, widget: Any) -> list[Member]:
+    """An app's widget may hand the keys past its own layout, straight to something inside it."""
+    if (member := view.member(widget)) is not None:
+        return [member]
+    for member in view.members:
+        if member.box.view is not None and (rest := _way_to(member.box.view, widget)):
+            return [member, *rest]
+    return []
 
 
 def _drawn_focused(view: View) -> Member | None:

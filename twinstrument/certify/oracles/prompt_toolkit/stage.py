@@ -27,7 +27,7 @@ from twinstrument.testing.keys import encode_keys
 from twinstrument.testing.tree import Node, Tree
 
 
-class _Terminal(io.StringIO):
+class _Terminal(io.TextIOWrapper):
     def isatty(self) -> bool:
         return True
 
@@ -40,7 +40,6 @@ class Stage:
 
     def __init__(self, columns: int, rows: int) -> None:
         self.size = Size(rows=rows, columns=columns)
-        self.written = _Terminal()
         self.frame = Frame(terminal.FRAMEWORK, columns, rows)
         self.app: Application[Any]
         self._errors: list[BaseException] = []
@@ -119,7 +118,7 @@ def perform(
 ) -> Any:
     """Run `script`, which may be asynchronous, once the app has drawn. Return the app's result."""
     stage = Stage(*size)
-    output = Vt100_Output(stage.written, lambda: stage.size, term="xterm")
+    output = Vt100_Output(_Terminal(io.BytesIO(), "utf-8"), lambda: stage.size, term="xterm")
 
     async def direct() -> None:
         try:

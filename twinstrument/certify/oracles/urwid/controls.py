@@ -75,7 +75,8 @@ def _check_meanings() -> None:
     roots += [
         urwid.ListBox([row]),
         urwid.Filler(urwid.WidgetDisable(off)),
-        urwid.TreeListBox(urwid.TreeWalker(folder)),
+        # 2.6.2 and 2.6.3 cannot draw a tree that is shorter than its box.
+        urwid.Filler(urwid.BoxAdapter(urwid.TreeListBox(urwid.TreeWalker(folder)), 2)),
     ]
     for (widget, role, name, states), root in zip(cases, roots, strict=True):
         node = node_of(widget, root)

@@ -1,5 +1,7 @@
 """A small form whose status line says what last happened."""
 
+from typing import Any
+
 import urwid
 
 
@@ -9,14 +11,18 @@ def main() -> None:
     rows = urwid.SimpleFocusListWalker([name, wanted, urwid.Button("Save 日本")])
     urwid.connect_signal(name, "change", lambda _, text: status.set_text(f"Typed-{text}"))
     urwid.connect_signal(wanted, "change", lambda _, state: status.set_text("Ticked"))
-    urwid.connect_signal(rows, "modified", lambda: status.set_text("Moved"))
+
+    def watch(keys: list[Any], raw: list[int]) -> list[Any]:
+        if "down" in keys:
+            status.set_text("Moved")
+        return keys
 
     def leave(key: object) -> None:
         if key == "q":
             raise urwid.ExitMainLoop
 
     form = urwid.Frame(urwid.LineBox(urwid.ListBox(rows), "Form"), footer=status)
-    urwid.MainLoop(form, unhandled_input=leave).run()
+    urwid.MainLoop(form, input_filter=watch, unhandled_input=leave).run()
 
 
 if __name__ == "__main__":

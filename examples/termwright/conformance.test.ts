@@ -1,0 +1,22 @@
+// NOT RUN: Termwright's npm packages were not available to us. The options follow its published
+// source, and may need adjusting to the version that you install.
+import { fileURLToPath } from "node:url";
+import { runAdapterConformance } from "@termwright/conformance";
+
+const app = fileURLToPath(new URL("../urwid/order.py", import.meta.url));
+const python = process.env.PYTHON ?? "python3";
+
+await runAdapterConformance({
+  name: "twinstrument (urwid)",
+  spawn: () => ({
+    command: [python, "-m", "twinstrument.run", app],
+    // The suite that we read counts only `semantic-full` messages.
+    env: { TWINSTRUMENT_DELTAS: "0" },
+  }),
+  baseline: () => ({ command: [python, app] }),
+  ready: "Choose an item",
+  interaction: { input: "Z", expect: "Customer: Z" },
+  quit: { input: "\u001b[21~", exitCode: 3 }, // F10
+  columns: 80,
+  rows: 24,
+});

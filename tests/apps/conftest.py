@@ -1,0 +1,44 @@
+"""Each real app is installed once, with twinstrument and nothing else, in its own environment."""
+
+import hashlib
+
+import pytest
+
+from tests.support import REPOSITORY
+from tests.support.environments import new_environment, uv
+from tests.support.releases import made_once
+
+# The framework is pinned too, to what a fresh install of the app resolves to.
+APPS = {
+    "todoman": ("3.11", "todoman==4.7.0", "urwid==5.4.0"),
+    "pudb": ("3.11", "pudb==2026.1", "urwid==5.4.0"),
+    "mitmproxy": ("3.13", "mitmproxy==12.3.2", "urwid==4.2.5"),
+    "ipython": ("3.12", "ipython==9.19.1", "prompt_toolkit==3.0.53"),
+    "litecli": ("3.11", "litecli==1.17.1", "prompt_toolkit==3.0.53"),
+    "questionary": ("3.11", "questionary==2.1.1", "prompt_toolkit==3.0.53"),
+    "InquirerPy": ("3.11", "InquirerPy==0.3.4", "prompt_toolkit==3.0.53"),
+}
+
+
+def interpreter_of(name):
+    version, *requirements = APPS[name]
+    recipe = repr((APPS[name], (REPOSITORY / "pyproject.toml").read_text()))
+    folder = (
+        REPOSITORY / ".cache" / "apps" / f"{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:8]}"
+    )
+
+    def fill(scratch):
+        python = new_environment(scratch / "environment", version)
+        uv("pip", "install", "--python", python, "--compile-bytecode", "-e", ".", *requirements)
+        return scratch / "environment"
+
+    return made_once(folder, fill) / "bin" / "python"
+
+
+@pytest.fixture
+def launch(terminal):
+    def launch(name, command, **options):
+        options = {"size": (100, 30), "timeout": 20_000, "env": {"LC_TIME": "C"}} | options
+        return terminal.launch(command, python=interpreter_of(name), **options)
+
+    return launch
