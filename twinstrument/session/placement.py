@@ -5,6 +5,7 @@ A subtree that is the same as in the last frame is reused whole, also if it has 
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
@@ -39,6 +40,7 @@ class Placed(NamedTuple):
     first_row: float  # of any rectangle in it; infinite if a node has none
     end_row: float
     below: dict[str, Placed] | None  # each child's last placement, by id
+    edges: Sequence[Edge] = ()  # that those were made from, unless it has scrolled since
 
     def scrolled(self, top: int, clip: Box | None, reach: Reach | None) -> Placed | None:
         """Return this subtree on another row, if nothing else about it can differ there."""
@@ -120,9 +122,18 @@ class Placer:
             earlier = (last and last.below) or {}
             heir = parent if fate == DROPPED else identifier
             index += 1
+            # If only what is in it has changed, a child on an equal edge is where it was.
+            in_place = last and (last.inputs[1:], *last[1:4]) == (inputs[1:], top, clip, reach)
+            before = iter(last.edges if last and in_place else ())
             for child in outline.edges:
                 name = self._ids[index]
-                result = self._place(child, top, left, clip, reach, heir, index, earlier.get(name))
+                result = earlier.get(name)
+                if (
+                    next(before, None) != child
+                    or result is None
+                    or result.inputs[0] is not child[0]
+                ):
+                    result = self._place(child, top, left, clip, reach, heir, index, result)
                 below[name] = result
                 entries += result.entries
                 claims += result.claims
@@ -139,7 +150,19 @@ class Placer:
             entry = self._entry(node, identifier, parent, top, left, clip, cuts)
             entries.insert(0, entry)
             size += entry_size(entry)
-        return Placed(inputs, top, clip, reach, entries, claims, size, first_row, end_row, below)
+        return Placed(
+            inputs,
+            top,
+            clip,
+            reach,
+            entries,
+            claims,
+            size,
+            first_row,
+            end_row,
+            below,
+            outline.edges,
+        )
 
     def _entry(
         self,

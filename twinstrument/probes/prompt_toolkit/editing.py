@@ -35,16 +35,22 @@ def set_value(
     if not keymap.is_idle or (opening := _into_insert_mode(keymap, buffer, searches)) is None:
         return ()
     focused = keymap.app.layout.current_window is window
-    taken = {
-        binding.keys[0] for binding in keymap.around(window) if _is_rival(binding, focused=focused)
-    }
+    around = keymap.around(window)
+    # Most fields of a form are alike, and their recipe does not depend on their text.
+    likeness = (id(around), focused, lines, masked, *opening)
+    if (known := keymap.recipes.get(likeness)) is not None:
+        return known
+    taken = {binding.keys[0] for binding in around if _is_rival(binding, focused=focused)}
     if ANY in taken:  # the new value could not be typed
         return ()
     for way in _ways_to_empty(keymap, buffer, lines, masked=masked):
         presses = [(key, times) for key, times in opening + way if times]
         if not any(FRAMEWORK_NAMES[key] in taken for key, _ in presses):
             steps = tuple(" ".join([key] * times) for key, times in presses)
-            return (Recipe("setValue", steps),)
+            recipes = (Recipe("setValue", steps),)
+            if way[0][0] != "Backspace":
+                keymap.recipes[likeness] = recipes
+            return recipes
     return ()
 
 

@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from twinstrument.ir import Recipe
+
 if TYPE_CHECKING:
     from prompt_toolkit.application import Application
     from prompt_toolkit.key_binding.key_bindings import Binding
@@ -48,6 +50,7 @@ class Keymap:
     def __init__(self, app: Application[Any]) -> None:
         self.app = app
         self._parents = app.layout._child_to_parent
+        self.recipes: dict[object, tuple[Recipe, ...]] = {}
         self._around: dict[Container, list[Binding]] = {}
 
     @cached_property
@@ -78,8 +81,8 @@ class Keymap:
         if bindings is None:
             parent = None if container.is_modal() else self._parents.get(container)
             bindings = self._everywhere if parent is None else self.around(parent)
-            if (registry := container.get_key_bindings()) is not None:
-                bindings = bindings + _watched(registry.bindings)
+            if (registry := container.get_key_bindings()) and (own := _watched(registry.bindings)):
+                bindings = bindings + own
             self._around[container] = bindings
         return bindings
 

@@ -86,6 +86,7 @@ class Notes(Reusable):
         "kind",
         "layers",
         "lister",
+        "placed",
         "prompt",
     )
 
@@ -98,6 +99,7 @@ class Notes(Reusable):
         self.layers: list[Layer] = []  # innermost first
         self.is_part = False  # a stock widget made it to draw itself
         self.caption: Notes | None = None  # the window whose text names it
+        self.placed: tuple[object, Child] | None = None  # last frame's, and what it was made of
         # Of a window:
         self.is_caption = False
         self.lister: Lister | None = None  # tells the items in it

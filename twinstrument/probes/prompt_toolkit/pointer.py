@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import weakref
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 from twinstrument.ir import Rect
 
 if TYPE_CHECKING:
+    from prompt_toolkit.data_structures import Size
     from prompt_toolkit.layout import Container, Layout
     from prompt_toolkit.renderer import Renderer
 
     from twinstrument.probes.prompt_toolkit.recording import Drawn, Recording
+
+_Table = dict[int, list[Rect]]  # by index into a recording's recipients
+_last_tables: weakref.WeakKeyDictionary[Renderer, tuple[object, _Table]]
+_last_tables = weakref.WeakKeyDictionary()
 
 
 def add_run(areas: list[Rect], row: int, column: int, width: int) -> None:
@@ -22,6 +28,21 @@ def add_run(areas: list[Rect], row: int, column: int, width: int) -> None:
             areas[-1] = Rect(above[0], column, width, above[3] + 1)
             return
     areas.append(Rect(row, column, width, 1))
+
+
+def _read_table(renderer: Renderer, recording: Recording, shift: int, size: Size) -> _Table:
+    areas: _Table = {}
+    table, columns = renderer.mouse_handlers.mouse_handlers, range(size.columns)
+    for row in range(-shift, size.rows - shift):
+        if not (handlers := table.get(row)):  # indexing would insert
+            continue
+        column = 0
+        for address, cells in groupby(map(id, map(handlers.get, columns))):
+            width = len(list(cells))
+            if (known := recording.handlers.get(address)) is not None:
+                add_run(areas.setdefault(known[1], []), row, column, width)
+            column += width
+    return areas
 
 
 class Pointer:
@@ -51,17 +72,16 @@ class Pointer:
         else:
             return None
 
+        # Reading the table costs a step for each cell. The same ranges fill it in the same way.
+        inputs, last = (shift, size, recording.ranges), _last_tables.get(renderer)
+        if last is None or last[0] != inputs or recording.has_foreign:
+            last = _last_tables[renderer] = inputs, _read_table(renderer, recording, shift, size)
+        if recording.has_foreign:  # it may have written into the table itself
+            del _last_tables[renderer]
         areas: dict[Drawn, list[Rect]] = {}
-        table, columns = renderer.mouse_handlers.mouse_handlers, range(size.columns)
-        for row in range(-shift, size.rows - shift):
-            if not (handlers := table.get(row)):  # indexing would insert
-                continue
-            column = 0
-            for address, cells in groupby(map(id, map(handlers.get, columns))):
-                width = len(list(cells))
-                if (known := recording.handlers.get(address)) is not None:
-                    add_run(areas.setdefault(known[1], []), row, column, width)
-                column += width
+        for index, cells in last[1].items():
+            drawn = recording.recipients[index]
+            areas[drawn] = areas[drawn] + cells if drawn in areas else cells
         return cls(shift, areas, layout)
 
     def admits(self, window: Container, drawn_in_modal_root: bool) -> bool:

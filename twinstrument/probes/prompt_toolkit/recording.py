@@ -62,7 +62,10 @@ class Recording:
         self.stack: list[Drawn] = []
         self.deferred: dict[int, list[Drawn]] = {}  # by the draw function's address
         # Holding a handler keeps its address from being used again.
-        self.handlers: dict[int, tuple[object, Drawn]] = {}
+        self.handlers: dict[int, tuple[object, int]] = {}  # with an index into `recipients`
+        self.recipients: list[Drawn] = []
+        self.ranges: list[tuple[int, ...]] = []  # all that stock code did to the handler table
+        self.has_foreign = False
         self.fields: dict[int, Field] = {}  # by the address of a buffer or its control
         self.listers: dict[int, Lister] = {}  # by the control's address
         self.scraps: dict[int, dict[Any, Any]] = {}  # what a lister collects bit by bit
@@ -120,6 +123,7 @@ def offer(child: object, screen: Screen, position: WritePosition) -> None:
     if not _is_foreign(type(child)):  # type: ignore[arg-type]
         parent.callee = None
         return
+    recording.has_foreign = True
     parent.callee = _foreign_record(child, screen, position, sys._getframe(1))
     parent.children.append(parent.callee)
 
@@ -186,6 +190,13 @@ def resume(draw: Callable[[], None]) -> None:
 def scrolled(screen: Screen, position: WritePosition, width: int, scroll: int, extent: int) -> None:
     if (recording := this_thread.recording) is not None:
         recording.current.viewport = Viewport(screen, position, width, scroll, extent)
+        recording.ranges.append((position.xpos, position.ypos, position.height, width, scroll))
+
+
+def offscreen() -> None:
+    """A ScrollablePane begins to draw on a screen, and into a handler table, of its own."""
+    if (recording := this_thread.recording) is not None:
+        recording.ranges.append(())
 
 
 def painting() -> None:
@@ -220,12 +231,15 @@ def painted(window: object, position: WritePosition, info: WindowRenderInfo) -> 
         drawn.position, drawn.info = position, info
 
 
-def handled(handler: object) -> None:
+def handled(handler: object, *cells: int) -> None:
     """A mouse handler is given a range of cells."""
     if (recording := this_thread.recording) is not None:
-        if (foreign := _foreign_origin(recording.current)) is not None:
-            foreign.has_own_handler = True
-        recording.handlers[id(handler)] = handler, foreign or recording.current
+        drawn = recording.current
+        if recording.has_foreign and (foreign := _foreign_origin(drawn)) is not None:
+            foreign.has_own_handler, drawn = True, foreign
+        recording.handlers[id(handler)] = handler, len(recording.recipients)
+        recording.recipients.append(drawn)
+        recording.ranges.append(cells)
 
 
 def forwarded(wrapper: object, handler: object) -> None:

@@ -113,13 +113,15 @@ class TreeBuilder:
             subject = self._wrapped(subject, layers[layer is not None :], focus_before)
 
         row, column = row - parent_row, column - parent_column
-        if pointer is None or len(self._taken) == first_taken:
-            return Child(subject, row, column, clip)
-        areas: tuple[Rect, ...] = _ALL_CELLS
-        if keeps_presses:
-            taken = self._taken[first_taken:]
-            areas = tuple([area.moved(-parent_row, -parent_column) for area in taken])
-        return Child(subject, row, column, clip, Route(areas, row, column))
+        taken = self._taken[first_taken:] if keeps_presses else len(self._taken) > first_taken
+        place = (subject, row, column, clip, taken, parent_row, parent_column)
+        if notes.placed is None or notes.placed[0] != place:
+            areas: tuple[Rect, ...] = _ALL_CELLS
+            if isinstance(taken, list):
+                areas = tuple([area.moved(-parent_row, -parent_column) for area in taken])
+            route = Route(areas, row, column) if taken else None
+            notes.placed = place, Child(subject, row, column, clip, route)
+        return notes.placed[1]
 
     def _children(
         self, drawn: Drawn, down: int, right: int, row: int, column: int, first_index: int = 0

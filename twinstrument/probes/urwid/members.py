@@ -161,7 +161,9 @@ def _list(core: Box) -> list[Member]:
     for index, (placement, widget) in enumerate(zip(items(core), widgets, strict=True)):
         for member in adopt(placement, widget):
             member.slot, member.position = Slot.ROW, index - len(above)  # 0: the list's focus
-            if methods.is_selectable(widget):
+            # Asking a container walks all that is in it. A cached row has been asked before.
+            built = member.box.view and member.box.view.object
+            if built.facts.focusable if built else methods.is_selectable(widget):
                 member.given = _UNSELECTED if member.position else _SELECTED
             members.append(member)
     return members

@@ -23,6 +23,7 @@ def _script(scene: Scene, stage: Stage) -> None:
         stage.send(f"\x1b[{scene.random.randint(1, stage.size.rows)};1R")
     scene.stir(stage.app)
     stage.redraw()
+    stage.redraw()  # this one reuses what the last has worked out
     compare(scene, stage)
 
 
