@@ -34,7 +34,7 @@ def buffer(kilobytes=5000):
 
 
 def churn():
-    rows = HSplit([Window(), *(Label("") for _ in range(3))])
+    rows = HSplit([Window(), *(Label("empty") for _ in range(3))])
 
     def step(tick):
         rows.children[1 + tick % 3] = VSplit([Button(f"B{tick}"), TextArea(f"T{tick}")])

@@ -67,7 +67,7 @@ def long_list(length=1_000_000):
 
 
 def churn():
-    rows = urwid.SimpleFocusListWalker([urwid.Text("")] * 10)
+    rows = urwid.SimpleFocusListWalker([urwid.Text("empty")] * 10)
 
     def step(tick):
         rows[tick % 10] = urwid.Columns([urwid.Button(f"B{tick}"), urwid.Edit(f"E{tick}")])

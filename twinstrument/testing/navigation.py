@@ -87,7 +87,7 @@ def _place(tree: Tree) -> Hashable:
     )
     # Scrolling past text that takes no focus is a move too.
     scrolled = tuple(
-        (str(node.wire.get("scroll")), *((c.name, c.intended_rect) for c in node.children[:1]))
+        (str(node.wire.get("scroll")), *((c.name, c.intended_rect) for c in node.children))
         for node in tree.nodes
         if node.role == "list" or "scroll" in node.wire
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,8 @@ _DEFAULT_HANDLERS = {
     "c-h": _COMMANDS + "backward_delete_char",
     "delete": _COMMANDS + "delete_char",
 }
+# The ready-made dialogs, and many apps, merge all the default bindings into their own.
+_STOCK_LOADER = re.compile(r"prompt_toolkit\.key_binding\.bindings\.(basic|emacs|vi):")
 
 _Presses = list[tuple[str, int]]
 
@@ -55,8 +58,9 @@ def set_value(
 
 
 def _is_rival(binding: Binding, *, focused: bool) -> bool:
-    key = binding.keys[0]
-    if len(binding.keys) == 1 and handler_name(binding) == _DEFAULT_HANDLERS.get(key):
+    handler = handler_name(binding)
+    is_default = len(binding.keys) == 1 and handler == _DEFAULT_HANDLERS.get(binding.keys[0])
+    if is_default or _STOCK_LOADER.match(handler):
         return False
     # A filter speaks of the present, so it says nothing of a field that has yet to be focused.
     return not focused or binding.filter()
