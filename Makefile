@@ -60,4 +60,5 @@ bench: setup
 	$(BIN)/python -m benchmarks $(ARGS)
 
 test-browser: setup
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt --group browser
 	$(BIN)/pytest tests/browser $(ARGS)

@@ -87,7 +87,9 @@ def times(count):
 def memory(count):
     head("", *FRAMEWORKS, "Goal")
     growth = [memory_growth(Scene(framework, "churn", (40, 10))) for framework in FRAMEWORKS]
-    compare("Memory growth from frame 1,000 to 50,000", growth, 5, " MB")
+    added, whole = zip(*growth, strict=True)
+    compare("Memory growth from frame 1,000 to 50,000, over plain", added, 5, " MB")
+    row("The same, with the framework's own growth", *(f"{each:.1f} MB" for each in whole), "")
 
 
 def main():

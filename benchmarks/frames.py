@@ -3,6 +3,7 @@
 import statistics
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -116,10 +117,17 @@ def measure(scene, frames):
 
 
 def memory_growth(scene, first=1000, last=50_000):
-    with Player(scene, instrumented=True) as player:
-        for _ in range(first):
-            player.step()
-        before = player.resident_megabytes()
-        for _ in range(last - first):
-            player.step()
-        return player.resident_megabytes() - before
+    """Return the megabytes that the probe adds. A framework's own caches grow with new text too."""
+
+    def growth(instrumented):
+        with Player(scene, instrumented) as player:
+            for _ in range(first):
+                player.step()
+            before = player.resident_megabytes()
+            for _ in range(last - first):
+                player.step()
+            return player.resident_megabytes() - before
+
+    with ThreadPoolExecutor() as pool:
+        plain, instrumented = pool.map(growth, (False, True))
+    return instrumented - plain, instrumented

@@ -16,7 +16,7 @@ from twinstrument.testing.session import Session
 DRAWS = {
     "urwid": """
 import urwid
-screen = urwid.raw_display.Screen()
+screen = urwid.display.raw.Screen()
 with screen.start():
     size = screen.get_cols_rows()
     screen.draw_screen(size, urwid.Filler(urwid.Text("hello")).render(size))

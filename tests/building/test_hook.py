@@ -109,7 +109,7 @@ def test_a_certified_second_copy_is_patched_and_its_folder_is_left_as_it_was(tmp
 def test_coverage_measures_the_frameworks_own_lines(tmp_path, framework):
     app = write_app(tmp_path, framework)
     root = installed(framework).root
-    edited = {"urwid": "widget/filler.py", "prompt_toolkit": "renderer.py"}[framework]
+    edited = {"urwid": "widget/text.py", "prompt_toolkit": "renderer.py"}[framework]
 
     def measured(name, *runner):
         options = [f"--data-file={tmp_path / name}", f"--include={root / edited}"]
@@ -130,9 +130,9 @@ def test_a_debugger_stops_on_a_line_of_patched_code(tmp_path, framework):
         "prompt_toolkit": "prompt_toolkit.renderer.Renderer.render",
     }[framework]
     debugger = f"""
-import bdb, inspect, {framework}
+import bdb, inspect, re, {framework}
 source, first = inspect.getsourcelines({function})
-line = first + next(n for n, text in enumerate(source) if text.startswith("        if "))
+line = first + next(n for n, text in enumerate(source) if re.match(" {{8}}if .*:$", text))
 stops = []
 class Debugger(bdb.Bdb):
     def user_line(self, frame):
@@ -173,7 +173,6 @@ def test_hello_is_out_before_the_apps_first_line_and_any_build(tmp_path):
 def test_a_target_of_the_users_own_is_found(tmp_path, setting):
     project = tmp_path / "mon projet é"
     (project / "src").mkdir(parents=True)
-    version = installed("urwid").version
     root = copy_installed("urwid", project / "src")  # as a checkout: no metadata
     folder = project / ("twinstrument-targets" if setting == "usual folder" else "our targets")
     path = matching_target(installed("urwid"))._replace(archive=None).write(folder)
@@ -185,4 +184,4 @@ def test_a_target_of_the_users_own_is_found(tmp_path, setting):
         (project / "pyproject.toml").write_text(text, encoding="utf-8-sig")
     ended = launch(write_app(project / "src", "urwid"), cwd=tmp_path, **variables)
     assert ended.has_tree
-    assert f"instrumented urwid {version} from {root}" in ended.log
+    assert f"instrumented urwid at {root}" in ended.log

@@ -158,9 +158,9 @@ def test_an_instrumented_traceback_through_patched_code_is_the_plain_one(tmp_pat
 
 
 def test_the_apps_own_modules_win_over_those_that_we_imported(tmp_path):
-    for name in ("tomllib", "hmac", "libcst"):
+    for name in ("tomllib", "termwright", "libcst"):
         (tmp_path / f"{name}.py").write_text("MINE = True")
-    app = write_app(tmp_path, "urwid", "import hmac, tomllib; hmac.MINE, tomllib.MINE")
+    app = write_app(tmp_path, "urwid", "import termwright, tomllib; termwright.MINE, tomllib.MINE")
     assert launch(app.name, cwd=tmp_path).has_tree
 
 

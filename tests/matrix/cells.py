@@ -3,7 +3,7 @@
 from itertools import cycle
 from typing import NamedTuple
 
-from twinstrument.catalog.distributions import distributions
+from twinstrument.catalog.distributions import distribution_named, distributions
 from twinstrument.certify.registry import read_claims, verified_targets
 
 PYTHONS = ("3.11", "3.12", "3.13")
@@ -19,6 +19,12 @@ class Cell(NamedTuple):
     version: str
     python: str
     tests: tuple[str, ...]
+
+    @property
+    def beside(self):
+        """What has to be installed with it, where its own requirements allow too much."""
+        matrix = read_claims(distribution_named(self.distribution))["matrix"]
+        return matrix.get("beside", {}).get(self.version, [])
 
     @property
     def name(self):
