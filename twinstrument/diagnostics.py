@@ -1,4 +1,4 @@
-"""The debug log (`TERMWRIGHT_DEBUG_FILE`): the only place where we speak inside an app's process."""
+"""The debug log (`TERMWRIGHT_DEBUG_FILE`): the only place where we speak in an app's process."""
 
 from __future__ import annotations
 

@@ -9,7 +9,8 @@ QUESTIONARY = """
 import json, pathlib, questionary
 answers = questionary.prompt([
     {"type": "select", "name": "meal", "message": "Meal?", "choices": ["Salad", "Soup", "Pizza"]},
-    {"type": "text", "name": "dressing", "message": "Dressing?", "when": lambda a: a["meal"] == "Salad"},
+    {"type": "text", "name": "dressing", "message": "Dressing?",
+     "when": lambda a: a["meal"] == "Salad"},
     {"type": "checkbox", "name": "toppings", "message": "Toppings?",
      "choices": ["Basil", "Ham", "Olives"], "when": lambda a: a["meal"] == "Pizza"},
     {"type": "password", "name": "pin", "message": "Card PIN?"},
@@ -22,7 +23,8 @@ import json, pathlib
 from InquirerPy import prompt
 answers = prompt([
     {"type": "list", "name": "meal", "message": "Meal?", "choices": ["Salad", "Soup", "Pizza"]},
-    {"type": "input", "name": "dressing", "message": "Dressing?", "when": lambda a: a["meal"] == "Salad"},
+    {"type": "input", "name": "dressing", "message": "Dressing?",
+     "when": lambda a: a["meal"] == "Salad"},
     {"type": "checkbox", "name": "toppings", "message": "Toppings?",
      "choices": ["Basil", "Ham", "Olives"], "when": lambda a: a["meal"] == "Pizza"},
     {"type": "password", "name": "pin", "message": "Card PIN?"},

@@ -57,7 +57,9 @@ def page(terminal, tmp_path, visit):
 
 def centre_of(page, row, column):
     box = page.locator("#cells").bounding_box()
-    return box["x"] + (column + 0.5) * box["width"] / 80, box["y"] + (row + 0.5) * box["height"] / 24
+    return box["x"] + (column + 0.5) * box["width"] / 80, box["y"] + (row + 0.5) * box[
+        "height"
+    ] / 24
 
 
 def cells_under(page, selector):
@@ -81,14 +83,21 @@ def test_it_opens_at_the_failure_with_the_screen_in_its_colours(page):
 
 def test_a_node_and_its_cells_lead_to_each_other(page):
     page.get_by_role("treeitem", name="Express").hover()
-    assert cells_under(page, "#marks .visible") == cells_under(page, "#marks .intended") == (7, 1, 38, 1)
+    assert (
+        cells_under(page, "#marks .visible")
+        == cells_under(page, "#marks .intended")
+        == (7, 1, 38, 1)
+    )
     page.mouse.click(*centre_of(page, 4, 60))
     on_page(page.get_by_role("treeitem", selected=True)).to_have_text('button "Item 3"')
     facts = page.get_by_role("row")
     on_page(facts.filter(has_text="role")).to_have_text("rolebuttonrecognizer")
     on_page(facts.filter(has_text="name").first).to_have_text('name"Item 3"framework')
     page.get_by_role("button", name="Copy locator").click()
-    assert page.evaluate("navigator.clipboard.readText()") == 'app.get_by_role("button", name="Item 3")'
+    assert (
+        page.evaluate("navigator.clipboard.readText()")
+        == 'app.get_by_role("button", name="Item 3")'
+    )
 
 
 def test_it_works_by_keyboard(page):
@@ -144,7 +153,8 @@ def test_a_crash_shows_its_traceback(terminal, tmp_path, visit):
 def test_two_thousand_frames_of_a_scrolling_table_stay_small(terminal, tmp_path, visit):
     source = """
         import urwid
-        rows = [urwid.Columns([urwid.Text(f"{r * 7919 % 10007}.{c}") for c in range(8)]) for r in range(2100)]
+        def cells(row): return [urwid.Text(f"{row * 7919 % 10007}.{c}") for c in range(8)]
+        rows = [urwid.Columns(cells(row)) for row in range(2100)]
         table = urwid.ListBox(urwid.SimpleFocusListWalker(rows))
         loop = urwid.MainLoop(table)
         with loop.start():

@@ -23,7 +23,7 @@ CHANGES = {
     "urwid layout": (
         "urwid",
         "canvas/_composite.py",
-        ("self.shards = shards_trim_top(self.shards, top)", "self.shards = shards_trim_rows(self.shards, self.rows() - top)"),
+        ("shards_trim_top(self.shards, top)", "shards_trim_rows(self.shards, self.rows() - top)"),
         "the geometry oracle failed: seed",
     ),
     "prompt_toolkit routing": (
@@ -76,7 +76,9 @@ def snapshot(tmp_path_factory):
     """The working tree as a git repository of its own, less one shipped target."""
     folder = tmp_path_factory.mktemp("snapshot")
     for name in ("twinstrument", "patches", "targets"):
-        shutil.copytree(REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(
+            REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+        )
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(REPOSITORY / name, folder)
     (folder / "targets" / "urwid" / "2.6.16.json").unlink()
@@ -96,7 +98,9 @@ def test_installed_outside_the_checkout_it_builds_and_runs(snapshot, tmp_path, t
         package = f"git+{snapshot.as_uri()}"
     version = "2.6.16" if source == "wheel" else "2.6.0"
     uv("pip", "install", "--python", python, package, f"urwid=={version}")
-    assert not {"patches", "targets"} & set(os.listdir(next(tmp_path.glob("venv/lib/*/site-packages"))))
+    assert not {"patches", "targets"} & set(
+        os.listdir(next(tmp_path.glob("venv/lib/*/site-packages")))
+    )
     variables = {"cwd": tmp_path, "python": python, "TWINSTRUMENT_CACHE_DIR": tmp_path / "cache"}
 
     if source == "wheel":
@@ -108,7 +112,9 @@ def test_installed_outside_the_checkout_it_builds_and_runs(snapshot, tmp_path, t
         assert (made["archive"], made["files"]) == (shipped["archive"], shipped["files"])
         assert "[testing] extra" in command("inspect", "app.py", **variables).stderr
     else:
-        assert "built urwid 2.6.0" in command("build", "--framework", "urwid==2.6", **variables).stdout
+        assert (
+            "built urwid 2.6.0" in command("build", "--framework", "urwid==2.6", **variables).stdout
+        )
     assert json.loads(command("targets", "--json", **variables).stdout)["frameworks"]
     app = terminal.launch(
         [write_app(tmp_path, "urwid")],

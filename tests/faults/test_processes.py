@@ -160,7 +160,7 @@ def test_output_that_is_no_terminal_gets_no_marker(tmp_path, framework):
 def test_a_dormant_launch_has_no_hook_no_thread_and_no_socket(tmp_path, framework):
     source = f"""
         import os, sys, {framework}
-        ours = sorted(name for name in sys.modules if name.startswith(("twinstrument.", "termwright")))
+        ours = sorted(m for m in sys.modules if m.startswith(("twinstrument.", "termwright")))
         print(ours, len(os.listdir("/proc/self/task")), "socket" in sys.modules)
         print([type(finder).__name__ for finder in sys.meta_path])
     """

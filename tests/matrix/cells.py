@@ -11,7 +11,7 @@ RELEASE_CHECKS = "tests/matrix/release_checks.py"
 UPSTREAM_SUITE = "tests/matrix/upstream_suite.py"
 
 # The oldest and the newest release whose source distribution holds the framework's own tests.
-SHIP_THEIR_TESTS = {"urwid": ("2.6.0", "4.0.13"), "prompt_toolkit": ("3.0.29", "3.0.53")}
+SHIP_THEIR_TESTS = {"urwid": ("2.6.0", "4.1.5"), "prompt_toolkit": ("3.0.29", "3.0.53")}
 
 
 class Cell(NamedTuple):

@@ -18,7 +18,14 @@ class Environments:
         """Return the cell's interpreter."""
         tools = self._tools_for(cell.python)
         python = new_environment(self._folder / cell.name, tools)
-        uv("pip", "install", "--python", python, f"{cell.distribution}=={cell.version}", *cell.beside)
+        uv(
+            "pip",
+            "install",
+            "--python",
+            python,
+            f"{cell.distribution}=={cell.version}",
+            *cell.beside,
+        )
         link = f"import site; site.addsitedir({str(_site_packages(tools))!r})\n"
         (_site_packages(python) / "tools.pth").write_text(link)
         return python

@@ -1,4 +1,4 @@
-"""Inline prompts are where the emulator's cursor says that they are, or say that they do not know."""
+"""Inline prompts are where the emulator's cursor says, or say that they do not know."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Random layouts against prompt_toolkit's paint and dispatch, on seeds that `certify` does not use."""
+"""Random layouts against the real paint and dispatch, on seeds that `certify` does not use."""
 
 import pytest
 

@@ -38,7 +38,8 @@ keys = KeyBindings()
 keys.add("down")(lambda event: app.layout.focus_next())
 keys.add("c-c")(lambda event: app.exit(exception=KeyboardInterrupt))
 keys.add("c-z")(lambda event: app.suspend_to_background())
-app = Application(Layout(HSplit([rows, Window()])), key_bindings=keys, full_screen=True, mouse_support=True)
+layout = Layout(HSplit([rows, Window()]))
+app = Application(layout, key_bindings=keys, full_screen=True, mouse_support=True)
 def run():
     for key, handler in handlers.items():
         keys.add(key, eager=True)(lambda event, handler=handler: handler())

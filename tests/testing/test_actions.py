@@ -13,7 +13,8 @@ def test_a_click_waits_until_its_target_is_enabled_and_uncovered(form):
         go = button("Go")
         slot = urwid.WidgetPlaceholder(urwid.WidgetDisable(go))
         under = urwid.Filler(slot, "top")
-        body = urwid.WidgetPlaceholder(urwid.Overlay(button("Trap"), under, "left", 80, "top", "pack"))
+        covered = urwid.Overlay(button("Trap"), under, "left", 80, "top", "pack")
+        body = urwid.WidgetPlaceholder(covered)
         def started():
             loop.set_alarm_in(0.05, lambda *_: setattr(slot, "original_widget", go))
             loop.set_alarm_in(0.15, lambda *_: setattr(body, "original_widget", under))
@@ -46,7 +47,7 @@ def test_the_second_click_of_two_never_lands_on_what_the_first_has_brought(form,
 def test_with_the_mouse_off_the_keyboard_does_it_all(form, fails):
     app = form("""
         mouse = False
-        rows = [button("Go"), urwid.CheckBox("All", True, has_mixed=True), urwid.Edit("Name", "old")]
+        rows = [button("Go"), urwid.CheckBox("All", True, True), urwid.Edit("Name", "old")]
     """)
     box, field = app.get_by_role("checkbox"), app.get_by_label("Name")
     for act in (box.click, box.uncheck, lambda **options: field.fill("x", **options)):

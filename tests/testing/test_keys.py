@@ -9,7 +9,8 @@ from twinstrument.testing.keys import encode_keys
     [
         ("Enter", b"\r"), ("enter", b"\r"), ("Shift+Tab", b"\x1b[Z"), ("Control+P", b"\x10"),
         ("Ctrl+c", b"\x03"), ("Alt+x", b"\x1bx"), ("Shift+KeyA", b"A"), ("Digit7", b"7"),
-        (" ", b" "), ("+", b"+"), ("Alt++", b"\x1b+"), ("Control+Space", b"\0"), ("é", "é".encode()),
+        (" ", b" "), ("+", b"+"), ("Alt++", b"\x1b+"), ("Control+Space", b"\0"),
+        ("é", "é".encode()),
         ("F1", b"\x1bOP"), ("F10", b"\x1b[21~"), ("Control+End", b"\x1b[1;5F"),
         ("Shift+Delete", b"\x1b[3;2~"), ("Tab  Tab", b"\t\t"), ("ArrowUp", b"\x1b[A"),
     ],

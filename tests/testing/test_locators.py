@@ -8,12 +8,13 @@ from twinstrument.testing import expect
 
 SHOP = """
     from twinstrument import annotate
-    label = urwid.Text("Remark")
+    label, cafe = urwid.Text("Remark"), urwid.CheckBox("Café", True)
     rows = [
-        urwid.LineBox(pile(button("Save"), button("Save as"), urwid.CheckBox("Café", True)), "File"),
+        urwid.LineBox(pile(button("Save"), button("Save as"), cafe), "File"),
         urwid.LineBox(pile(button("Save"), urwid.CheckBox("Tea")), "View"),
         urwid.Columns([urwid.Text("City"), urwid.Edit("", "Oslo")]),
-        annotate(urwid.Edit("", "none"), test_id="remark", labelled_by=label), urwid.Divider(), label,
+        annotate(urwid.Edit("", "none"), test_id="remark", labelled_by=label),
+        urwid.Divider(), label,
         urwid.Edit("PIN", "1234", mask="*"),
         annotate(urwid.Text("*"), name="Starred"),
         urwid.Columns([(70, urwid.Text("wide")), (70, button("Squeezed"))], 0, 0),
@@ -96,7 +97,8 @@ def test_each_assertion_and_its_negation_disagree(app, fails):
     ]  # fmt: skip
     false = [
         (tea, "to_be_checked"), (tea, "to_be_focused"), (tea, "to_be_disabled"),
-        (tea, "to_have_text", "Te"), (city, "to_have_value", "oslo"), (app, "to_contain_text", "tea"),
+        (tea, "to_have_text", "Te"), (city, "to_have_value", "oslo"),
+        (app, "to_contain_text", "tea"),
     ]  # fmt: skip
     for cases, passing, failing in ((true, "", "not_"), (false, "not_", "")):
         for subject, matcher, *arguments in cases:

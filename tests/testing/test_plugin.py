@@ -35,7 +35,8 @@ def test_a_run_that_does_not_use_it_imports_nothing_more(project, tmp_path):
     script(tmp_path, """
         import sys
         def test():
-            ours = {m for m in sys.modules if m.startswith(("twinstrument", "pyghostty", "termwright"))}
+            packages = ("twinstrument", "pyghostty", "termwright")
+            ours = {name for name in sys.modules if name.startswith(packages)}
             assert ours == {"twinstrument", "twinstrument.testing", "twinstrument.testing.plugin"}
     """, "test_other.py")  # fmt: skip
     done = project([], "test_other.py")

@@ -9,7 +9,7 @@ from twinstrument.testing import expect
 
 SLOW_WAYS = {
     "sleep": "import time; time.sleep(0.7)",
-    "compute": "import time; end = time.monotonic() + 0.7\n            while time.monotonic() < end: pass",
+    "compute": "import time; any(map((time.monotonic() + 0.7).__lt__, iter(time.monotonic, 0)))",
     "socket": "import select; select.select([], [], [], 0.7)",
     "child": "os.system('sleep 0.7')",
 }

@@ -52,6 +52,17 @@ def test_the_widget_map(show):
     """)
 
 
+def test_a_home_made_mask_is_withheld_too(show):
+    app = show("""
+        class Secret(urwid.Edit):
+            def get_text(self):
+                return self.caption + "#" * len(self.edit_text), []
+        rows = [Secret("PIN ", "1234")]
+    """)
+    expect(app).to_contain_text("PIN ####")
+    expect(app).to_match_tree('- textbox "PIN" [focused] [withheld]')
+
+
 def test_rows_scroll_bars_and_overlays(show):
     app = show("""
         items = [urwid.Text("Head"), *(urwid.SelectableIcon(f"Row {n}") for n in range(30))]
@@ -87,7 +98,8 @@ def test_keys_that_an_app_hands_past_its_own_layout(show):
         class Search(urwid.WidgetWrap):
             def __init__(self):
                 self.field = urwid.Edit("Find: ")
-                super().__init__(urwid.Pile([urwid.Button("Other"), urwid.AttrMap(self.field, None)]))
+                inside = [urwid.Button("Other"), urwid.AttrMap(self.field, None)]
+                super().__init__(urwid.Pile(inside))
             def keypress(self, size, key):
                 return self.field.keypress(size, key)
         rows = [Search()]
@@ -127,7 +139,8 @@ def test_an_annotation_changes_although_its_canvas_is_cached(show):
     app = show("""
         from twinstrument import annotate
         field = urwid.Edit("Note")
-        rows = [field, annotate(urwid.Text("fixed"), test_id="t", state=lambda: {"n": field.edit_pos})]
+        fixed = annotate(urwid.Text("fixed"), test_id="t", state=lambda: {"n": field.edit_pos})
+        rows = [field, fixed]
     """)
     app.type("abc")
     expect.poll(app.get_by_test_id("t").domain_state).to_be({"n": 3})

@@ -8,7 +8,6 @@ import tempfile
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from itertools import zip_longest
 from pathlib import Path
 
 from termwright.debug import ENV_DEBUG_FILE
@@ -16,12 +15,11 @@ from termwright.debug import ENV_DEBUG_FILE
 from twinstrument.certify.scene import ParityScene
 from twinstrument.errors import Refusal
 from twinstrument.testing.channel import Channel
-from twinstrument.testing.markers import MarkerScanner
+from twinstrument.testing.markers import MarkerScanner, first_difference
 from twinstrument.testing.process import PtyProcess, readable
 
 _SIZE = (80, 24)
 _PATIENCE_SECONDS = 60
-_CONTEXT_BYTES = 40
 
 
 def check_parity(name: str, scene: ParityScene, environment: Mapping[str, str]) -> None:
@@ -43,13 +41,7 @@ def check_parity(name: str, scene: ParityScene, environment: Mapping[str, str]) 
     if not (any(trees) and run.markers and f" instrumented {name} " in diary):
         raise Refusal(f"no tree was published with its marker; the debug log says:\n{diary}")
     if instrumented != plain:
-        pairs = enumerate(zip_longest(plain, instrumented))
-        offset = next(index for index, (one, other) in pairs if one != other)
-        window = slice(max(offset - _CONTEXT_BYTES, 0), offset + _CONTEXT_BYTES)
-        raise Refusal(
-            f"the output differs at byte {offset}: {instrumented[window]!r}, "
-            f"but plain it is {plain[window]!r}"
-        )
+        raise Refusal(first_difference(instrumented, plain))
 
 
 class _Run:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Collection
+from functools import lru_cache
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from twinstrument.annotations import _CLASS_ATTRIBUTE
 from twinstrument.ir import Annotation, Kind
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _serials = count(1)
 _by_address: dict[int, Subject] = {}
@@ -52,6 +55,11 @@ class Pin:
             if subject.pins is None:
                 subject.pins = weakref.WeakSet()
             subject.pins.add(self)
+
+
+def by_class(function: _Function) -> _Function:
+    """Cache a function of classes. It is bounded, because an app may make classes as it runs."""
+    return cast(_Function, lru_cache(4096)(function))
 
 
 def new_identity() -> int:

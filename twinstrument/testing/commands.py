@@ -17,7 +17,7 @@ _INHERITED_PREFIXES = ("TWINSTRUMENT_", "COVERAGE_", "COV_CORE_")
 
 def launcher(*arguments: StrPath, python: StrPath = sys.executable) -> list[str]:
     """Return the command that runs a script, `-m` and a module, or a console script."""
-    return [os.fspath(python), "-m", "twinstrument.run", *map(os.fspath, arguments)]
+    return [os.fspath(python), "-m", "twinstrument.run", *(os.fspath(a) for a in arguments)]
 
 
 def clean_environment(home: StrPath, locale: str = "C.UTF-8") -> dict[str, str]:

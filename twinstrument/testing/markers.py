@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from termwright.marker import MARKER_OSC_CODE
 
@@ -18,6 +19,15 @@ _UNFINISHED = re.compile(
     )
 )
 _LONGEST = len(_OPENING) + 128 + 1
+_CONTEXT_BYTES = 40
+
+
+def first_difference(output: bytes, plain: bytes) -> str:
+    """Say where an app's output departs from what it writes without a probe."""
+    pairs = enumerate(zip_longest(output, plain))
+    offset = next(index for index, (one, other) in pairs if one != other)
+    near = slice(max(offset - _CONTEXT_BYTES, 0), offset + _CONTEXT_BYTES)
+    return f"the output differs at byte {offset}: {output[near]!r}, but plain it is {plain[near]!r}"
 
 
 class MarkerScanner:

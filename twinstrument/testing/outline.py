@@ -52,8 +52,8 @@ def describe(node: Node) -> str:
 def outline(lines: Sequence[Line]) -> str:
     """Return the form that `to_match_tree` reads."""
     return "\n".join(
-        f"{'  ' * depth}- {describe(line.node)}{':' if line.children and not line.node.value else ''}"
-        for depth, line in _flattened(lines)
+        f"{'  ' * depth}- {describe(node)}{':' * bool(children and not node.value)}"
+        for depth, (node, children) in _flattened(lines)
     )
 
 

@@ -86,9 +86,9 @@ def fits(pattern: Pattern, node: Node, *, partial: bool) -> bool:
     """In a partial outline, what is not written may be anything. In an exact one it is absent."""
     if pattern.role != node.role:
         return False
-    if pattern.name is not None or not partial:
-        if node.is_cut("name") or not matches(pattern.name or "", node.name, exact=True):
-            return False
+    is_named = not node.is_cut("name") and matches(pattern.name or "", node.name, exact=True)
+    if not is_named and (pattern.name is not None or not partial):
+        return False
     known = node.state | {"withheld": "withheld" in states_of(node)}
     if any(known.get(state) != wanted for state, wanted in pattern.states.items()):
         return False

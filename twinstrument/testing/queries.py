@@ -162,7 +162,7 @@ def _caption_of(field: Node) -> Node | None:
     earlier = node.parent.children[: node.parent.children.index(node)]
     shown = (each for sibling in earlier[::-1] for each in [*sibling.walk()][::-1])
     text = next((each for each in shown if each.name or each.role not in ("generic", "text")), None)
-    box, label = field.intended_rect, text and text.intended_rect
+    box, label = field.intended_rect, text.intended_rect if text else None
     if text is None or text.role != "text" or box is None or label is None:
         return None
     is_beside = label.row == box.row and label.column < box.column

@@ -5,7 +5,6 @@ from __future__ import annotations
 import difflib
 import os
 from collections.abc import Callable
-from pathlib import Path
 
 from twinstrument.testing import patterns
 from twinstrument.testing.actions import only

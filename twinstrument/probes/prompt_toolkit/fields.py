@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from prompt_toolkit.formatted_text import to_formatted_text
 
-from twinstrument.ir import Facts, Scroll
+from twinstrument.ir import Facts, Recipe, Scroll
 from twinstrument.probes.prompt_toolkit import editing
 from twinstrument.probes.prompt_toolkit.recording import Drawn, Recording, this_thread
 from twinstrument.probes.prompt_toolkit.text import Fragments, plain, styled
@@ -109,7 +109,7 @@ def facts_of(
     else:
         multiline = not (searches or of_buffer.single_line) and buffer.multiline()
     readonly, focusable = bool(buffer.read_only()), bool(control.is_focusable())
-    recipes = ()
+    recipes: tuple[Recipe, ...] = ()
     if focusable and not readonly and of_control.document is not None:
         lines = buffer.document.line_count
         recipes = editing.set_value(

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Hashable
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from twinstrument.ir import Child, Facts, Kind, Object
-from twinstrument.probes.subjects import Pin, identity_of, kind_of
+from twinstrument.probes.subjects import Pin, by_class, identity_of, kind_of
 
 if TYPE_CHECKING:
     from twinstrument.probes.prompt_toolkit.items import Lister
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
 _STOCK_PACKAGES = frozenset({"prompt_toolkit", "questionary", "InquirerPy"})
 
 
-@lru_cache(maxsize=1024)
+@by_class
 def kind_for(cls: type) -> Kind:
     return kind_of(cls, _STOCK_PACKAGES)
 

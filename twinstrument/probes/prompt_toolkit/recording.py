@@ -8,10 +8,11 @@ from __future__ import annotations
 import sys
 import threading
 from collections.abc import Callable
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from prompt_toolkit.formatted_text.utils import split_lines
+
+from twinstrument.probes.subjects import by_class
 
 if TYPE_CHECKING:
     from types import FrameType
@@ -120,7 +121,7 @@ def offer(child: object, screen: Screen, position: WritePosition) -> None:
     if recording is None:
         return
     parent = recording.current
-    if not _is_foreign(type(child)):  # type: ignore[arg-type]
+    if not _is_foreign(type(child)):
         parent.callee = None
         return
     recording.has_foreign = True
@@ -128,7 +129,7 @@ def offer(child: object, screen: Screen, position: WritePosition) -> None:
     parent.children.append(parent.callee)
 
 
-@lru_cache(maxsize=1024)
+@by_class
 def _is_foreign(cls: Any) -> bool:
     return not _is_stock(getattr(cls.write_to_screen, "__globals__", {}))
 

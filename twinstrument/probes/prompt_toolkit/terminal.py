@@ -122,7 +122,7 @@ def publish(renderer: Renderer, app: Application[Any]) -> None:
         return  # the last frame of a prompt resets the renderer
     if outlet.consumer is None or not draw.recording.top.children:
         return
-    previous = _on_screen and _on_screen()
+    previous = _on_screen() if _on_screen else None
     if previous is not renderer:
         if previous is not None:
             _placements.pop(previous, None)  # we have moved its cursor

@@ -10,6 +10,7 @@ from twinstrument.probes.prompt_toolkit import fields, hotspots, items
 from twinstrument.probes.prompt_toolkit.keys import Keymap
 from twinstrument.probes.prompt_toolkit.notes import Layer, Notes, existing_notes, kind_for, shape
 from twinstrument.probes.prompt_toolkit.text import plain
+from twinstrument.probes.subjects import by_class
 
 if TYPE_CHECKING:
     from prompt_toolkit.application import Application
@@ -32,7 +33,7 @@ class Content(NamedTuple):
     outranks: bool = False  # the focus is here even if the framework's is elsewhere
 
 
-@lru_cache(maxsize=1024)
+@by_class
 def combined_kind(
     widget: type | None, container: type, control: type | None = None, form: Kind | None = None
 ) -> Kind:
@@ -64,7 +65,7 @@ class WindowReader:
         window, widget_class = drawn.container, layer.cls if layer else None
         control = window.content
         kind = combined_kind(widget_class, type(window), type(control))
-        focus = () if window is self._focused else None
+        focus: tuple[int, ...] | None = () if window is self._focused else None
         if type(control).__name__ == "DummyControl":
             return Content(kind, NO_FACTS)
 

@@ -11,6 +11,7 @@ from twinstrument.probes.urwid import recipes
 from twinstrument.probes.urwid.methods import fields, resolve
 from twinstrument.probes.urwid.views import View
 
+_SAMPLE = 64
 _DECODED_BYTES = 1 << 18  # far past any string limit, so a longer text is still seen to be too long
 
 
@@ -53,11 +54,14 @@ _edit_state = attrgetter("_edit_text", "_mask", "_caption", "multiline", "highli
 def _edit(view: View) -> Facts:
     text, mask, caption, multiline, _ = view.watch(_edit_state, view.widget)
     placeholder = fields(view.widget).get("_placeholder_ta")
+    # A subclass may hide its text in its own way, without `mask`.
+    drawn = decoded(view.note) if isinstance(view.note, str | bytes) else None
+    masked = mask is not None or (drawn is not None and decoded(text)[:_SAMPLE] not in drawn)
     return Facts(
         label=decoded(caption) or None,
         placeholder=decoded(placeholder[0]) if placeholder else None,
-        value=decoded(text) if mask is None else None,
-        masked=mask is not None,
+        value=None if masked else decoded(text),
+        masked=masked,
         multiline=bool(multiline),
         disabled=False,
         handles_presses=True,

@@ -31,7 +31,7 @@ class Member:
         self.given: Facts | None = None
         self.route: Route | None = None
         self.is_wrapped = False  # its object is the one child of a part, such as a table's cell
-        # Set if the owner itself uses the keys, on this member: the path from it to what they act on.
+        # Set if the owner uses the keys itself: the path from this member to what they act on.
         self.keys_end_at: tuple[int, ...] | None = None
 
 
@@ -152,9 +152,9 @@ def _frame(core: Box) -> list[Member]:
 
 
 def _list(core: Box) -> list[Member]:
-    middle, top, bottom = core.note or (None, None, None)
-    if middle is None:
+    if not core.note or core.note[0] is None:
         return painted(core)
+    middle, top, bottom = core.note
     above = top[1]  # `render` has put it in order, in place
     widgets = [*(row[0] for row in above), middle[1], *(row[0] for row in bottom[1])]
     members = []

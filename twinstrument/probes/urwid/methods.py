@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from twinstrument.ir import Kind
 from twinstrument.probes import subjects
+from twinstrument.probes.subjects import by_class
 
 DELEGATE = "DelegateToWidgetMixin"
-_REMEMBERED = 4096  # a bound, because an app may make classes and functions as it runs
 
 
 class Method(NamedTuple):
     """One implementation of `render`, `keypress` or `mouse_event`."""
 
-    function: FunctionType | None  # None: missing, or a callable that we cannot look into
+    function: Any  # a plain function. None: missing, or a callable that we cannot look into
     stock: str | None  # the urwid class that defines it; None for anybody else's code
 
 
@@ -29,7 +28,7 @@ def is_stock(function: FunctionType) -> bool:
     return str(function.__globals__.get("__name__")).partition(".")[0] == "urwid"
 
 
-@lru_cache(_REMEMBERED)
+@by_class
 def _describe(function: FunctionType) -> Method:
     while is_stock(function) and isinstance(getattr(function, "__wrapped__", None), FunctionType):
         function = function.__wrapped__  # type: ignore[attr-defined]
@@ -66,13 +65,13 @@ def implementations(cls: type, name: str) -> Iterator[Method]:
     return (describe(vars(base)[name]) for base in cls.__mro__ if name in vars(base))
 
 
-@lru_cache(_REMEMBERED)
+@by_class
 def inherited(cls: type, name: str) -> Method:
     """Return the nearest implementation that is urwid's own."""
     return next((method for method in implementations(cls, name) if method.stock), _UNREADABLE)
 
 
-@lru_cache(_REMEMBERED)
+@by_class
 def delegation(cls: type) -> Method:
     """Return the `render` that a class has from `delegate_to_widget_mixin`."""
     renders = implementations(cls, "render")
@@ -97,12 +96,12 @@ def is_selectable(widget: Any) -> bool:
     return selectable is not None and bool(selectable())
 
 
-@lru_cache(_REMEMBERED)
+@by_class
 def kind_of(cls: type) -> Kind:
     return subjects.kind_of(cls, ("urwid",))
 
 
-@lru_cache(_REMEMBERED)
+@by_class
 def mentions(cls: type, function: FunctionType, name: str) -> bool:
     """Tell whether a method names `name`, itself or in a helper method or a function it wraps."""
     pending, seen = [function], {function}

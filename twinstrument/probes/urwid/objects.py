@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from twinstrument.ir import EVERYWHERE, Child, Facts, Kind, Object, Route, Status
-from twinstrument.probes.subjects import identity_of
+from twinstrument.probes.subjects import by_class, identity_of
 from twinstrument.probes.urwid import facts, methods, pointer
 from twinstrument.probes.urwid.members import Member, scroll_bar_parts, within
 from twinstrument.probes.urwid.methods import is_selectable
@@ -35,7 +34,7 @@ class _Traits(NamedTuple):
     handles_presses: bool
 
 
-@lru_cache(4096)
+@by_class
 def _traits(cls: type, stand_in: Kind | None = None) -> _Traits:
     kind = stand_in or methods.kind_of(cls)
 

@@ -84,7 +84,8 @@ def _decorated(view: View) -> Member | None:
 @laid_out_by("Pile")
 def _pile(view: View) -> Routes:
     members = _by_position(view)
-    routes, top = [], 0
+    routes: Routes = []
+    top = 0
     for index, height in enumerate(view.note or ()):
         member = members.get(index)
         if member is not None:

@@ -39,7 +39,7 @@ def _always(widget: Any) -> bool:
 def _has_stock_face(control: Any) -> bool:
     """Tell whether a Button or CheckBox still consists of its marks and its label."""
     face, label = fields(control).get("_wrapped_widget"), fields(control).get("_label")
-    if stock_name(face) != "Columns" or not resolve(control, "render").stock:
+    if face is None or stock_name(face) != "Columns" or not resolve(control, "render").stock:
         return False
     others = [widget for widget, _ in face._contents if widget is not label]
     return len(others) < len(face._contents) and all(_is_mark(widget) for widget in others)

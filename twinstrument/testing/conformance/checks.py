@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from os.path import commonprefix
 
 from twinstrument.testing.commands import StrPath
 from twinstrument.testing.conformance import rules
 from twinstrument.testing.conformance.runs import REST_SECONDS, Run, Script, Stuck
+from twinstrument.testing.markers import first_difference
 from twinstrument.testing.texts import contains, quoted
 from twinstrument.testing.tree import Tree
 
@@ -23,7 +23,6 @@ _ADMISSION_SECONDS = 2
 # An app's own start-up bytes may vary with timing. What a probe adds differs every time.
 _PARITY_ATTEMPTS = 4
 _MOST_FAULTS = 5
-_CONTEXT_BYTES = 30
 
 
 def examine(script: Script) -> dict[str, list[str]]:
@@ -60,15 +59,13 @@ def _difference(script: Script, baseline: Sequence[StrPath], dormant: Run) -> st
             return [bytes(run.raw_output) for run in (dormant, plain)]
 
         # An app that draws from timers may only be ahead in one of the two runs.
-        plain.holds(
-            lambda: len(set(both := outputs())) == 1 or commonprefix(both) not in both, REST_SECONDS
-        )
+        def is_decided() -> bool:
+            shorter, longer = sorted(outputs(), key=len)
+            return shorter == longer or not longer.startswith(shorter)
+
+        plain.holds(is_decided, REST_SECONDS)
         ours, theirs = outputs()
-    if ours == theirs:
-        return None
-    offset = len(commonprefix([ours, theirs]))
-    near = slice(max(offset - _CONTEXT_BYTES, 0), offset + _CONTEXT_BYTES)
-    return f"near byte {offset}: {ours[near]!r}, but the baseline has {theirs[near]!r}"
+    return None if ours == theirs else first_difference(ours, theirs)
 
 
 def _connected(script: Script) -> Iterator[Fault]:

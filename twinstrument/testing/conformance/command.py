@@ -14,8 +14,8 @@ from twinstrument.testing.inspect_command import parse_size
 def main(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         "twinstrument conform",
-        usage="%(prog)s --ready TEXT --press KEYS --expect TEXT --quit KEYS [options] -- COMMAND...",
-        description="Drive any termwright/3 probe as a subprocess, and judge its bytes and messages.",
+        usage="%(prog)s --ready TEXT --press KEYS --expect TEXT --quit KEYS ... -- COMMAND",
+        description="Run any termwright/3 probe, and judge its bytes and messages.",
     )
     add = parser.add_argument
     add("--ready", required=True, metavar="TEXT", help="text on the app's first screen")

@@ -64,6 +64,8 @@ class Trace:
         if error or not (self.moments and (self.moments[-1].snapshot or {}).get("nodes")):
             self.show(screen)
         step.seen, step.error = self._newest, error
+        if error or step.kind == "assertion":  # these are listed after the frame that settled them
+            step.time = time.monotonic()
 
     def write(self, path: Path, secrets: Secrets) -> None:
         from twinstrument.testing.trace.page import page_of

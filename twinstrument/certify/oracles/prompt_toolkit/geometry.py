@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import partial
 
 from prompt_toolkit.application import Application
@@ -58,7 +59,7 @@ def compare(scene: Scene, stage: Stage) -> None:
 
 
 def _compare_visible(
-    leaf: Leaf, node: Node, stage: Stage, marks: dict[tuple[int, int], tuple[int, ...] | None]
+    leaf: Leaf, node: Node, stage: Stage, marks: Mapping[tuple[int, int], tuple[int, ...] | None]
 ) -> None:
     """A cell that is published as visible shows its own mark, unless something lies over it."""
     intended, visible = node.intended_rect, node.visible_rect

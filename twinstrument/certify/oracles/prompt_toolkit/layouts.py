@@ -110,7 +110,7 @@ class Inset(ThirdParty):
     def __init__(self, child: Container, deferred: bool) -> None:
         self.children, self.deferred = (child,), deferred
 
-    def write_to_screen(
+    def write_to_screen(  # type: ignore[override]
         self, screen: Any, handlers: Any, at: Any, *rest: Any, **named: Any
     ) -> None:
         if at.width > 1 and at.height > 1:
@@ -127,7 +127,7 @@ class Inset(ThirdParty):
 class Canvas(Leaf, ThirdParty):
     """Paints and takes presses by itself, with no Window."""
 
-    def write_to_screen(
+    def write_to_screen(  # type: ignore[override]
         self, screen: Any, handlers: Any, at: Any, *rest: Any, **named: Any
     ) -> None:
         self.size = (at.width, at.height)
@@ -140,14 +140,14 @@ class Canvas(Leaf, ThirdParty):
 
 
 class OverridingSplit(HSplit):
-    def write_to_screen(
+    def write_to_screen(  # type: ignore[override]
         self, screen: Any, handlers: Any, at: Any, *rest: Any, **named: Any
     ) -> None:
         super().write_to_screen(screen, handlers, at, *rest, **named)
 
 
 class OverridingWindow(Window):
-    def write_to_screen(
+    def write_to_screen(  # type: ignore[override]
         self, screen: Any, handlers: Any, at: Any, *rest: Any, **named: Any
     ) -> None:
         super().write_to_screen(screen, handlers, at, *rest, **named)

@@ -7,8 +7,6 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from prompt_toolkit.application import Application
-
 from twinstrument.certify.oracles.prompt_toolkit.items import compare_paint, names
 from twinstrument.certify.oracles.prompt_toolkit.stage import Stage, blaming, perform
 
@@ -26,21 +24,18 @@ def check(distribution: str, seeds: range = range(5)) -> None:
                 _answer(distribution, kind, random.Random(seed))
 
 
-def _app(distribution: str, kind: str, labels: list[str]) -> Application[Any]:
+def _app(distribution: str, kind: str, labels: list[str]) -> Any:
     choices: list[Any] = list(labels)
-    app: Application[Any]
     if distribution == "questionary":
         questionary = import_module("questionary")
         choices.insert(1, questionary.Separator())
-        app = getattr(questionary, kind)(_QUESTION, choices).application
-        return app
+        return getattr(questionary, kind)(_QUESTION, choices).application
     name, _, multiselect = kind.partition(" ")
     if name != "fuzzy":
         choices.insert(1, import_module("InquirerPy.separator").Separator())
     options = {"multiselect": True} if multiselect else {}
     ask = getattr(import_module("InquirerPy.inquirer"), name)
-    app = ask(_QUESTION, choices, max_height=8, **options).application
-    return app
+    return ask(_QUESTION, choices, max_height=8, **options).application
 
 
 def _answer(distribution: str, kind: str, chance: random.Random) -> None:

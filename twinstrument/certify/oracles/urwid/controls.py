@@ -56,7 +56,7 @@ class _Folder(urwid.ParentNode):  # type: ignore[misc]
 def _check_meanings() -> None:
     row, off = urwid.SelectableIcon("Row"), urwid.Button("Off")
     folder = _Folder("folder", key="top")
-    cases = [
+    cases: list[tuple[Any, str, str, dict[str, object]]] = [
         (urwid.Button("Save"), "button", "Save", {"disabled": False}),
         (urwid.CheckBox("All", "mixed", True), "checkbox", "All", {"checked": "mixed"}),
         (urwid.RadioButton([], "One"), "radio", "One", {"checked": True}),

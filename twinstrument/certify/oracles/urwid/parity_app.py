@@ -8,7 +8,7 @@ import urwid
 def main() -> None:
     status = urwid.Text("Pending")
     name, wanted = urwid.Edit("Name: "), urwid.CheckBox("Wanted")
-    rows = urwid.SimpleFocusListWalker([name, wanted, urwid.Button("Save 日本")])
+    rows: Any = urwid.SimpleFocusListWalker([name, wanted, urwid.Button("Save 日本")])
     urwid.connect_signal(name, "change", lambda _, text: status.set_text(f"Typed-{text}"))
     urwid.connect_signal(wanted, "change", lambda _, state: status.set_text("Ticked"))
 
@@ -21,7 +21,7 @@ def main() -> None:
         if key == "q":
             raise urwid.ExitMainLoop
 
-    form = urwid.Frame(urwid.LineBox(urwid.ListBox(rows), "Form"), footer=status)
+    form: Any = urwid.Frame(urwid.LineBox(urwid.ListBox(rows), "Form"), footer=status)
     urwid.MainLoop(form, input_filter=watch, unhandled_input=leave).run()
 
 
