@@ -107,7 +107,10 @@ OTHER_DISPLAYS = {
         screen.start()
         screen.draw_screen((20, 3), root.render((20, 3)))
         screen.stop()
-        drawn = os.read(ours, 1 << 16)
+        os.write(theirs, b"END")
+        drawn = b""
+        while b"END" not in drawn:
+            drawn += os.read(ours, 1 << 16)
         print(b"Save" in drawn and b"8487" not in drawn)
     """,
     "web": """

@@ -57,10 +57,17 @@ def test_a_home_made_mask_is_withheld_too(show):
         class Secret(urwid.Edit):
             def get_text(self):
                 return self.caption + "#" * len(self.edit_text), []
-        rows = [Secret("PIN ", "1234")]
+        class Plain(urwid.Edit):
+            def get_text(self):
+                return super().get_text()
+        rows = [Secret("PIN ", "12#4"), Plain("Long ", "word " * 30), Plain("Empty ")]
     """)
     expect(app).to_contain_text("PIN ####")
-    expect(app).to_match_tree('- textbox "PIN" [focused] [withheld]')
+    expect(app).to_match_tree("""
+        - textbox "PIN" [focused] [withheld]
+        - textbox "Long": /^word word/
+        - textbox "Empty"
+    """)
 
 
 def test_rows_scroll_bars_and_overlays(show):

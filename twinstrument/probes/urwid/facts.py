@@ -11,7 +11,7 @@ from twinstrument.probes.urwid import recipes
 from twinstrument.probes.urwid.methods import fields, resolve
 from twinstrument.probes.urwid.views import View
 
-_SAMPLE = 64
+_SAMPLE = 8  # characters
 _DECODED_BYTES = 1 << 18  # far past any string limit, so a longer text is still seen to be too long
 
 
@@ -51,12 +51,24 @@ def _text(view: View) -> Facts:
 _edit_state = attrgetter("_edit_text", "_mask", "_caption", "multiline", "highlight")
 
 
+def _hides(view: View, text: str | bytes, caption: str | bytes) -> bool:
+    """Catch a subclass's own mask. A field may be wrapped or scrolled, so any piece will do."""
+    is_stock = all(resolve(view.widget, name).stock for name in ("get_text", "render"))
+    if is_stock or not text or not view.width:
+        return False
+    drawn = [decoded(line) for line in view.face or () if isinstance(line, bytes)]
+    own, label, shown = (
+        "".join(each.split()).casefold()
+        for each in (decoded(text), decoded(caption), "".join(drawn))
+    )
+    shown = shown.removeprefix(label)
+    return own[:_SAMPLE] not in shown and not (shown and shown[-_SAMPLE:] in own)
+
+
 def _edit(view: View) -> Facts:
     text, mask, caption, multiline, _ = view.watch(_edit_state, view.widget)
     placeholder = fields(view.widget).get("_placeholder_ta")
-    # A subclass may hide its text in its own way, without `mask`.
-    drawn = decoded(view.note) if isinstance(view.note, str | bytes) else None
-    masked = mask is not None or (drawn is not None and decoded(text)[:_SAMPLE] not in drawn)
+    masked = mask is not None or _hides(view, text, caption)
     return Facts(
         label=decoded(caption) or None,
         placeholder=decoded(placeholder[0]) if placeholder else None,

@@ -26,6 +26,7 @@ class View:
 
     __slots__ = (
         "core",
+        "face",
         "focus",
         "height",
         "lines",
@@ -48,6 +49,7 @@ class View:
         self.size, self.focus = box.size, box.focus
         self.width, self.height = box.width, box.height
         self.note, self.lines = box.note, box.lines
+        self.face = box.lines  # of a sealed widget, the lines of the first canvas in it
         self.core: Box | None = None  # what `super().render()` drew, if the widget called it
         self.origin = (0, 0)  # where in the widget's own canvas that ended up
         self.renderer: str | None = None  # the urwid class that laid the members out at `size`
@@ -88,6 +90,9 @@ class View:
         if sealed:
             if self.note is None and core.placements:  # the text of the one Text that it drew
                 self.note = core.placements[0][0].note
+            while core.placements:
+                core = core.placements[0][0]
+            self.face = core.lines
             return
         self._arrange_core(box, core)
         if path is not None:

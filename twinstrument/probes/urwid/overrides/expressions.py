@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
-from types import FunctionType
+from types import MethodDescriptorType, FunctionType
 from typing import Any
 
 from twinstrument.probes.urwid import methods
@@ -183,7 +183,7 @@ class Scope:
                 return trial.run(trial, function, arguments, keywords)
         elif not keywords and (
             any(callee is pure for pure in _PURE_BUILTINS)
-            or (type(callee) is type(str.lower) and callee.__objclass__ is str)
+            or (isinstance(callee, MethodDescriptorType) and callee.__objclass__ is str)
         ):
             return values.attempt(callee, *arguments)
         return UNKNOWN
