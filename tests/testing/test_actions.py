@@ -124,8 +124,9 @@ def test_the_wheel_and_a_paste(terminal):
 def test_escape_does_not_merge_with_the_next_key(form):
     app = form("""
         rows = [button("Go")]
-        for key in ("esc", "x", "meta x"):
+        for key in ("esc", "x", "meta x", "up"):
             keys[key] = lambda key=key: say(f"{status.text},{key}")
     """)
     app.press("Escape x")
-    expect(app.get_by_text("ready")).to_have_text("ready,esc,x")
+    app.type("\x1b[Ax")  # a whole sequence is one key
+    expect(app.get_by_text("ready")).to_have_text("ready,esc,x,up,x")

@@ -86,6 +86,9 @@ def test_what_is_not_known_passes_neither_an_assertion_nor_its_negation(app, fai
         expect(app.get_by_role("checkbox", name="Milk")).not_to_be_checked(timeout=0)
     with fails("the screen shows it outside any one node"):
         expect(app.get_by_text("[X] Café")).to_be_hidden(timeout=0)
+    for read in (app.get_by_text("[X] Café").is_visible, app.get_by_text("[X] Café").count):
+        with fails("outside any one node"):
+            read()
 
 
 def test_each_assertion_and_its_negation_disagree(app, fails):

@@ -82,6 +82,14 @@ def test_coverage_measures_an_app_that_is_still_running_at_the_end(project, tmp_
     assert counter_source("urwid").splitlines().index("    count += 1") + 1 in executed
 
 
+def test_the_app_imports_from_pytests_pythonpath(project, tmp_path):
+    (tmp_path / "src").mkdir()
+    script(tmp_path / "src", "GREETING = 'from src'", "words.py")
+    script(tmp_path, counter_source("urwid", "import words; show(words.GREETING)"))
+    done = project(["expect(app).to_contain_text('from src')"], "-o", "pythonpath=src")
+    assert done.returncode == 0, done.stdout
+
+
 def test_a_bad_annotation_is_told_to_the_tests_author(terminal, fails):
     extra = "from twinstrument import annotate; annotate(status, role='lable')"
     app = start(terminal, counter_source("urwid", extra))

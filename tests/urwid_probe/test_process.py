@@ -1,5 +1,7 @@
 """In a pty: the same bytes, and a marker after each frame, however the app draws."""
 
+import re
+import sys
 from textwrap import dedent
 
 import pytest
@@ -113,10 +115,6 @@ OTHER_DISPLAYS = {
             drawn += os.read(ours, 1 << 16)
         print(b"Save" in drawn and b"8487" not in drawn)
     """,
-    "web": """
-        from urwid.display import web
-        print(web.Screen().get_cols_rows is not None and not web.is_web_request())
-    """,
 }
 
 
@@ -126,3 +124,34 @@ def test_other_displays_run_unharmed_and_publish_nothing(tmp_path, display):
         assert run.wait_for_exit() == 0, run.screen().text
     assert bytes(run.output).split()[-1] == b"True"
     assert (run.frames, run.channel.errors) == ([], [])
+
+
+@pytest.mark.needs("urwid>=5.4")
+def test_a_multi_display_publishes_the_terminal_that_is_attached_to_it(tmp_path):
+    ending = """
+from urwid.display import multi
+screen = multi.Screen()
+screen.attach(raw.Screen())
+urwid.MainLoop(root, screen=screen, unhandled_input=handle).run()
+"""
+    run = assert_parity([script(tmp_path, FORM + ending)], "count 0", STEPS, "q", cells=True)
+    assert {assert_labels_in_place(frame) for frame in run.frames[:-1]} == {3}
+
+
+def test_the_web_display_answers_a_request_as_it_does_without_us(tmp_path):
+    ending = f"""
+from urwid.display import web
+web.set_preferences("test", pipe_dir={str(tmp_path)!r})
+screen = web.Screen()
+screen.start()
+screen.draw_screen((20, 3), root.render((20, 3)))
+screen.stop()
+"""
+    app, request, answers = script(tmp_path, FORM + ending), "window resize 20 3\n", []
+    env = {"HTTP_X_URWID_METHOD": "multipart", "CONTENT_LENGTH": str(len(request))}
+    for command in ([sys.executable, app], launcher(app)):
+        with Session(["sh", "-c", 'printf "$0" | "$@"', request, *command], env=env) as run:
+            assert run.wait_for_exit() == 0, run.screen().text
+        answers.append(re.sub(rb"X-Urwid-ID: \S+", b"", run.raw_output))
+    assert b"Save" in answers[0]
+    assert (answers[1], run.frames, run.channel.errors) == (answers[0], [], [])

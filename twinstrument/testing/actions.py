@@ -21,6 +21,7 @@ __tracebackhide__ = True
 
 _APPLICATION_CURSOR, _BRACKETED_PASTE = 1, 2004
 _PASTE_START, _PASTE_END = b"\x1b[200~", b"\x1b[201~"
+_CONTROL_INPUT = re.compile(r"(\r\n|\x1b\[[0-?]*[@-~]|\x1bO[A-Z]|[\x00-\x1f])")
 _PASSIVE_ROLES = ("text", "generic")
 _OWNING_ROLES = ("button", "cell", "checkbox", "listitem", "menuitem", "radio", "row", "tab")
 _BY_KEYBOARD = (
@@ -76,7 +77,7 @@ def press(task: Task, chords: Sequence[Chord]) -> list[str]:
 def type_text(task: Task, text: str) -> str:
     """Enter and Tab may move on to a masked field, so what follows one waits for its effect."""
     shown = []
-    for piece in filter(None, re.split(r"(\r\n|[\x00-\x1f])", text)):
+    for piece in filter(None, _CONTROL_INPUT.split(text)):
         data = encode_text(piece)
         task.wait_until_ready(data)
         shown.append(task.driver.shown(piece) if piece[0] >= " " else quoted(piece))

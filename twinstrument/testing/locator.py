@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, Literal, TypeVar
 
 from twinstrument.testing import actions, navigation, queries
-from twinstrument.testing.driver import Driver, NotYet, Task
+from twinstrument.testing.driver import Driver, Never, NotYet, Task
 from twinstrument.testing.keys import parse_keys
 from twinstrument.testing.queries import Query, Step, call
 from twinstrument.testing.texts import TextMatch, checked_text, matches, text_content
@@ -118,14 +118,23 @@ class Locator(Scope):
 
     def count(self) -> int:
         """Count the matches in the current frame. To wait for a number, use `to_have_count`."""
-        return self._read("count", lambda tree: len(self._query.find(tree).nodes))
+
+        def count(tree: Tree) -> int:
+            nodes, doubt = self._query.find(tree)
+            if doubt:
+                raise Never(f"{len(nodes)} match, but {doubt}")
+            return len(nodes)
+
+        return self._read("count", count)
 
     def all(self) -> list[Locator]:
         return [self.nth(index) for index in range(self.count())]
 
     def is_visible(self) -> bool:
         def visible(tree: Tree) -> bool:
-            node, _ = actions.at_most_one(self._query, tree)
+            node, doubt = actions.at_most_one(self._query, tree)
+            if node is None and doubt:
+                raise Never(f"nothing matches, but {doubt}")
             return bool(node and node.visible)
 
         return self._read("is_visible", visible)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import zlib
 from collections.abc import Generator, Iterator
@@ -63,7 +64,10 @@ class Terminal:
         from twinstrument.testing.launching import launch
 
         config, test_folder = self._request.config, self._request.path.parent
-        options.setdefault("search", [test_folder, *config.getini("pythonpath"), config.rootpath])
+        options.setdefault("search", [test_folder, config.rootpath])
+        if folders := config.getini("pythonpath"):  # the app imports what its tests can
+            paths = filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")])
+            options["env"] = {"PYTHONPATH": os.pathsep.join(paths), **(options.get("env") or {})}
         options.setdefault("timeout", config.getoption("terminal_timeout"))
         if options.get("home") is None:
             options["home"] = self._folders.mktemp("home")

@@ -202,7 +202,7 @@ def blind_spot(nodes: Iterable[Node]) -> str | None:
             continue
         name = f"{node.role} {node.framework_type}".strip()
         if node.is_cut("children"):
-            return f"some of what is in the {name} could not be published"
+            return f"some of what is in the {name} could not be published; look inside a parent"
         if node.role not in _SCROLLING_ROLES and "scroll" not in node.wire:
-            return f"the {name} draws content that has no nodes"
+            return f"the {name} draws content that has no nodes; look inside another parent"
     return None

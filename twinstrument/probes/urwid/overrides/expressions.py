@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
-from types import MethodDescriptorType, FunctionType
+from types import FunctionType, MethodDescriptorType
 from typing import Any
 
 from twinstrument.probes.urwid import methods
