@@ -13,7 +13,7 @@ from twinstrument.recognizers.tree import Edge, Node
 from twinstrument.session.entries import Entry, entry_text
 from twinstrument.session.fields import LEAST_DEPTH, LEAST_STRING_BYTES, FieldEncoder, quote
 from twinstrument.session.hitgrid import HitGrid, grid_of
-from twinstrument.session.outline import outline_of, unique_ids
+from twinstrument.session.outline import Names, in_order, outline_of, unique_ids
 from twinstrument.session.placement import DROPPED, KEPT, Placed, Placer
 from twinstrument.session.pruning import Budget, choose_fates, is_focused
 
@@ -32,6 +32,7 @@ class Snapshot(NamedTuple):
     entries: list[Entry]
     members: dict[str, str]  # every other member that can change
     size: int  # at most, as a `semantic-full` message
+    order: object  # equal in two snapshots only if they have the same ids in the same order
 
     def text(self, session_id: str, revision: int) -> str:
         members = "".join([f'"{name}":{text},' for name, text in self.members.items()])
@@ -62,7 +63,7 @@ class Composer:
         self._envelope_size = _ENVELOPE_SIZE + len(quote(session_id))
         self._context = Context(text_limit=4 * limits.maxStringBytes)  # whitespace collapses
         self._encoder: FieldEncoder | None = None
-        self._keys_and_ids: tuple[list[str], list[str]] = [], []
+        self._names = Names("", [], are_keys=True)
         self._whole, self._pruned = _View(), _View()
         self._pruned_for: object = None
 
@@ -74,9 +75,11 @@ class Composer:
             self._whole, self._pruned, self._pruned_for = _View(), _View(), None
             return self._checked(self._snapshot(frame, self._whole))
         outline = outline_of(root.node)
-        if outline.keys != self._keys_and_ids[0]:
-            self._keys_and_ids = outline.keys, unique_ids(outline.keys, self._encoder)
-        whole = self._show(frame, root, self._whole, bytes([KEPT]) * len(outline.keys))
+        if outline.signature != self._names.signature:
+            keys = [node.key for node in in_order(root.node)]
+            ids = unique_ids(keys, self._encoder)
+            self._names = Names(outline.signature, ids, ids is keys)
+        whole = self._show(frame, root, self._whole, bytes([KEPT]) * outline.count)
         too_deep = len(whole.entries) > 1 and outline.depth > self._limits.maxDepth
         if self._fits(whole, self._whole) and not too_deep:
             self._pruned, self._pruned_for = _View(), None
@@ -110,14 +113,14 @@ class Composer:
 
     def _show(self, frame: Frame, root: Edge, view: _View, fates: bytes) -> Snapshot:
         assert self._encoder is not None
-        ids, encoder = self._keys_and_ids[1], view.encoder
+        ids, encoder = self._names.ids, view.encoder
         related = _related(frame) if root.status is Status.KNOWN else set()
         if not (labels := _ids_of(related, root.node, ids, fates)):
             view.encoder = self._encoder
         elif encoder is None or (encoder.framework, encoder.ids) != (frame.framework, labels):
             view.encoder = FieldEncoder(self._limits, frame.framework, labels)
         assert view.encoder is not None
-        placer = Placer(view.encoder, ids, fates)
+        placer = Placer(view.encoder, self._names, fates)
         view.placed = placer.place(
             root, frame.columns, frame.rows, view.placed, routed=frame.origin_known
         )
@@ -143,7 +146,8 @@ class Composer:
             place = f'"row":{cursor.row:d},"column":{cursor.column:d}'
             members["cursor"] = f'{{{place},"visible":true{shape}}}'
         size += sum([len(name) + len(text) + len('"":,') for name, text in members.items()])
-        return Snapshot(entries, members, size + len('"nodes":[]') + self._envelope_size)
+        size += len('"nodes":[]') + self._envelope_size
+        return Snapshot(entries, members, size, (self._names.signature, view.fates, len(entries)))
 
     def _fits(self, snapshot: Snapshot, view: _View) -> bool:
         count = max(len(snapshot.entries), view.grid.count)
@@ -165,7 +169,7 @@ def _ids_of(identities: set[int], root: Node, ids: list[str], fates: bytes) -> d
     """Return the id of each one's first appearance, if that is published."""
     found: dict[int, str] = {}
     if identities:
-        order = outline_of(root).identities
+        order = [node.identity for node in in_order(root)]
         for identity in identities.intersection(order):
             if fates[index := order.index(identity)] != DROPPED:
                 found[identity] = ids[index]

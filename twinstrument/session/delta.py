@@ -18,7 +18,7 @@ def delta_members(base: Snapshot, new: Snapshot) -> str | None:
     are and appends additions.
     """
     survivors, removed = base.entries, []
-    if survivors is not new.entries:
+    if base.order != new.order:
         old_ids, new_ids = list(map(_id_of, survivors)), list(map(_id_of, new.entries))
         if old_ids != new_ids:
             remaining = set(new_ids)

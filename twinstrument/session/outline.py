@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from twinstrument.ir import Status
 from twinstrument.recognizers.tree import Edge, Node
 from twinstrument.session.fields import Circumstances, FieldEncoder, Fields
@@ -10,26 +12,35 @@ from twinstrument.session.fields import Circumstances, FieldEncoder, Fields
 _PLACEABLE = (Status.KNOWN, Status.ABSENT)
 
 
+class Names(NamedTuple):
+    """The id of each node of a tree, in document order."""
+
+    signature: str  # of the tree's outline
+    ids: list[str]
+    are_keys: bool  # so a node has its id wherever it is
+
+
 class Outline:
     """What the session derives from a node wherever it is. It is kept in `Node.memo`."""
 
     __slots__ = (
-        "circumstances", "depth", "edges", "encoder", "fields", "identities", "keys", "unplaced"
+        "circumstances", "count", "depth", "edges", "encoder", "fields", "signature", "unplaced"
     )  # fmt: skip
 
     def __init__(self, node: Node) -> None:
         self.edges: list[Edge] = []
-        keys, identities, depth = [node.key], [node.identity], 0
+        keys, count, depth = [f"{len(node.key)}:{node.key}"], 1, 0
         for edge in node.edges:
             if edge.status in _PLACEABLE:
-                below = outline_of(edge.node)
+                below = edge.node.memo or outline_of(edge.node)
                 self.edges.append(edge)
-                keys += below.keys
-                identities += below.identities
+                keys.append(below.signature)
+                count += below.count
                 if below.depth > depth:
                     depth = below.depth
-        self.keys: list[str] = keys  # its own, then those of all that is under it
-        self.identities: list[int] = identities  # likewise
+        # Its key and all under it. One string is built and compared without touching each node.
+        self.signature: str = "".join(keys)
+        self.count: int = count
         self.depth: int = depth + 1
         self.unplaced = len(self.edges) < len(node.edges)
         # Its last encoding, and what that depended on.
@@ -46,6 +57,15 @@ def outline_of(node: Node) -> Outline:
     if outline is None:
         outline = node.memo = Outline(node)
     return outline
+
+
+def in_order(root: Node) -> list[Node]:
+    nodes, waiting = [], [root]
+    while waiting:
+        nodes.append(node := waiting.pop())
+        if edges := outline_of(node).edges:
+            waiting += [edge.node for edge in reversed(edges)]
+    return nodes
 
 
 def unique_ids(keys: list[str], encoder: FieldEncoder) -> list[str]:

@@ -13,7 +13,7 @@ from twinstrument.ir import EVERYWHERE, Rect, Route, Status
 from twinstrument.recognizers.tree import Edge, Node
 from twinstrument.session.entries import Entry, Shapes, entry_size, moved
 from twinstrument.session.fields import USUAL, Circumstances, FieldEncoder, quote
-from twinstrument.session.outline import Outline, outline_of
+from twinstrument.session.outline import Names, Outline, outline_of
 
 Box = tuple[int, int, int, int]  # top, left, bottom, right
 Reach = tuple[int, int, list[Box]]  # a routing origin, and the cells from which presses arrive
@@ -60,9 +60,9 @@ class Placed(NamedTuple):
 class Placer:
     """Places one frame."""
 
-    def __init__(self, encoder: FieldEncoder, ids: list[str], fates: bytes) -> None:
+    def __init__(self, encoder: FieldEncoder, names: Names, fates: bytes) -> None:
         self._encoder = encoder
-        self._ids = ids
+        self._ids, self._ids_are_keys = names.ids, names.are_keys
         self._fates = fates
         self._shapes = Shapes(encoder.evidence)
 
@@ -97,8 +97,8 @@ class Placer:
                 reach = route and _follow(reach, route)
         top += row
         left += column
-        end = index + len(outline.keys)
-        ids, fates = self._ids[index:end], self._fates[index:end]
+        end = index + outline.count
+        ids, fates = None if self._ids_are_keys else self._ids[index:end], self._fates[index:end]
         inputs = (node, left, parent, self._encoder, ids, fates)
         if last is not None and last.inputs == inputs:
             if last.top == top and last.clip == clip and last.reach == reach:
@@ -106,7 +106,7 @@ class Placer:
             if (scrolled := last.scrolled(top, clip, reach)) is not None:
                 return scrolled
 
-        fate, identifier = fates[0], quote(ids[0])
+        fate, identifier = fates[0], quote(self._ids[index])
         claims: list[Claim] = []
         if reach is not None and node.claims:
             recipient = identifier if fate == KEPT else None
@@ -143,7 +143,7 @@ class Placer:
                 if result.end_row > end_row:
                     end_row = result.end_row
                 dropped_children |= self._fates[index] == DROPPED
-                index += len(child.node.memo.keys)
+                index += child.node.memo.count
 
         if fate != DROPPED:
             cuts = outline.unplaced, dropped_children, fate != KEPT
