@@ -89,6 +89,26 @@ def test_menus(show):
     expect(app.get_by_text("a.txt!")).to_be_visible()
 
 
+def test_an_app_that_replaces_the_frameworks_own_drawing(show):
+    app = show("""
+        import inspect
+        from prompt_toolkit.layout import containers
+        source = inspect.getsource(Window).replace("(Container):", "(Window):", 1)
+        own = {**vars(containers), "__name__": "app"}
+        exec("from __future__ import annotations\\n" + source, own)
+        class Painter(UIControl):
+            def create_content(self, width, height):
+                return UIContent(lambda line: [("", "painted")], line_count=1)
+        from prompt_toolkit.buffer import Buffer
+        controls = [FormattedTextControl("Title"), BufferControl(Buffer()), Painter()]
+        root = HSplit([own["Window"](control, height=1) for control in controls] + [Window()])
+    """)
+    app.get_by_role("textbox").fill("typed")
+    assert frame_of(app).tree.find("generic", "Title")[0].visible_rect == (0, 0, 80, 1)
+    with pytest.raises(AssertionError, match="draws content that has no nodes"):
+        expect(app.get_by_role("button")).to_be_hidden(timeout=0)
+
+
 def test_a_suggestion_is_no_part_of_the_value(terminal):
     app = start(terminal, """
         from prompt_toolkit import prompt

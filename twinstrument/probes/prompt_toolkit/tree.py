@@ -18,6 +18,7 @@ from twinstrument.ir import (
     Status,
 )
 from twinstrument.probes import subjects
+from twinstrument.probes.prompt_toolkit import foreign
 from twinstrument.probes.prompt_toolkit.notes import (
     Layer,
     Notes,
@@ -75,6 +76,8 @@ class TreeBuilder:
         is_root: bool = False,
     ) -> Child | None:
         """`down` and `right` lead from the record's own screen to the layout's."""
+        if drawn.has_own_handler and drawn.info is None:
+            foreign.recover(drawn)
         position, info, container = drawn.position, drawn.info, drawn.container
         if info is None and not drawn.children and not (is_root or _paints_itself(drawn)):
             return None  # hidden, or given no room
@@ -157,7 +160,7 @@ class TreeBuilder:
             height = viewport.position.height
             facts = Facts(scroll=Scroll("vertical", viewport.scroll, height, viewport.extent))
         if drawn.call is not None:
-            facts = facts._replace(handles_presses=drawn.has_own_handler)
+            facts = facts._replace(handles_presses=drawn.has_own_handler, opaque=not drawn.children)
         elif getattr(container, "modal", False):
             facts = facts._replace(modal=True)
         if layer is None:

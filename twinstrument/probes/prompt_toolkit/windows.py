@@ -144,7 +144,7 @@ class WindowReader:
         form = None
         if lines and lines[0] and "class:validation-toolbar" in lines[0][0][0]:
             form = _VALIDATION
-        elif isinstance(window.style, str) and _is_toolbar_style(window.style):
+        elif isinstance(style := getattr(window, "style", None), str) and _is_toolbar_style(style):
             form = _TOOLBAR
         if (form or "Completion" in kind.name) and self._quotes_secret(text):
             text = ""
