@@ -74,6 +74,8 @@ def test_a_distributions_patched_copy_is_certified_and_then_instrumented(tmp_pat
 @pytest.fixture(scope="module")
 def snapshot(tmp_path_factory):
     """The working tree as a git repository of its own, less one shipped target."""
+    if not shutil.which("git"):
+        pytest.skip("needs git")
     folder = tmp_path_factory.mktemp("snapshot")
     for name in ("twinstrument", "patches", "targets"):
         shutil.copytree(

@@ -30,6 +30,25 @@ def test_the_frame_from_before_a_slow_key_passes_nothing(terminal, fails, framew
         expect(app.get_by_text("failed")).to_be_hidden(timeout=1500)
 
 
+def test_a_frame_that_was_under_way_is_no_answer_to_a_key(form, fails):
+    app = form("""
+        rows = [button("Go")]
+        def work(*_):
+            say("working")
+            loop.draw_screen()
+            while not select.select([0], [], [], 0)[0]: pass
+            loop.draw_screen()  # after the key was sent, and before it is read
+        import select
+        keys["w"] = lambda: loop.set_alarm_in(0, work)
+        keys["x"] = lambda: (time.sleep(0.7), say("failed"))
+    """)
+    app.press("w")
+    expect(app.get_by_text("working")).to_be_visible()
+    app.press("x")
+    with fails("timed out"):
+        expect(app.get_by_text("failed")).to_be_hidden(timeout=1500)
+
+
 def test_a_key_that_draws_nothing_holds_nothing_up(terminal):
     app = start(terminal, counter_source("prompt_toolkit"))
     app.press("z F7")

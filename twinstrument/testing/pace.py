@@ -33,6 +33,7 @@ class Pace:
         self._read_at: float | None = None
         self._rested_at: float | None = None
         self._frames_when_read = 0
+        self._was_busy = False  # when the last input was sent
         self._output = (0, time.monotonic())
 
     @property
@@ -88,7 +89,8 @@ class Pace:
         if not self.caught_up():
             return data in _SIGNAL_KEYS and waited > _BUSY
         if not process.line_buffered:
-            return self.is_idle() or waited > (_QUIET if self.has_tree else _BUSY)
+            self._was_busy = not self.is_idle()
+            return not self._was_busy or waited > (_QUIET if self.has_tree else _BUSY)
         if data in _SIGNAL_KEYS:
             return self.is_at_rest() or waited > _BUSY
         return self.is_listening() and self.is_idle()
@@ -109,9 +111,12 @@ class Pace:
         was_read = bool(sent.data) and sent.data not in _SIGNAL_KEYS
         if was_read and session.frame_count > self._frames_when_read and self.has_tree:
             return True
+        doing = procfs.activity(session.process.pid).main
+        if draws and was_read and self._was_busy and doing in (Doing.BLOCKED, Doing.RUNNING):
+            # A frame that it was drawing anyway may have come first, and a slow handler after it.
+            answered = session.frame_count > self._frames_when_read
         if answered and self.is_idle():
             return True
-        doing = procfs.activity(session.process.pid).main
         if doing in _TO_ANSWER or (not draws and doing is Doing.BLOCKED):
             self._rested_at = self._rested_at or time.monotonic()
             patience = _QUIET if answered else _TO_ANSWER.get(doing, _BUSY)
