@@ -6,7 +6,7 @@ ACTIONLINT ?= $(shell command -v actionlint || echo .cache/actionlint/bin/action
 # One cache for the checkout, so that these targets leave the user's own alone.
 export TWINSTRUMENT_CACHE_DIR ?= $(CURDIR)/.cache/twinstrument
 
-.PHONY: setup demo test lint matrix matrix-all registry apps bench test-browser
+.PHONY: setup demo test lint matrix matrix-all registry apps bench test-browser test-certify
 
 setup: $(READY)
 
@@ -25,7 +25,8 @@ demo: setup
 
 test: setup
 	$(BIN)/twinstrument build
-	$(BIN)/pytest -n auto --ignore tests/apps --ignore tests/browser $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal --ignore tests/apps --ignore tests/browser \
+		--ignore tests/certifying/test_certify.py $(ARGS)
 
 lint: setup $(ACTIONLINT)
 	$(BIN)/ruff check .
@@ -62,3 +63,6 @@ bench: setup
 test-browser: setup
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt --group browser
 	$(BIN)/pytest tests/browser $(ARGS)
+
+test-certify: setup
+	$(BIN)/pytest -n auto tests/certifying/test_certify.py $(ARGS)

@@ -20,7 +20,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, lint, apps, test-browser]
+        target: [test, lint, apps, test-browser, test-certify]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

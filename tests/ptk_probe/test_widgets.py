@@ -109,6 +109,33 @@ def test_an_app_that_replaces_the_frameworks_own_drawing(show):
         expect(app.get_by_role("button")).to_be_hidden(timeout=0)
 
 
+def test_annotations_on_widgets_that_nobody_holds(show):
+    app = show("""
+        from twinstrument import annotate, semantic
+        @semantic(role="status", test_id="meter", state=lambda self: {"length": len(self.of.text)})
+        class Meter:
+            def __init__(self, of): self.of, self.label = of, Label("meter")
+            def __pt_container__(self): return self.label.window
+        label = Label("Note")
+        field = annotate(TextArea(height=1), labelled_by=label, key="note")
+        root = HSplit([field, annotate(HorizontalLine(), name="End"), Meter(field), label])
+    """)
+    app.get_by_label("Note").fill("four")
+    expect.poll(app.get_by_test_id("meter").domain_state).to_be({"length": 4})
+    expect(app.get_by_role("status")).to_have_text("meter")
+    expect(app.get_by_role("separator", name="End")).to_be_visible()
+    assert frame_of(app).tree.focused.id == "k:note"
+
+
+def test_fill_in_vi_mode(terminal):
+    source = "import prompt_toolkit as p; print('got', p.prompt('> ', default='old', vi_mode=True))"
+    app = start(terminal, source)
+    app.press("Escape")
+    app.get_by_role("textbox").fill("new")
+    app.press("Enter")
+    expect(app).to_contain_text("got new")
+
+
 def test_a_suggestion_is_no_part_of_the_value(terminal):
     app = start(terminal, """
         from prompt_toolkit import prompt

@@ -100,6 +100,13 @@ def test_a_crash_fails_at_once_with_the_traceback_whatever_is_asserted(form, fai
     expect(app).to_exit(1)
 
 
+def test_an_app_that_gives_up_hides_nothing(form, fails):
+    app = form('rows = [urwid.Button("Go", lambda _: sys.exit("no database"))]')
+    app.press("Enter")
+    with fails("exited with status 1", "no database"):
+        expect(app.get_by_role("button")).to_be_hidden()
+
+
 def test_an_app_that_cannot_start_fails_with_its_own_words(terminal, fails):
     with fails("status 1", "No module named 'nowhere'"):
         expect(start(terminal, "import nowhere").get_by_role("button")).to_be_hidden()

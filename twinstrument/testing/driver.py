@@ -124,7 +124,7 @@ class Task:
             raise NotYet("the app shows no frame")
         if pace.has_tree and session.exit_status is None:
             return session.last.tree
-        if session.exit_status is not None and report.has_crashed(session):
+        if session.exit_status:
             raise Never(report.ending(session.exit_status))
         if why := self._why_no_tree():
             raise Never(why)

@@ -116,11 +116,9 @@ def terminal(
     launcher._close()
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(
-    item: pytest.Item,
-) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    report = yield
+@pytest.hookimpl(hookwrapper=True)  # the older form: any pytest that is installed loads this
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    report: pytest.TestReport = (yield).get_result()
     if report.failed and report.when != "teardown" and _TRACES in item.stash:
         item.stash[_FAILED] = True
         paths = "\n".join(f"Trace: {path}" for path in item.stash[_TRACES])
@@ -128,4 +126,3 @@ def pytest_runtest_makereport(
             report.longrepr.addsection("terminal trace", paths)  # type: ignore[union-attr]
         else:
             report.sections.append(("terminal trace", paths))
-    return report

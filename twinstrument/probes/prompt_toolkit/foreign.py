@@ -22,12 +22,12 @@ def recover(drawn: Drawn) -> None:
     Call it only for one that has set a mouse handler, which proves that it drew in this frame.
     """
     window, given = drawn.container, drawn.position
-    info = (
-        window.render_info if "prompt_toolkit.Window" in kind_for(type(window)).ancestry else None
-    )
-    if info is None or getattr(info, "window", None) is not window:
+    if "prompt_toolkit.Window" not in kind_for(type(window)).ancestry:
         return
     if getattr(window.content.create_content, "__module__", None) != _CACHING_CONTROLS:
+        return
+    info = window.render_info  # the app's own code made it, so it may be anything
+    if getattr(info, "window", None) is not window:
         return
     body = Rect(info._y_offset, info._x_offset, info.window_width, info.window_height)
     if body.cut(Rect(given.ypos, given.xpos, given.width, given.height)) != body:
