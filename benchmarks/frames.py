@@ -1,5 +1,6 @@
 """The CPU time of an app's process for each frame, with and without its probe."""
 
+import os
 import statistics
 import sys
 import time
@@ -88,9 +89,15 @@ class Player(Session):
     def resident_megabytes(self):
         return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * 4096 / 1e6
 
+    def pin(self, core):
+        for thread in self._tasks():
+            os.sched_setaffinity(int(thread.name), {core})
+
+    def _tasks(self):
+        return (task for pid in self._family for task in Path(f"/proc/{pid}/task").iterdir())
+
     def _cpu(self):
-        threads = (task for pid in self._family for task in Path(f"/proc/{pid}/task").iterdir())
-        return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads)
+        return sum(int((each / "schedstat").read_text().split()[0]) for each in self._tasks())
 
     def _until(self, condition):
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -104,9 +111,11 @@ class Player(Session):
 
 
 def measure(scene, frames):
-    """The two processes take turns frame by frame, so that noise falls on both alike."""
+    """The processes take turns on one core, frame by frame, so that noise falls on both alike."""
     with ExitStack() as stack:
         players = [stack.enter_context(Player(scene, each)) for each in (False, True)]
+        for player in players:
+            player.pin(max(os.sched_getaffinity(0)))
         turns = [[player.step() for player in players] for _ in range(WARM_UP + frames)][WARM_UP:]
     plain, instrumented = zip(*turns, strict=True)
     return Cost(
