@@ -26,7 +26,7 @@ demo: setup
 test: setup
 	$(BIN)/twinstrument build
 	$(BIN)/pytest -n auto --dist worksteal --ignore tests/apps --ignore tests/browser \
-		--ignore tests/certifying/test_certify.py $(ARGS)
+		--ignore tests/certify/test_certify.py $(ARGS)
 
 lint: setup $(ACTIONLINT)
 	$(BIN)/ruff check .
@@ -46,23 +46,23 @@ lint: setup $(ACTIONLINT)
 	fi
 
 matrix: setup
-	$(BIN)/python -m tests.matrix $(ARGS)
+	$(BIN)/python -m tools.matrix $(ARGS)
 
 matrix-all: setup
-	$(BIN)/python -m tests.matrix --all $(ARGS)
+	$(BIN)/python -m tools.matrix --all $(ARGS)
 
 registry: setup
-	$(BIN)/python -m twinstrument.certify.registry
+	$(BIN)/python -m tools.registry
 
 apps: setup
 	$(BIN)/pytest -n auto tests/apps $(ARGS)
 
 bench: setup
-	$(BIN)/python -m benchmarks $(ARGS)
+	$(BIN)/python -m tools.benchmarks $(ARGS)
 
 test-browser: setup
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --constraints constraints.txt --group browser
 	$(BIN)/pytest tests/browser $(ARGS)
 
 test-certify: setup
-	$(BIN)/pytest -n auto tests/certifying/test_certify.py $(ARGS)
+	$(BIN)/pytest -n auto tests/certify/test_certify.py $(ARGS)

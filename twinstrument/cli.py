@@ -12,12 +12,12 @@ from twinstrument import __version__
 from twinstrument.errors import Refusal
 
 COMMANDS = {
-    "inspect": ("testing.inspect_command", "run an app and print its screen and semantic tree"),
-    "doctor": ("commands.doctor", "say which installed frameworks will be instrumented"),
-    "build": ("commands.build", "patch a framework into the cache ahead of time"),
-    "targets": ("commands.targets", "list the certified releases"),
-    "certify": ("commands.certify", "prove a release or an installed copy, and write its target"),
-    "conform": ("testing.conformance.command", "check a probe against the termwright/3 rules"),
+    "inspect": "run an app and print its screen and semantic tree",
+    "doctor": "say which installed frameworks will be instrumented",
+    "build": "patch a framework into the cache ahead of time",
+    "targets": "list the certified releases",
+    "certify": "prove a release or an installed copy, and write its target",
+    "conform": "check a probe against the termwright/3 rules",
 }
 _TESTING_EXTRA = ("pyghostty", "pytest")
 
@@ -26,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     command = _parser().parse_args(arguments[:1]).command
     try:
-        status: int = import_module(f"twinstrument.{COMMANDS[command][0]}").main(arguments[1:])
+        status: int = import_module(f"twinstrument.commands.{command}").main(arguments[1:])
         sys.stdout.flush()
     except ModuleNotFoundError as error:
         if error.name not in _TESTING_EXTRA:
@@ -52,7 +52,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"twinstrument {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (_, summary) in COMMANDS.items():
+    for name, summary in COMMANDS.items():
         commands.add_parser(name, help=summary, add_help=False)
     return parser
 

@@ -42,7 +42,7 @@ jobs:
       - id: list
         name: Take the matrix from targets/
         run: |
-          cells=$(.venv/bin/python -m tests.matrix --list)
+          cells=$(.venv/bin/python -m tools.matrix --list)
           echo "cells=$cells" >> "$GITHUB_OUTPUT"
 
   matrix:

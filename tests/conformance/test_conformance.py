@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 from termwright.validate import validate_snapshot
 
-from tests.building.scenes import command
 from tests.support import REPOSITORY
+from tests.support.tiny_apps import command
+from twinstrument.conformance.checks import CHECKS
 from twinstrument.ir import Rect
 from twinstrument.testing import run_adapter_conformance
-from twinstrument.testing.commands import launcher
-from twinstrument.testing.conformance.checks import CHECKS
-from twinstrument.testing.geometry import in_viewport
-from twinstrument.testing.tree import Tree
+from twinstrument.testing._protocol.geometry import in_viewport
+from twinstrument.testing._protocol.tree import Tree
+from twinstrument.testing._terminal.environment import launcher
 
 HERE = Path(__file__).parent
 VECTORS = REPOSITORY.parent / "shared" / "vectors" / "observations.json"

@@ -12,8 +12,8 @@ from termwright.limits import DEFAULT_LIMITS
 from tests.support.counters import STATUS, counter
 from tests.support.playing import Play
 from twinstrument.diagnostics import UNINSTRUMENTED
-from twinstrument.session import HANDSHAKE_TIMEOUT, publisher
-from twinstrument.testing.channel import Channel
+from twinstrument.publishing import HANDSHAKE_TIMEOUT, publisher
+from twinstrument.testing._protocol.server import Server
 
 STEPS = [("n", "count 1"), ("n", "count 2")]
 
@@ -31,17 +31,17 @@ def plain_bytes(tmp_path_factory):
 
 @pytest.fixture
 def survives(tmp_path, framework, plain_bytes):
-    """Play the counter, with `mischief(channel)` after its first frame. Return the ended run."""
+    """Play the counter, with `mischief(server)` after its first frame. Return the ended run."""
 
-    def survives(mischief=lambda channel: None, **options):
+    def survives(mischief=lambda server: None, **options):
         with Play([counter(tmp_path, framework)], **options) as run:
             run.rest("count 0")
             with run.locked():
-                mischief(run.channel)
+                mischief(run.server)
             assert run.play("count 0", STEPS, "q") == STATUS
         assert bytes(run.output) == plain_bytes(framework)
-        assert run.channel.token not in run.debug_log()
-        assert len(run.channel.connections) <= 1
+        assert run.server.token not in run.debug_log()
+        assert len(run.server.connections) <= 1
         return run
 
     return survives
@@ -56,9 +56,9 @@ def complaint(run):
 
 
 def greeting(answer):
-    channel = Channel()
-    channel.greet = lambda: answer(channel)
-    return channel
+    server = Server()
+    server.greet = lambda: answer(server)
+    return server
 
 
 def test_the_endpoint_is_missing(survives, tmp_path):
@@ -68,16 +68,16 @@ def test_the_endpoint_is_missing(survives, tmp_path):
 
 
 def test_the_endpoint_refuses(survives):
-    channel = Channel()
+    server = Server()
     with socket.socket(socket.AF_UNIX) as deaf:
-        deaf.bind(endpoint := channel.endpoint + "-deaf")
-        run = survives(channel=channel, env={"TERMWRIGHT_ENDPOINT": endpoint})
+        deaf.bind(endpoint := server.endpoint + "-deaf")
+        run = survives(server=server, env={"TERMWRIGHT_ENDPOINT": endpoint})
     assert "refused" in complaint(run)
 
 
 def test_the_acknowledgement_comes_too_late_or_never(survives):
     assert HANDSHAKE_TIMEOUT <= 5
-    run = survives(lambda late: late.send(late.acknowledgement()), channel=greeting(lambda _: None))
+    run = survives(lambda late: late.send(late.acknowledgement()), server=greeting(lambda _: None))
     assert "no acknowledgement" in complaint(run)
     assert not run.markers
 
@@ -93,28 +93,28 @@ BAD_GREETINGS = {
     "error": (lambda c: c.send({"type": "error", "code": "bad-token", "message": "no"}), "refused"),
     "tiny frames": (with_limits(maxFrameBytes=64), "limits are too small"),
     "tiny depth": (with_limits(maxDepth=1), "limits are too small"),
-    "closed": (Channel.hang_up, "closed"),
+    "closed": (Server.hang_up, "closed"),
 }
 
 
 @pytest.mark.parametrize("kind", BAD_GREETINGS)
 def test_a_bad_acknowledgement_leaves_the_app_generic(survives, kind):
     answer, reason = BAD_GREETINGS[kind]
-    run = survives(channel=greeting(answer))
+    run = survives(server=greeting(answer))
     assert reason in complaint(run)
     assert not run.markers
 
 
 def test_small_limits_are_obeyed_and_the_session_lives(survives):
-    run = survives(channel=Channel(replace(DEFAULT_LIMITS, maxNodes=2, maxStringBytes=64)))
-    assert (run.channel.errors, run.channel.violation, complaint(run)) == ([], None, "")
+    run = survives(server=Server(replace(DEFAULT_LIMITS, maxNodes=2, maxStringBytes=64)))
+    assert (run.server.errors, run.server.violation, complaint(run)) == ([], None, "")
     tree = [frame.tree for frame in run.frames if frame.tree.nodes][-1]
     assert (tree.focused.name, tree.roots[0].opaque) == ("Save", True)
 
 
-def close_mid_frame(channel):
-    channel.send_bytes(framed(b'{"type":"error"}')[:9])
-    channel.hang_up()
+def close_mid_frame(server):
+    server.send_bytes(framed(b'{"type":"error"}')[:9])
+    server.hang_up()
 
 
 MISCHIEF = {
@@ -134,21 +134,21 @@ def test_bad_input_ends_the_session_and_not_the_app(survives, kind):
 
 
 def test_a_flood_of_requests_is_served(survives):
-    run = survives(lambda channel: [channel.request_resync() for _ in range(5000)])
-    assert (run.channel.errors, run.channel.violation) == ([], None)
+    run = survives(lambda server: [server.request_resync() for _ in range(5000)])
+    assert (run.server.errors, run.server.violation) == ([], None)
     assert any(frame.tree.find("text", "count 2") for frame in run.frames)
 
 
-def random_input(chance, channel):
+def random_input(chance, server):
     def value(depth):
-        kinds = [None, True, -1, 2**70, 0.5, "", channel.session_id, "\ud800", "driver-reset"]
+        kinds = [None, True, -1, 2**70, 0.5, "", server.session_id, "\ud800", "driver-reset"]
         if depth:
             kinds += [[value(depth - 1)], {"type": value(depth - 1)}]
         return chance.choice(kinds)
 
-    request = {"type": "semantic-resync-request", "sessionId": channel.session_id}
+    request = {"type": "semantic-resync-request", "sessionId": server.session_id}
     request |= {"expectedBaseRevision": None, "reason": "driver-reset"}
-    message = chance.choice([request, request, channel.acknowledgement(), {"type": "error"}])
+    message = chance.choice([request, request, server.acknowledgement(), {"type": "error"}])
     message |= {key: value(2) for key in message if chance.random() < 0.3}
     data = bytearray(framed(json.dumps(message).encode()))
     if chance.random() < 0.3:
@@ -181,7 +181,7 @@ BULK = """
 def draw_in_bulk(run, frames):
     run.rest("count 0")
     with run.locked():
-        run.channel.reading = False
+        run.server.reading = False
     for number in range(1, frames + 1):
         run.send("b")
         run.wait_for_text(f"count {number}")
@@ -198,11 +198,11 @@ def test_a_driver_that_pauses_loses_nothing_even_at_exit(tmp_path, framework):
         run.send("q")
         run.wait(lambda: not run.emulator.mode(1049))
         with run.locked():
-            run.channel.reading = True
+            run.server.reading = True
         assert run.wait_for_exit() == STATUS
-        run.wait(lambda: not run.channel.connected)
+        run.wait(lambda: not run.server.connected)
     assert counts(run) == list(range(16))
-    assert publisher.EXIT_PATIENCE > 2
+    assert publisher.EXIT_TIMEOUT > 2
 
 
 def test_a_driver_that_stops_reading_never_stalls_the_app(tmp_path, framework):

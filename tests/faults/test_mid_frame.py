@@ -51,7 +51,7 @@ def assert_only_the_driver_hears(app, exception):
             assert run.play("count 0", STEPS, "q") == STATUS
         runs.append(run)
     assert run.output == runs[0].output
-    (error,) = run.channel.errors
+    (error,) = run.server.errors
     assert error["code"] == "adapter-guarantee-violation"
     assert exception in error["message"]
     assert exception in run.debug_log()
@@ -148,7 +148,7 @@ def test_a_password_is_in_no_message_log_trace_or_report(terminal, framework, tm
     extra = 'on("!")(lambda: show("got " + (getattr(secret, "edit_text", 0) or secret.text)))'
     with Play([counter(tmp_path, framework)]) as run:
         run.play("count 0", [("\x1b[B", ""), (password, "*" * len(password))], "q")
-    assert password.encode() not in run.channel.received
+    assert password.encode() not in run.server.received
     assert password not in run.debug_log()
     assert any(node.masked for frame in run.frames for node in frame.tree.nodes)
 

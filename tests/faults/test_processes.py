@@ -10,9 +10,9 @@ from tests.support import clean_environment
 from tests.support.counters import STATUS, counter, counter_source
 from tests.support.playing import Play, assert_parity, frame_of, script, start
 from twinstrument.testing import expect
-from twinstrument.testing.channel import Channel
-from twinstrument.testing.commands import launcher
-from twinstrument.testing.session import Session
+from twinstrument.testing._engine.session import Session
+from twinstrument.testing._protocol.server import Server
+from twinstrument.testing._terminal.environment import launcher
 
 LOOK = """
 import os, socket
@@ -44,7 +44,7 @@ def test_no_child_has_the_token_or_the_socket(tmp_path, framework):
     steps = [("x", "children [0, 0, 0]"), ("n", "count 1")]
     run = assert_parity([counter(tmp_path, framework, CHILDREN)], "count 0", steps, "q")
     assert any(frame.tree.find("text", "count 1") for frame in run.frames)
-    assert len(run.channel.connections) == 1
+    assert len(run.server.connections) == 1
 
 
 def test_a_forked_child_that_draws_publishes_nothing(tmp_path, framework):
@@ -60,7 +60,7 @@ def test_a_forked_child_that_draws_publishes_nothing(tmp_path, framework):
     """
     steps = [("x", "from a child")]
     run = assert_parity([counter(tmp_path, framework, extra)], "count 0", steps, "q")
-    assert b"from a child" not in run.channel.received
+    assert b"from a child" not in run.server.received
 
 
 def test_exec_closes_the_session(terminal, framework):
@@ -106,7 +106,7 @@ def test_suspend_and_resume_under_a_shell(tmp_path, framework):
         run.wait_for_frame(lambda frame: frame.tree.find("text", "count 1"))
         run.send("q")
         assert run.wait_for_exit() == STATUS
-    assert (run.channel.errors, run.channel.violation) == ([], None)
+    assert (run.server.errors, run.server.violation) == ([], None)
 
 
 def test_a_stopped_and_restarted_screen(terminal, framework):
@@ -140,7 +140,7 @@ def test_a_resize_storm_and_a_terminal_of_one_cell(terminal, framework):
     app.press("n")
     expect(app.get_by_text("count 1")).to_be_visible()
     assert frame_of(app).tree.roots[0].visible_rect == (0, 0, 33, 9)
-    assert (session.channel.errors, session.channel.violation) == ([], None)
+    assert (session.server.errors, session.server.violation) == ([], None)
 
 
 def test_output_that_is_no_terminal_gets_no_marker(tmp_path, framework):
@@ -154,7 +154,7 @@ def test_output_that_is_no_terminal_gets_no_marker(tmp_path, framework):
         outputs.append(output.read_bytes())
         output.unlink()
     assert outputs[0] == outputs[1]
-    assert (run.channel.hello is not None, run.frames, run.markers) == (True, [], [])
+    assert (run.server.hello is not None, run.frames, run.markers) == (True, [], [])
 
 
 def test_a_dormant_launch_has_no_hook_no_thread_and_no_socket(tmp_path, framework):
@@ -164,12 +164,12 @@ def test_a_dormant_launch_has_no_hook_no_thread_and_no_socket(tmp_path, framewor
         print(ours, len(os.listdir("/proc/self/task")), "socket" in sys.modules)
         print([type(finder).__name__ for finder in sys.meta_path])
     """
-    app, channel = script(tmp_path, source), Channel()
-    env = clean_environment(TERMWRIGHT_ENDPOINT=channel.endpoint)
+    app, server = script(tmp_path, source), Server()
+    env = clean_environment(TERMWRIGHT_ENDPOINT=server.endpoint)
     plain, dormant = (
         subprocess.check_output(command, env=env, text=True)
         for command in ([sys.executable, app], launcher(app))
     )
-    assert not channel.poll()
-    channel.close()
+    assert not server.poll()
+    server.close()
     assert dormant.replace("['twinstrument.errors']", "[]") == plain

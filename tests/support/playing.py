@@ -3,9 +3,9 @@
 import sys
 from textwrap import dedent
 
-from twinstrument.testing.commands import launcher
-from twinstrument.testing.pace import Pace
-from twinstrument.testing.session import Session
+from twinstrument.testing._engine.pace import Pace
+from twinstrument.testing._engine.session import Session
+from twinstrument.testing._terminal.environment import launcher
 
 WAYS = ("plain", "dormant", "instrumented")
 
@@ -70,7 +70,7 @@ def assert_parity(arguments, ready, steps, last, **options):
         endings.append((status, bytes(run.output if way == "instrumented" else run.raw_output)))
     assert endings[1] == endings[0]
     assert endings[2] == endings[0]
-    assert (run.channel.errors, run.channel.violation) == ([], None)
+    assert (run.server.errors, run.server.violation) == ([], None)
     assert [marker.revision for marker in run.markers] == [frame.revision for frame in run.frames]
     return run
 

@@ -1,7 +1,7 @@
 import pytest
 
-from twinstrument.testing import mouse
-from twinstrument.testing.keys import encode_keys
+from twinstrument.testing._terminal import mouse
+from twinstrument.testing._terminal.keys import encode_keys
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ import pytest
 
 from tests.testing.scripts import program
 from twinstrument.ir import Rect
-from twinstrument.testing.channel import Channel
-from twinstrument.testing.emulator import Cell, Emulator, Style
-from twinstrument.testing.markers import MarkerScanner
-from twinstrument.testing.process import readable
-from twinstrument.testing.session import Session
+from twinstrument.testing._engine.session import Session
+from twinstrument.testing._protocol.markers import MarkerScanner
+from twinstrument.testing._protocol.server import Server
+from twinstrument.testing._terminal.emulator import Cell, Emulator, Style
+from twinstrument.testing._terminal.process import readable
 
 
 def test_the_process_has_a_controlling_terminal_and_a_clean_environment(monkeypatch):
@@ -123,16 +123,16 @@ def test_deltas_are_applied_and_a_wrong_base_asks_for_a_full_tree():
 def test_a_violation_closes_the_channel(fault, reason):
     with Session(program(f"probe = Probe(); probe.show(node('text', 'a')); {fault}")) as run:
         run.wait_for_exit()
-        assert reason in run.channel.violation
-        assert not run.channel.connected
+        assert reason in run.server.violation
+        assert not run.server.connected
 
 
 def test_a_channel_can_answer_hello_in_its_own_way():
-    class Odd(Channel):
+    class Odd(Server):
         def greet(self):
             self.send({"sessionId": "odd"})
 
-    with Session(program("write(Probe().session)"), channel=Odd()) as run:
+    with Session(program("write(Probe().session)"), server=Odd()) as run:
         run.wait_for_exit()
         assert run.output == b"odd"
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.building.scenes import append_comment, copy_installed, installed
 from tests.support.counters import counter_source
 from tests.support.playing import start
+from tests.support.tiny_apps import append_comment, copy_installed, installed
 from twinstrument.testing import expect
 
 SLOW_WAYS = {

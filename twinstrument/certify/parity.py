@@ -14,9 +14,9 @@ from termwright.debug import ENV_DEBUG_FILE
 
 from twinstrument.certify.scene import ParityScene
 from twinstrument.errors import Refusal
-from twinstrument.testing.channel import Channel
-from twinstrument.testing.markers import MarkerScanner, first_difference
-from twinstrument.testing.process import PtyProcess, readable
+from twinstrument.testing._protocol.markers import MarkerScanner, first_difference
+from twinstrument.testing._protocol.server import Server
+from twinstrument.testing._terminal.process import PtyProcess, readable
 
 _SIZE = (80, 24)
 _PATIENCE_SECONDS = 60
@@ -24,19 +24,19 @@ _PATIENCE_SECONDS = 60
 
 def check_parity(name: str, scene: ParityScene, environment: Mapping[str, str]) -> None:
     """Raise a Refusal unless the bytes agree and the distribution really was instrumented."""
-    with tempfile.TemporaryDirectory() as scratch, contextlib.closing(Channel()) as channel:
+    with tempfile.TemporaryDirectory() as scratch, contextlib.closing(Server()) as server:
         log = Path(scratch, "debug.log")
         log.touch()
         environment = {**environment, "HOME": scratch, ENV_DEBUG_FILE: str(log)}
         environment |= scene.environment
         app = [str(scene.script), *scene.arguments]
-        plain = _Run(app, environment, channel).play(scene)
+        plain = _Run(app, environment, server).play(scene)
         trees: list[bool] = []
-        channel.on_commit = lambda snapshot: trees.append(bool(snapshot["nodes"]))
-        run = _Run(["-m", "twinstrument.run", *app], environment | channel.environment, channel)
+        server.on_commit = lambda snapshot: trees.append(bool(snapshot["nodes"]))
+        run = _Run(["-m", "twinstrument.run", *app], environment | server.environment, server)
         instrumented = run.play(scene)
         diary = log.read_text(errors="replace")
-    if fault := channel.violation or "; ".join(error["message"] for error in channel.errors):
+    if fault := server.violation or "; ".join(error["message"] for error in server.errors):
         raise Refusal(f"the session failed: {fault}")
     if not (any(trees) and run.markers and f" instrumented {name} " in diary):
         raise Refusal(f"no tree was published with its marker; the debug log says:\n{diary}")
@@ -48,12 +48,12 @@ class _Run:
     """A pty with no emulator behind it, so that certifying does not need the [testing] extra."""
 
     def __init__(
-        self, arguments: Sequence[str], environment: Mapping[str, str], channel: Channel
+        self, arguments: Sequence[str], environment: Mapping[str, str], server: Server
     ) -> None:
         self.markers = 0
         self._output = bytearray()
         self._scanner = MarkerScanner()
-        self._channel = channel
+        self._server = server
         self._process = PtyProcess(
             [sys.executable, *arguments],
             size=_SIZE,
@@ -86,12 +86,12 @@ class _Run:
         if time.monotonic() > self._deadline:
             raise self._failure(f"did not finish in {_PATIENCE_SECONDS} s")
         alive = self._exit.is_alive()
-        sources, sinks = self._channel.descriptors()
+        sources, sinks = self._server.descriptors()
         readable([self._process.fileno(), *sources], 0.02 if alive else 0, sinks)
-        heard = self._channel.poll()
+        heard = self._server.poll()
         data = self._process.read()
         for piece, payload in self._scanner.split(data):
-            if payload is not None and self._channel.revision_of(payload) is not None:
+            if payload is not None and self._server.revision_of(payload) is not None:
                 self.markers += 1
             else:
                 self._output += piece

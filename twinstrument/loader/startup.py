@@ -60,7 +60,7 @@ class _Instrumenter:
             if not distribution.is_addon and (target := self._installed_target(distribution)):
                 self._announced[distribution.framework] = target.version
         if self._announced:
-            from twinstrument.session import start as start_session
+            from twinstrument.publishing import start as start_session
 
             outlet.consumer = start_session(endpoint, token, self._announced)
             if outlet.consumer is None:

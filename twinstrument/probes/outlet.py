@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple, Protocol
 
 from twinstrument.ir import Frame
@@ -29,6 +31,18 @@ consumer: Consumer | None = None
 
 quirks: dict[str, frozenset[str]] = {}
 """The named behaviours of each patched distribution, set before its first module runs."""
+
+
+def is_our_terminal(fileno: int) -> bool:
+    """The driver sees one terminal only. An app may also serve others, or write to a file."""
+    if not os.isatty(fileno):
+        return False
+    device = os.fstat(fileno).st_rdev
+    if any(os.isatty(standard) and os.fstat(standard).st_rdev == device for standard in range(3)):
+        return True
+    with suppress(OSError):  # /dev/tty is a device of its own
+        return device == os.stat("/dev/tty").st_rdev or os.tcgetpgrp(fileno) == os.getpgrp()
+    return False
 
 
 def begin_draw() -> None:

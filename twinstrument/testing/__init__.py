@@ -5,9 +5,9 @@ from __future__ import annotations
 # pytest imports this package in every run, for the plugin, so the driver loads on first use.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from twinstrument.conformance import run_adapter_conformance
     from twinstrument.testing.app import App
     from twinstrument.testing.assertions import expect
-    from twinstrument.testing.conformance import run_adapter_conformance
     from twinstrument.testing.launching import launch
     from twinstrument.testing.locator import Locator
     from twinstrument.testing.plugin import Terminal
@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 __all__ = ["App", "Locator", "Terminal", "expect", "launch", "run_adapter_conformance"]
 
 _HOMES = {
-    "App": "app",
-    "Locator": "locator",
-    "Terminal": "plugin",
-    "expect": "assertions",
-    "launch": "launching",
+    "App": "testing.app",
+    "Locator": "testing.locator",
+    "Terminal": "testing.plugin",
+    "expect": "testing.assertions",
+    "launch": "testing.launching",
     "run_adapter_conformance": "conformance",
 }
 
@@ -31,7 +31,7 @@ if not TYPE_CHECKING:
         from importlib import import_module
 
         try:
-            return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+            return getattr(import_module(f"twinstrument.{_HOMES[name]}"), name)
         except ModuleNotFoundError as error:
             if error.name == "pyghostty":
                 error.add_note("Install twinstrument with its [testing] extra.")

@@ -8,12 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from twinstrument.testing import actions, report
-from twinstrument.testing.driver import Driver, NotYet
-from twinstrument.testing.keys import parse_keys
+from twinstrument.testing._engine import actions, report
+from twinstrument.testing._engine.driver import Driver, NotYet
+from twinstrument.testing._engine.queries import Query, call
+from twinstrument.testing._outline.lines import lines_of, outline
+from twinstrument.testing._terminal.keys import parse_keys
 from twinstrument.testing.locator import Scope
-from twinstrument.testing.outline import lines_of, outline
-from twinstrument.testing.queries import Query, call
 
 __tracebackhide__ = True
 
@@ -34,8 +34,6 @@ class App(Scope):
     def __init__(self, driver: Driver, *, is_measured: bool) -> None:
         super().__init__(driver, Query())
         self._is_measured = is_measured
-        self._trace_file: Path | None = None
-        self._writes_trace_on_close = True
 
     def __repr__(self) -> str:
         return "app"
@@ -105,11 +103,7 @@ class App(Scope):
                     session.wait_for_exit(_TO_SAVE_COVERAGE_SECONDS)
         finally:
             session.close()
-        if self._writes_trace_on_close:
-            self._write_trace()
+        if driver.runner.writes_trace_on_close:
+            driver.write_trace()
         for problem in report.annotation_problems(session):
             warnings.warn(f"bad annotation: {problem}", stacklevel=2)
-
-    def _write_trace(self) -> None:
-        if self._driver.trace and self._trace_file:
-            self._driver.trace.write(self._trace_file, self._driver.secrets)

@@ -7,16 +7,13 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Literal, overload
 
-from twinstrument.testing import report
-from twinstrument.testing.actions import at_most_one, only
-from twinstrument.testing.app import App
-from twinstrument.testing.commands import StrPath
-from twinstrument.testing.driver import Never, NotYet, Task
-from twinstrument.testing.locator import Locator, Scope
-from twinstrument.testing.outline import describe
-from twinstrument.testing.polling import Poll
-from twinstrument.testing.queries import call
-from twinstrument.testing.texts import (
+from twinstrument.testing._engine import report
+from twinstrument.testing._engine.actions import at_most_one, only
+from twinstrument.testing._engine.driver import Never, NotYet, Task
+from twinstrument.testing._engine.queries import call
+from twinstrument.testing._engine.tree_assertions import match_tree
+from twinstrument.testing._outline.lines import describe
+from twinstrument.testing._protocol.texts import (
     TextMatch,
     checked_text,
     contains,
@@ -24,8 +21,11 @@ from twinstrument.testing.texts import (
     quoted,
     text_content,
 )
-from twinstrument.testing.tree import Node, Tree
-from twinstrument.testing.tree_assertions import match_tree
+from twinstrument.testing._protocol.tree import Node, Tree
+from twinstrument.testing._terminal.environment import StrPath
+from twinstrument.testing.app import App
+from twinstrument.testing.locator import Locator, Scope
+from twinstrument.testing.polling import Poll
 
 __tracebackhide__ = True
 

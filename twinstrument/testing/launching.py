@@ -17,10 +17,10 @@ from pathlib import Path
 
 from twinstrument.catalog.settings import TARGETS_VARIABLE, target_folders
 from twinstrument.errors import Refusal
+from twinstrument.testing._engine.driver import Driver, Runner
+from twinstrument.testing._engine.session import Session
+from twinstrument.testing._terminal.environment import StrPath, launcher
 from twinstrument.testing.app import App, checked_size
-from twinstrument.testing.commands import StrPath, launcher
-from twinstrument.testing.driver import Driver
-from twinstrument.testing.session import Session
 from twinstrument.testing.trace import Trace
 
 __tracebackhide__ = True
@@ -55,6 +55,25 @@ def launch(
     trace: an HTML file to write when the app is closed.
     search: where to look for the script or module, after `cwd` and before our own directory.
     """
+    return launch_for(Runner(), **locals())
+
+
+def launch_for(
+    runner: Runner,
+    command: Command,
+    *,
+    size: tuple[int, int],
+    env: Mapping[str, StrPath | None] | None,
+    cwd: StrPath | None,
+    home: StrPath | None,
+    files: Mapping[str, str | bytes] | None,
+    locale: str,
+    python: StrPath,
+    timeout: float,
+    trace: StrPath | None,
+    search: Sequence[StrPath],
+) -> App:
+    """`launch`, on behalf of a test runner."""
     size, arguments = checked_size(size), _arguments(command)
     if home is None:
         home = tempfile.mkdtemp(prefix="twinstrument-")
@@ -77,12 +96,10 @@ def launch(
         Session, launcher(*arguments, python=python), size=size, env=variables, cwd=cwd, home=home
     )
     recording = None if trace is None else Trace(Path(arguments[arguments[0] == "-m"]).name)
-    driver = Driver(start, timeout, recording)
+    trace_file = None if trace is None else Path(trace).absolute()
+    driver = Driver(start, timeout, recording, trace_file, runner)
     app = App(driver, is_measured=any(name.startswith("COVERAGE_PROCESS") for name in os.environ))
     atexit.register(_discard, weakref.ref(driver))  # the session's threads keep a live one alive
-    if trace is not None:
-        app._trace_file = Path(trace).absolute()
-        driver.trace_notice = f"\n\nTrace: {app._trace_file}"
     try:
         driver.wait_for_start()
     except BaseException:

@@ -7,12 +7,12 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, Literal, TypeVar
 
-from twinstrument.testing import actions, navigation, queries
-from twinstrument.testing.driver import Driver, Never, NotYet, Task
-from twinstrument.testing.keys import parse_keys
-from twinstrument.testing.queries import Query, Step, call
-from twinstrument.testing.texts import TextMatch, checked_text, matches, text_content
-from twinstrument.testing.tree import Node, Tree
+from twinstrument.testing._engine import actions, navigation, queries
+from twinstrument.testing._engine.driver import Driver, Never, NotYet, Task
+from twinstrument.testing._engine.queries import Query, Selector, call
+from twinstrument.testing._protocol.texts import TextMatch, checked_text, matches, text_content
+from twinstrument.testing._protocol.tree import Node, Tree
+from twinstrument.testing._terminal.keys import parse_keys
 
 __tracebackhide__ = True
 
@@ -61,8 +61,8 @@ class Scope:
         """Find a widget by the name of its class."""
         return self._then(queries.by_field("get_by_type", "frameworkType", framework_type))
 
-    def _then(self, step: Step) -> Locator:
-        return Locator(self._driver, self._query.then(step))
+    def _then(self, selector: Selector) -> Locator:
+        return Locator(self._driver, self._query.then(selector))
 
     def _action(self, label: str, timeout: float | None) -> AbstractContextManager[Task]:
         return self._driver.task("action", f"{self!r}.{label}", timeout, self._query)

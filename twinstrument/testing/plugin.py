@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import zlib
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,9 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 if TYPE_CHECKING:
+    from types import EllipsisType
+
+    from twinstrument.testing._terminal.environment import StrPath
     from twinstrument.testing.app import App
     from twinstrument.testing.launching import Command
 
@@ -57,34 +61,62 @@ class Terminal:
     def __init__(self, request: pytest.FixtureRequest, folders: pytest.TempPathFactory) -> None:
         self._request, self._folders = request, folders
         self._apps: list[App] = []
-        self._optional_traces: list[App] = []
 
-    def launch(self, command: Command, **options: Any) -> App:
-        """Like `twinstrument.testing.launch`. A script may also lie beside the test."""
-        from twinstrument.testing.launching import launch
+    def launch(
+        self,
+        command: Command,
+        *,
+        size: tuple[int, int] = (80, 24),
+        env: Mapping[str, StrPath | None] | None = None,
+        cwd: StrPath | None = None,
+        home: StrPath | None = None,
+        files: Mapping[str, str | bytes] | None = None,
+        locale: str = "C.UTF-8",
+        python: StrPath = sys.executable,
+        timeout: float | None = None,
+        trace: StrPath | EllipsisType | None = ...,
+        search: Sequence[StrPath] | None = None,
+    ) -> App:
+        """Like `twinstrument.testing.launch`, with defaults from pytest.
+
+        `timeout` follows `--terminal-timeout`, and `trace` follows `--terminal-trace` unless it is
+        a file or None. `search` is the test's folder and pytest's root.
+        """
+        from twinstrument.testing._engine.driver import Runner
+        from twinstrument.testing.launching import launch_for
 
         config, test_folder = self._request.config, self._request.path.parent
-        options.setdefault("search", [test_folder, config.rootpath])
         if folders := config.getini("pythonpath"):  # the app imports what its tests can
             paths = filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")])
-            options["env"] = {"PYTHONPATH": os.pathsep.join(paths), **(options.get("env") or {})}
-        options.setdefault("timeout", config.getoption("terminal_timeout"))
-        if options.get("home") is None:
-            options["home"] = self._folders.mktemp("home")
-        mode = "off" if "trace" in options else config.getoption("terminal_trace")
-        if mode != "off":
-            options["trace"] = self._trace_file()
-            options["trace"].unlink(missing_ok=True)  # an earlier run's would mislead
-        app = launch(command, **options)
+            env = {"PYTHONPATH": os.pathsep.join(paths), **(env or {})}
+        mode = config.getoption("terminal_trace") if trace is ... else "on"
+        if trace is ...:
+            trace = None if mode == "off" else self._trace_file()
+            if trace is not None:
+                trace.unlink(missing_ok=True)  # an earlier run's would mislead
+        runner = Runner(
+            snapshot_folder=test_folder,
+            updates_snapshots=config.getoption("terminal_update_trees"),
+            reports_traces=True,
+            writes_trace_on_close=mode != "retain-on-failure",
+        )
+        app = launch_for(
+            runner,
+            command,
+            size=size,
+            env=env,
+            cwd=cwd,
+            home=self._folders.mktemp("home") if home is None else home,
+            files=files,
+            locale=locale,
+            python=python,
+            timeout=config.getoption("terminal_timeout") if timeout is None else timeout,
+            trace=trace,
+            search=[test_folder, config.rootpath] if search is None else search,
+        )
         self._apps.append(app)
-        app._driver.tree_folder = test_folder
-        app._driver.updates_trees = config.getoption("terminal_update_trees")
-        if app._trace_file is not None:
-            app._driver.trace_notice = ""  # the report of any failure gets it instead
-            self._request.node.stash.setdefault(_TRACES, []).append(app._trace_file)
-        if mode == "retain-on-failure":
-            app._writes_trace_on_close = False
-            self._optional_traces.append(app)
+        if trace is not None:
+            self._request.node.stash.setdefault(_TRACES, []).append(Path(trace).absolute())
         return app
 
     def _trace_file(self) -> Path:
@@ -99,10 +131,9 @@ class Terminal:
     def _close(self) -> None:
         stash = self._request.node.stash
         with ExitStack() as stack:  # each is closed, whatever the others raise
-            if stash.get(_FAILED, False):
-                for app in self._optional_traces:
-                    stack.callback(app._write_trace)
             for app in self._apps:
+                if stash.get(_FAILED, False) and not app._driver.runner.writes_trace_on_close:
+                    stack.callback(app._driver.write_trace)
                 stack.callback(app.close)
 
 

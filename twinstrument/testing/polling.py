@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from twinstrument.testing.driver import any_frame
+from twinstrument.testing._engine.driver import any_frame
 
 __tracebackhide__ = True
 

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 import weakref
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -67,22 +65,11 @@ _draws: dict[int, _Draw] = {}  # by the renderer's address
 _on_screen: weakref.ref[Renderer] | None = None  # whose tree was published last
 
 
-def is_our_terminal(output: Output) -> bool:
-    """Tell the process's own terminal from that of an ssh client, a file or a dummy."""
+def draws_on_our_terminal(output: Output) -> bool:
     try:
-        descriptor = output.fileno()
-        if not os.isatty(descriptor):
-            return False
-    except (NotImplementedError, OSError, ValueError, AttributeError):
+        return outlet.is_our_terminal(output.fileno())
+    except (NotImplementedError, OSError, ValueError, AttributeError):  # a dummy or a closed file
         return False
-    device = os.fstat(descriptor).st_rdev
-    for standard in (1, 2, 0):
-        with suppress(OSError):
-            if os.fstat(standard).st_rdev == device:
-                return True
-    with suppress(OSError):  # /dev/tty is a device of its own
-        return os.tcgetpgrp(descriptor) > 0
-    return False
 
 
 def begin(renderer: Renderer) -> None:
@@ -90,7 +77,7 @@ def begin(renderer: Renderer) -> None:
     if (draw := _draws.get(id(renderer))) is not None:
         draw.depth += 1
         return
-    observed = outlet.consumer is not None and is_our_terminal(renderer.output)
+    observed = outlet.consumer is not None and draws_on_our_terminal(renderer.output)
     draw = _draws[id(renderer)] = _Draw(renderer, observed)
     this_thread.recording = draw.recording
     if observed:
@@ -163,7 +150,7 @@ def was_reset(renderer: Renderer, leaves_screen: bool) -> None:
     # Only a resize keeps the screen, and it draws again at once.
     if leaves_screen and _on_screen is not None and _on_screen() is renderer:
         _on_screen = None
-        if outlet.consumer is not None and is_our_terminal(renderer.output):
+        if outlet.consumer is not None and draws_on_our_terminal(renderer.output):
             rows, columns = renderer.output.get_size()
             outlet.publish(Frame(FRAMEWORK, columns, rows, focus=()), _writer(renderer.output))
 

@@ -110,7 +110,7 @@ def _raw_writer(screen: Any) -> Writer | None:
         fileno = screen._term_output_file.fileno()
     except (AttributeError, OSError, ValueError):
         return None
-    return Writer(partial(_send, screen), fileno) if _is_our_terminal(fileno) else None
+    return Writer(partial(_send, screen), fileno) if outlet.is_our_terminal(fileno) else None
 
 
 def _send(screen: Any, text: str) -> None:
@@ -120,17 +120,6 @@ def _send(screen: Any, text: str) -> None:
 
 def _curses_writer() -> Writer | None:
     # curses writes to the descriptor itself, so a marker in `sys.stdout` would come out late.
-    if not _is_our_terminal(_STDOUT):
+    if not outlet.is_our_terminal(_STDOUT):
         return None
     return Writer(lambda text: os.write(_STDOUT, text.encode()), _STDOUT)
-
-
-def _is_our_terminal(fileno: int) -> bool:
-    """The driver reads markers from one terminal only. An app may serve others, or a file."""
-    if not os.isatty(fileno):
-        return False
-    if fileno <= 2:
-        return True
-    device = os.fstat(fileno).st_rdev
-    devices = [os.fstat(standard).st_rdev for standard in range(3) if os.isatty(standard)]
-    return device in devices or device == os.stat("/dev/tty").st_rdev

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from twinstrument.testing.deltas import Json
-from twinstrument.testing.emulator import Screen
-from twinstrument.testing.pairing import Frame
-from twinstrument.testing.passwords import Secrets
+from twinstrument.testing._protocol.deltas import Json
+from twinstrument.testing._protocol.pairing import PairedFrame
+from twinstrument.testing._terminal.emulator import Screen
 
 MOST_MOMENTS = 5000  # the newest are kept, as a failure is at the end
 
@@ -45,7 +45,7 @@ class Trace:
         self.steps: list[Step] = []
         self._newest = -1
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: PairedFrame) -> None:
         self._append(frame.screen, frame.snapshot)
 
     def show(self, screen: Screen) -> None:
@@ -67,11 +67,12 @@ class Trace:
         if error or step.kind == "assertion":  # these are listed after the frame that settled them
             step.time = time.monotonic()
 
-    def write(self, path: Path, secrets: Secrets) -> None:
+    def write(self, path: Path, secret: re.Pattern[str] | None) -> None:
+        """Write the page, with whatever matches `secret` hidden."""
         from twinstrument.testing.trace.page import page_of
 
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(page_of(self, secrets), encoding="utf-8")
+        path.write_text(page_of(self, secret), encoding="utf-8")
 
     def _append(self, screen: Screen, snapshot: Json | None) -> None:
         self._newest += 1

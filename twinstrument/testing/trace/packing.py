@@ -10,15 +10,15 @@ Format 1. `moments` refer by index into the tables:
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Hashable
 from itertools import groupby
 from typing import Any
 
 from twinstrument.ir import Rect
-from twinstrument.testing.deltas import Json
-from twinstrument.testing.emulator import Row
-from twinstrument.testing.geometry import known_rect
-from twinstrument.testing.passwords import Secrets
+from twinstrument.testing._protocol.deltas import Json
+from twinstrument.testing._protocol.geometry import known_rect
+from twinstrument.testing._terminal.emulator import Row
 from twinstrument.testing.trace import Moment, Trace
 
 FORMAT = 1
@@ -34,8 +34,8 @@ class _Table(dict[Hashable, int]):
 
 
 class Packer:
-    def __init__(self, secrets: Secrets) -> None:
-        self._secrets, self._secret = secrets, secrets.pattern()
+    def __init__(self, secret: re.Pattern[str] | None) -> None:
+        self._secret = secret
         self._tables = {name: _Table() for name in ("styles", "rows", "facts", "nodes", "hits")}
         # By address: frames share what did not change, and the trace keeps all of it alive.
         self._rows: dict[int, int] = {}
@@ -48,8 +48,8 @@ class Packer:
         steps = [
             {
                 "kind": step.kind,
-                "label": self._secrets.hidden_in(step.label),
-                "error": step.error and self._secrets.hidden_in(step.error),
+                "label": self._cleaned(step.label),
+                "error": self._cleaned(step.error),
                 "ms": round((step.time - trace.started) * 1000),
                 "after": step.after - first,
                 "seen": max(step.seen, step.after, first) - first,

@@ -6,19 +6,19 @@ import base64
 import gzip
 import hashlib
 import json
+import re
 from importlib.resources import files
 from string import Template
 
-from twinstrument.testing.passwords import Secrets
 from twinstrument.testing.trace import Trace
 from twinstrument.testing.trace.packing import FORMAT, Packer
 
 _SCRIPTS = ("model.js", "locators.js", "screen.js", "viewer.js")
 
 
-def page_of(trace: Trace, secrets: Secrets) -> str:
+def page_of(trace: Trace, secret: re.Pattern[str] | None) -> str:
     """The app's text is only ever inside the base64, and the page's policy allows no request."""
-    packed = json.dumps(Packer(secrets).pack(trace), separators=(",", ":"))
+    packed = json.dumps(Packer(secret).pack(trace), separators=(",", ":"))
     script = "\n".join(map(_asset, _SCRIPTS))
     return Template(_asset("page.html")).substitute(
         format=FORMAT,

@@ -14,7 +14,7 @@ from prompt_toolkit.layout import HSplit, Layout, ScrollablePane
 from prompt_toolkit.widgets import Button, Checkbox, Frame, RadioList, TextArea
 
 from twinstrument.certify.oracles.prompt_toolkit.stage import Stage, blaming, perform
-from twinstrument.testing.tree import Node
+from twinstrument.testing._protocol.tree import Node
 
 _ACTIONS = {"button": "activate", "checkbox": "toggle", "radio": "toggle", "textbox": "setValue"}
 _RIVAL_KEYS = ("enter", " ", "end", "c-u", "c-end", "backspace")

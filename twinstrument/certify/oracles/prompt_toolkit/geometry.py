@@ -12,8 +12,8 @@ from prompt_toolkit.widgets import Button, Frame, Label
 from twinstrument.certify.oracles.prompt_toolkit.layouts import Leaf, Scene, read_mark
 from twinstrument.certify.oracles.prompt_toolkit.stage import Stage, blaming, perform
 from twinstrument.ir import Rect
-from twinstrument.testing.geometry import cells_of
-from twinstrument.testing.tree import Node
+from twinstrument.testing._protocol.geometry import cells_of
+from twinstrument.testing._protocol.tree import Node
 
 
 def check(seeds: range = range(30)) -> None:

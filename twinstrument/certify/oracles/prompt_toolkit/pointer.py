@@ -7,7 +7,7 @@ from functools import partial
 from twinstrument.certify.oracles.prompt_toolkit.layouts import Scene
 from twinstrument.certify.oracles.prompt_toolkit.stage import Stage, blaming, perform
 from twinstrument.ir import Rect
-from twinstrument.testing.geometry import cells_of
+from twinstrument.testing._protocol.geometry import cells_of
 
 
 def check(seeds: range = range(100, 116)) -> None:

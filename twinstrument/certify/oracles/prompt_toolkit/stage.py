@@ -21,10 +21,10 @@ from prompt_toolkit.output.vt100 import Vt100_Output
 from twinstrument.ir import Frame, Rect
 from twinstrument.probes import outlet, subjects
 from twinstrument.probes.prompt_toolkit import terminal
-from twinstrument.session import snapshot_of
-from twinstrument.testing.geometry import cells_of
-from twinstrument.testing.keys import encode_keys
-from twinstrument.testing.tree import Node, Tree
+from twinstrument.publishing import snapshot_of
+from twinstrument.testing._protocol.geometry import cells_of
+from twinstrument.testing._protocol.tree import Node, Tree
+from twinstrument.testing._terminal.keys import encode_keys
 
 
 class _Terminal(io.TextIOWrapper):

@@ -10,7 +10,7 @@ import urwid as _urwid
 from twinstrument.certify.oracles.urwid.scenes import expect, observing
 from twinstrument.probes.subjects import identity_of
 from twinstrument.probes.urwid.frames import frame_of
-from twinstrument.session import snapshot_of
+from twinstrument.publishing import snapshot_of
 
 urwid: Any = _urwid
 

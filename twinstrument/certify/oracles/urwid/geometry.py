@@ -8,7 +8,7 @@ from typing import Any
 from twinstrument.certify.oracles.urwid import widgets
 from twinstrument.certify.oracles.urwid.scenes import Scene, check_each, expect, rounds
 from twinstrument.probes.subjects import identity_of
-from twinstrument.session import snapshot_of
+from twinstrument.publishing import snapshot_of
 
 
 def check(seeds: range | None = None) -> None:

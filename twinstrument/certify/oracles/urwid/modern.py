@@ -14,9 +14,9 @@ import urwid as _urwid
 from twinstrument.certify.oracles.urwid.scenes import expect, observing
 from twinstrument.ir import Rect
 from twinstrument.probes.urwid.frames import frame_of
-from twinstrument.session import snapshot_of
-from twinstrument.testing.geometry import cells_of
-from twinstrument.testing.tree import Node, Tree
+from twinstrument.publishing import snapshot_of
+from twinstrument.testing._protocol.geometry import cells_of
+from twinstrument.testing._protocol.tree import Node, Tree
 
 urwid: Any = _urwid
 

@@ -17,7 +17,7 @@ from twinstrument.ir import Child, Status
 from twinstrument.probes.subjects import identity_of
 from twinstrument.probes.urwid.objects import PART_OFFSET
 from twinstrument.probes.urwid.records import Box, box_of
-from twinstrument.session import snapshot_of
+from twinstrument.publishing import snapshot_of
 
 _LEFT, _MIDDLE = 1, 2
 _LEFT_PRESSES = 4  # for each layout: a left press moves the focus, so each needs a fresh one

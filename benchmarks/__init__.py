@@ -1,1 +1,0 @@
-"""What the probe costs: `python -m benchmarks --help`."""

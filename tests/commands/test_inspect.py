@@ -1,0 +1,54 @@
+"""`twinstrument inspect`."""
+
+import json
+
+import pytest
+from termwright.validate import validate_snapshot
+
+from tests.support.counters import counter
+from tests.support.playing import script
+from tests.support.tiny_apps import command
+from tests.support.traces import unpacked
+
+
+def test_it_prints_the_screen_and_a_readable_tree(tmp_path):
+    counter(tmp_path, "urwid")
+    done = command(
+        "inspect", "--size", "30x5", "--press", "n", "--press", "n", "app.py", cwd=tmp_path
+    )
+    lines = done.stdout.splitlines()
+    assert (done.returncode, lines[1]) == (0, "count 2")
+    assert 'button "Save" [focused]  <Button> 30x1 at 1,0' in lines
+    assert "<Pile>" not in done.stdout
+    assert "  generic  <Pile> 80x3" in command("inspect", "--all", "-m", "app", cwd=tmp_path).stdout
+
+
+def test_json_is_a_valid_snapshot_and_html_a_trace(tmp_path):
+    app = counter(tmp_path, "prompt_toolkit")
+    done = command("inspect", "--json", "--html", tmp_path / "t.html", "--press", "n", app)
+    assert validate_snapshot(json.loads(done.stdout)).ok
+    assert "count 1" in unpacked(tmp_path / "t.html")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--press", "Entre", "app.py"], "did you mean 'Enter'"),
+        (["--size", "big", "app.py"], "COLUMNSxROWS"),
+        (["--size", "99999x5", "app.py"], "from 1 to 1000"),
+        (["--html", "no/where.html", "app.py"], "does not exist"),
+        (["gone.py"], "there is no 'gone.py'"),
+        ([], "name the app"),
+    ],
+)
+def test_bad_input_gets_a_message(tmp_path, arguments, message):
+    counter(tmp_path, "urwid")
+    done = command("inspect", *arguments, cwd=tmp_path)
+    assert done.returncode != 0
+    assert message in done.stderr
+
+
+def test_an_app_that_crashes_shows_its_traceback(tmp_path):
+    done = command("inspect", script(tmp_path, "import urwid\n1 / 0"))
+    assert (done.returncode, "ZeroDivisionError" in done.stdout) == (1, True)
+    assert "exited with status 1" in done.stderr

@@ -1,1 +1,0 @@
-"""The version matrix: `python -m tests.matrix --help`."""

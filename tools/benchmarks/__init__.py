@@ -1,0 +1,1 @@
+"""What the probe costs: `python -m tools.benchmarks --help`."""

@@ -1,0 +1,1 @@
+"""The version matrix: `python -m tools.matrix --help`."""

@@ -1,0 +1,61 @@
+"""The cells of the matrix, taken from `targets/`."""
+
+from itertools import cycle
+from typing import NamedTuple
+
+from twinstrument.catalog.distributions import distribution_named, distributions
+from twinstrument.certify.registry import read_claims, verified_targets
+
+PYTHONS = ("3.11", "3.12", "3.13")
+RELEASE_CHECKS = "tools/matrix/release_checks.py"
+UPSTREAM_SUITE = "tools/matrix/upstream_suite.py"
+
+# The oldest and the newest release whose source distribution holds the framework's own tests.
+SHIP_THEIR_TESTS = {"urwid": ("2.6.0", "4.1.5"), "prompt_toolkit": ("3.0.29", "3.0.53")}
+
+
+class Cell(NamedTuple):
+    distribution: str
+    version: str
+    python: str
+    tests: tuple[str, ...]
+
+    @property
+    def beside(self):
+        """What has to be installed with it, where its own requirements allow too much."""
+        matrix = read_claims(distribution_named(self.distribution))["matrix"]
+        return matrix.get("beside", {}).get(self.version, [])
+
+    @property
+    def name(self):
+        suffix = "-suite" if UPSTREAM_SUITE in self.tests else ""
+        return f"{self.distribution}-{self.version}-py{self.python}{suffix}"
+
+
+def sample_cells():
+    """The newest release of each patch set with all its tests, then the frameworks' own suites."""
+    pythons = cycle(reversed(PYTHONS))
+    cells = []
+    for distribution in distributions():
+        newest = {target.patch_set: target for target in verified_targets(distribution)}
+        tests = (RELEASE_CHECKS, *read_claims(distribution)["matrix"]["full"])
+        cells += [Cell(t.distribution, t.version, next(pythons), tests) for t in newest.values()]
+    for name, versions in SHIP_THEIR_TESTS.items():
+        cells += [Cell(name, version, PYTHONS[0], (UPSTREAM_SUITE,)) for version in versions]
+    return cells
+
+
+def all_cells():
+    """Every target, with the oracles and a few real-process tests."""
+    pythons = cycle(PYTHONS)
+    cells = []
+    for distribution in distributions():
+        tests = (RELEASE_CHECKS, *read_claims(distribution)["matrix"]["quick"])
+        targets = reversed(verified_targets(distribution))
+        cells += [Cell(t.distribution, t.version, next(pythons), tests) for t in targets]
+    return cells
+
+
+def shard(cells, number, count):
+    """Shard `number` of `count`, from 1. Dealt like cards, so that each gets a like load."""
+    return cells[number - 1 :: count]

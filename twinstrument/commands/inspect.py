@@ -1,0 +1,115 @@
+"""`twinstrument inspect`: run an app, press keys, and print its screen and its tree."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from twinstrument.errors import Refusal
+from twinstrument.testing._engine import report
+from twinstrument.testing._engine.driver import Never, NotYet
+from twinstrument.testing._outline.lines import listing
+from twinstrument.testing._protocol.tree import Tree
+from twinstrument.testing._terminal.keys import parse_keys
+from twinstrument.testing.app import App, checked_size
+from twinstrument.testing.launching import launch
+
+# The terminal is ours, not the user's.
+_NOT_INHERITED = ("TERM", "COLORTERM", "COLUMNS", "LINES", "TMUX", "STY", "TERMWRIGHT_ENDPOINT",
+                  "TERMWRIGHT_TOKEN")  # fmt: skip
+_OWN_OPTIONS = ("--press", "--html", "--size", "--all", "--json")
+
+
+def main(argv: Sequence[str]) -> int:
+    options, command = _parse(list(argv))
+    if options.html and not options.html.absolute().parent.is_dir():
+        raise Refusal(f"the folder of {options.html} does not exist")
+    env = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+    try:
+        for keys in options.press:
+            parse_keys(keys)
+        app = launch(
+            command,
+            size=options.size,
+            env=env,
+            cwd=Path.cwd(),
+            home=Path.home(),
+            trace=options.html,
+        )
+    except ValueError as error:
+        raise Refusal(str(error)) from None
+    with app:
+        tree, failure = _look(app, options.press)
+        session = app._driver.session
+        hidden_in = app._driver.secrets.hidden_in
+        if options.json:
+            if tree and tree.nodes:
+                print(json.dumps(tree.snapshot, indent=2))
+        else:
+            print(hidden_in(report.framed(session.screen())))
+            if tree and tree.nodes:
+                print(hidden_in(listing(tree, layout=options.all)))
+        status = session.exit_status
+    if options.html:
+        print(f"Trace: {options.html}", file=sys.stderr)
+    if failure:
+        raise Refusal(failure)
+    if not (tree and tree.nodes):
+        why = "the app has left the screen" if status is None else report.ending(status)
+        print(f"No tree: {why}", file=sys.stderr)
+    return 0
+
+
+def _look(app: App, presses: Sequence[str]) -> tuple[Tree | None, str | None]:
+    try:
+        for keys in presses:
+            app.press(keys)
+    except AssertionError as error:
+        return None, str(error).partition("\n")[0]
+    with app._driver.task("", "inspect", None) as task:
+        try:
+            task.until(task.require_settled)
+            return task.until_tree(lambda tree: tree), None
+        except (NotYet, Never) as error:
+            return None, str(error).partition(". Keys and")[0]
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    numbers = re.fullmatch(r"\s*(\d+)\s*[xX\u00d7*,]\s*(\d+)\s*", text)
+    if numbers is None:
+        raise argparse.ArgumentTypeError("write it as COLUMNSxROWS, such as 100x30")
+    try:
+        return checked_size((int(numbers[1]), int(numbers[2])))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _parse(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
+    parser = argparse.ArgumentParser(
+        "twinstrument inspect",
+        usage="%(prog)s [options] (SCRIPT | -m MODULE | CONSOLE-SCRIPT) [ARGS...]",
+        description="Run an app in a pseudo-terminal, and print its screen and its semantic tree.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--size", type=parse_size, default=(80, 24), metavar="80x24")
+    parser.add_argument(
+        "--press", action="append", default=[], metavar="KEY", help="such as Tab or Control+p"
+    )
+    parser.add_argument("--all", action="store_true", help="list anonymous layout nodes too")
+    parser.add_argument("--json", action="store_true", help="print the snapshot instead")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write a trace page")
+    parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module")
+    parser.add_argument("app", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    options = parser.parse_args(argv)
+    command = options.app if options.module is None else ["-m", *options.module, *options.app]
+    command = command[1:] if command[:1] == ["--"] else command
+    if command in ([], ["-m"]):
+        parser.error("name the app to run")
+    if late := [word for word in command if word.partition("=")[0] in _OWN_OPTIONS]:
+        print(f"Note: {late[0]} goes to the app; put inspect's options before it", file=sys.stderr)
+    return options, command

@@ -1,0 +1,80 @@
+"""The probe's side of `termwright/3`: handshake, limits, deltas, commit and marker."""
+
+from __future__ import annotations
+
+import atexit
+import json
+import os
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from termwright.limits import ABSOLUTE_LIMITS, ProtocolLimits
+
+from twinstrument import diagnostics
+from twinstrument.ir import Frame
+from twinstrument.publishing.composer import Composer, LimitError
+from twinstrument.publishing.connection import Connection, SessionError
+from twinstrument.publishing.hello import hello_message
+from twinstrument.publishing.publisher import Publisher, send_error
+
+__all__ = ["Publisher", "snapshot_of", "start"]
+
+HANDSHAKE_TIMEOUT = 4.5  # seconds; the app's start is held up for less than five
+
+
+def start(endpoint: str, token: str, frameworks: Mapping[str, str]) -> Publisher | None:
+    """Open the process's session. On any failure, log why and return None."""
+    deadline = time.monotonic() + HANDSHAKE_TIMEOUT
+    deltas = _switch("TWINSTRUMENT_DELTAS", default=True)
+    connection = None
+    try:
+        connection = Connection(endpoint, HANDSHAKE_TIMEOUT)
+        connection.send(json.dumps(hello_message(token, frameworks, deltas=deltas)))
+        ack, *later = _first_messages(connection, deadline)
+        strict = _switch("TWINSTRUMENT_STRICT", default=False)
+        try:
+            publisher = Publisher(connection, token, ack, deltas=deltas, strict=strict)
+        except LimitError as error:
+            reason = f"the driver's limits are too small: {error}"
+            raise SessionError(reason, "limit-exceeded") from None
+        publisher.handle(later)
+    except SessionError as error:
+        diagnostics.log_uninstrumented(str(error).replace(token, "<token>"))
+        if connection is not None:
+            send_error(connection, error)
+            connection.close()
+        return None
+    atexit.register(publisher.at_exit)
+    os.register_at_fork(
+        before=publisher.before_fork,
+        after_in_parent=publisher.after_fork_in_parent,
+        after_in_child=publisher.after_fork_in_child,
+    )
+    return publisher
+
+
+def snapshot_of(frame: Frame, limits: ProtocolLimits = ABSOLUTE_LIMITS) -> dict[str, Any]:
+    """Return the snapshot that a driver would get for this frame, with no session."""
+    snapshot: dict[str, Any] = json.loads(Composer(limits, "-").compose(frame).text("-", 1))
+    return snapshot
+
+
+def _first_messages(connection: Connection, deadline: float) -> list[dict[str, Any]]:
+    messages: list[dict[str, Any]] = []
+    while not messages:
+        if not connection.wait(deadline, to_read=True):
+            raise SessionError(f"no acknowledgement from the driver in {HANDSHAKE_TIMEOUT} s")
+        connection.flush()
+        messages = connection.receive()
+    first = messages[0]
+    if first["type"] == "error":
+        raise SessionError(f"the driver refused us with {first['code']}: {first['message']}")
+    if first["type"] != "hello-ack":
+        raise SessionError(f"{first['type']} instead of an acknowledgement", "malformed")
+    return messages
+
+
+def _switch(variable: str, *, default: bool) -> bool:
+    setting = os.environ.get(variable, "").strip().lower()
+    return setting not in ("0", "false", "no", "off") if setting else default

@@ -1,0 +1,1 @@
+"""What runs a test's steps: waiting, actions, queries and reports."""

@@ -1,0 +1,94 @@
+"""Reach a control by pressing one key, again and again."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import partial
+
+from twinstrument.testing._engine.actions import at_most_one, press
+from twinstrument.testing._engine.driver import Never, NotYet, Task
+from twinstrument.testing._engine.queries import Query
+from twinstrument.testing._outline.lines import describe
+from twinstrument.testing._protocol.tree import Node, Tree
+from twinstrument.testing._terminal.keys import Chord
+
+__tracebackhide__ = True
+
+_LATE_MOVE_SECONDS = 1.0  # an app may move the focus from a timer or a thread
+_MOST_NAMED = 12
+
+
+def press_until(task: Task, query: Query, chords: Sequence[Chord], state: str) -> None:
+    """Never press again before the last press is seen to have moved something."""
+    task.wait_until_ready()
+    tree = task.until_tree(_shown, newest=True)
+    seen: set[Hashable] = set()
+    passed: dict[str, None] = {}
+    while not _has_arrived(query, tree, state):
+        place, focused = _place(tree), tree.focused
+        passed |= {describe(node): None for node in tree.nodes if node.state.get(state)}
+        trail = f"It passed: {', '.join(list(passed)[-_MOST_NAMED:]) or 'nothing'}"
+        if place in seen:
+            raise Never(f"the key goes round in a circle that does not include it. {trail}")
+        if task.is_overdue:
+            raise NotYet(f"it was not reached. {trail}")
+        seen.add(place)
+        press(task, chords)
+        task.until_tree(lambda tree: None, newest=True)
+        try:
+            tree = task.until_tree(partial(_moved, place), newest=True, at_most=_LATE_MOVE_SECONDS)
+        except NotYet:
+            raise Never(f"the key moves no further; try another. {trail}") from None
+        if state == "focused" and focused and _was_edited(focused, tree):
+            raise Never(f"the key edits {describe(focused)} instead of leaving it; try another")
+
+
+def _shown(tree: Tree) -> Tree:
+    if not tree.nodes:
+        raise NotYet("the app shows no frame")
+    return tree
+
+
+def _moved(place: Hashable, tree: Tree) -> Tree:
+    if _place(_shown(tree)) == place:
+        raise NotYet
+    return tree
+
+
+def _has_arrived(query: Query, tree: Tree, state: str) -> bool:
+    node, _ = at_most_one(query, tree)
+    return node is not None and has_state(node, state)
+
+
+def has_state(node: Node, state: str) -> bool:
+    """A row counts as focused when the keys go to something in it, and so does its text."""
+    if node.state.get(state):
+        return True
+    if state == "focused" and node.role in ("listitem", "row", "cell"):
+        return any(each.state.get(state) for each in node.walk())
+    if node.role in ("text", "generic") and not node.state.keys() & {state}:
+        owner = next((each for each in node.ancestors() if state in each.state), None)
+        return owner is not None and owner.role != "list" and bool(owner.state[state])
+    return False
+
+
+def _was_edited(field: Node, tree: Tree) -> bool:
+    now = tree.by_id.get(field.id)
+    return now is not None and now is tree.focused and now.value != field.value
+
+
+def _place(tree: Tree) -> Hashable:
+    """Where the keys are. Ids are no part of it, since an app may rebuild its widgets."""
+    cursor = tree.snapshot.get("cursor", {})
+    marked = tuple(
+        (node.role, node.name, node.intended_rect, bool(node.state.get("focused")))
+        for node in tree.nodes
+        if node.state.get("focused") or node.state.get("selected")
+    )
+    # Scrolling past text that takes no focus is a move too.
+    scrolled = tuple(
+        (str(node.wire.get("scroll")), *((c.name, c.intended_rect) for c in node.children))
+        for node in tree.nodes
+        if node.role == "list" or "scroll" in node.wire
+    )
+    return cursor.get("row"), cursor.get("column"), marked, scrolled

@@ -1,0 +1,1 @@
+"""Tree outlines: writing them, reading them, and comparing a tree with one."""

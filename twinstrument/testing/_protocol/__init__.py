@@ -1,0 +1,1 @@
+"""The driver's side of `termwright/3`: messages, markers, and the tree that they carry."""

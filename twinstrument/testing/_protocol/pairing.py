@@ -1,0 +1,65 @@
+"""Join each committed tree with the screen as it stood at that revision's marker."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+
+from twinstrument.testing._protocol.deltas import Json
+from twinstrument.testing._protocol.tree import Tree
+from twinstrument.testing._terminal.emulator import Screen
+
+_MOST_WAITING = 4096
+
+
+@dataclass(frozen=True)
+class PairedFrame:
+    """One paired revision."""
+
+    snapshot: Json
+    screen: Screen
+    time: float  # monotonic
+
+    @property
+    def revision(self) -> int:
+        return int(self.snapshot["revision"])
+
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree(self.snapshot, self.screen.text)
+
+
+class Pairing:
+    """Either half may come first. A pair discards every older half."""
+
+    def __init__(self) -> None:
+        self._trees: dict[int, Json] = {}
+        self._screens: dict[int, Screen] = {}
+        self._paired = 0
+
+    @property
+    def waiting(self) -> bool:
+        """Whether half of a revision newer than the last pair has arrived."""
+        return bool(self._trees or self._screens)
+
+    def add_tree(self, snapshot: Json) -> PairedFrame | None:
+        self._trees[snapshot["revision"]] = snapshot
+        return self._pair(snapshot["revision"])
+
+    def add_marker(self, revision: int, screen: Screen) -> PairedFrame | None:
+        self._screens[revision] = screen
+        return self._pair(revision)
+
+    def _pair(self, revision: int) -> PairedFrame | None:
+        frame = None
+        if revision > self._paired and revision in self._trees and revision in self._screens:
+            self._paired = revision
+            frame = PairedFrame(self._trees[revision], self._screens[revision], time.monotonic())
+        for halves in (self._trees, self._screens):
+            if revision <= self._paired:
+                for older in [key for key in halves if key <= self._paired]:
+                    del halves[older]
+            if len(halves) > _MOST_WAITING:
+                del halves[next(iter(halves))]
+        return frame
