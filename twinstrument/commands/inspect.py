@@ -12,7 +12,7 @@ from pathlib import Path
 
 from twinstrument.errors import Refusal
 from twinstrument.testing._engine import report
-from twinstrument.testing._engine.driver import Never, NotYet
+from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._outline.lines import listing
 from twinstrument.testing._protocol.tree import Tree
 from twinstrument.testing._terminal.keys import parse_keys

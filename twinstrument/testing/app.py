@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Self
 
 from twinstrument.testing._engine import actions, report
-from twinstrument.testing._engine.driver import Driver, NotYet
+from twinstrument.testing._engine.driver import Driver
+from twinstrument.testing._engine.errors import NotYet
 from twinstrument.testing._engine.queries import Query, call
 from twinstrument.testing._outline.lines import lines_of, outline
 from twinstrument.testing._terminal.keys import parse_keys

@@ -9,7 +9,8 @@ from typing import Literal, overload
 
 from twinstrument.testing._engine import report
 from twinstrument.testing._engine.actions import at_most_one, only
-from twinstrument.testing._engine.driver import Never, NotYet, Task
+from twinstrument.testing._engine.driver import Task
+from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.queries import call
 from twinstrument.testing._engine.tree_assertions import match_tree
 from twinstrument.testing._outline.lines import describe

@@ -8,7 +8,8 @@ from functools import partial
 from typing import Any, Literal, TypeVar
 
 from twinstrument.testing._engine import actions, navigation, queries
-from twinstrument.testing._engine.driver import Driver, Never, NotYet, Task
+from twinstrument.testing._engine.driver import Driver, Task
+from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.queries import Query, Selector, call
 from twinstrument.testing._protocol.texts import TextMatch, checked_text, matches, text_content
 from twinstrument.testing._protocol.tree import Node, Tree

@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from twinstrument.testing._engine.driver import Never, NotYet, Task
+from twinstrument.testing._engine.driver import Task
+from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.queries import Query
 from twinstrument.testing._engine.report import candidates
 from twinstrument.testing._outline.lines import describe

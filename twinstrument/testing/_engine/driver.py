@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from twinstrument.diagnostics import UNINSTRUMENTED
 from twinstrument.testing._engine import report
+from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.pace import Pace
 from twinstrument.testing._engine.queries import Query
 from twinstrument.testing._engine.secrets import HIDDEN, Secrets
@@ -35,14 +36,6 @@ _FIRST_LOOK, _LAST_LOOK = 0.0001, 0.02
 _STARTING_SECONDS, _ASLEEP_AT_START = 30, 0.5
 _MOST_UNSEEN_FRAMES = 256
 _STILL_WORKS = "Keys and expect(app).to_contain_text() still work"
-
-
-class NotYet(Exception):
-    """A check does not hold on this frame. The message says what was seen instead."""
-
-
-class Never(Exception):
-    """Waiting cannot help. The message names the cause and the next step."""
 
 
 class Runner(NamedTuple):

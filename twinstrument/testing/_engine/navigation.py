@@ -6,7 +6,8 @@ from collections.abc import Hashable, Sequence
 from functools import partial
 
 from twinstrument.testing._engine.actions import at_most_one, press
-from twinstrument.testing._engine.driver import Never, NotYet, Task
+from twinstrument.testing._engine.driver import Task
+from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.queries import Query
 from twinstrument.testing._outline.lines import describe
 from twinstrument.testing._protocol.tree import Node, Tree
