@@ -56,6 +56,7 @@ class Scope:
         return self._then(queries.by_label(text, exact))
 
     def get_by_test_id(self, test_id: TextMatch) -> Locator:
+        """Find a node by the whole `test_id` of its annotation."""
         return self._then(queries.by_field("get_by_test_id", "testId", test_id))
 
     def get_by_type(self, framework_type: TextMatch) -> Locator:
@@ -107,10 +108,12 @@ class Locator(Scope):
 
     @property
     def first(self) -> Locator:
+        """The first match, in document order."""
         return self._then(queries.at("first", 0))
 
     @property
     def last(self) -> Locator:
+        """The last match, in document order."""
         return self._then(queries.at("last", -1))
 
     def nth(self, index: int) -> Locator:
@@ -129,11 +132,14 @@ class Locator(Scope):
         return self._read("count", count)
 
     def all(self) -> list[Locator]:
+        """Return a locator for each match in the current frame."""
         return [self.nth(index) for index in range(self.count())]
 
     def is_visible(self) -> bool:
+        """Tell whether some of it is on the screen now. To wait, use `to_be_visible`."""
+
         def visible(tree: Tree) -> bool:
-            node, doubt = actions.at_most_one(self._query, tree)
+            node, doubt = queries.at_most_one(self._query, tree)
             if node is None and doubt:
                 raise Never(f"nothing matches, but {doubt}")
             return bool(node and node.visible)
@@ -141,11 +147,14 @@ class Locator(Scope):
         return self._read("is_visible", visible)
 
     def text_content(self, *, timeout: float | None = None) -> str:
+        """Return the text of the node and of all that is displayed in it."""
         return text_content(self._node("text_content", timeout))
 
     def input_value(self, *, timeout: float | None = None) -> str:
+        """Return the value of a textbox or progress bar. A masked one is never known."""
+
         def value(tree: Tree) -> str:
-            if (text := actions.only(self._query, tree).value) is None:
+            if (text := queries.only(self._query, tree).value) is None:
                 raise NotYet("its value is not known")
             return text
 
@@ -161,6 +170,7 @@ class Locator(Scope):
             actions.click(task, self._query)
 
     def dblclick(self, *, timeout: float | None = None) -> None:
+        """Click twice. It fails if the first click moves the node away."""
         with self._action("dblclick()", timeout) as task:
             actions.click(task, self._query, times=2)
 
@@ -175,6 +185,7 @@ class Locator(Scope):
             actions.set_checked(task, self._query, True)
 
     def uncheck(self, *, timeout: float | None = None) -> None:
+        """Clear a checkbox, as `check` sets it, and wait for the new state."""
         with self._action("uncheck()", timeout) as task:
             actions.set_checked(task, self._query, False)
 
@@ -202,6 +213,7 @@ class Locator(Scope):
             self._note("type", actions.type_text(task, text))
 
     def paste(self, text: str, *, timeout: float | None = None) -> None:
+        """Focus the node and paste at its cursor, bracketed if the app has asked for that."""
         with self._action("paste(…)", timeout) as task:
             actions.focus(task, self._query)
             self._note("paste", actions.paste(task, text))
@@ -221,7 +233,7 @@ class Locator(Scope):
         return self
 
     def _node(self, method: str, timeout: float | None) -> Node:
-        return self._read(method, partial(actions.only, self._query), timeout)
+        return self._read(method, partial(queries.only, self._query), timeout)
 
     def _read(self, method: str, read: Callable[[Tree], T], timeout: float | None = None) -> T:
         with self._driver.task("", f"{self!r}.{method}()", timeout, self._query) as task:

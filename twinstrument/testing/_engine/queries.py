@@ -7,6 +7,8 @@ from difflib import SequenceMatcher, get_close_matches
 from typing import NamedTuple
 
 from twinstrument.ir import ROLE_NAMES
+from twinstrument.testing._engine.errors import Never, NotYet
+from twinstrument.testing._outline.lines import candidates
 from twinstrument.testing._protocol.texts import TextMatch, checked_text, matches, own_text, quoted
 from twinstrument.testing._protocol.tree import Node, Tree
 
@@ -66,6 +68,23 @@ class Query(NamedTuple):
 
         scored = sorted(((likeness(node), node) for node in tree.nodes), key=lambda x: -x[0])
         return [node for score, node in scored[:_NEAR_MISSES] if score >= _LEAST_LIKENESS]
+
+
+def at_most_one(query: Query, tree: Tree) -> tuple[Node | None, str | None]:
+    nodes, doubt = query.find(tree)
+    if len(nodes) > 1:
+        raise Never(
+            f"{len(nodes)} nodes match; narrow it with exact=True, a parent, .filter() or .nth()\n"
+            + candidates(nodes)
+        )
+    return nodes[0] if nodes else None, doubt
+
+
+def only(query: Query, tree: Tree) -> Node:
+    node, doubt = at_most_one(query, tree)
+    if node is None:
+        raise NotYet(f"nothing matches, but {doubt}" if doubt else "nothing matches")
+    return node
 
 
 def call(method: str, *arguments: object, **keywords: object) -> str:

@@ -6,10 +6,9 @@ import difflib
 import os
 from collections.abc import Callable
 
-from twinstrument.testing._engine.actions import only
 from twinstrument.testing._engine.driver import Task
 from twinstrument.testing._engine.errors import Never, NotYet
-from twinstrument.testing._engine.queries import Query, blind_spot
+from twinstrument.testing._engine.queries import Query, blind_spot, only
 from twinstrument.testing._outline import patterns
 from twinstrument.testing._outline.lines import Line, lines_of, outline
 from twinstrument.testing._protocol.tree import Tree

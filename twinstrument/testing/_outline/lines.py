@@ -9,6 +9,7 @@ from twinstrument.testing._protocol.texts import printable, quoted
 from twinstrument.testing._protocol.tree import Node, Tree
 
 LISTED_STATES = ("checked", "disabled", "expanded", "focused", "level", "selected")
+_MOST_LISTED = 10
 
 
 class Line(NamedTuple):
@@ -65,6 +66,12 @@ def listing(tree: Tree, *, layout: bool = False, widest: int = 100) -> str:
         text = text if len(text) <= widest else f"{text[: widest - 31]}…{text[-30:]}"
         rows.append(f"{'  ' * depth}{text}  <{printable(node.framework_type)}> {place_of(node)}")
     return "\n".join(rows)
+
+
+def candidates(nodes: Sequence[Node]) -> str:
+    """Return a line for each of the first few nodes, with its place."""
+    lines = [f"{describe(node)}  {place_of(node)}" for node in nodes[:_MOST_LISTED]]
+    return "\n".join(lines + ["…"] * (len(nodes) > _MOST_LISTED))
 
 
 def place_of(node: Node) -> str:

@@ -1,19 +1,14 @@
-"""`expect`: assertions that retry on each frame. A fact that is not known passes none of them."""
+"""Assertions on the nodes that a locator finds."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
-from typing import Literal, overload
+from typing import Literal
 
-from twinstrument.testing._engine import report
-from twinstrument.testing._engine.actions import at_most_one, only
-from twinstrument.testing._engine.driver import Task
 from twinstrument.testing._engine.errors import Never, NotYet
-from twinstrument.testing._engine.queries import call
-from twinstrument.testing._engine.tree_assertions import match_tree
-from twinstrument.testing._outline.lines import describe
+from twinstrument.testing._engine.queries import at_most_one, call, only
+from twinstrument.testing._outline.lines import candidates, describe
 from twinstrument.testing._protocol.texts import (
     TextMatch,
     checked_text,
@@ -23,95 +18,20 @@ from twinstrument.testing._protocol.texts import (
     text_content,
 )
 from twinstrument.testing._protocol.tree import Node, Tree
-from twinstrument.testing._terminal.environment import StrPath
-from twinstrument.testing.app import App
-from twinstrument.testing.locator import Locator, Scope
-from twinstrument.testing.polling import Poll
+from twinstrument.testing.assertions.base import Assertions, Timeout
 
 __tracebackhide__ = True
 
-Timeout = float | None
 
+class LocatorAssertions(Assertions):
+    """Returned by `expect(locator)`. Each retries until its timeout, in milliseconds."""
 
-class _Assertions:
-    def __init__(self, scope: Scope) -> None:
-        self._scope, self._query = scope, scope._query
-
-    def to_match_tree(
-        self, outline: StrPath, *, partial: bool = False, timeout: Timeout = None
-    ) -> None:
-        """Compare with an outline, or with the file at a Path: exactly, unless `partial`."""
-        with self._task(True, "to_match_tree(…)", timeout) as task:
-            match_tree(task, self._query, outline, partial=partial, wanted=True)
-
-    def not_to_match_tree(
-        self, outline: StrPath, *, partial: bool = False, timeout: Timeout = None
-    ) -> None:
-        with self._task(False, "to_match_tree(…)", timeout) as task:
-            match_tree(task, self._query, outline, partial=partial, wanted=False)
-
-    def _task(self, wanted: bool, matcher: str, timeout: Timeout) -> AbstractContextManager[Task]:
-        label = f"expect({self._scope!r}).{'' if wanted else 'not_'}{matcher}"
-        return self._scope._driver.task("assertion", label, timeout, self._query)
-
-
-class AppAssertions(_Assertions):
-    def to_contain_text(self, text: TextMatch, *, timeout: Timeout = None) -> None:
-        """Look for text on the screen. This needs no tree."""
-        self._screen(True, text, timeout)
-
-    def not_to_contain_text(self, text: TextMatch, *, timeout: Timeout = None) -> None:
-        self._screen(False, text, timeout)
-
-    def to_exit(self, status: int = 0, *, timeout: Timeout = None) -> None:
-        """Wait for this exit status. Death by a signal is minus its number."""
-        with self._task(True, call("to_exit", status), timeout) as task:
-
-            def exited() -> None:
-                if (actual := task.session.exit_status) is None:
-                    raise NotYet("the app is still running")
-                if actual != status:
-                    raise Never(report.ending(actual))
-
-            task.until(exited)
-
-    def not_to_exit(self, *, timeout: Timeout = None) -> None:
-        """Pass if the app has dealt with the last input and goes on."""
-        with self._task(False, "to_exit()", timeout) as task:
-
-            def goes_on() -> None:
-                task.require_settled()
-                if task.session.exit_status is not None:
-                    raise Never(report.ending(task.session.exit_status))
-
-            task.until(goes_on)
-
-    def _screen(self, wanted: bool, text: TextMatch, timeout: Timeout) -> None:
-        with self._task(wanted, call("to_contain_text", checked_text(text)), timeout) as task:
-            session, pace, frames = task.session, task.driver.pace, task.driver.arrivals
-
-            def shown() -> None:
-                if not pace.caught_up():
-                    frames.clear()
-                task.require_caught_up()
-                if not wanted:  # half a frame, or a crash, lacks any text
-                    task.require_settled()
-                    if session.exit_status is not None and report.has_crashed(session):
-                        raise Never(report.ending(session.exit_status))
-                screens = [session.screen(), *(frame.screen for frame in frames if wanted)]
-                frames.clear()
-                if any(contains(text, screen.text) for screen in screens) != wanted:
-                    raise NotYet(f"it is {'not ' if wanted else ''}on the screen")
-
-            task.until(shown)
-
-
-class LocatorAssertions(_Assertions):
     def to_be_visible(self, *, timeout: Timeout = None) -> None:
         """Some of it is on the screen. Being covered by a dialog does not hide it."""
         self._visible(True, "to_be_visible()", True, timeout)
 
     def not_to_be_visible(self, *, timeout: Timeout = None) -> None:
+        """The same as `to_be_hidden`."""
         self._visible(False, "to_be_visible()", False, timeout)
 
     def to_be_hidden(self, *, timeout: Timeout = None) -> None:
@@ -119,46 +39,59 @@ class LocatorAssertions(_Assertions):
         self._visible(True, "to_be_hidden()", False, timeout)
 
     def not_to_be_hidden(self, *, timeout: Timeout = None) -> None:
+        """The same as `to_be_visible`."""
         self._visible(False, "to_be_hidden()", True, timeout)
 
     def to_be_focused(self, *, timeout: Timeout = None) -> None:
+        """The keys go to this node."""
         self._state(True, "to_be_focused()", "focused", True, timeout)
 
     def not_to_be_focused(self, *, timeout: Timeout = None) -> None:
+        """The keys are known to go elsewhere."""
         self._state(False, "to_be_focused()", "focused", True, timeout)
 
     def to_be_checked(
         self, *, checked: bool | Literal["mixed"] = True, timeout: Timeout = None
     ) -> None:
+        """A checkbox or radio button is checked, or has the state given as `checked`."""
         self._state(True, _checked_call(checked), "checked", checked, timeout)
 
     def not_to_be_checked(
         self, *, checked: bool | Literal["mixed"] = True, timeout: Timeout = None
     ) -> None:
+        """It is known to have another state than `checked`."""
         self._state(False, _checked_call(checked), "checked", checked, timeout)
 
     def to_be_selected(self, *, timeout: Timeout = None) -> None:
+        """It is the current item of its list, menu, table or tabs."""
         self._state(True, "to_be_selected()", "selected", True, timeout)
 
     def not_to_be_selected(self, *, timeout: Timeout = None) -> None:
+        """It can be selected, and is not."""
         self._state(False, "to_be_selected()", "selected", True, timeout)
 
     def to_be_expanded(self, *, timeout: Timeout = None) -> None:
+        """It shows what it can fold away."""
         self._state(True, "to_be_expanded()", "expanded", True, timeout)
 
     def not_to_be_expanded(self, *, timeout: Timeout = None) -> None:
+        """It can be expanded, and is not."""
         self._state(False, "to_be_expanded()", "expanded", True, timeout)
 
     def to_be_enabled(self, *, timeout: Timeout = None) -> None:
+        """It is known not to be disabled."""
         self._state(True, "to_be_enabled()", "disabled", False, timeout)
 
     def not_to_be_enabled(self, *, timeout: Timeout = None) -> None:
+        """The same as `to_be_disabled`."""
         self._state(False, "to_be_enabled()", "disabled", False, timeout)
 
     def to_be_disabled(self, *, timeout: Timeout = None) -> None:
+        """The framework or an annotation says that it takes no input."""
         self._state(True, "to_be_disabled()", "disabled", True, timeout)
 
     def not_to_be_disabled(self, *, timeout: Timeout = None) -> None:
+        """The same as `to_be_enabled`."""
         self._state(False, "to_be_disabled()", "disabled", True, timeout)
 
     def to_have_value(self, value: TextMatch, *, timeout: Timeout = None) -> None:
@@ -166,6 +99,7 @@ class LocatorAssertions(_Assertions):
         self._value(True, value, timeout)
 
     def not_to_have_value(self, value: TextMatch, *, timeout: Timeout = None) -> None:
+        """The value is known, and is another."""
         self._value(False, value, timeout)
 
     def to_have_text(
@@ -177,12 +111,15 @@ class LocatorAssertions(_Assertions):
     def not_to_have_text(
         self, text: TextMatch | Sequence[TextMatch], *, timeout: Timeout = None
     ) -> None:
+        """The text is known to be another."""
         self._text(False, "to_have_text", _is_whole, text, timeout)
 
     def to_contain_text(self, text: TextMatch, *, timeout: Timeout = None) -> None:
+        """The text of the node, or of what is in it, has this part, in this case."""
         self._text(True, "to_contain_text", contains, checked_text(text), timeout)
 
     def not_to_contain_text(self, text: TextMatch, *, timeout: Timeout = None) -> None:
+        """The whole text is known, and lacks this part."""
         self._text(False, "to_contain_text", contains, checked_text(text), timeout)
 
     def to_have_count(self, count: int, *, timeout: Timeout = None) -> None:
@@ -190,6 +127,7 @@ class LocatorAssertions(_Assertions):
         self._count(True, count, timeout)
 
     def not_to_have_count(self, count: int, *, timeout: Timeout = None) -> None:
+        """The number of matches is known to be another."""
         self._count(False, count, timeout)
 
     def _hold(
@@ -268,7 +206,7 @@ class LocatorAssertions(_Assertions):
             if doubt and len(nodes) <= count:
                 raise NotYet(f"{len(nodes)} match, but {doubt}")
             if (len(nodes) == count) != wanted:
-                raise NotYet(f"{len(nodes)} match\n{report.candidates(nodes)}".rstrip())
+                raise NotYet(f"{len(nodes)} match\n{candidates(nodes)}".rstrip())
 
         self._hold(wanted, call("to_have_count", count), check, timeout)
 
@@ -290,23 +228,3 @@ def _unknown_text(nodes: list[Node]) -> str | None:
         if top.source_of("name") == "annotation" and not top.children and top.role != "textbox":
             return f"an annotation has replaced the text of {describe(top)}"
     return None
-
-
-class _Expect:
-    @overload
-    def __call__(self, subject: App) -> AppAssertions: ...
-    @overload
-    def __call__(self, subject: Locator) -> LocatorAssertions: ...
-    def __call__(self, subject: App | Locator) -> AppAssertions | LocatorAssertions:
-        if isinstance(subject, App):
-            return AppAssertions(subject)
-        if isinstance(subject, Locator):
-            return LocatorAssertions(subject)
-        raise TypeError("expect() takes an app or a locator; for a function, use expect.poll()")
-
-    def poll(self, read: Callable[[], object], *, timeout: float = 5000) -> Poll:
-        """Assert on what a function returns, such as the text of a file that the app writes."""
-        return Poll(read, timeout)
-
-
-expect = _Expect()
