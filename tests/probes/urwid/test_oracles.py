@@ -95,3 +95,10 @@ def test_what_is_reused_equals_what_is_made_from_scratch():
         assert compared > 300, compared
     """
     assert in_patched_process("urwid", source) is None
+
+
+def test_an_oracle_that_can_judge_no_case_fails():
+    skip_all = "routing.trace = lambda *arguments: None\nrouting.check_focus(range(20))"
+    failure = in_patched_process("urwid", ORACLES + skip_all)
+    assert failure.startswith("AssertionError: only 0 of")
+    assert failure.endswith("keys could be judged")

@@ -56,7 +56,7 @@ def _traits(cls: type, stand_in: Kind | None = None) -> _Traits:
 
 
 def view_of(box: Box) -> View:
-    view = box.view
+    view: View | None = box.view
     if view is None:
         is_sealed = _traits(type(box.widget)).is_sealed
         view = View(box, is_sealed is not None and is_sealed(box.widget))
@@ -73,7 +73,7 @@ def current_object(box: Box) -> Object:
 
 
 def _forget_stale(box: Box) -> bool:
-    view = box.view
+    view: View | None = box.view
     if view is None:
         return False
     is_scaffolding = view.object is None  # the watches of all that is in it are with its owner
@@ -87,7 +87,7 @@ def _forget_stale(box: Box) -> bool:
 
 
 def _object_of(box: Box) -> Object:
-    view = box.view or view_of(box)
+    view: View = box.view or view_of(box)
     if view.object is not None:
         return view.object
     widget = view.widget
@@ -133,7 +133,6 @@ def _add_children(view: View, traits: _Traits, children: list[Child]) -> None:
     for member in placed:
         box = member.box
         built = _object_of(box)
-        assert box.view is not None
         view.watches += box.view.watches
         children.append(
             Child(

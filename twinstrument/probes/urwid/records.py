@@ -8,12 +8,9 @@ what the app renders. These functions run for every canvas operation and do the 
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from twinstrument.ir import Rect
-
-if TYPE_CHECKING:
-    from twinstrument.probes.urwid.views import View
 
 WRAPPED = object()
 """The position of a canvas that was wrapped, not combined or joined with others."""
@@ -48,7 +45,7 @@ class Box:
         self.focus = focus
         self.width: int = canvas.cols()
         self.height: int = canvas.rows()
-        self.view: View | None = None
+        self.view: Any = None  # a later stage keeps its result here, as on `ir.Object.memo`
         recorded = canvas.__dict__
         self.note: Any = recorded.get("_tw_note")
         self.lines: list[bytes] | None = None

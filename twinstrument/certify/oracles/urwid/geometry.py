@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from twinstrument.certify.oracles.urwid import widgets
-from twinstrument.certify.oracles.urwid.scenes import Scene, check_each, expect, rounds
+from twinstrument.certify.oracles.urwid.scenes import DrawnLayout, check_each, expect, rounds
 from twinstrument.probes.subjects import identity_of
 from twinstrument.publishing import snapshot_of
 
@@ -25,26 +25,26 @@ def cells_of(rect: dict[str, int]) -> Iterator[tuple[int, int]]:
             yield row, column
 
 
-def _check(seed: int, scene: Scene) -> None:
-    predicted = _paint(scene)
-    for row, line in enumerate(scene.cells):
+def _check(seed: int, drawn: DrawnLayout) -> None:
+    predicted = _paint(drawn)
+    for row, line in enumerate(drawn.cells):
         for column, painted in enumerate(line):
             expected = predicted.get((row, column))
             if painted != expected:
                 raise AssertionError(
                     f"row {row}, column {column} shows {painted}, and the tree says {expected}"
                 )
-    cursor = scene.frame.cursor
+    cursor = drawn.frame.cursor
     published = cursor and (cursor.column, cursor.row)
-    expect(published == scene.canvas.cursor, lambda: f"the cursor is not at {published}")
+    expect(published == drawn.canvas.cursor, lambda: f"the cursor is not at {published}")
 
 
-def _paint(scene: Scene) -> dict[tuple[int, int], Any]:
+def _paint(drawn: DrawnLayout) -> dict[tuple[int, int], Any]:
     """Work out each cell's attribute from the snapshot alone."""
-    made = {identity_of(widget): widget for widget in scene.layout.made.values()}
+    made = {identity_of(widget): widget for widget in drawn.layout.made.values()}
     tints: dict[str | None, Any] = {}
     predicted = {}
-    for node in snapshot_of(scene.frame)["nodes"]:
+    for node in snapshot_of(drawn.frame)["nodes"]:
         identity = identity_in(node["id"])
         widget = made.get(identity)
         tint = (identity,) if isinstance(widget, widgets.Tint) else tints.get(node.get("parentId"))

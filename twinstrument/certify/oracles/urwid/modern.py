@@ -24,7 +24,7 @@ _SIZE = (24, 8)
 _NAMED = ("button", "cell", "menuitem", "tab")
 
 
-class Scene:
+class Mounted:
     """A widget on a screen, and what it last did, as the name of the item that it did it to."""
 
     def __init__(self, widget: Any, effect: Callable[[], object] = lambda: None) -> None:
@@ -37,7 +37,7 @@ class Scene:
         self.canvas = self.root.render(_SIZE, focus=True)
         self.tree = Tree(snapshot_of(frame_of(self.canvas, _SIZE)))
 
-    def press(self, *keys: str) -> Scene:
+    def press(self, *keys: str) -> Mounted:
         for key in keys:
             self.root.keypress(_SIZE, key)
             self.draw()
@@ -81,16 +81,16 @@ def _takes(cls: Any, parameter: str) -> bool:
     return parameter in inspect.signature(cls).parameters
 
 
-def _compare(build: Callable[[], Scene], meant: Callable[[Node], object]) -> Scene:
+def _compare(build: Callable[[], Mounted], meant: Callable[[Node], object]) -> Mounted:
     """`meant` gives the effect that a click on a node should have, or None to leave it alone."""
-    scene, clicks = build(), 0
-    for node in scene.tree.nodes:
+    mounted, clicks = build(), 0
+    for node in mounted.tree.nodes:
         if node.role in _NAMED and node.visible_rect and node.visible_rect == node.intended_rect:
-            painted = scene.text_in(node.visible_rect)
+            painted = mounted.text_in(node.visible_rect)
             expect(node.name in painted, partial("{} is painted as {!r}".format, node, painted))
         if (wanted := meant(node)) is None or node.visible_rect is None:
             continue
-        cells = [cell for cell in scene.tree.cells(node) if cell in cells_of(node.visible_rect)]
+        cells = [cell for cell in mounted.tree.cells(node) if cell in cells_of(node.visible_rect)]
         expect(cells or not node.visible, partial("{} owns no cell".format, node))
         for cell in dict.fromkeys(cells[:1] + cells[-1:]):
             fresh = build()
@@ -99,7 +99,7 @@ def _compare(build: Callable[[], Scene], meant: Callable[[Node], object]) -> Sce
             if (effect := fresh.effect()) != wanted:
                 raise AssertionError(f"a click on {node} at {cell} acts on {effect!r}")
     expect(clicks, lambda: "nothing could be clicked")
-    return scene
+    return mounted
 
 
 def _named(role: str) -> Callable[[Node], str | None]:
@@ -107,54 +107,54 @@ def _named(role: str) -> Callable[[Node], str | None]:
 
 
 def _tabs() -> None:
-    def build(count: int, **options: Any) -> Scene:
+    def build(count: int, **options: Any) -> Mounted:
         pages = [(f"tab{n}", urwid.Button(f"in{n}")) for n in range(count)]
         tabs = urwid.Tabs(pages, selected=count // 2, bar_selectable=True, **options)
-        return Scene(tabs, lambda: f"tab{tabs.focus_position}")
+        return Mounted(tabs, lambda: f"tab{tabs.focus_position}")
 
     for options in ({"bar_position": "bottom", "underline": ("-", "=")}, {"dividechars": 0}):
         _compare(partial(build, 9, **options), _named("tab"))
-    scene = _compare(partial(build, 3), _named("tab"))
-    scene.shows("button", "in1", state="focused")
-    scene.press("up", "right").shows("tab", "tab2", state="focused")
-    scene.shows("tab", "tab1", state="selected")
-    scene.press("enter").shows("tab", "tab2", state="selected")
+    mounted = _compare(partial(build, 3), _named("tab"))
+    mounted.shows("button", "in1", state="focused")
+    mounted.press("up", "right").shows("tab", "tab2", state="focused")
+    mounted.shows("tab", "tab1", state="selected")
+    mounted.press("enter").shows("tab", "tab2", state="selected")
 
 
 def _collapsible() -> None:
-    def build() -> Scene:
+    def build() -> Mounted:
         acted: list[str] = []
         body = urwid.Pile([urwid.Button(name, lambda b: acted.append(b.label)) for name in "ab"])
         section = urwid.Collapsible("More", body, expanded=True)
-        return Scene(section, lambda: acted[0] if acted else section.expanded or "More")
+        return Mounted(section, lambda: acted[0] if acted else section.expanded or "More")
 
-    scene = _compare(build, _named("button"))
-    scene.shows("button", "More", state="expanded")
-    scene.press("down", "down").shows("button", "b", state="focused")
-    scene.press("up", "up", "enter").shows("button", "More")
-    scene.shows("button", state="expanded")
+    mounted = _compare(build, _named("button"))
+    mounted.shows("button", "More", state="expanded")
+    mounted.press("down", "down").shows("button", "b", state="focused")
+    mounted.press("up", "up", "enter").shows("button", "More")
+    mounted.shows("button", state="expanded")
 
 
 def _drop_downs() -> None:
-    def build(count: int, **options: Any) -> Scene:
+    def build(count: int, **options: Any) -> Mounted:
         names = [f"op{n}" for n in range(count)]
         drop_down = urwid.DropDown(names, selected=1, **options)
-        return Scene(drop_down, lambda: names[drop_down.selected]).press("enter")
+        return Mounted(drop_down, lambda: names[drop_down.selected]).press("enter")
 
     _compare(partial(build, 12, max_visible_items=4), _named("menuitem"))
     options = {"border": True, "disabled": [2]} if _takes(urwid.DropDown, "border") else {}
-    scene = _compare(partial(build, 3, **options), _named("menuitem"))
-    scene.shows("menuitem", "op0", "op1", "op2")
-    scene.shows("menuitem", *["op2"] * bool(options), state="disabled")
-    scene.shows("button", "op1", state="expanded")
-    scene.press("up").shows("menuitem", "op0", state="focused")
-    scene.shows("menuitem", "op0", state="selected")
-    scene.press("enter").shows("button", "op0", state="focused")
-    scene.shows("menu")
+    mounted = _compare(partial(build, 3, **options), _named("menuitem"))
+    mounted.shows("menuitem", "op0", "op1", "op2")
+    mounted.shows("menuitem", *["op2"] * bool(options), state="disabled")
+    mounted.shows("button", "op1", state="expanded")
+    mounted.press("up").shows("menuitem", "op0", state="focused")
+    mounted.shows("menuitem", "op0", state="selected")
+    mounted.press("enter").shows("button", "op0", state="focused")
+    mounted.shows("menu")
 
 
 def _menus() -> None:
-    def build(*keys: str) -> Scene:
+    def build(*keys: str) -> Mounted:
         item, chosen = urwid.MenuItem, ["More"]  # a click on a submenu's row chooses nothing
         items = [
             item("New", key="n"),
@@ -164,20 +164,20 @@ def _menus() -> None:
         ]
         menu = urwid.ActionMenu("File", items, show_keys=True)
         urwid.connect_signal(menu, "action", lambda _, entry: chosen.append(entry.label))
-        return Scene(menu, lambda: chosen[-1]).press("enter", *keys)
+        return Mounted(menu, lambda: chosen[-1]).press("enter", *keys)
 
-    scene = _compare(build, _named("menuitem"))
-    scene.shows("button", "File", state="expanded")
-    scene.shows("menuitem", "New", "Off", "More")
-    scene.shows("menuitem", "Off", state="disabled")
-    scene.shows("text")
-    scene = _compare(partial(build, "down", "enter"), lambda n: "A" if n.name == "A" else None)
-    scene.shows("menuitem", "A", state="focused")
-    scene.shows("menuitem", "More", state="expanded")
+    mounted = _compare(build, _named("menuitem"))
+    mounted.shows("button", "File", state="expanded")
+    mounted.shows("menuitem", "New", "Off", "More")
+    mounted.shows("menuitem", "Off", state="disabled")
+    mounted.shows("text")
+    mounted = _compare(partial(build, "down", "enter"), lambda n: "A" if n.name == "A" else None)
+    mounted.shows("menuitem", "A", state="focused")
+    mounted.shows("menuitem", "More", state="expanded")
 
 
 def _tables() -> None:
-    def build(columns: int, keys: tuple[str, ...] = (), **options: Any) -> Scene:
+    def build(columns: int, keys: tuple[str, ...] = (), **options: Any) -> Mounted:
         acted: list[str] = []
 
         def cell(row: int, column: int) -> Any:
@@ -188,15 +188,15 @@ def _tables() -> None:
         layout = [urwid.TableColumn(f"h{column}", 5) for column in range(columns)]
         rows = [[cell(row, column) for column in range(columns)] for row in range(9)]
         table = urwid.Table(layout, rows, **options)
-        return Scene(table, lambda: acted[0] if acted else None).press(*keys)
+        return Mounted(table, lambda: acted[0] if acted else None).press(*keys)
 
     def body_cell(node: Node) -> str | None:
         return node.name if node.role == "cell" and node.name[:2] in ("r2", "r3") else None
 
-    scene = _compare(partial(build, 3, ("down",)), body_cell)
-    scene.shows("row", "r1c0 r1c1 r1c2", state="selected")
-    scene.shows("row", "r1c0 r1c1 r1c2", state="focused")
-    scene.shows("list")
+    mounted = _compare(partial(build, 3, ("down",)), body_cell)
+    mounted.shows("row", "r1c0 r1c1 r1c2", state="selected")
+    mounted.shows("row", "r1c0 r1c1 r1c2", state="focused")
+    mounted.shows("list")
     if _takes(urwid.Table, "sortable"):
         build(3, ("up", "right"), sortable=True).shows("cell", "h1", state="focused")
     if _takes(urwid.Table, "frozen_columns"):
@@ -206,11 +206,11 @@ def _tables() -> None:
             {"frozen_columns": 1, "overflow_scrollbar": True},
         ):
             wide = partial(build, 7, ("right", "right"), overflow="scroll", **options)
-            scene = _compare(wide, body_cell)
-            names = [node.name for node in scene.tree.find("cell")]
+            mounted = _compare(wide, body_cell)
+            names = [node.name for node in mounted.tree.find("cell")]
             expect(len(set(names)) == len(names), lambda: "a cell is published twice")
-            painted = {name for name in names if name in scene.text_in(Rect(0, 0, *_SIZE))}
-            hidden = painted - {node.name for node in scene.tree.find("cell") if node.visible}
+            painted = {name for name in names if name in mounted.text_in(Rect(0, 0, *_SIZE))}
+            hidden = painted - {node.name for node in mounted.tree.find("cell") if node.visible}
             expect(not hidden, partial("{} are painted, and said to be hidden".format, hidden))
 
 
@@ -219,46 +219,46 @@ def _file_chooser() -> None:
         for name in ("a.txt", "b.txt"):
             Path(folder, name).touch()
 
-        def build() -> Scene:
+        def build() -> Mounted:
             chooser = urwid.FileChooser(folder, columns=("name",))
-            return Scene(chooser, lambda: chooser.table.focus.data.name)
+            return Mounted(chooser, lambda: chooser.table.focus.data.name)
 
-        scene = _compare(build, lambda n: n.name if n.role == "cell" and "txt" in n.name else None)
-        scene.press("down", "end").shows("row", "b.txt", state="focused")
+        shown = _compare(build, lambda n: n.name if n.role == "cell" and "txt" in n.name else None)
+        shown.press("down", "end").shows("row", "b.txt", state="focused")
 
 
 def _horizontal_bar() -> None:
-    def build() -> Scene:
+    def build() -> Mounted:
         acted: list[str] = []
         buttons = [urwid.Button(f"b{n}", lambda b: acted.append(b.label)) for n in range(8)]
         scrollable = urwid.Scrollable(
             urwid.Columns([("pack", each) for each in buttons]), natural_width=True
         )
         bar = urwid.HorizontalScrollBar(scrollable)
-        return Scene(bar, lambda: acted[0])
+        return Mounted(bar, lambda: acted[0])
 
-    scene = _compare(build, _named("button"))
-    bars = [node.visible_rect for node in scene.tree.find("scrollbar")]
+    mounted = _compare(build, _named("button"))
+    bars = [node.visible_rect for node in mounted.tree.find("scrollbar")]
     expect(bars == [Rect(_SIZE[1] - 1, 0, _SIZE[0], 1)], lambda: f"the bar is at {bars}")
     _compare(lambda: build().press(*["right"] * 6), _named("button"))
 
 
 def _stack() -> None:
-    def build() -> Scene:
+    def build() -> Mounted:
         acted: list[str] = []
         stack = urwid.OverlayStack(urwid.Filler(urwid.Button("Under"), "top"))
         stack.open(urwid.LineBox(urwid.Button("Yes", lambda _: acted.append("Yes")), "Sure"))
-        return Scene(stack, lambda: acted[0])
+        return Mounted(stack, lambda: acted[0])
 
-    scene = _compare(build, lambda node: "Yes" if node.name == "Yes" else None)
-    scene.shows("dialog", "Sure", state="modal")
-    scene.shows("button", "Yes", state="focused")
+    mounted = _compare(build, lambda node: "Yes" if node.name == "Yes" else None)
+    mounted.shows("dialog", "Sure", state="modal")
+    mounted.shows("button", "Yes", state="focused")
 
 
 def _notices() -> None:
     notices = urwid.Notifications(timeout=None)
     notices.notify("Saved")
-    scene = Scene(urwid.Pile([("pack", notices), ("pack", urwid.Spinner(idle="Done"))]))
-    texts = [node.name for status in scene.tree.find("status") for node in status.walk()]
+    mounted = Mounted(urwid.Pile([("pack", notices), ("pack", urwid.Spinner(idle="Done"))]))
+    texts = [node.name for status in mounted.tree.find("status") for node in status.walk()]
     expect("Saved" in texts, lambda: f"the status holds {texts}")
-    scene.shows("progressbar", "Done")
+    mounted.shows("progressbar", "Done")

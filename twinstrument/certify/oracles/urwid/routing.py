@@ -12,7 +12,14 @@ import urwid
 from twinstrument.certify.oracles.urwid import widgets
 from twinstrument.certify.oracles.urwid.geometry import cells_of, identity_in
 from twinstrument.certify.oracles.urwid.layouts import Layout
-from twinstrument.certify.oracles.urwid.scenes import Scene, check_each, draw, expect, rounds
+from twinstrument.certify.oracles.urwid.scenes import (
+    DrawnLayout,
+    check_each,
+    draw,
+    expect,
+    expect_most,
+    rounds,
+)
 from twinstrument.ir import Child, Status
 from twinstrument.probes.subjects import identity_of
 from twinstrument.probes.urwid.objects import PART_OFFSET
@@ -63,42 +70,44 @@ def _leads_to(widget: Any, method: str, callee: Any) -> bool:
 
 
 def check_pointer(seeds: range | None = None) -> None:
-    followed: list[bool] = []
+    followed: list[bool | None] = []
+    left: list[bool | None] = []
 
-    def check(seed: int, scene: Scene) -> None:
-        layout = scene.layout
+    def check(seed: int, drawn: DrawnLayout) -> None:
+        layout = drawn.layout
         cells = [(row, column) for row in range(layout.size[1]) for column in range(layout.size[0])]
-        presses = _Presses(scene)
+        presses = _Presses(drawn)
         followed.extend(presses.check(cell, _MIDDLE) for cell in cells)
         for cell in layout.random.sample(cells, _LEFT_PRESSES):
-            if (fresh := draw(Layout(seed))) is not None:
-                _Presses(fresh).check(cell, _LEFT)
+            fresh = draw(Layout(seed))
+            left.append(None if fresh is None else _Presses(fresh).check(cell, _LEFT))
 
     check_each(seeds or rounds(2), check, again=False)
-    share = sum(followed) / len(followed)
+    expect_most(len(left) - left.count(None), len(left), "left presses could be judged")
+    share = followed.count(True) / len(followed)
     expect(share > 0.9, lambda: f"only {share:.0%} of the presses were followed to their end")
 
 
 class _Presses:
-    def __init__(self, scene: Scene) -> None:
-        self.scene = scene
-        self.unfollowed = set(_unfollowed(box_of(scene.canvas)))
+    def __init__(self, drawn: DrawnLayout) -> None:
+        self.drawn = drawn
+        self.unfollowed = set(_unfollowed(box_of(drawn.canvas)))
         self.grid = {
             cell: identity_in(region["recipientId"]) % PART_OFFSET
-            for region in snapshot_of(scene.frame)["hitGrid"]["value"]["regions"]
+            for region in snapshot_of(drawn.frame)["hitGrid"]["value"]["regions"]
             for cell in cells_of(region["rect"])
         }
 
-    def check(self, cell: tuple[int, int], button: int) -> bool:
-        """Press one cell. Return whether the probe claimed to know the final recipient."""
-        layout = self.scene.layout
+    def check(self, cell: tuple[int, int], button: int) -> bool | None:
+        """Press a cell. Return whether the probe knew the final recipient; None if urwid raised."""
+        layout = self.drawn.layout
         event = (layout.size, "mouse press", button, cell[1], cell[0], True)
         stops = trace(layout, "mouse_event", lambda: layout.root.mouse_event(*event))
         if stops is None:
-            return False
+            return None
         entered = [identity_of(stop.widget) for stop in stops]
         last = stops[-1]
-        claimed, told, name = _recipient(self.scene.frame.roots, cell)
+        claimed, told, name = _recipient(self.drawn.frame.roots, cell)
 
         def complaint() -> str:
             return (
@@ -142,30 +151,39 @@ def _unfollowed(box: Box) -> Iterator[int]:
 
 
 def check_focus(seeds: range | None = None) -> None:
-    check_each(seeds or rounds(6), _check_focus, again=True)
+    judged: list[bool] = []
+
+    def check(seed: int, drawn: DrawnLayout) -> None:
+        if drawn.layout.root.selectable():
+            judged.append(_check_key(drawn))
+        else:  # the main loop then offers it no key
+            is_nowhere = drawn.frame.focus == ()
+            expect(is_nowhere, lambda: "something is focused, though no key is delivered")
+
+    check_each(seeds or rounds(6), check, again=True)
+    expect_most(sum(judged), len(judged), "keys could be judged")
 
 
-def _check_focus(seed: int, scene: Scene) -> None:
-    layout, path = scene.layout, scene.frame.focus
-    if not layout.root.selectable():  # the main loop then offers it no key
-        expect(path == (), lambda: "something is focused, though no key is delivered")
-        return
+def _check_key(drawn: DrawnLayout) -> bool:
+    """Send a key. Return False if urwid raised, which leaves nothing to judge."""
+    layout, path = drawn.layout, drawn.frame.focus
     stops = trace(layout, "keypress", lambda: layout.root.keypress(layout.size, "f24"))
     if stops is None:
-        return
+        return False
     reached = [stop.widget for stop in stops]
     receiver = next(widget for widget in reversed(reached) if widget.selectable())
     expect(path is not None, lambda: "the focus is not known")
-    children, claimed, name = scene.frame.roots, None, "nothing on screen"
+    children, claimed, name = drawn.frame.roots, None, "nothing on screen"
     for index in path or ():
         subject = children[index].object
         children, claimed, name = subject.children, subject.identity, subject.kind.name
     if claimed is None:
         # A container may also keep the keys because it had no room for the widget in its focus.
-        agrees = _is_hidden(scene.frame.roots, [*reached, getattr(reached[-1], "focus", None)])
+        agrees = _is_hidden(drawn.frame.roots, [*reached, getattr(reached[-1], "focus", None)])
     else:
         agrees = claimed == identity_of(receiver)
     expect(agrees, lambda: f"a key reaches {type(receiver).__name__}, and the probe says {name}")
+    return True
 
 
 def _is_hidden(children: tuple[Child, ...], route: list[Any]) -> bool:

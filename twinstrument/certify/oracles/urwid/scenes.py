@@ -17,7 +17,7 @@ from twinstrument.probes.outlet import Writer
 from twinstrument.probes.urwid.frames import frame_of
 
 
-class Scene(NamedTuple):
+class DrawnLayout(NamedTuple):
     layout: Layout
     canvas: Any
     cells: list[list[Any]]  # each cell's attribute
@@ -57,7 +57,7 @@ def rounds(count: int) -> range:
     return range(count * (len(layouts.BOX) + len(layouts.FLOW)))
 
 
-def draw(layout: Layout, keys: tuple[str, ...] = ()) -> Scene | None:
+def draw(layout: Layout, keys: tuple[str, ...] = ()) -> DrawnLayout | None:
     try:
         for key in keys:
             layout.root.keypress(layout.size, key)
@@ -67,7 +67,7 @@ def draw(layout: Layout, keys: tuple[str, ...] = ()) -> Scene | None:
         return None
     if [len(row) for row in cells] != [layout.size[0]] * layout.size[1]:
         return None
-    return Scene(layout, canvas, cells, frame_of(canvas, layout.size))
+    return DrawnLayout(layout, canvas, cells, frame_of(canvas, layout.size))
 
 
 def _attributes(row: list[tuple[Any, Any, bytes]]) -> list[Any]:
@@ -78,23 +78,30 @@ def _attributes(row: list[tuple[Any, Any, bytes]]) -> list[Any]:
     return cells
 
 
-def check_each(seeds: range, check: Callable[[int, Scene], None], *, again: bool) -> None:
+def check_each(seeds: range, check: Callable[[int, DrawnLayout], None], *, again: bool) -> None:
     """Check each layout. With `again`, also check it after some keys, on mostly cached canvases."""
-    drawn = 0
+    first = later = 0
     with observing():
         for seed in seeds:
             layout = Layout(seed)
-            scene = draw(layout)
-            drawn += scene is not None
+            if (drawn := draw(layout)) is None:
+                continue
+            first += 1
             try:
-                if scene is not None:
-                    check(seed, scene)
-                    if again and (later := draw(layout, ("down", "right", "page down"))):
-                        check(seed, later)
+                check(seed, drawn)
+                if again and (redrawn := draw(layout, ("down", "right", "page down"))):
+                    later += 1
+                    check(seed, redrawn)
             except AssertionError as error:
                 raise AssertionError(f"seed {seed}, layout {layout}: {error}") from None
-    if drawn < 0.75 * len(seeds):
-        raise AssertionError(f"urwid could draw only {drawn} of {len(seeds)} layouts")
+    expect_most(first, len(seeds), "layouts could be drawn")
+    if again:
+        expect_most(later, first, "layouts could be drawn again after some keys")
+
+
+def expect_most(judged: int, cases: int, what: str) -> None:
+    """An oracle that skips the cases on which urwid raises must not pass by skipping them all."""
+    expect(judged and judged >= 0.75 * cases, lambda: f"only {judged} of {cases} {what}")
 
 
 def expect(condition: object, complaint: Callable[[], str]) -> None:
