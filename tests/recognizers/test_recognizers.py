@@ -13,13 +13,14 @@ from tests.support.toy import (
     text,
     widget,
 )
-from twinstrument.ir import ACTION_NAMES, ROLE_NAMES, Annotation, Facts, Recipe, Slot, Status
+from twinstrument import roles
+from twinstrument.ir import ACTION_NAMES, Annotation, Facts, Recipe, Slot, Status
 from twinstrument.recognizers import Context, recognize
 from twinstrument.recognizers.rules import Rule
 
 
 def test_the_closed_sets_are_the_protocols():
-    assert (ROLE_NAMES, ACTION_NAMES) == (ROLE_SET, ACTION_SET)
+    assert (roles.ALL, ACTION_NAMES) == (ROLE_SET, ACTION_SET)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +44,7 @@ def test_role_is_the_annotation_then_the_map_along_the_ancestry(declared, role, 
 
 def test_the_context_can_bring_another_map():
     tree = recognize(frame(widget("knob")), Context(roles={"toy.knob": Rule("button")}))
-    assert tree.root.node.meaning.role == "button"
+    assert tree.node.meaning.role == "button"
 
 
 def test_an_unrecognised_widget_keeps_its_type_bounds_text_and_children():
@@ -205,11 +206,11 @@ def test_a_recipe_that_needs_the_focus_is_published_only_with_it():
 
 def test_all_four_statuses_survive_recognition():
     parent = widget("box", *(at(text("a"), status=status) for status in Status))
-    root = recognize(frame(parent), Context()).root
+    root = recognize(frame(parent), Context())
     assert [edge.status for edge in root.node.edges] == list(Status)
 
 
 def test_what_did_not_change_is_not_recognised_again():
     steady = stack(text("a"))
-    first, second = (recognize(frame(stack(steady, text(s))), Context()).root.node for s in "xy")
+    first, second = (recognize(frame(stack(steady, text(s))), Context()).node for s in "xy")
     assert first.edges[0].node is second.edges[0].node

@@ -7,13 +7,14 @@ from dataclasses import replace
 from termwright.limits import DEFAULT_LIMITS
 from termwright.validate import validate_snapshot
 
-from twinstrument.ir import PASS_THROUGH, ROLE_NAMES, Child, Facts, Frame, Kind, Object, Rect, Route
+from twinstrument import roles
+from twinstrument.ir import PASS_THROUGH, Child, Facts, Frame, Kind, Object, Rect, Route
 from twinstrument.probes.subjects import new_identity
 from twinstrument.publishing import snapshot_of
 from twinstrument.recognizers.rules import SCAFFOLDING, Rule
 
 role_map = sys.modules["twinstrument.recognizers.maps.toy"] = types.ModuleType("toy")
-role_map.ROLES = {f"toy.{role}": Rule(role) for role in ROLE_NAMES} | {"toy.wrapper": SCAFFOLDING}
+role_map.ROLES = {f"toy.{role}": Rule(role) for role in roles.ALL} | {"toy.wrapper": SCAFFOLDING}
 
 
 def widget(cls, *children, size=(10, 1), base=None, keeps=True, identity=None, **facts):

@@ -5,36 +5,36 @@ import subprocess
 import sys
 
 from tools.benchmarks import latency
-from tools.benchmarks.frames import Scene, measure, memory_growth
+from tools.benchmarks.frames import Workload, measure, memory_growth
 
 FRAMEWORKS = ("urwid", "prompt_toolkit")
 WIDE = (200, 50)
 # Each with its goals: the ratio, and the bytes.
 FRAMES = {
-    "urwid, 20-widget form, one field changes": (Scene("urwid", "form"), 1.8, 2000),
-    "urwid, table of 1,000 cells, one changes": (Scene("urwid", "table", WIDE), 1.5, 2000),
-    "the same table, scrolled by one row": (Scene("urwid", "scroll", WIDE), 3.5, None),
-    "prompt_toolkit, 20-widget form": (Scene("prompt_toolkit", "form"), 1.3, 2000),
+    "urwid, 20-widget form, one field changes": (Workload("urwid", "form"), 1.8, 2000),
+    "urwid, table of 1,000 cells, one changes": (Workload("urwid", "table", WIDE), 1.5, 2000),
+    "the same table, scrolled by one row": (Workload("urwid", "scroll", WIDE), 3.5, None),
+    "prompt_toolkit, 20-widget form": (Workload("prompt_toolkit", "form"), 1.3, 2000),
     "prompt_toolkit, 300 windows, one changes": (
-        Scene("prompt_toolkit", "windows", WIDE),
+        Workload("prompt_toolkit", "windows", WIDE),
         1.3,
         2000,
     ),
 }
 PEER = {
-    "Termwright's Textual probe, 20-widget form": Scene("textual", "form"),
-    "Termwright's Textual probe, 1,000 widgets": Scene("textual", "table", WIDE),
+    "Termwright's Textual probe, 20-widget form": Workload("textual", "form"),
+    "Termwright's Textual probe, 1,000 widgets": Workload("textual", "table", WIDE),
 }
 SCALE = {
-    "urwid, table of 100 cells": Scene("urwid", "table 5", WIDE),
-    "urwid, table of 1,000 cells": Scene("urwid", "table 50", WIDE),
-    "urwid, table of 3,000 cells, over the limits": Scene("urwid", "table 150", (200, 150)),
-    "prompt_toolkit, 30 windows": Scene("prompt_toolkit", "windows 3", WIDE),
-    "prompt_toolkit, 300 windows": Scene("prompt_toolkit", "windows 30", WIDE),
-    "urwid, list of 1,000 rows": Scene("urwid", "long_list 1000"),
-    "urwid, list of 1,000,000 rows": Scene("urwid", "long_list 1000000"),
-    "prompt_toolkit, typing in a 50 kB buffer": Scene("prompt_toolkit", "buffer 50"),
-    "prompt_toolkit, typing in a 5 MB buffer": Scene("prompt_toolkit", "buffer 5000"),
+    "urwid, table of 100 cells": Workload("urwid", "table 5", WIDE),
+    "urwid, table of 1,000 cells": Workload("urwid", "table 50", WIDE),
+    "urwid, table of 3,000 cells, over the limits": Workload("urwid", "table 150", (200, 150)),
+    "prompt_toolkit, 30 windows": Workload("prompt_toolkit", "windows 3", WIDE),
+    "prompt_toolkit, 300 windows": Workload("prompt_toolkit", "windows 30", WIDE),
+    "urwid, list of 1,000 rows": Workload("urwid", "long_list 1000"),
+    "urwid, list of 1,000,000 rows": Workload("urwid", "long_list 1000000"),
+    "prompt_toolkit, typing in a 50 kB buffer": Workload("prompt_toolkit", "buffer 50"),
+    "prompt_toolkit, typing in a 5 MB buffer": Workload("prompt_toolkit", "buffer 5000"),
 }
 
 
@@ -86,7 +86,7 @@ def times(count):
 
 def memory(count):
     head("", *FRAMEWORKS, "Goal")
-    growth = [memory_growth(Scene(framework, "churn", (40, 10))) for framework in FRAMEWORKS]
+    growth = [memory_growth(Workload(framework, "churn", (40, 10))) for framework in FRAMEWORKS]
     added, whole = zip(*growth, strict=True)
     compare("Memory growth from frame 1,000 to 50,000, over plain", added, 5, " MB")
     row("The same, with the framework's own growth", *(f"{each:.1f} MB" for each in whole), "")

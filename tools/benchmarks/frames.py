@@ -19,7 +19,7 @@ WARM_UP = 10
 PATIENCE_SECONDS = 120
 
 
-class Scene(NamedTuple):
+class Workload(NamedTuple):
     framework: str
     arguments: str
     size: tuple[int, int] = (80, 24)
@@ -55,10 +55,10 @@ class CountingServer(Server):
 
 
 class Player(Session):
-    def __init__(self, scene, instrumented):
+    def __init__(self, workload, instrumented):
         super().__init__(
-            scene.command(instrumented),
-            size=scene.size,
+            workload.command(instrumented),
+            size=workload.size,
             env={"TWINSTRUMENT_STRICT": None},
             server=CountingServer(thorough=False),
             driver=instrumented,
@@ -104,15 +104,15 @@ class Player(Session):
             while not (condition() and self._pace.is_idle()):
                 if self.exit_status is not None or time.monotonic() > deadline:
                     raise SystemExit(
-                        f"the scene is stuck:\n{self.screen().text}\n{self.debug_log()}"
+                        f"the workload is stuck:\n{self.screen().text}\n{self.debug_log()}"
                     )
                 self.pause(0.001)
 
 
-def measure(scene, frames):
+def measure(workload, frames):
     """The processes take turns on one core, frame by frame, so that noise falls on both alike."""
     with ExitStack() as stack:
-        players = [stack.enter_context(Player(scene, each)) for each in (False, True)]
+        players = [stack.enter_context(Player(workload, each)) for each in (False, True)]
         for player in players:
             player.pin(max(os.sched_getaffinity(0)))
         turns = [[player.step() for player in players] for _ in range(WARM_UP + frames)][WARM_UP:]
@@ -124,11 +124,11 @@ def measure(scene, frames):
     )
 
 
-def memory_growth(scene, first=1000, last=50_000):
+def memory_growth(workload, first=1000, last=50_000):
     """Return the megabytes that the probe adds. A framework's own caches grow with new text too."""
 
     def growth(instrumented):
-        with Player(scene, instrumented) as player:
+        with Player(workload, instrumented) as player:
             for _ in range(first):
                 player.step()
             before = player.resident_megabytes()

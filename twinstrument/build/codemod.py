@@ -12,7 +12,7 @@ import libcst as cst
 
 from twinstrument.build.anchors import matches, parse_statement_anchor
 from twinstrument.build.patchsets import Edit
-from twinstrument.build.scopes import Definition, Scope, body_of, rewrite_scope, with_body
+from twinstrument.build.scopes import Block, Definition, body_of, rewrite_scope, with_body
 from twinstrument.errors import Refusal
 
 Statements = list[cst.BaseStatement]
@@ -24,7 +24,7 @@ def rewrite(source: bytes, edits: tuple[Edit, ...]) -> bytes:
     """Apply the edits of one file, or raise a Refusal that names the file and the function."""
     file = edits[0].file
     try:
-        module: Scope = _parse(source)
+        module: Block = _parse(source)
     except cst.ParserSyntaxError as error:
         raise Refusal(f"{file}: syntax error on line {error.raw_line}") from None
     # Inner scopes first: an edit of the outer one may wrap its body and leaves them alone.
@@ -46,7 +46,7 @@ def _parse(source: bytes) -> cst.Module:
     return cst.parse_module(source)
 
 
-def _apply(scope: Scope, edits: Sequence[Edit]) -> Scope:
+def _apply(scope: Block, edits: Sequence[Edit]) -> Block:
     preamble, body = _split_preamble(body_of(scope))
     if any(edit.at not in ("entry", "exit") for edit in edits):
         sites = _Sites(edits)

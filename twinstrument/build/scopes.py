@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import libcst as cst
 
 Definition = cst.FunctionDef | cst.ClassDef
-Scope = cst.Module | Definition
+Block = cst.Module | Definition
 
 _HOLDS_STATEMENTS = (
     cst.IndentedBlock,
@@ -18,7 +18,7 @@ _HOLDS_STATEMENTS = (
 )
 
 
-def rewrite_scope(scope: Scope, path: Sequence[str], rewrite: Callable[[Scope], Scope]) -> Scope:
+def rewrite_scope(scope: Block, path: Sequence[str], rewrite: Callable[[Block], Block]) -> Block:
     """Raise LookupError unless `path` leads to exactly one definition."""
     if not path:
         return rewrite(scope)
@@ -29,7 +29,7 @@ def rewrite_scope(scope: Scope, path: Sequence[str], rewrite: Callable[[Scope], 
     return with_body(scope, [_replaced(each, found[0], new) for each in body_of(scope)])
 
 
-def body_of(scope: Scope) -> Sequence[cst.BaseStatement]:
+def body_of(scope: Block) -> Sequence[cst.BaseStatement]:
     if isinstance(scope, cst.Module):
         return scope.body
     if isinstance(scope.body, cst.SimpleStatementSuite):
@@ -37,7 +37,7 @@ def body_of(scope: Scope) -> Sequence[cst.BaseStatement]:
     return cst.ensure_type(scope.body, cst.IndentedBlock).body
 
 
-def with_body(scope: Scope, body: Sequence[object]) -> Scope:
+def with_body(scope: Block, body: Sequence[object]) -> Block:
     if isinstance(scope, cst.Module):
         return scope.with_changes(body=body)
     block = scope.body if isinstance(scope.body, cst.IndentedBlock) else cst.IndentedBlock([])
@@ -69,7 +69,7 @@ def _path_name(definition: Definition) -> str | None:
     return definition.name.value
 
 
-def _replaced(statement: cst.CSTNode, old: Definition, new: Scope) -> object:
+def _replaced(statement: cst.CSTNode, old: Definition, new: Block) -> object:
     """As `deep_replace`, which is slow, but only where it has something to do."""
     if statement is old:
         return new

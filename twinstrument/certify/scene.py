@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 
-class Step(NamedTuple):
+class Exchange(NamedTuple):
     wait_for: str  # text that the app writes in one piece, after the previous step's keys
     send: str  # the raw keys to send once it has
 
@@ -20,6 +20,6 @@ class ParityScene(NamedTuple):
     """
 
     script: Path
-    steps: Sequence[Step]
+    steps: Sequence[Exchange]
     arguments: Sequence[str] = ()
     environment: Mapping[str, str] = {}

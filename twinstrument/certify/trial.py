@@ -17,7 +17,7 @@ from packaging.version import Version
 from twinstrument.build.fitting import fitting_targets
 from twinstrument.catalog.targets import Target
 from twinstrument.certify.candidates import Candidate
-from twinstrument.certify.scene import ParityScene, Step
+from twinstrument.certify.scene import Exchange, ParityScene
 from twinstrument.certify.stage import Stage
 from twinstrument.errors import Refusal
 
@@ -88,7 +88,9 @@ def _examine(
                     case {"failed": reason}:
                         raise Failed(f"{doing} failed: {reason}")
                     case {"scene": [script, steps, *rest]}:
-                        return passed, ParityScene(Path(script), [Step(*s) for s in steps], *rest)
+                        return passed, ParityScene(
+                            Path(script), [Exchange(*s) for s in steps], *rest
+                        )
             if examiner.wait() == -signal.SIGKILL:
                 raise Failed(f"{doing} was killed, or took over {_PATIENCE_SECONDS} s")
             noise.seek(0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
+from twinstrument import roles
 from twinstrument.testing._protocol.deltas import Json
 from twinstrument.testing._protocol.geometry import area, in_viewport
 from twinstrument.testing._protocol.tree import Node, Tree
@@ -20,7 +21,6 @@ _FIELDS = {
     "actions": "actions", "extended": "states", "inputRecipes": "action-recipes", "state": "states",
     "textRanges": "text-ranges",
 }  # fmt: skip
-_CONTAINERS = ("application", "dialog", "list", "menu", "region", "table")
 
 
 def hello_faults(hello: Json) -> Iterator[str]:
@@ -95,12 +95,12 @@ def convention_faults(tree: Tree, test_id: str | None, empty_textbox: str | None
             yield f"rule 1: {node} has no frameworkType"
         if node.name != " ".join(node.name.split()):
             yield f"rule 2: the name of {node} is not collapsed and trimmed"
-        if node.role in _CONTAINERS and node.name:
+        if node.role in roles.CONTAINERS and node.name:
             names = [each.name for each in node.walk() if each is not node and each.name]
             if node.name in (*names, " ".join(names)):
                 yield f"rule 2: {node} shares its name with its content"
         if "value" in node.wire and node.source_of("value") != "annotation":
-            if node.role not in ("textbox", "progressbar"):
+            if node.role not in roles.WITH_VALUE:
                 yield f"rule 5: {node} has a value"
             elif node.role == "progressbar" and node.value in ("true", "false"):
                 yield f"rule 5: the value of {node} is a boolean"

@@ -10,8 +10,8 @@ from functools import lru_cache, partial
 from typing import Any
 
 from twinstrument import annotations as api
-from twinstrument import diagnostics
-from twinstrument.ir import ACTION_NAMES, ROLE_NAMES, Annotation, Frame
+from twinstrument import diagnostics, roles
+from twinstrument.ir import ACTION_NAMES, Annotation, Frame
 from twinstrument.probes import subjects
 
 _INSTANCE_ATTRIBUTE = "__twinstrument_annotate__"
@@ -182,7 +182,7 @@ def _json_object(value: object) -> str:
 
 
 _CHECKS: dict[str, Callable[[object], Any]] = {
-    "role": partial(_one_of, ROLE_NAMES),
+    "role": partial(_one_of, roles.ALL),
     "actions": _actions,
     "labelled_by": _identities,
     "described_by": _identities,

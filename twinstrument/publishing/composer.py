@@ -8,12 +8,12 @@ from termwright.limits import ProtocolLimits
 
 from twinstrument import diagnostics
 from twinstrument.ir import Frame, Status
-from twinstrument.publishing.entries import Entry, entry_text
+from twinstrument.publishing.entries import Entry
 from twinstrument.publishing.fields import LEAST_DEPTH, LEAST_STRING_BYTES, FieldEncoder, quote
 from twinstrument.publishing.hitgrid import HitGrid, grid_of
 from twinstrument.publishing.outline import Names, in_order, outline_of, unique_ids
 from twinstrument.publishing.placement import DROPPED, KEPT, Placed, Placer
-from twinstrument.publishing.pruning import Budget, choose_fates, is_focused
+from twinstrument.publishing.pruning import Budget, is_focused, pruning_decisions
 from twinstrument.recognizers import Context, recognize
 from twinstrument.recognizers.tree import Edge, Node
 
@@ -36,7 +36,7 @@ class Snapshot(NamedTuple):
 
     def text(self, session_id: str, revision: int) -> str:
         members = "".join([f'"{name}":{text},' for name, text in self.members.items()])
-        nodes = ",".join(map(entry_text, self.entries))
+        nodes = ",".join(map(Entry.text, self.entries))
         head = f'"v":3,"sessionId":{quote(session_id)},"revision":{revision}'
         return f'{{{head},{members}"nodes":[{nodes}]}}'
 
@@ -45,7 +45,7 @@ class _View:
     """One selection of a tree's nodes, kept from frame to frame so that it can be reused."""
 
     def __init__(self) -> None:
-        self.fates = b""
+        self.decisions = b""
         self.encoder: FieldEncoder | None = None
         self.placed: Placed | None = None
         self.grid = _NO_GRID
@@ -70,7 +70,7 @@ class Composer:
     def compose(self, frame: Frame) -> Snapshot:
         if self._encoder is None or self._encoder.framework != frame.framework:
             self._encoder = FieldEncoder(self._limits, frame.framework, {})
-        root = recognize(frame, self._context).root
+        root = recognize(frame, self._context)
         if root is None:
             self._whole, self._pruned, self._pruned_for = _View(), _View(), None
             return self._checked(self._snapshot(frame, self._whole))
@@ -88,9 +88,11 @@ class Composer:
 
     def _prune(self, frame: Frame, root: Edge, whole: Snapshot) -> Snapshot:
         # The last choice stands while the same nodes are in the same places, with the same focus.
-        situation = [(entry[:2], entry[4:], is_focused(entry)) for entry in whole.entries]
+        situation = [
+            (e.id, e.parent_id, e.row, e.visible_row, e.shape, is_focused(e)) for e in whole.entries
+        ]
         if situation == self._pruned_for:
-            pruned = self._show(frame, root, self._pruned, self._pruned.fates)
+            pruned = self._show(frame, root, self._pruned, self._pruned.decisions)
             if self._fits(pruned, self._pruned):
                 return pruned
         if self._pruned_for is None:
@@ -104,27 +106,27 @@ class Composer:
         while True:
             room = int(room * _HEADROOM)
             budget = Budget(room, self._most_nodes, self._limits.maxDepth)
-            fates = choose_fates(whole.entries, runs, budget, labels)
-            pruned = self._show(frame, root, self._pruned, fates)
+            decisions = pruning_decisions(whole.entries, runs, budget, labels)
+            pruned = self._show(frame, root, self._pruned, decisions)
             if self._fits(pruned, self._pruned) or room <= 0:
                 self._pruned_for = situation
                 return self._checked(pruned)
             room -= max(pruned.size - self._most_bytes, 0)
 
-    def _show(self, frame: Frame, root: Edge, view: _View, fates: bytes) -> Snapshot:
+    def _show(self, frame: Frame, root: Edge, view: _View, decisions: bytes) -> Snapshot:
         assert self._encoder is not None
         ids, encoder = self._names.ids, view.encoder
         related = _related(frame) if root.status is Status.KNOWN else set()
-        if not (labels := _ids_of(related, root.node, ids, fates)):
+        if not (labels := _ids_of(related, root.node, ids, decisions)):
             view.encoder = self._encoder
         elif encoder is None or (encoder.framework, encoder.ids) != (frame.framework, labels):
             view.encoder = FieldEncoder(self._limits, frame.framework, labels)
         assert view.encoder is not None
-        placer = Placer(view.encoder, self._names, fates)
+        placer = Placer(view.encoder, self._names, decisions)
         view.placed = placer.place(
             root, frame.columns, frame.rows, view.placed, routed=frame.origin_known
         )
-        view.fates = fates
+        view.decisions = decisions
         view.grid = grid_of(view.placed.claims, view.grid)
         return self._snapshot(frame, view)
 
@@ -136,7 +138,7 @@ class Composer:
         members = {
             "columns": f"{max(frame.columns, 1):d}",
             "rows": f"{max(frame.rows, 1):d}",
-            "rootIds": f"[{entries[0][0]}]" if entries else "[]",
+            "rootIds": f"[{entries[0].id}]" if entries else "[]",
             "coordinateSpace": f'{{"status":"known","value":"{space}",{proof}}}',
             "hitGrid": view.grid.text(proof),
         }
@@ -147,7 +149,9 @@ class Composer:
             members["cursor"] = f'{{{place},"visible":true{shape}}}'
         size += sum([len(name) + len(text) + len('"":,') for name, text in members.items()])
         size += len('"nodes":[]') + self._envelope_size
-        return Snapshot(entries, members, size, (self._names.signature, view.fates, len(entries)))
+        return Snapshot(
+            entries, members, size, (self._names.signature, view.decisions, len(entries))
+        )
 
     def _fits(self, snapshot: Snapshot, view: _View) -> bool:
         count = max(len(snapshot.entries), view.grid.count)
@@ -165,12 +169,12 @@ def _related(frame: Frame) -> set[int]:
     return {identity for targets in relations for identity in targets}
 
 
-def _ids_of(identities: set[int], root: Node, ids: list[str], fates: bytes) -> dict[int, str]:
+def _ids_of(identities: set[int], root: Node, ids: list[str], decisions: bytes) -> dict[int, str]:
     """Return the id of each one's first appearance, if that is published."""
     found: dict[int, str] = {}
     if identities:
         order = [node.identity for node in in_order(root)]
         for identity in identities.intersection(order):
-            if fates[index := order.index(identity)] != DROPPED:
+            if decisions[index := order.index(identity)] != DROPPED:
                 found[identity] = ids[index]
     return found

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from itertools import compress
-from operator import is_not, itemgetter
+from operator import attrgetter, is_not
 
 from twinstrument.publishing.composer import Snapshot
-from twinstrument.publishing.entries import Entry, entry_text, geometry_text
+from twinstrument.publishing.entries import Entry
 
-_id_of = itemgetter(0)
+_id_of = attrgetter("id")
 
 
 def delta_members(base: Snapshot, new: Snapshot) -> str | None:
@@ -22,14 +22,14 @@ def delta_members(base: Snapshot, new: Snapshot) -> str | None:
         old_ids, new_ids = list(map(_id_of, survivors)), list(map(_id_of, new.entries))
         if old_ids != new_ids:
             remaining = set(new_ids)
-            survivors = [entry for entry in survivors if entry[0] in remaining]
+            survivors = [entry for entry in survivors if entry.id in remaining]
             if list(map(_id_of, survivors)) != new_ids[: len(survivors)]:
                 return None
             removed = [identifier for identifier in old_ids if identifier not in remaining]
 
     pairs = compress(zip(survivors, new.entries, strict=False), map(is_not, survivors, new.entries))
     operations = {
-        "addNodes": list(map(entry_text, new.entries[len(survivors) :])),
+        "addNodes": list(map(Entry.text, new.entries[len(survivors) :])),
         "updateNodes": [update for old, now in pairs if (update := _update(old, now))],
         "removeNodeIds": removed,
     }
@@ -43,26 +43,27 @@ def delta_members(base: Snapshot, new: Snapshot) -> str | None:
 
 
 def _update(old: Entry, new: Entry) -> str | None:
-    identifier, parent, fields, _, row, visible_row, (before, between, after) = new
-    if fields is old[2] and parent == old[1] and row != old[4] and between:  # as all do in a scroll
-        return (
-            f'{{"id":{identifier},"set":{{"geometry":{before}{row}{between}{visible_row}{after}}}}}'
-        )
-    if fields is old[2] and parent == old[1] and new[4:] == old[4:]:
-        return None
+    if new.fields is old.fields and new.parent_id == old.parent_id:
+        before, between, after = new.shape
+        if new.row != old.row and between:  # as all do in a scroll
+            return (
+                f'{{"id":{new.id},"set":{{"geometry":'
+                f"{before}{new.row}{between}{new.visible_row}{after}}}}}"
+            )
+        if (new.row, new.visible_row, new.shape) == (old.row, old.visible_row, old.shape):
+            return None
     changed, cleared = _difference(_members(old), _members(new))
     if not (changed or cleared):
         return None
     setting = f',"set":{{{",".join(changed)}}}' if changed else ""
     clearing = f',"clear":[{",".join(cleared)}]' if cleared else ""
-    return f'{{"id":{identifier}{setting}{clearing}}}'
+    return f'{{"id":{new.id}{setting}{clearing}}}'
 
 
 def _members(entry: Entry) -> dict[str, str]:
-    _, parent, fields = entry[:3]
-    members = {**fields.by_name, "geometry": geometry_text(entry)}
-    if parent is not None:
-        members["parentId"] = parent
+    members = {**entry.fields.by_name, "geometry": entry.geometry_text()}
+    if entry.parent_id is not None:
+        members["parentId"] = entry.parent_id
     return members
 
 

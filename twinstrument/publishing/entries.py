@@ -1,44 +1,53 @@
 """A node on the screen, as the pieces of JSON that make it up.
 
-These are plain tuples, and the row numbers are kept apart from the text around them, because a
-scroll makes a new entry for every node.
+The row numbers are kept apart from the text around them, because a scroll makes a new entry for
+every node.
 """
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 from twinstrument.publishing.fields import Fields
 from twinstrument.recognizers.tree import Node
 
 Shape = tuple[str, str, str]  # `geometry`: before, between and after its two row numbers
-Entry = tuple[str, str | None, Fields, Node, int, int, Shape]
-"""Id and parent's id as JSON strings, fields, source, intended row, visible row, shape."""
 
 _AFTER_ROW = ',"column":%d,"width":%d,"height":%d}'
 _FRAME_SIZE = len('{"id":,"parentId":,,"geometry":},') + 2 * len("-123456789")
 
 
-def geometry_text(entry: Entry) -> str:
-    before, between, after = entry[6]
-    return f"{before}{entry[4]}{between}{entry[5]}{after}" if between else before
+@dataclass(slots=True, eq=False)
+class Entry:
+    """Snapshots share it, so never change one. It is not frozen, as that is slow to make."""
 
+    id: str  # a JSON string, like `parent_id`
+    parent_id: str | None
+    fields: Fields
+    node: Node
+    row: int
+    visible_row: int
+    shape: Shape
 
-def entry_text(entry: Entry) -> str:
-    identifier, parent, fields = entry[:3]
-    lineage = "" if parent is None else f'"parentId":{parent},'
-    return f'{{"id":{identifier},{lineage}{fields.text},"geometry":{geometry_text(entry)}}}'
+    def geometry_text(self) -> str:
+        before, between, after = self.shape
+        return f"{before}{self.row}{between}{self.visible_row}{after}" if between else before
 
+    def text(self) -> str:
+        parent = "" if self.parent_id is None else f'"parentId":{self.parent_id},'
+        return f'{{"id":{self.id},{parent}{self.fields.text},"geometry":{self.geometry_text()}}}'
 
-def entry_size(entry: Entry) -> int:
-    """Return a bound that holds on any row."""
-    identifier, parent, fields, _, _, _, (before, between, after) = entry
-    shape = len(before) + len(between) + len(after)
-    return _FRAME_SIZE + len(identifier) + len(parent or "") + len(fields.text) + shape
+    def size(self) -> int:
+        """Return a bound that holds on any row."""
+        before, between, after = self.shape
+        ids = len(self.id) + len(self.parent_id or "")
+        return _FRAME_SIZE + ids + len(self.fields.text) + len(before) + len(between) + len(after)
 
 
 def moved(entries: list[Entry], rows: int) -> list[Entry]:
     return [
-        (identifier, parent, fields, node, row + rows, visible_row + rows, shape)
-        for identifier, parent, fields, node, row, visible_row, shape in entries
+        Entry(e.id, e.parent_id, e.fields, e.node, e.row + rows, e.visible_row + rows, e.shape)
+        for e in entries
     ]
 
 

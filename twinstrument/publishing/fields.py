@@ -53,6 +53,7 @@ USUAL = Circumstances()
 class Fields(NamedTuple):
     by_name: dict[str, str]
     text: str  # the members, joined
+    hidden: bool = False
 
 
 def quote(text: str) -> str:
@@ -127,7 +128,8 @@ class FieldEncoder:
         if meaning.sources:
             pairs = [f'"{field}":"{source}"' for field, source in meaning.sources]
             fields["px"] = f"{{{','.join(pairs)}}}"
-        return Fields(fields, ",".join([f'"{name}":{text}' for name, text in fields.items()]))
+        joined = ",".join([f'"{name}":{text}' for name, text in fields.items()])
+        return Fields(fields, joined, circumstances.hidden)
 
     def _string(self, text: str, field: str, cut: list[str]) -> str:
         if self.fits(text):

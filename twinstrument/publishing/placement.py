@@ -10,7 +10,7 @@ from math import inf
 from typing import NamedTuple
 
 from twinstrument.ir import EVERYWHERE, Rect, Route, Status
-from twinstrument.publishing.entries import Entry, Shapes, entry_size, moved
+from twinstrument.publishing.entries import Entry, Shapes, moved
 from twinstrument.publishing.fields import USUAL, Circumstances, FieldEncoder, quote
 from twinstrument.publishing.outline import Names, Outline, outline_of
 from twinstrument.recognizers.tree import Edge, Node
@@ -60,10 +60,10 @@ class Placed(NamedTuple):
 class Placer:
     """Places one frame."""
 
-    def __init__(self, encoder: FieldEncoder, names: Names, fates: bytes) -> None:
+    def __init__(self, encoder: FieldEncoder, names: Names, decisions: bytes) -> None:
         self._encoder = encoder
         self._ids, self._ids_are_keys = names.ids, names.are_keys
-        self._fates = fates
+        self._decisions = decisions
         self._shapes = Shapes(encoder.evidence)
 
     def place(
@@ -98,18 +98,21 @@ class Placer:
         top += row
         left += column
         end = index + outline.count
-        ids, fates = None if self._ids_are_keys else self._ids[index:end], self._fates[index:end]
-        inputs = (node, left, parent, self._encoder, ids, fates)
+        ids, decisions = (
+            None if self._ids_are_keys else self._ids[index:end],
+            self._decisions[index:end],
+        )
+        inputs = (node, left, parent, self._encoder, ids, decisions)
         if last is not None and last.inputs == inputs:
             if last.top == top and last.clip == clip and last.reach == reach:
                 return last
             if (scrolled := last.scrolled(top, clip, reach)) is not None:
                 return scrolled
 
-        fate, identifier = fates[0], quote(self._ids[index])
+        decision, identifier = decisions[0], quote(self._ids[index])
         claims: list[Claim] = []
         if reach is not None and node.claims:
-            recipient = identifier if fate == KEPT else None
+            recipient = identifier if decision == KEPT else None
             boxes = reach[2] if node.claims == _ALL_CELLS else _within(reach, node.claims)
             claims += [(*box, recipient) for box in boxes]
 
@@ -120,10 +123,14 @@ class Placer:
         if outline.edges:
             below = {}
             earlier = (last and last.below) or {}
-            heir = parent if fate == DROPPED else identifier
+            children_parent = parent if decision == DROPPED else identifier
             index += 1
             # If only what is in it has changed, a child on an equal edge is where it was.
-            in_place = last and (last.inputs[1:], *last[1:4]) == (inputs[1:], top, clip, reach)
+            in_place = (
+                last
+                and last.inputs[1:] == inputs[1:]
+                and (last.top, last.clip, last.reach) == (top, clip, reach)
+            )
             before = iter(last.edges if last and in_place else ())
             for child in outline.edges:
                 name = self._ids[index]
@@ -131,9 +138,11 @@ class Placer:
                 if (
                     next(before, None) != child
                     or result is None
-                    or result.inputs[0] is not child[0]
+                    or result.inputs[0] is not child.node
                 ):
-                    result = self._place(child, top, left, clip, reach, heir, index, result)
+                    result = self._place(
+                        child, top, left, clip, reach, children_parent, index, result
+                    )
                 below[name] = result
                 entries += result.entries
                 claims += result.claims
@@ -142,14 +151,14 @@ class Placer:
                     first_row = result.first_row
                 if result.end_row > end_row:
                     end_row = result.end_row
-                dropped_children |= self._fates[index] == DROPPED
+                dropped_children |= self._decisions[index] == DROPPED
                 index += child.node.memo.count
 
-        if fate != DROPPED:
-            cuts = outline.unplaced, dropped_children, fate != KEPT
+        if decision != DROPPED:
+            cuts = outline.unplaced, dropped_children, decision != KEPT
             entry = self._entry(node, identifier, parent, top, left, clip, cuts)
             entries.insert(0, entry)
-            size += entry_size(entry)
+            size += entry.size()
         return Placed(
             inputs,
             top,
@@ -195,13 +204,15 @@ class Placer:
             outline.encoder = None  # a signal may interrupt us between these lines
             outline.fields = self._encoder.encode(node.meaning, circumstances)
             outline.encoder, outline.circumstances = self._encoder, circumstances
-        return identifier, parent, outline.fields, node, top, visible_row, shape
+        return Entry(identifier, parent, outline.fields, node, top, visible_row, shape)
 
     def _unplaced_root(self, node: Node) -> Placed:
         """An empty tree would say that nothing is shown. Say that something is, and no more."""
         fields = self._encoder.encode(node.meaning, Circumstances(unplaced_children=True))
-        entry = (quote(self._ids[0]), None, fields, node, 0, 0, self._shapes.absent("not-laid-out"))
-        return Placed((), 0, None, None, [entry], [], entry_size(entry), -inf, inf, None)
+        entry = Entry(
+            quote(self._ids[0]), None, fields, node, 0, 0, self._shapes.absent("not-laid-out")
+        )
+        return Placed((), 0, None, None, [entry], [], entry.size(), -inf, inf, None)
 
 
 def _lowered(reach: Reach | None, rows: int) -> Reach | None:

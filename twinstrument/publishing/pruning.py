@@ -7,11 +7,11 @@ from collections.abc import Collection
 from enum import IntEnum
 from typing import NamedTuple
 
-from twinstrument.publishing.entries import Entry, entry_size
+from twinstrument import roles
+from twinstrument.publishing.entries import Entry
 from twinstrument.publishing.hitgrid import RUN_SIZE
 from twinstrument.publishing.outline import outline_of
 from twinstrument.publishing.placement import DROPPED, KEPT, KEPT_WITHOUT_CELLS
-from twinstrument.recognizers.tree import PASSIVE_ROLES
 
 
 class Budget(NamedTuple):
@@ -20,7 +20,7 @@ class Budget(NamedTuple):
     depth: int
 
 
-class _Worth(IntEnum):
+class _Priority(IntEnum):
     """The least goes first; among equals, the last in the document."""
 
     LAYOUT = 0
@@ -32,77 +32,83 @@ class _Worth(IntEnum):
     ROOT = 6
 
 
-def choose_fates(
+def pruning_decisions(
     entries: list[Entry], runs: Counter[str], budget: Budget, labels: Collection[int]
 ) -> bytes:
     """Return what becomes of each of `entries`, the whole tree. `labels` are relation targets."""
-    position = {entry[0]: index for index, entry in enumerate(entries)}
-    parents = [position.get(entry[1] or "", -1) for entry in entries]
-    worths = _worths(entries, parents, labels)
-    fates = bytearray([KEPT]) * len(entries)
-    _limit_depth(entries, parents, worths, fates, budget.depth)
+    position = {entry.id: index for index, entry in enumerate(entries)}
+    parents = [position.get(entry.parent_id or "", -1) for entry in entries]
+    priorities = _priorities(entries, parents, labels)
+    decisions = bytearray([KEPT]) * len(entries)
+    _limit_depth(entries, parents, priorities, decisions, budget.depth)
 
-    order = sorted(range(len(entries)), key=lambda index: (worths[index], -index))
-    owned = [runs[entry[0]] for entry in entries]
-    sizes = [entry_size(entry) + RUN_SIZE * runs[entry[0]] for entry in entries]
-    kept = [index for index in order if fates[index] == KEPT]
+    order = sorted(range(len(entries)), key=lambda index: (priorities[index], -index))
+    owned = [runs[entry.id] for entry in entries]
+    sizes = [entry.size() + RUN_SIZE * runs[entry.id] for entry in entries]
+    kept = [index for index in order if decisions[index] == KEPT]
     count, size = len(kept), sum(sizes[index] for index in kept)
     for index in kept[:-1]:  # the root stays
         if count <= budget.nodes and size <= budget.size:
             break
-        fates[index] = DROPPED
+        decisions[index] = DROPPED
         count -= 1
         size -= sizes[index]
 
-    kept = [index for index in kept if fates[index] == KEPT]
-    kept.sort(key=lambda index: not entries[index][3].meaning.anonymous)  # few tests click those
+    kept = [index for index in kept if decisions[index] == KEPT]
+    kept.sort(key=lambda index: not entries[index].node.meaning.anonymous)  # few tests click those
     run_count = sum(owned[index] for index in kept)
     for index in kept:
         if owned[index] and (run_count > budget.nodes or size > budget.size):
-            fates[index] = KEPT_WITHOUT_CELLS
+            decisions[index] = KEPT_WITHOUT_CELLS
             run_count -= owned[index]
             size -= RUN_SIZE * owned[index]
-    return bytes(fates)
+    return bytes(decisions)
 
 
 def is_focused(entry: Entry) -> bool:
-    return ("focused", True) in entry[3].meaning.states
+    return ("focused", True) in entry.node.meaning.states
 
 
-def _worths(entries: list[Entry], parents: list[int], labels: Collection[int]) -> list[_Worth]:
-    worths = []
-    for _, _, fields, node, *_ in entries:
-        meaning = node.meaning
+def _priorities(
+    entries: list[Entry], parents: list[int], labels: Collection[int]
+) -> list[_Priority]:
+    priorities = []
+    for entry in entries:
+        node, meaning = entry.node, entry.node.meaning
         if meaning.anonymous and node.identity not in labels:
-            worths.append(_Worth.LAYOUT)
-        elif '"hidden":true' in fields.by_name.get("state", ""):
-            worths.append(_Worth.OUT_OF_SIGHT)
-        elif meaning.role in PASSIVE_ROLES and not meaning.test_id and node.identity not in labels:
-            worths.append(_Worth.TEXT)
+            priorities.append(_Priority.LAYOUT)
+        elif entry.fields.hidden:
+            priorities.append(_Priority.OUT_OF_SIGHT)
+        elif meaning.role in roles.PASSIVE and not meaning.test_id and node.identity not in labels:
+            priorities.append(_Priority.TEXT)
         else:
-            worths.append(_Worth.CONTROL)
+            priorities.append(_Priority.CONTROL)
     for index, entry in enumerate(entries):
         if is_focused(entry):
-            worths[index] = _Worth.FOCUSED
+            priorities[index] = _Priority.FOCUSED
             above = parents[index]
             while above >= 0:
-                worths[above] = _Worth.AROUND_FOCUS
+                priorities[above] = _Priority.AROUND_FOCUS
                 above = parents[above]
-    worths[0] = _Worth.ROOT
-    return worths
+    priorities[0] = _Priority.ROOT
+    return priorities
 
 
 def _limit_depth(
-    entries: list[Entry], parents: list[int], worths: list[_Worth], fates: bytearray, most: int
+    entries: list[Entry],
+    parents: list[int],
+    priorities: list[_Priority],
+    decisions: bytearray,
+    most: int,
 ) -> None:
     """Take links out of each chain that is too long, so that what hangs at its end stays."""
     depths = [1] * len(entries)
     for index in range(1, len(entries)):
-        node = entries[index][3]
+        node = entries[index].node
         depth = depths[parents[index]] + 1
         too_long = depth + outline_of(node).depth - 1 > most
-        must_go = depth >= most and (worths[index] != _Worth.FOCUSED or depth > most)
+        must_go = depth >= most and (priorities[index] != _Priority.FOCUSED or depth > most)
         if too_long and (node.meaning.anonymous or must_go):
-            fates[index] = DROPPED
+            decisions[index] = DROPPED
             depth -= 1
         depths[index] = depth

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from twinstrument.ir import EVERYWHERE, Child, Frame, Object, Route
 from twinstrument.recognizers.rules import RoleMap
-from twinstrument.recognizers.tree import Edge, Node, Tree
-from twinstrument.recognizers.walk import Position, Scope, visit
+from twinstrument.recognizers.tree import Edge, Node
+from twinstrument.recognizers.walk import Inherited, Position, visit
 
-__all__ = ["Context", "Tree", "recognize"]
+__all__ = ["Context", "recognize"]
 
 
 class Context(NamedTuple):
@@ -18,22 +18,25 @@ class Context(NamedTuple):
     text_limit: int = 1 << 16  # how many characters of a text may go into a name
 
 
-def recognize(frame: Frame, context: Context) -> Tree:
-    """Return the frame's tree. What is unchanged since an earlier call is not looked at again."""
+def recognize(frame: Frame, context: Context) -> Edge | None:
+    """Return the root of the frame's tree, or None when the framework has left the terminal.
+
+    What is unchanged since an earlier call is not looked at again.
+    """
     roles = context.roles
     if roles is None:
         roles = import_module(f"{__name__}.maps.{frame.framework}").ROLES
-    scope = Scope(roles, context.text_limit, focus_known=frame.focus is not None)
+    inherited = Inherited(roles, context.text_limit, focus_known=frame.focus is not None)
     annotations = dict(frame.annotations)
     edges = []
     for index, child in enumerate(frame.roots):
         focus = frame.focus[1:] if frame.focus and frame.focus[0] == index else None
         position = Position(child.slot, child.given, is_root=True)
-        result = visit(child.object, scope, position, focus, annotations)
+        result = visit(child.object, inherited, position, focus, annotations)
         edges += [edge.through(child) for edge in result.edges]
     if len(edges) > 1:
-        return Tree(_adopt(edges[0], edges[1:], frame.roots[0].object))
-    return Tree(edges[0] if edges else None)
+        return _adopt(edges[0], edges[1:], frame.roots[0].object)
+    return edges[0] if edges else None
 
 
 def _adopt(root: Edge, orphans: list[Edge], anchor: Object) -> Edge:

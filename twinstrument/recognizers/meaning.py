@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
-from twinstrument.ir import ROLE_NAMES, Annotation, Facts, Kind
-from twinstrument.recognizers.tree import PASSIVE_ROLES, Meaning
+from twinstrument import roles
+from twinstrument.ir import Annotation, Facts, Kind
+from twinstrument.recognizers.tree import Meaning
 
-NAMED_FROM_CONTENT = frozenset(
-    {"button", "listitem", "menuitem", "tab", "checkbox", "radio", "cell", "row", "heading", "text"}
-)
-# What these draw is their content or their value, never their name.
-_NEVER_NAMED_BY_TEXT = frozenset(
-    {"application", "dialog", "list", "menu", "region", "table", "textbox"}
-)
-_WITH_VALUE = ("textbox", "progressbar")
-_NATIVE_STATES = (
-    "checked", "selected", "expanded", "modal", "busy", "readonly", "multiline",
-    "multiselectable", "orientation", "level", "positionInSet", "setSize",
-)  # fmt: skip
-_FIRST_STATE = Facts._fields.index("checked")
+_STATE_NAMES = {  # the protocol's name for each fact that is published as it is
+    "checked": "checked", "selected": "selected", "expanded": "expanded", "modal": "modal",
+    "busy": "busy", "readonly": "readonly", "multiline": "multiline",
+    "multiselectable": "multiselectable", "orientation": "orientation", "level": "level",
+    "position_in_set": "positionInSet", "set_size": "setSize",
+}  # fmt: skip
+_read_states = attrgetter(*_STATE_NAMES)
 _ANNOTATED_FIELDS = {
     "key": "id", "description": "description", "test_id": "testId", "labelled_by": "labelledBy",
     "described_by": "describedBy", "actions": "actions", "state": "extended",
@@ -38,7 +34,7 @@ class Setting(NamedTuple):
 
 
 def annotated_role(annotation: Annotation | None) -> str | None:
-    return annotation.role if annotation and annotation.role in ROLE_NAMES else None
+    return annotation.role if annotation and annotation.role in roles.ALL else None
 
 
 def native_name(role: str, facts: Facts, content: Sequence[str]) -> tuple[str, bool]:
@@ -46,9 +42,9 @@ def native_name(role: str, facts: Facts, content: Sequence[str]) -> tuple[str, b
     for text in (facts.label, facts.placeholder):
         if text and not text.isspace():
             return text, False
-    if facts.text and role not in _NEVER_NAMED_BY_TEXT and not facts.text.isspace():
+    if facts.text and role not in roles.NEVER_NAMED_BY_TEXT and not facts.text.isspace():
         return facts.text, False
-    if content and role in NAMED_FROM_CONTENT:
+    if content and role in roles.NAMED_FROM_CONTENT:
         return " ".join(content), True
     return "", False
 
@@ -78,11 +74,11 @@ def meaning_of(
             if getattr(annotation, attribute) not in (None, ())
         ]
 
-    interactive = facts.focusable or role not in PASSIVE_ROLES
+    interactive = facts.focusable or role not in roles.PASSIVE
     disabled = True if setting.disabled and interactive else facts.disabled
     states = [
         pair
-        for pair in zip(_NATIVE_STATES, facts[_FIRST_STATE:], strict=False)
+        for pair in zip(_STATE_NAMES.values(), _read_states(facts), strict=True)
         if pair[1] is not None
     ]
     if disabled is not None:
@@ -97,7 +93,7 @@ def meaning_of(
             # With one of the others on an unfocused node, the driver gives up instead of clicking.
             recipes = tuple(r for r in recipes if r.action == "setValue" or not r.requires_focus)
 
-    has_value = role in _WITH_VALUE
+    has_value = role in roles.WITH_VALUE
     return Meaning(
         role,
         " ".join(name[:limit].split()),

@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 from twinstrument.ir import PASS_THROUGH, Child, Recipe, Rect, Route, Scroll, Status
 
-PASSIVE_ROLES = frozenset({"generic", "text", "separator"})
-
 
 class Meaning(NamedTuple):
     """All that is said of a node, apart from its place."""
@@ -93,8 +91,4 @@ class Node:
         self.width, self.height = size
         self.edges = edges
         self.claims = claims  # where it takes the presses that no node under it takes
-        self.memo: Any = None  # the session's
-
-
-class Tree(NamedTuple):
-    root: Edge | None  # None when the framework has left the terminal
+        self.memo: Any = None  # the publisher's

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import NamedTuple
 
+from twinstrument import roles
 from twinstrument.ir import (
     EVERYWHERE,
     NO_FACTS,
@@ -19,22 +20,14 @@ from twinstrument.ir import (
     Status,
 )
 from twinstrument.recognizers.meaning import (
-    NAMED_FROM_CONTENT,
     Setting,
     annotated_role,
     meaning_of,
     native_name,
 )
 from twinstrument.recognizers.rules import RoleMap, rule_for
-from twinstrument.recognizers.tree import PASSIVE_ROLES, Edge, Node, reached
+from twinstrument.recognizers.tree import Edge, Node, reached
 
-_CONTROL_ROLES = frozenset(
-    {"button", "checkbox", "radio", "textbox", "menuitem", "tab", "progressbar", "heading", "text"}
-)
-# At a list's focus position these are just focused: `selected` would read as checked.
-_NEVER_SELECTED = frozenset({"button", "checkbox", "radio", "textbox"})
-_ITEM_ROLES = frozenset({"listitem", "row", "cell"})
-_POP_UP_ROLES = frozenset({"dialog", "menu", "alert", "status"})
 _ALL_CELLS = (EVERYWHERE,)
 
 
@@ -46,10 +39,10 @@ class Owner(Enum):
     ITEM = "item"
 
 
-class Scope(NamedTuple):
-    """What an object inherits."""
+class Inherited(NamedTuple):
+    """What an object takes from its ancestors."""
 
-    roles: RoleMap
+    role_map: RoleMap
     text_limit: int
     focus_known: bool
     owner: Owner = Owner.NONE
@@ -67,7 +60,14 @@ class Position(NamedTuple):
 _PLAIN_POSITION = Position()
 
 
-class Yield(NamedTuple):
+class Delegate(NamedTuple):
+    """The child to which an object passes its own position."""
+
+    child_index: int
+    position: Position
+
+
+class Contribution(NamedTuple):
     """What an object hands to the nearest node above it, in the object's own coordinates."""
 
     edges: tuple[Edge, ...] = ()
@@ -80,55 +80,57 @@ class Yield(NamedTuple):
 
 def visit(
     subject: Object,
-    scope: Scope,
+    inherited: Inherited,
     position: Position,
     focus: tuple[int, ...] | None,
     annotations: Mapping[int, Annotation],
-) -> Yield:
+) -> Contribution:
     """`focus` is the path from `subject` to the focused object, or None if that is elsewhere."""
     if annotations:
         under = annotations.keys() & subject.identities()
         annotations = {identity: annotations[identity] for identity in under}
-    question = (scope, position, focus, annotations)
-    memo: tuple[object, Yield] | None = subject.memo
-    if memo is not None and memo[0] == question:
+    inputs = (inherited, position, focus, annotations)
+    memo: tuple[object, Contribution] | None = subject.memo
+    if memo is not None and memo[0] == inputs:
         return memo[1]
 
     annotation = annotations.get(subject.identity)
-    rule = rule_for(subject, scope.roles)
+    rule = rule_for(subject, inherited.role_map)
     role = annotated_role(annotation) or rule.role
     foldable = subject.kind.stock and annotation is None
     scaffolding = foldable and rule.folds and focus != ()
-    inside_control = foldable and scope.owner is Owner.CONTROL and role in PASSIVE_ROLES
+    inside_control = foldable and inherited.owner is Owner.CONTROL and role in roles.PASSIVE
     if foldable and position.slot is Slot.PART:
-        result = _fold(subject, scope, None, focus, annotations, with_text=False)
+        result = _fold(subject, inherited, None, focus, annotations, with_text=False)
     elif inside_control or (scaffolding and position == _PLAIN_POSITION):
-        result = _fold(subject, scope, None, focus, annotations, with_text=True)
-    elif scaffolding and (heir := _sole_child(subject)) is not None:
-        result = _fold(subject, scope, (heir, position), focus, annotations, with_text=True)
+        result = _fold(subject, inherited, None, focus, annotations, with_text=True)
+    elif scaffolding and (child_index := _sole_child(subject)) is not None:
+        result = _fold(
+            subject, inherited, Delegate(child_index, position), focus, annotations, with_text=True
+        )
     else:
-        result = _keep(subject, role, scope, position, focus, annotations)
-    subject.memo = question, result
+        result = _keep(subject, role, inherited, position, focus, annotations)
+    subject.memo = inputs, result
     return result
 
 
 def _fold(
     subject: Object,
-    scope: Scope,
-    bequest: tuple[int, Position] | None,
+    inherited: Inherited,
+    delegate: Delegate | None,
     focus: tuple[int, ...] | None,
     annotations: Mapping[int, Annotation],
     *,
     with_text: bool,
-) -> Yield:
+) -> Contribution:
     facts = subject.facts
     if facts.disabled:
-        scope = scope._replace(disabled=True)
-    below = _gather(subject, scope, bequest, focus, annotations)
+        inherited = inherited._replace(disabled=True)
+    below = _gather(subject, inherited, delegate, focus, annotations)
     texts = below.texts
-    if with_text and scope.owner is not Owner.NONE and facts.text and not facts.text.isspace():
-        texts = (facts.text[: scope.text_limit + 1], *texts)
-    return Yield(
+    if with_text and inherited.owner is not Owner.NONE and facts.text and not facts.text.isspace():
+        texts = (facts.text[: inherited.text_limit + 1], *texts)
+    return Contribution(
         below.edges,
         below.claims,
         texts,
@@ -141,73 +143,80 @@ def _fold(
 def _keep(
     subject: Object,
     role: str,
-    scope: Scope,
+    inherited: Inherited,
     position: Position,
     focus: tuple[int, ...] | None,
     annotations: Mapping[int, Annotation],
-) -> Yield:
+) -> Contribution:
     annotation = annotations.get(subject.identity)
-    facts, bequest = _merged(subject.facts, position.given), None
+    facts, delegate = _merged(subject.facts, position.given), None
     if not annotated_role(annotation):
-        if position.slot is Slot.ROW and facts.focusable and role in ("generic", "text"):
+        if position.slot is Slot.ROW and facts.focusable and role in roles.PLAIN:
             role = "listitem"
-        elif position.slot is Slot.TOP and role not in _POP_UP_ROLES:
+        elif position.slot is Slot.TOP and role not in roles.POP_UPS:
             if role not in ("generic", "region"):
-                return _in_dialog(subject, role, scope, position, focus, annotations)
-            heir = _way_to_frame(subject, scope.roles, annotations) if role == "generic" else None
-            if heir is None:
+                return _in_dialog(subject, role, inherited, position, focus, annotations)
+            child_index = (
+                _way_to_frame(subject, inherited.role_map, annotations)
+                if role == "generic"
+                else None
+            )
+            if child_index is None:
                 role = "dialog"
             else:
-                facts, bequest = subject.facts, (heir, position._replace(is_root=False))
+                facts, delegate = (
+                    subject.facts,
+                    Delegate(child_index, position._replace(is_root=False)),
+                )
 
-    if position.slot is Slot.ROW and role in _NEVER_SELECTED:
+    if position.slot is Slot.ROW and role in roles.NEVER_SELECTED:
         facts = facts._replace(selected=subject.facts.selected)
 
-    passive = role in PASSIVE_ROLES and annotation is None
-    below = _gather(subject, _scope_in(scope, role, facts), bequest, focus, annotations)
+    passive = role in roles.PASSIVE and annotation is None
+    below = _gather(subject, _inherited_in(inherited, role, facts), delegate, focus, annotations)
     edges, focused = below.edges, below.focused or focus == ()
     name, gathered = native_name(role, facts, below.texts)
     named_by_one_text = gathered and len(below.texts) == 1 and not (annotation and annotation.name)
-    if role in _ITEM_ROLES and below.plain and named_by_one_text:
+    if role in roles.ITEMS and below.plain and named_by_one_text:
         edges, focused = (), focus is not None  # a child that repeated the name would match twice
-    gives_cells = passive and scope.owner is not Owner.NONE and not facts.handles_presses
-    gives_focus = passive and scope.owner is Owner.CONTROL and focused
+    gives_cells = passive and inherited.owner is not Owner.NONE and not facts.handles_presses
+    gives_focus = passive and inherited.owner is Owner.CONTROL and focused
 
-    focus_state = (focused and not gives_focus) if scope.focus_known else None
-    setting = Setting(below.texts, focus_state, scope.disabled, below.opaque)
+    focus_state = (focused and not gives_focus) if inherited.focus_known else None
+    setting = Setting(below.texts, focus_state, inherited.disabled, below.opaque)
     key = f"k:{annotation.key}" if annotation and annotation.key else f"n{subject.identity}"
     node = Node(
         key,
         subject.identity,
-        meaning_of(role, subject.kind, facts, annotation, setting, scope.text_limit),
+        meaning_of(role, subject.kind, facts, annotation, setting, inherited.text_limit),
         (subject.width, subject.height),
         edges,
         () if gives_cells else below.claims,
     )
     texts: tuple[str, ...] = ()
-    if scope.owner is not Owner.NONE:
-        texts = (name[: scope.text_limit + 1],) if name else ()
-        if role not in NAMED_FROM_CONTENT:
+    if inherited.owner is not Owner.NONE:
+        texts = (name[: inherited.text_limit + 1],) if name else ()
+        if role not in roles.NAMED_FROM_CONTENT:
             texts += below.texts
     plain = gives_cells and subject.kind.stock and below.plain and not facts.opaque
     claims = below.claims if gives_cells else ()
-    return Yield((Edge(node),), claims, texts, gives_focus, False, plain)
+    return Contribution((Edge(node),), claims, texts, gives_focus, False, plain)
 
 
 def _in_dialog(
     subject: Object,
     role: str,
-    scope: Scope,
+    inherited: Inherited,
     position: Position,
     focus: tuple[int, ...] | None,
     annotations: Mapping[int, Annotation],
-) -> Yield:
+) -> Contribution:
     """A bare control or list on top keeps its role, inside a dialog of the same size."""
-    inner = _keep(subject, role, scope, _PLAIN_POSITION, focus, annotations)
-    setting = Setting(focused=False if scope.focus_known else None)
+    inner = _keep(subject, role, inherited, _PLAIN_POSITION, focus, annotations)
+    setting = Setting(focused=False if inherited.focus_known else None)
     no_class = Kind("", (), stock=True)
     facts = position.given or NO_FACTS
-    meaning = meaning_of("dialog", no_class, facts, None, setting, scope.text_limit)
+    meaning = meaning_of("dialog", no_class, facts, None, setting, inherited.text_limit)
     size = subject.width, subject.height
     dialog = Node(f"n{subject.identity}.top", 0, meaning, size, inner.edges)
     return inner._replace(edges=(Edge(dialog),), plain=False)
@@ -215,12 +224,12 @@ def _in_dialog(
 
 def _gather(
     subject: Object,
-    scope: Scope,
-    bequest: tuple[int, Position] | None,
+    inherited: Inherited,
+    delegate: Delegate | None,
     focus: tuple[int, ...] | None,
     annotations: Mapping[int, Annotation],
-) -> Yield:
-    """Visit the children. `bequest` gives the subject's own position to one of them."""
+) -> Contribution:
+    """Visit the children. `delegate` names one that takes the subject's own position."""
     if not subject.children:
         return _KEEPING_LEAF if subject.keeps_presses else _PASSING_LEAF
     edges: list[Edge] = []
@@ -230,14 +239,14 @@ def _gather(
     plain = True
     toward_focus = focus[0] if focus else -1
     for index, child in enumerate(subject.children):
-        if bequest is not None and index == bequest[0]:
-            position = _inherited(bequest[1], child)
+        if delegate is not None and index == delegate.child_index:
+            position = _passed_down(delegate.position, child)
         elif child.slot is Slot.CONTENT and child.given is None:
             position = _PLAIN_POSITION
         else:
             position = Position(child.slot, child.given)
         rest = focus[1:] if focus and index == toward_focus else None
-        result = visit(child.object, scope, position, rest, annotations)
+        result = visit(child.object, inherited, position, rest, annotations)
         for edge in result.edges:
             edges.append(edge.through(child))
         if result.claims and child.route is not None and not subject.keeps_presses:
@@ -248,29 +257,29 @@ def _gather(
         opaque |= result.opaque
         plain &= result.plain
     all_claims = _ALL_CELLS if subject.keeps_presses else tuple(claims)
-    return Yield(tuple(edges), all_claims, tuple(texts), focused, opaque, plain)
+    return Contribution(tuple(edges), all_claims, tuple(texts), focused, opaque, plain)
 
 
-_KEEPING_LEAF = Yield(claims=_ALL_CELLS)
-_PASSING_LEAF = Yield()
+_KEEPING_LEAF = Contribution(claims=_ALL_CELLS)
+_PASSING_LEAF = Contribution()
 
 
-def _scope_in(scope: Scope, role: str, facts: Facts) -> Scope:
-    if role in _CONTROL_ROLES:
+def _inherited_in(inherited: Inherited, role: str, facts: Facts) -> Inherited:
+    if role in roles.ATOMIC:
         owner = Owner.CONTROL
-    elif role in _ITEM_ROLES:
+    elif role in roles.ITEMS:
         owner = Owner.ITEM
-    elif role in PASSIVE_ROLES or role == "region":
-        owner = scope.owner
+    elif role in roles.PASSIVE or role == "region":
+        owner = inherited.owner
     else:
         owner = Owner.NONE
-    disabled = scope.disabled or bool(facts.disabled)
-    if owner is scope.owner and disabled == scope.disabled:
-        return scope
-    return scope._replace(owner=owner, disabled=disabled)
+    disabled = inherited.disabled or bool(facts.disabled)
+    if owner is inherited.owner and disabled == inherited.disabled:
+        return inherited
+    return inherited._replace(owner=owner, disabled=disabled)
 
 
-def _inherited(position: Position, child: Child) -> Position:
+def _passed_down(position: Position, child: Child) -> Position:
     slot = child.slot if position.slot is Slot.CONTENT else position.slot
     given = _merged(child.given, position.given) if child.given else position.given
     return Position(slot, given, position.is_root)
@@ -292,7 +301,7 @@ def _sole_child(subject: Object) -> int | None:
 
 
 def _way_to_frame(
-    subject: Object, roles: RoleMap, annotations: Mapping[int, Annotation]
+    subject: Object, role_map: RoleMap, annotations: Mapping[int, Annotation]
 ) -> int | None:
     """Return the child toward a titled frame that has only padding and shadow around it.
 
@@ -302,10 +311,10 @@ def _way_to_frame(
     if len(shown) != 1 or subject.identity in annotations:
         return None
     inner = subject.children[shown[0]].object
-    role = annotated_role(annotations.get(inner.identity)) or rule_for(inner, roles).role
+    role = annotated_role(annotations.get(inner.identity)) or rule_for(inner, role_map).role
     if role == "dialog" or (role == "region" and inner.facts.label):
         return shown[0]
-    if role == "generic" and _way_to_frame(inner, roles, annotations) is not None:
+    if role == "generic" and _way_to_frame(inner, role_map, annotations) is not None:
         return shown[0]
     return None
 

@@ -44,12 +44,18 @@ def test_a_probe_that_is_broken_on_purpose_is_caught(flaw):
     assert "in seed" in failure
 
 
+def test_an_oracle_that_judges_nothing_fails():
+    blind = "geometry.read_mark = lambda _: None\ngeometry._compare_visible = lambda *_: None\n"
+    failure = in_patched_process("prompt_toolkit", ORACLES + blind + "geometry.check(range(2))")
+    assert "only 0 painted cells were judged" in failure
+
+
 def test_what_is_reused_equals_what_is_made_from_scratch():
     source = """
         import json
         from prompt_toolkit.data_structures import Size
         from termwright.limits import ABSOLUTE_LIMITS
-        from twinstrument.certify.oracles.prompt_toolkit.layouts import Scene
+        from twinstrument.certify.oracles.prompt_toolkit.layouts import RandomLayout
         from twinstrument.certify.oracles.prompt_toolkit.stage import perform
         from twinstrument.probes.prompt_toolkit import notes, pointer
         from twinstrument.publishing import snapshot_of
@@ -59,9 +65,9 @@ def test_what_is_reused_equals_what_is_made_from_scratch():
             composer = Composer(ABSOLUTE_LIMITS, "-")
             for _ in range(5):
                 composer.compose(stage.frame)
-                if scene.random.random() < 0.3:
-                    stage.size = Size(scene.random.randint(10, 14), scene.random.randint(30, 40))
-                scene.stir(stage.app)
+                if layout.random.random() < 0.3:
+                    stage.size = Size(layout.random.randint(10, 14), layout.random.randint(30, 40))
+                layout.stir(stage.app)
                 for _ in range(3):  # a pane takes more than one frame to come to rest
                     stage.redraw()
                     reused = json.loads(composer.compose(stage.frame).text("-", 1))
@@ -79,7 +85,7 @@ def test_what_is_reused_equals_what_is_made_from_scratch():
             return text
 
         for seed in range(2000, 2020):
-            scene = Scene(seed)
-            perform(scene.app, script)
+            layout = RandomLayout(seed)
+            perform(layout.app, script)
     """
     assert in_patched_process("prompt_toolkit", source) is None

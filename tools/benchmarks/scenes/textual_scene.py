@@ -10,7 +10,7 @@ from textual.widgets import Button, Checkbox, Input, Static
 ticks = count(1)
 
 
-class Scene(App):
+class BenchmarkApp(App):
     BINDINGS = (("n", "step"),)
     AUTO_FOCUS = None
     CSS = """
@@ -35,4 +35,4 @@ class Scene(App):
             self.changing[0].update(f"{next(ticks):05}", layout=False)
 
 
-Scene().run()
+BenchmarkApp().run()

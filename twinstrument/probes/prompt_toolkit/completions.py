@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from twinstrument.ir import Facts
 from twinstrument.probes.prompt_toolkit.fields import focused_secret
-from twinstrument.probes.prompt_toolkit.items import Item, Lister, Listing, View
+from twinstrument.probes.prompt_toolkit.listings import Item, Lister, Listing, View
 from twinstrument.probes.prompt_toolkit.notes import shape
 from twinstrument.probes.prompt_toolkit.recording import this_thread
 from twinstrument.probes.prompt_toolkit.text import Fragments, plain
@@ -33,9 +33,9 @@ def _unless_secret(lister: Lister, view: View) -> Listing | None:
     return lister(view)
 
 
-def _scraps(control: object) -> dict[Any, Any]:
+def _collected(control: object) -> dict[Any, Any]:
     recording = this_thread.recording
-    return {} if recording is None else recording.scraps.setdefault(id(control), {})
+    return {} if recording is None else recording.collected.setdefault(id(control), {})
 
 
 def _item(state: CompletionState, index: int, line: int, description: str | None = None) -> Item:
@@ -73,11 +73,11 @@ def cell_built(
     control: object, row: int, column: int, before: Fragments, fragments: Fragments
 ) -> None:
     start = len(plain(before))
-    _scraps(control)[row, column] = start, start + len(plain(fragments))
+    _collected(control)[row, column] = start, start + len(plain(fragments))
 
 
 def grid_listed(control: MultiColumnCompletionMenuControl, state: CompletionState) -> None:
-    cells = _scraps(control)
+    cells = _collected(control)
     _register(control, partial(_grid, control, state, cells.copy()))
     cells.clear()
 
@@ -107,7 +107,7 @@ def _grid(
 
 def toolbar_entry(control: object, state: CompletionState, index: int, before: Fragments) -> None:
     """An entry is added to the CompletionsToolbar, which starts over whenever it is full."""
-    starts = _scraps(control)
+    starts = _collected(control)
     if not before:
         starts.clear()
         _register(control, partial(_toolbar, state, starts))

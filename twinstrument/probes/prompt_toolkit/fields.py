@@ -9,7 +9,7 @@ from prompt_toolkit.formatted_text import to_formatted_text
 
 from twinstrument.ir import Facts, Recipe, Scroll
 from twinstrument.probes.prompt_toolkit import editing
-from twinstrument.probes.prompt_toolkit.recording import Drawn, Recording, this_thread
+from twinstrument.probes.prompt_toolkit.recording import Drawn, Field, Recording, this_thread
 from twinstrument.probes.prompt_toolkit.text import Fragments, plain, styled
 
 if TYPE_CHECKING:
@@ -23,22 +23,6 @@ if TYPE_CHECKING:
 _FRAMEWORK_BUFFERS = frozenset({"", "DEFAULT_BUFFER", "SEARCH_BUFFER", "SYSTEM_BUFFER"})
 _SAMPLE = re.compile(r"[^\W_]{1,16}|[^\s\x00-\x1f]")
 _SAMPLE_REACH = 512  # characters from the start of a line
-
-
-class Field:
-    """What the hooks saw of a buffer, or of one control that shows it, in this frame."""
-
-    masked = False
-    session: PromptSession[Any] | None = None
-    message: Fragments = ()
-    question: str | None = None  # a name that a library of questions has given it
-    single_line = False  # Enter never reaches it
-    document: Document | None = None  # what the control gave to its processors
-
-    def __init__(self) -> None:
-        # By processor, because a control runs each of them several times in a frame.
-        self.before: dict[int, Fragments] = {}
-        self.after: dict[int, Fragments] = {}
 
 
 _UNSEEN = Field()

@@ -8,8 +8,8 @@ from typing import Any
 
 from twinstrument.ir import Facts, Recipe
 from twinstrument.probes.prompt_toolkit.fields import field_of
-from twinstrument.probes.prompt_toolkit.items import Item, Listing, View, rows_shown
 from twinstrument.probes.prompt_toolkit.keys import FRAMEWORK_NAMES, Keymap
+from twinstrument.probes.prompt_toolkit.listings import Item, Listing, View, rows_shown
 from twinstrument.probes.prompt_toolkit.notes import kind_for, shape
 from twinstrument.probes.prompt_toolkit.recording import this_thread
 
@@ -29,7 +29,7 @@ def asking(prompt: Any) -> None:
             field = field_of(attributes[name])
             field.question, field.single_line = f"{prompt._message}", True
     if "_content_control" in attributes:
-        recording.scraps[id(prompt._content_control)] = {"prompt": prompt}
+        recording.collected[id(prompt._content_control)] = {"prompt": prompt}
 
 
 def listed(control: Any, choices: Sequence[dict[str, Any]], first: int, last: int) -> None:
@@ -43,7 +43,7 @@ def _listing(
     control: Any, choices: Sequence[dict[str, Any]], built: range, view: View
 ) -> Listing | None:
     recording = this_thread.recording
-    prompt = recording.scraps.get(id(control), {}).get("prompt") if recording else None
+    prompt = recording.collected.get(id(control), {}).get("prompt") if recording else None
     line_count = view.line_count if built else 0  # no text at all is still one line
     rows = rows_shown(view.shown, line_count, len(built), lambda i: f"{choices[built[i]]['name']}")
     if rows is None:

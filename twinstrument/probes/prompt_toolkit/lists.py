@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from twinstrument.ir import Facts, Recipe
-from twinstrument.probes.prompt_toolkit.items import Item, Listing, View, rows_shown
+from twinstrument.probes.prompt_toolkit.listings import Item, Listing, View, rows_shown
 from twinstrument.probes.prompt_toolkit.notes import kind_for, shape
 from twinstrument.probes.prompt_toolkit.recording import this_thread
 from twinstrument.probes.prompt_toolkit.text import Fragments, plain
@@ -21,12 +21,12 @@ _ACCEPT = (
 def formatted(widget: object, index: int, label: Fragments) -> None:
     """Keep a label that is no plain string, so as not to run an app's code for it again."""
     if (recording := this_thread.recording) is not None:
-        recording.scraps.setdefault(id(widget), {})[index] = label
+        recording.collected.setdefault(id(widget), {})[index] = label
 
 
 def listed(widget: Any) -> None:
     if (recording := this_thread.recording) is not None:
-        labels = recording.scraps.pop(id(widget), {})
+        labels = recording.collected.pop(id(widget), {})
         checked = widget.current_values if widget.multiple_selection else [widget.current_value]
         lister = partial(_listing, widget, widget.values, labels, checked, widget._selected_index)
         recording.listers[id(getattr(widget, "control", None))] = lister

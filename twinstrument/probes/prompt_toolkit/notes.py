@@ -10,7 +10,7 @@ from twinstrument.ir import Child, Facts, Kind, Object
 from twinstrument.probes.subjects import Pin, by_class, identity_of, kind_of
 
 if TYPE_CHECKING:
-    from twinstrument.probes.prompt_toolkit.items import Lister
+    from twinstrument.probes.prompt_toolkit.listings import Lister
 
 _STOCK_PACKAGES = frozenset({"prompt_toolkit", "questionary", "InquirerPy"})
 

@@ -8,7 +8,7 @@ from typing import Any
 from prompt_toolkit.formatted_text import to_formatted_text
 
 from twinstrument.ir import Facts
-from twinstrument.probes.prompt_toolkit.items import Item, Listing, View
+from twinstrument.probes.prompt_toolkit.listings import Item, Listing, View
 from twinstrument.probes.prompt_toolkit.notes import kind_for, shape
 from twinstrument.probes.prompt_toolkit.recording import this_thread
 from twinstrument.probes.prompt_toolkit.text import plain
@@ -22,7 +22,7 @@ def counted(control: Any, line: int, counter: Any) -> None:
     recording = this_thread.recording
     if recording is None or not _draws_bar(control.formatter):
         return
-    counters = recording.scraps.setdefault(id(control), {})
+    counters = recording.collected.setdefault(id(control), {})
     value = str(int(counter.percentage)) if counter.total else None
     counters[line] = identity_of(counter), counter.label, value, not counter.done
     recording.listers[id(control)] = partial(_listing, counters)

@@ -17,12 +17,14 @@ from twinstrument.probes.subjects import by_class
 if TYPE_CHECKING:
     from types import FrameType
 
+    from prompt_toolkit.document import Document
     from prompt_toolkit.formatted_text import StyleAndTextTuples
     from prompt_toolkit.layout.containers import WindowRenderInfo
     from prompt_toolkit.layout.screen import Screen, WritePosition
+    from prompt_toolkit.shortcuts import PromptSession
 
-    from twinstrument.probes.prompt_toolkit.fields import Field
-    from twinstrument.probes.prompt_toolkit.items import Lister
+    from twinstrument.probes.prompt_toolkit.listings import Lister
+    from twinstrument.probes.prompt_toolkit.text import Fragments
 
 
 class Viewport(NamedTuple):
@@ -55,6 +57,22 @@ class Drawn:
         self.children: list[Drawn] = []
 
 
+class Field:
+    """What the hooks saw of a buffer, or of one control that shows it, in this frame."""
+
+    masked = False
+    session: PromptSession[Any] | None = None
+    message: Fragments = ()
+    question: str | None = None  # a name that a library of questions has given it
+    single_line = False  # Enter never reaches it
+    document: Document | None = None  # what the control gave to its processors
+
+    def __init__(self) -> None:
+        # By processor, because a control runs each of them several times in a frame.
+        self.before: dict[int, Fragments] = {}
+        self.after: dict[int, Fragments] = {}
+
+
 class Recording:
     """All that the hooks saw of one frame."""
 
@@ -69,7 +87,7 @@ class Recording:
         self.has_foreign = False
         self.fields: dict[int, Field] = {}  # by the address of a buffer or its control
         self.listers: dict[int, Lister] = {}  # by the control's address
-        self.scraps: dict[int, dict[Any, Any]] = {}  # what a lister collects bit by bit
+        self.collected: dict[int, dict[Any, Any]] = {}  # what a lister collects bit by bit
 
 
 class _ThreadState(threading.local):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from twinstrument.ir import NO_FACTS, Child, Facts, Kind, Recipe, Scroll
 from twinstrument.probes.prompt_toolkit import fields, hotspots, items
 from twinstrument.probes.prompt_toolkit.keys import Keymap
+from twinstrument.probes.prompt_toolkit.listings import Listing, View
 from twinstrument.probes.prompt_toolkit.notes import Layer, Notes, existing_notes, kind_for, shape
 from twinstrument.probes.prompt_toolkit.text import plain
 from twinstrument.probes.subjects import by_class
@@ -113,12 +114,12 @@ class WindowReader:
 
     def _listing(
         self, drawn: Drawn, info: WindowRenderInfo, notes: Notes, focused: bool
-    ) -> items.Listing | None:
+    ) -> Listing | None:
         lister = self._recording.listers.get(id(drawn.container.content)) or notes.lister
         if lister is None:
             return None
         shown = range(info.vertical_scroll, info.vertical_scroll + len(drawn.lines or ()))
-        return lister(items.View(shown, info.ui_content.line_count, focused, self._keymap))
+        return lister(View(shown, info.ui_content.line_count, focused, self._keymap))
 
     def _button(self, drawn: Drawn, button: object, focused: bool) -> Facts:
         label = getattr(button, "text", None)

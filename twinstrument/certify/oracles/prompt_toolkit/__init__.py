@@ -10,18 +10,18 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from twinstrument.certify.scene import ParityScene, Step
+from twinstrument.certify.scene import Exchange, ParityScene
 
 _DOWN = "\x1b[B"
 _PARITY_STEPS = {
     "prompt_toolkit": (
-        Step("Name:", "Zq"),
-        Step("Zq", "\r"),
-        Step("Pick", _DOWN + " "),
-        Step("*", "\t\r"),
+        Exchange("Name:", "Zq"),
+        Exchange("Zq", "\r"),
+        Exchange("Pick", _DOWN + " "),
+        Exchange("*", "\t\r"),
     ),
-    "questionary": (Step("Name:", "Zq"), Step("Zq", "\r"), Step("Pear", _DOWN + " \r")),
-    "InquirerPy": (Step("Name:", "Zq"), Step("Zq", "\r"), Step("Pear", _DOWN + " \r")),
+    "questionary": (Exchange("Name:", "Zq"), Exchange("Zq", "\r"), Exchange("Pear", _DOWN + " \r")),
+    "InquirerPy": (Exchange("Name:", "Zq"), Exchange("Zq", "\r"), Exchange("Pear", _DOWN + " \r")),
 }
 
 

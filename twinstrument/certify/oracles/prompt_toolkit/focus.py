@@ -13,7 +13,12 @@ from prompt_toolkit.key_binding.bindings.focus import focus_next
 from prompt_toolkit.layout import HSplit, Layout, ScrollablePane
 from prompt_toolkit.widgets import Button, Checkbox, Frame, RadioList, TextArea
 
-from twinstrument.certify.oracles.prompt_toolkit.stage import Stage, blaming, perform
+from twinstrument.certify.oracles.prompt_toolkit.stage import (
+    Stage,
+    blaming,
+    perform,
+    require_judged,
+)
 from twinstrument.testing._protocol.tree import Node
 
 _ACTIONS = {"button": "activate", "checkbox": "toggle", "radio": "toggle", "textbox": "setValue"}
@@ -27,6 +32,7 @@ class Form:
         self.random = random.Random(seed)
         self.controls: list[Any] = []
         self.pressed: list[int] = []
+        self.judged = 0  # recipes tried
         self.contested = seed % 2 == 1
         self.mode = EditingMode.VI if seed % 4 > 1 else EditingMode.EMACS
 
@@ -77,10 +83,13 @@ class Form:
 
 
 def check(seeds: range = range(8)) -> None:
+    judged = 0
     for seed in seeds:
         form = Form(seed)
         with blaming(f"the form of seed {seed}"):
             perform(form.app, partial(_walk, form))
+        judged += form.judged
+    require_judged(judged, 3 * len(seeds), "recipes")
 
 
 def _walk(form: Form, stage: Stage) -> None:
@@ -91,6 +100,7 @@ def _walk(form: Form, stage: Stage) -> None:
         assert owner in (node, node.parent), f"{node} is focused, not control {number}"
         if node.recipe(_ACTIONS[node.role]) is not None:
             _try_recipe(form, stage, node, number)
+            form.judged += 1
         else:
             assert form.contested, f"{node} has no recipe"
         stage.press("F6")

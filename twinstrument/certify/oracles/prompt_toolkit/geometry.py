@@ -9,39 +9,48 @@ from prompt_toolkit.application import Application
 from prompt_toolkit.layout import Float, FloatContainer, HSplit, Layout, VSplit
 from prompt_toolkit.widgets import Button, Frame, Label
 
-from twinstrument.certify.oracles.prompt_toolkit.layouts import Leaf, Scene, read_mark
-from twinstrument.certify.oracles.prompt_toolkit.stage import Stage, blaming, perform
+from twinstrument.certify.oracles.prompt_toolkit.layouts import Leaf, RandomLayout, read_mark
+from twinstrument.certify.oracles.prompt_toolkit.stage import (
+    Stage,
+    blaming,
+    perform,
+    require_judged,
+)
 from twinstrument.ir import Rect
 from twinstrument.testing._protocol.geometry import cells_of
 from twinstrument.testing._protocol.tree import Node
 
 
 def check(seeds: range = range(30)) -> None:
+    judged = 0
     for seed in seeds:
-        scene = Scene(seed)
-        with blaming(f"seed {seed}: {scene.describe()}"):
-            perform(scene.app, partial(_two_frames, scene))
+        layout = RandomLayout(seed)
+        with blaming(f"seed {seed}: {layout.describe()}"):
+            perform(layout.app, partial(_two_frames, layout))
+        judged += layout.judged
+    require_judged(judged, 100 * len(seeds), "painted cells")
     with blaming("a layout of fixed sizes"):
         perform(_landmarks, _compare_landmarks)
 
 
-def _two_frames(scene: Scene, stage: Stage) -> None:
-    compare(scene, stage)
-    scene.stir(stage.app)  # the second frame reuses what it can of the first
+def _two_frames(layout: RandomLayout, stage: Stage) -> None:
+    compare(layout, stage)
+    layout.stir(stage.app)  # the second frame reuses what it can of the first
     stage.redraw()
-    compare(scene, stage)
+    compare(layout, stage)
 
 
-def compare(scene: Scene, stage: Stage) -> None:
+def compare(layout: RandomLayout, stage: Stage) -> None:
     screen = stage.app.renderer.last_rendered_screen
     assert screen is not None
     everywhere = cells_of(Rect(0, 0, stage.size.columns, stage.size.rows))
     marks = {cell: read_mark(screen.data_buffer[cell[0]][cell[1]]) for cell in everywhere}
-    nodes = {leaf.number: stage.node_of(leaf.container) for leaf in scene.leaves}
+    nodes = {leaf.number: stage.node_of(leaf.container) for leaf in layout.leaves}
     for (row, column), mark in marks.items():
         if mark is None:
             continue
-        leaf, node = scene.leaves[mark[0]], nodes[mark[0]]
+        layout.judged += 1
+        leaf, node = layout.leaves[mark[0]], nodes[mark[0]]
         assert node is not None, f"the painter of cell {row, column} has no node"
         width, height = leaf.size[0] + leaf.left + leaf.right, leaf.size[1]
         painted = Rect(row - mark[1], column - mark[2] - leaf.left, width, height)
@@ -50,10 +59,10 @@ def compare(scene: Scene, stage: Stage) -> None:
         assert visible and visible.cut(Rect(row, column, 1, 1))[2:] == (1, 1), (
             f"cell {row, column} is painted outside the visible {visible}"
         )
-    for leaf in scene.leaves:
+    for leaf in layout.leaves:
         if (node := nodes[leaf.number]) is not None:
             _compare_visible(leaf, node, stage, marks)
-    for child, parent in scene.parents.items():
+    for child, parent in layout.parents.items():
         if (node := stage.node_of(child)) is not None:
             assert node.parent is stage.node_of(parent), f"{node.id} has the wrong parent"
 

@@ -153,7 +153,7 @@ class OverridingWindow(Window):
         super().write_to_screen(screen, handlers, at, *rest, **named)
 
 
-class Scene:
+class RandomLayout:
     """One seeded layout."""
 
     def __init__(self, seed: int) -> None:
@@ -162,6 +162,7 @@ class Scene:
         self.windows: list[Window] = []
         self.panes: list[ScrollablePane] = []
         self.presses: list[Leaf] = []
+        self.judged = 0  # cells of a leaf that an oracle has compared
         self.parents: dict[Container, Container] = {}  # the nearest one that has a node
         self.root = HSplit([self._window(), self._any(3)])
         self._adopt(self.root, self.root.children)

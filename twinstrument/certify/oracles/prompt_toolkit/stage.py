@@ -155,3 +155,8 @@ def blaming(description: str) -> Iterator[None]:
         yield
     except AssertionError as error:
         raise AssertionError(f"{error}, in {description}") from None
+
+
+def require_judged(count: int, least: int, what: str) -> None:
+    """An oracle passes over what it cannot judge, so it must not pass on too few cases."""
+    assert count >= least, f"only {count} {what} were judged, and {least} are required"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from twinstrument.certify.scene import ParityScene, Step
+from twinstrument.certify.scene import Exchange, ParityScene
 
 
 def checks(distribution: str) -> Mapping[str, Callable[[], None]]:
@@ -23,9 +23,9 @@ def checks(distribution: str) -> Mapping[str, Callable[[], None]]:
 
 def parity_scene(distribution: str) -> ParityScene:
     steps = [
-        Step("Pending", "x"),
-        Step("Typed-x", "\x1b[B"),
-        Step("Moved", " "),
-        Step("Ticked", "q"),
+        Exchange("Pending", "x"),
+        Exchange("Typed-x", "\x1b[B"),
+        Exchange("Moved", " "),
+        Exchange("Ticked", "q"),
     ]
     return ParityScene(Path(__file__).with_name("parity_app.py"), steps)
