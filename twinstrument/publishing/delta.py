@@ -33,7 +33,12 @@ def delta_members(base: Snapshot, new: Snapshot) -> str | None:
         "updateNodes": [update for old, now in pairs if (update := _update(old, now))],
         "removeNodeIds": removed,
     }
-    members = [f',"{name}":[{",".join(items)}]' for name, items in operations.items() if items]
+    members: list[str] = []  # joined once, as a scroll's updates are too long to copy about
+    for name, items in operations.items():
+        if items:
+            separated = [","] * (2 * len(items) - 1)
+            separated[::2] = items
+            members += [f',"{name}":[', *separated, "]"]
     changed, cleared = _difference(base.members, new.members)
     if cleared:
         changed.append(f'"clear":[{",".join(cleared)}]')

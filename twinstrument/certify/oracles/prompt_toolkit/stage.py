@@ -138,7 +138,7 @@ def perform(
     with (
         create_pipe_input() as keyboard,
         create_app_session(keyboard, output),
-        mock.patch.object(terminal, "is_our_terminal", lambda _: True),
+        mock.patch.object(outlet, "is_our_terminal", lambda _: True),
         mock.patch.object(outlet, "consumer", stage),
     ):
         stage.app = build()
