@@ -1,12 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
+QUICK_TESTS := --ignore tests/apps --ignore tests/browser --ignore tests/certify/test_certify.py
 ACTIONLINT ?= $(shell command -v actionlint || echo .cache/actionlint/bin/actionlint)
 
 # One cache for the checkout, so that these targets leave the user's own alone.
 export TWINSTRUMENT_CACHE_DIR ?= $(CURDIR)/.cache/twinstrument
 
-.PHONY: setup demo test lint matrix matrix-all registry apps bench test-browser test-certify
+.PHONY: setup demo test coverage lint matrix matrix-all registry apps bench test-browser test-certify
 
 setup: $(READY)
 
@@ -25,8 +26,18 @@ demo: setup
 
 test: setup
 	$(BIN)/twinstrument build
-	$(BIN)/pytest -n auto --dist worksteal --ignore tests/apps --ignore tests/browser \
-		--ignore tests/certify/test_certify.py $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(QUICK_TESTS) $(ARGS)
+
+# Every Python process below reads the settings as it starts. A failed test still gets its report.
+coverage: export TWINSTRUMENT_COVERAGE_DIR := $(CURDIR)/.cache/coverage
+coverage: export COVERAGE_RCFILE := $(CURDIR)/tools/coverage.toml
+coverage: setup
+	rm -rf "$$TWINSTRUMENT_COVERAGE_DIR"
+	-env -u COVERAGE_RCFILE COVERAGE_PROCESS_START="$$COVERAGE_RCFILE" \
+		$(BIN)/pytest $(or $(ARGS),-n auto $(QUICK_TESTS))
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage html --quiet
+	$(BIN)/coverage report
 
 lint: setup $(ACTIONLINT)
 	$(BIN)/ruff check .

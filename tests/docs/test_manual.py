@@ -15,10 +15,11 @@ import pytest
 
 from tests.support import REPOSITORY, clean_environment
 from tests.support.references import missing_tests
-from twinstrument.testing import App, Locator
+from twinstrument.testing import App, Locator, Terminal
 from twinstrument.testing.assertions import AppAssertions, LocatorAssertions
+from twinstrument.testing.polling import Poll
 
-PAGES = {page.name: page for page in [REPOSITORY / "README.md", *REPOSITORY.glob("docs/*.md")]}
+PAGES = {page.name: page for page in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]}
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 RUNNABLE = [
     name for name in sorted(PAGES) if re.search("```(python|console)", PAGES[name].read_text())
@@ -76,7 +77,11 @@ def test_make_demo_shows_both_frameworks():
 
 
 def test_each_public_method_is_in_the_manual():
-    page = PAGES["testing.md"].read_text()
-    names = {name for cls in (App, Locator, AppAssertions, LocatorAssertions) for name in dir(cls)}
-    public = {name for name in names if not name.startswith(("_", "not_"))}
-    assert {name for name in public if name not in page} == set()
+    """As a whole name, in code that is not an example: `to_be` is not found in `to_be_visible`."""
+    prose = BLOCK.sub("", "\n".join(page.read_text() for page in PAGES.values()))
+    code = " ".join(re.findall(r"`([^`]+)`", prose))
+    documented = set(re.findall(r"\w+", code))
+    classes = (App, Locator, AppAssertions, LocatorAssertions, Poll, Terminal)
+    public = {name for cls in classes for name in dir(cls) if not name.startswith(("_", "not_"))}
+    assert len(public) > 50
+    assert public - documented == set()

@@ -3,6 +3,7 @@
 import json
 import random
 import socket
+import time
 from dataclasses import replace
 from functools import cache
 
@@ -12,7 +13,6 @@ from termwright.limits import DEFAULT_LIMITS
 from tests.support.counters import STATUS, counter
 from tests.support.playing import Play
 from twinstrument.diagnostics import UNINSTRUMENTED
-from twinstrument.publishing import HANDSHAKE_TIMEOUT, publisher
 from twinstrument.testing._protocol.server import Server
 
 STEPS = [("n", "count 1"), ("n", "count 2")]
@@ -76,8 +76,15 @@ def test_the_endpoint_refuses(survives):
 
 
 def test_the_acknowledgement_comes_too_late_or_never(survives):
-    assert HANDSHAKE_TIMEOUT <= 5
-    run = survives(lambda late: late.send(late.acknowledgement()), server=greeting(lambda _: None))
+    moments = []  # of the hello, and of the first frame
+
+    def acknowledge(late):
+        moments.append(time.monotonic())
+        late.send(late.acknowledgement())
+
+    run = survives(acknowledge, server=greeting(lambda _: moments.append(time.monotonic())))
+    # The promise is itself a time, 4.5 s. The margin above it is for the app's own start.
+    assert 3.5 < moments[1] - moments[0] < 9
     assert "no acknowledgement" in complaint(run)
     assert not run.markers
 
@@ -202,7 +209,18 @@ def test_a_driver_that_pauses_loses_nothing_even_at_exit(tmp_path, framework):
         assert run.wait_for_exit() == STATUS
         run.wait(lambda: not run.server.connected)
     assert counts(run) == list(range(16))
-    assert publisher.EXIT_TIMEOUT > 2
+
+
+@pytest.mark.needs("urwid")
+def test_exit_waits_a_while_for_a_driver_that_does_not_read(tmp_path):
+    with Play([counter(tmp_path, "urwid", BULK)], env={"TWINSTRUMENT_STRICT": "0"}) as run:
+        run.rest("count 0")
+        stopped = time.monotonic()
+        draw_in_bulk(run, 15)
+        run.send("q")
+        assert run.wait_for_exit() == STATUS
+        assert time.monotonic() - stopped >= 3
+        assert "leaving without it" in run.debug_log()
 
 
 def test_a_driver_that_stops_reading_never_stalls_the_app(tmp_path, framework):

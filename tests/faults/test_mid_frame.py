@@ -109,19 +109,26 @@ def test_awkward_labels_stay_text(tmp_path, framework):
     assert names[1:] == [" ".join(text.split()) for text in AWKWARD]
 
 
-@pytest.mark.parametrize("text", [r'"a\udc80b"', r'b"caf\xe9"'])
-def test_a_label_that_is_no_valid_unicode_ends_as_it_does_without_us(tmp_path, framework, text):
-    extra = f"""
-        @on("x")
-        def _():
-            try:
-                add({text})
-                rows.render((80,)) if "loop" in globals() else rows.preferred_height(80, 24)
-            except Exception:  # the framework itself cannot show it
-                (rows.contents if "loop" in globals() else rows.children).pop()
-    """
+@pytest.mark.parametrize(("text", "name"), [("a\udc80b", "a\ufffdb"), (b"caf\xe9", "caf\ufffd")])
+def test_a_label_that_is_no_valid_unicode_ends_as_it_does_without_us(
+    tmp_path, framework, text, name
+):
+    if framework == "prompt_toolkit" and isinstance(text, bytes):  # it takes no bytes at all
+        extra = f"""
+            @on("x")
+            def _():
+                try:
+                    to_container(Label({text!r})).preferred_height(80, 24)
+                except ValueError as error:
+                    app.exit(exception=error)
+        """
+        run = assert_parity([counter(tmp_path, framework, extra)], "count 0", [], "x")
+        assert (run.exit_status, b"No formatted text" in run.output) == (1, True)
+        return
+    extra = f"on('x')(lambda: add({text!a}))"
     run = assert_parity([counter(tmp_path, framework, extra)], "count 0", STEPS, "q")
-    assert any(frame.tree.find("text", "count 2") for frame in run.frames)
+    last = [frame.tree for frame in run.frames if frame.tree.nodes][-1]
+    assert [node.name for node in last.find("text")] == ["count 2", name]
 
 
 @pytest.mark.needs("urwid")

@@ -12,4 +12,6 @@ _DROPPED = ("PYTHON", "TERMWRIGHT_", "PYTEST_", "COVERAGE_", "COV_CORE_", "TWINS
 def clean_environment(**variables):
     """This process's environment without those settings, plus `variables` (paths are welcome)."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith(_DROPPED)}
+    if "TWINSTRUMENT_COVERAGE_DIR" in os.environ:  # `make coverage` measures every child
+        kept["COVERAGE_PROCESS_START"] = os.environ["COVERAGE_PROCESS_START"]
     return kept | {name: str(value) for name, value in variables.items()}

@@ -18,11 +18,14 @@ Spawn = Sequence[StrPath] | Callable[[], Sequence[StrPath]]
 
 @dataclass(frozen=True)
 class Report:
+    """What each check found. Printed, it gives a line for each."""
+
     name: str
     faults: Mapping[str, Sequence[str]]  # by check; none for one that passed
 
     @property
     def failed(self) -> list[str]:
+        """The names of the checks that found a fault."""
         return [check for check, faults in self.faults.items() if faults]
 
     def __str__(self) -> str:
@@ -35,6 +38,8 @@ class Report:
 
 
 class ConformanceError(AssertionError):
+    """A check has failed. `report` has them all."""
+
     def __init__(self, report: Report) -> None:
         super().__init__(f"\n{report}")
         self.report = report

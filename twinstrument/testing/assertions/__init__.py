@@ -23,6 +23,7 @@ class _Expect:
     @overload
     def __call__(self, subject: Locator) -> LocatorAssertions: ...
     def __call__(self, subject: App | Locator) -> AppAssertions | LocatorAssertions:
+        """Return the assertions that apply to the subject."""
         if isinstance(subject, App):
             return AppAssertions(subject)
         if isinstance(subject, Locator):
