@@ -12,7 +12,10 @@ from twinstrument.ir import Rect
 Colour = int | tuple[int, int, int] | None
 """An index into the palette of 256, a direct colour, or the terminal's default."""
 
-_FLAGS = ("bold", "italic", "faint", "inverse", "invisible", "strikethrough", "underline")
+FLAGS = (
+    "bold", "italic", "faint", "inverse", "invisible", "strikethrough", "underline", "blink",
+    "overline",
+)  # fmt: skip
 
 
 class Style(NamedTuple):
@@ -39,6 +42,11 @@ class Screen(NamedTuple):
     cursor_visible: bool
     synchronizing: bool  # a synchronized update was open
     cells: tuple[Row, ...] = ()  # only if they were asked for
+    # With `cells`, for each row: after how many cells its line goes on in the next row, or 0.
+    wraps: tuple[int, ...] = ()
+    title: str = ""
+    bells: int = 0  # since the start
+    clipboard: str | None = None  # the last text that the app copied
 
     def text_in(self, rect: Rect) -> str:
         """Return the text of a rectangle, a line for each row. This needs `cells`."""
@@ -60,6 +68,7 @@ class Emulator:
         self._terminal.on_reply(answer)
         self._rows: list[Row] = []
         self._changes = _new("GhosttyRenderState", "ghostty_render_state")
+        self._notices = _Notices(self._terminal)
 
     def feed(self, data: bytes) -> None:
         self._terminal.feed(data)
@@ -86,6 +95,10 @@ class Emulator:
             self.mode(25),
             self.mode(2026),
             self._cells(columns, rows) if cells else (),
+            tuple(self._wrap(row, columns) for row in range(rows)) if cells else (),
+            self._notices.title,
+            self._notices.bells,
+            self._notices.clipboard,
         )
 
     def _cells(self, columns: int, rows: int) -> tuple[Row, ...]:
@@ -103,6 +116,18 @@ class Emulator:
             self._rows[index[0]] = self._row(index[0], columns)
         lib.ghostty_render_state_clean(self._changes)
         return tuple(self._rows)
+
+    def _wrap(self, row: int, columns: int) -> int:
+        place = self._terminal.ref(columns - 1, row)
+        line, wraps, last = ffi.new("GhosttyRow*"), ffi.new("bool*"), ffi.new("GhosttyCell*")
+        lib.ghostty_grid_ref_row(place, line)
+        lib.ghostty_row_get(line[0], lib.GHOSTTY_ROW_DATA_WRAP, wraps)
+        if not wraps[0]:
+            return 0
+        # A wide character that does not fit leaves a gap, which is no part of the line.
+        lib.ghostty_grid_ref_cell(place, last)
+        is_gap: bool = _field(last[0], "WIDE", "int") == lib.GHOSTTY_CELL_WIDE_SPACER_HEAD
+        return columns - is_gap
 
     def _row(self, row: int, columns: int) -> Row:
         place, packed = self._terminal.ref(0, row), ffi.new("GhosttyCell*")
@@ -122,6 +147,43 @@ class Emulator:
         return tuple(cells)
 
 
+class _Notices:
+    """What an app tells its terminal that no cell shows. Ghostty calls back with each."""
+
+    def __init__(self, terminal: Terminal) -> None:
+        self.title, self.bells = "", 0
+        self.clipboard: str | None = None
+        self._callbacks = {  # C holds no reference to them
+            "BELL": ffi.callback("GhosttyTerminalBellFn", self._ring),
+            "TITLE_CHANGED": ffi.callback("GhosttyTerminalTitleChangedFn", self._retitle),
+            "CLIPBOARD_WRITE": ffi.callback("GhosttyTerminalClipboardWriteFn", self._copy),
+        }
+        for name, callback in self._callbacks.items():
+            option = getattr(lib, f"GHOSTTY_TERMINAL_OPT_{name}")
+            lib.ghostty_terminal_set(terminal._t[0], option, callback)
+
+    def _ring(self, *_: object) -> None:
+        self.bells += 1
+
+    def _retitle(self, terminal: Any, _: object) -> None:
+        title = ffi.new("GhosttyString*")
+        lib.ghostty_terminal_get(terminal, lib.GHOSTTY_TERMINAL_DATA_TITLE, title)
+        self.title = _decoded(title)
+
+    def _copy(self, _terminal: object, _: object, write: Any) -> None:
+        if write.location == lib.GHOSTTY_CLIPBOARD_LOCATION_STANDARD:
+            contents = write.contents[0 : write.contents_len] if write.contents_len else ()
+            texts = (each.data for each in contents if _decoded(each.mime).startswith("text/"))
+            self.clipboard = next(map(_decoded, texts), "")
+        reply = ffi.new("GhosttyClipboardWriteReply*")
+        reply.size, reply.result = ffi.sizeof(reply[0]), lib.GHOSTTY_CLIPBOARD_WRITE_RESULT_SUCCESS
+        write.reply(write, reply)
+
+
+def _decoded(string: Any) -> str:
+    return str(ffi.buffer(string.ptr, string.len), "utf-8", "replace") if string.len else ""
+
+
 def _new(handle_type: str, prefix: str) -> Any:
     handle = ffi.new(f"{handle_type}*")
     getattr(lib, f"{prefix}_new")(ffi.NULL, handle)
@@ -136,7 +198,7 @@ def _field(bits: int, name: str, c_type: str) -> Any:
 
 def _style(found: dict[str, Any]) -> Style:
     foreground, background = (found[key] and found[key][1] for key in ("fg", "bg"))
-    return Style(foreground, background, tuple(flag for flag in _FLAGS if found[flag]))
+    return Style(foreground, background, tuple(flag for flag in FLAGS if found[flag]))
 
 
 def _cell(bits: int, place: Any, style: Style) -> Cell:
