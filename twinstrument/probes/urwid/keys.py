@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from twinstrument.ir import Slot
-from twinstrument.probes.urwid import methods, quirks
+from twinstrument.probes.urwid import bytecode, forwarding, methods, quirks
 from twinstrument.probes.urwid.members import Member
 from twinstrument.probes.urwid.methods import Method, is_selectable
 from twinstrument.probes.urwid.views import View
@@ -107,12 +107,12 @@ RULES: dict[str | None, Rule] = {
     "TreeWidget": _tree_row,
     "WidgetDisable": lambda view: None if view.widget._disabled else _decorated(view),
 }
-"""By the urwid class that defines the `keypress`. Any other is read from its source."""
+"""By the urwid class that defines the `keypress`. Any other may forward in a plain shape."""
 
 
 def onward(view: View, method: Method | None = None) -> list[Member]:
     """Return the members down to the one that is handed the keys which the widget does not keep."""
-    widget = view.widget
+    widget, cls = view.widget, type(view.widget)
     method = method or methods.resolve(widget, "keypress")
     if method.stock == methods.DELEGATE:
         if not (way := _way_to(view, methods.delegate(method, widget))):
@@ -120,28 +120,44 @@ def onward(view: View, method: Method | None = None) -> list[Member]:
         return way
     if (rule := RULES.get(method.stock)) is not None:
         return [member] if (member := rule(view)) else []
-    if method.function is not None:
-        if not methods.mentions(type(widget), method.function, "keypress"):
-            return []
-        from twinstrument.probes.urwid.overrides import follow_key
+    if method.function is None:
+        has_one = "keypress" in methods.fields(widget) or any(
+            methods.implementations(cls, "keypress")
+        )
+        return _focus_path(view, method) if has_one else []
 
-        # Following one key is quick and nearly always enough. None follows every key.
-        for key in (_ORDINARY_KEY, None):
-            calls = follow_key(view, method, key)
-            if calls is None:
-                break
-            forwards = [call for call in calls if call is not None]
-            if len({(id(call.widget), call.method) for call in forwards}) > 1:
-                break
-            if forwards:
-                call = forwards[0]
-                # A helper that is never drawn leaves this widget as the one that a user types in.
-                is_own = call.widget is widget
-                return onward(view, call.method) if is_own else _way_to(view, call.widget)
-        else:
-            return []
-    elif "keypress" not in methods.fields(widget) and not hasattr(type(widget), "keypress"):
+    code = method.function.__code__
+    receivers = forwarding.receivers(cls, method.function, "keypress")
+    if not receivers and (method.stock or not bytecode.hands_over_key(code)):
         return []
+    if (proven := bytecode.outcome(code, "keypress", _ORDINARY_KEY)) and proven.receiver:
+        receivers = frozenset([proven.receiver])
+    callees = [forwarding.callee(widget, method, "keypress", each) for each in receivers]
+    if not callees or None in callees:
+        return _focus_path(view, method)
+    # A helper that is never drawn leaves this widget as the one that a user types in.
+    ways = [
+        onward(view, callee.method) if callee.method else _way_to(view, callee.widget)
+        for callee in filter(None, callees)
+    ]
+    if all(way == ways[0] for way in ways):
+        return ways[0]
+    usual = _focus_path(view, method)
+    if not any(way[:1] == usual[:1] for way in ways):
+        raise Untraceable
+    return usual
+
+
+def _focus_path(view: View, method: Method) -> list[Member]:
+    """Follow urwid's own focus, past a `keypress` of which nothing is proven."""
+    later = methods.after(type(view.widget), "keypress", method)
+    stock = next((each for each in later if each.stock not in (None, "Widget")), None)
+    if stock is not None:
+        try:
+            return onward(view, stock)
+        except Unpainted:
+            if view.renderer is not None:  # otherwise the app draws something else in its place
+                raise
     return [member] if (member := _drawn_focused(view)) else []
 
 
@@ -167,27 +183,21 @@ def _drawn_focused(view: View) -> Member | None:
 
 
 def swallows(view: View, key: str) -> bool:
-    """Tell whether an app's `keypress` is sure to keep this key from the widget's members."""
+    """Tell whether an app's `keypress` returns without having passed this key on."""
     method = methods.resolve(view.widget, "keypress")
     if method.stock or method.function is None:
         return False
-    from twinstrument.probes.urwid.overrides import follow_key
-
-    return follow_key(view, method, key) == [None]
+    proven = bytecode.outcome(method.function.__code__, "keypress", key)
+    return proven is not None and proven.receiver is None
 
 
 def stock_handler(view: View, key: str) -> str | None:
     """Return the urwid class whose `keypress` is sure to get this key, past any app's overrides."""
     method = methods.resolve(view.widget, "keypress")
     while not method.stock:
-        if method.function is None:
+        proven = method.function and bytecode.outcome(method.function.__code__, "keypress", key)
+        callee = proven and forwarding.callee(view.widget, method, "keypress", proven.receiver)
+        if callee is None or callee.method is None:
             return None
-        from twinstrument.probes.urwid.overrides import follow_key
-
-        calls = follow_key(view, method, key, watched=True)
-        if calls is None or len(calls) != 1 or calls[0] is None:
-            return None
-        if calls[0].widget is not view.widget or calls[0].key != key:
-            return None
-        method = calls[0].method
+        method = callee.method
     return method.stock

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, MethodType
 from typing import Any, NamedTuple
 
 from twinstrument.ir import Kind
@@ -39,17 +39,26 @@ def _describe(function: FunctionType) -> Method:
 
 def describe(attribute: object) -> Method:
     """Describe a class attribute, looking through the wrappers that urwid's metaclass adds."""
-    if isinstance(attribute, property):
+    if type(attribute) is property:  # `isinstance` would ask a proxy for its `__class__`
         method = describe(attribute.fget)
         return method if method.stock else _UNREADABLE
-    return _describe(attribute) if isinstance(attribute, FunctionType) else _UNREADABLE
+    return _describe(attribute) if type(attribute) is FunctionType else _UNREADABLE
 
 
 def resolve(widget: Any, name: str) -> Method:
     own = fields(widget).get(name)
     if own is None:
-        return describe(getattr(type(widget), name, None))
-    return describe(own.__func__) if getattr(own, "__self__", None) is widget else _UNREADABLE
+        return describe(class_attribute(type(widget), name))
+    is_bound = type(own) is MethodType and own.__self__ is widget
+    return describe(own.__func__) if is_bound else _UNREADABLE
+
+
+def class_attribute(cls: type, name: str) -> Any:
+    """Return what a class has under a name, or None, without running a descriptor."""
+    for base in cls.__mro__:
+        if name in (attributes := base.__dict__):
+            return attributes[name]
+    return None
 
 
 def fields(widget: Any) -> dict[str, Any]:
@@ -63,6 +72,13 @@ def fields(widget: Any) -> dict[str, Any]:
 def implementations(cls: type, name: str) -> Iterator[Method]:
     """Yield each implementation along the ancestry, most specific first."""
     return (describe(vars(base)[name]) for base in cls.__mro__ if name in vars(base))
+
+
+@by_class
+def after(cls: type, name: str, method: Method) -> list[Method]:
+    """Return the implementations that come after one along the ancestry."""
+    found = list(dict.fromkeys(implementations(cls, name)))
+    return found[found.index(method) + 1 :] if method in found else found
 
 
 @by_class
