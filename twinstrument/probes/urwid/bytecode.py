@@ -185,4 +185,4 @@ def _past_test(tokens: list[_Token], known: dict[str, str | int]) -> int | None:
     if name not in known or any(type(each) is bytes for each in constant):  # `-b` would warn
         return None
     holds = (known[name] in constant) == (test in ("==", "in"))
-    return target if holds == jumps_if else tokens[4].offset  # type: ignore[no-any-return]
+    return target if holds == jumps_if else tokens[4].offset
