@@ -111,6 +111,7 @@ class Facts(NamedTuple):
     scroll: Scroll | None = None
     recipes: tuple[Recipe, ...] = ()
     opaque: bool = False  # it may have children that are not listed
+    route_unknown: bool = False  # a press that its children's routes leave with it may go on
 
 
 NO_FACTS = Facts()

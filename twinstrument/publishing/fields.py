@@ -22,6 +22,7 @@ from twinstrument.recognizers.tree import Meaning
 
 CUT = "twinstrument:cut"  # in `extended`: the names of what did not fit the limits
 PROBLEMS = "twinstrument:problems"  # in `extended`: what is wrong with the node's annotation
+ROUTE = "twinstrument:route"  # in `extended`, "unknown": a press on the node's cells may go further
 
 # How deep a message nests, and the longest string that the protocol itself makes us send.
 LEAST_DEPTH = 6
@@ -122,7 +123,7 @@ class FieldEncoder:
             cut.append("cells")
         if meaning.opaque or circumstances.unplaced_children or circumstances.dropped_children:
             fields["opaqueChildren"] = "true"
-        if cut or meaning.problems or meaning.domain_state:
+        if cut or meaning.problems or meaning.domain_state or meaning.route_unknown:
             fields["extended"] = self._extended(meaning, cut)
         fields["p"] = '"framework"'
         if meaning.sources:
@@ -187,6 +188,8 @@ class FieldEncoder:
         if problems and self.fits(PROBLEMS) and len(state) < most:
             readable = [_SURROGATE.sub("\ufffd", problem) for problem in problems[:most]]
             state[PROBLEMS] = [p if self.fits(p) else self._shortened(p) for p in readable]
+        if meaning.route_unknown and self.fits(ROUTE) and len(state) < most:
+            state[ROUTE] = "unknown"
         return _dump(state)
 
     def _refusal(self, state: dict[str, object], reserved: int) -> str | None:

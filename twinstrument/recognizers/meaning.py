@@ -31,6 +31,7 @@ class Setting(NamedTuple):
     focused: bool | None = None
     disabled: bool = False  # by an ancestor
     opaque: bool = False  # through scaffolding that was folded into it
+    route_unknown: bool = False  # of something that gives it its cells
 
 
 def annotated_role(annotation: Annotation | None) -> str | None:
@@ -113,4 +114,5 @@ def meaning_of(
         len(name) > limit,
         facts.opaque or setting.opaque,
         tuple(sources),
+        facts.route_unknown or setting.route_unknown,
     )

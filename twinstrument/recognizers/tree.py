@@ -28,6 +28,7 @@ class Meaning(NamedTuple):
     name_is_cut: bool = False
     opaque: bool = False
     sources: tuple[tuple[str, str], ...] = ()  # the fields that are not the framework's word
+    route_unknown: bool = False
 
     @property
     def anonymous(self) -> bool:

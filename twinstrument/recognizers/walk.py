@@ -76,6 +76,7 @@ class Contribution(NamedTuple):
     focused: bool = False  # the focus is on something that has no node to say so
     opaque: bool = False
     plain: bool = True  # all its nodes are stock, passive and unannotated
+    route_unknown: bool = False  # a press on `claims` may go further
 
 
 def visit(
@@ -137,6 +138,7 @@ def _fold(
         below.focused or focus == (),
         below.opaque or facts.opaque,
         below.plain,
+        below.route_unknown or facts.route_unknown,
     )
 
 
@@ -183,7 +185,9 @@ def _keep(
     gives_focus = passive and inherited.owner is Owner.CONTROL and focused
 
     focus_state = (focused and not gives_focus) if inherited.focus_known else None
-    setting = Setting(below.texts, focus_state, inherited.disabled, below.opaque)
+    setting = Setting(
+        below.texts, focus_state, inherited.disabled, below.opaque, below.route_unknown
+    )
     key = f"k:{annotation.key}" if annotation and annotation.key else f"n{subject.identity}"
     node = Node(
         key,
@@ -200,7 +204,8 @@ def _keep(
             texts += below.texts
     plain = gives_cells and subject.kind.stock and below.plain and not facts.opaque
     claims = below.claims if gives_cells else ()
-    return Contribution((Edge(node),), claims, texts, gives_focus, False, plain)
+    route_unknown = gives_cells and node.meaning.route_unknown
+    return Contribution((Edge(node),), claims, texts, gives_focus, False, plain, route_unknown)
 
 
 def _in_dialog(
@@ -235,7 +240,7 @@ def _gather(
     edges: list[Edge] = []
     claims: list[Rect] = []
     texts: list[str] = []
-    focused = opaque = False
+    focused = opaque = route_unknown = False
     plain = True
     toward_focus = focus[0] if focus else -1
     for index, child in enumerate(subject.children):
@@ -255,9 +260,12 @@ def _gather(
             texts += result.texts
         focused |= result.focused
         opaque |= result.opaque
+        route_unknown |= result.route_unknown
         plain &= result.plain
     all_claims = _ALL_CELLS if subject.keeps_presses else tuple(claims)
-    return Contribution(tuple(edges), all_claims, tuple(texts), focused, opaque, plain)
+    return Contribution(
+        tuple(edges), all_claims, tuple(texts), focused, opaque, plain, route_unknown
+    )
 
 
 _KEEPING_LEAF = Contribution(claims=_ALL_CELLS)

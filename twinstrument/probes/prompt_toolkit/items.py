@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from twinstrument.ir import Child, Rect, Route
 from twinstrument.probes.prompt_toolkit.notes import Notes, Reusable
-from twinstrument.probes.prompt_toolkit.pointer import add_run
+from twinstrument.probes.prompt_toolkit.pointer import add_run, has_own_control
 from twinstrument.probes.prompt_toolkit.text import cell_width, plain
 from twinstrument.probes.subjects import new_identity
 
@@ -27,9 +27,7 @@ def children_of(
     """Return the items that took cells, and the index of the focused one among them."""
     top, left = drawn.position.ypos, drawn.position.xpos
     body = Rect(0, info._x_offset - left, info.window_width, info.window_height)
-    # An app's own handler may do anything with a press.
-    handler = getattr(drawn.container.content.mouse_handler, "__module__", "")
-    routed = routed and handler.startswith("prompt_toolkit.")
+    routed = routed and not has_own_control(drawn.container)
     areas = _areas(listing.target, drawn, info) if routed and listing.target else {}
     if len(notes.items) > _REMEMBERED_ITEMS:
         kept = {(item.key, item.facts.label) for item in listing.items}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from twinstrument.ir import Rect
 
@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 _Table = dict[int, list[Rect]]  # by index into a recording's recipients
 _last_tables: weakref.WeakKeyDictionary[Renderer, tuple[object, _Table]]
 _last_tables = weakref.WeakKeyDictionary()
+
+
+def has_own_control(window: Any) -> bool:
+    """Whether an app's own code gets the window's presses. It may do anything with them."""
+    handler = getattr(window.content.mouse_handler, "__module__", "")
+    return not handler.startswith("prompt_toolkit.")
 
 
 def add_run(areas: list[Rect], row: int, column: int, width: int) -> None:

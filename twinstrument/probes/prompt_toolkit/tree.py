@@ -27,6 +27,7 @@ from twinstrument.probes.prompt_toolkit.notes import (
     notes_of,
     shape,
 )
+from twinstrument.probes.prompt_toolkit.pointer import has_own_control
 from twinstrument.probes.prompt_toolkit.windows import WindowReader, combined_kind
 
 if TYPE_CHECKING:
@@ -104,6 +105,10 @@ class TreeBuilder:
                 self._focus = list(focus)
             if drawn.children:  # an app's subclass has drawn more on top of it
                 children += self._children(drawn, down, right, row, column, len(children))
+        if children and (
+            drawn.has_own_handler or (info is not None and has_own_control(container))
+        ):
+            facts = facts._replace(route_unknown=True)
         if notes.is_part and layer is None:
             kind, facts = combined_kind(None, type(container), None, _PART), NO_FACTS
 

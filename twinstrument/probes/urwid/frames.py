@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from twinstrument.ir import Child, Cursor, Frame, Object, Rect
+from twinstrument.ir import Child, Cursor, Facts, Frame, Object, Rect
 from twinstrument.probes.urwid import keys, methods, modern, pointer
 from twinstrument.probes.urwid.members import Member, painted
 from twinstrument.probes.urwid.objects import current_object, view_of
@@ -14,6 +14,7 @@ from twinstrument.probes.urwid.records import WRAPPED, box_of
 from twinstrument.probes.urwid.views import View
 
 FRAMEWORK = "urwid"
+_ROUTED_BY_THE_APP = Facts(route_unknown=True)
 
 modern.register()
 
@@ -38,6 +39,7 @@ def frame_of(canvas: Any, size: tuple[int, int], top: int | None = 0, root: Any 
             member.column,
             screen if member.clip is None else member.clip.moved(shift, 0).cut(screen),
             pointer.rows(shift, rows, shift) if member.box is box else None,
+            given=None if member.box is box else _ROUTED_BY_THE_APP,
         )
         for member in members
     ]

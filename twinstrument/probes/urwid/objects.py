@@ -114,11 +114,13 @@ def _facts(view: View, traits: _Traits) -> Facts:
         focusable = view.watch(is_selectable, widget)
     else:
         focusable = is_selectable(widget)
-    if focusable or view.opaque or traits.handles_presses:
+    route_unknown = view.unfollowed or (traits.handles_presses and not view.members)
+    if focusable or view.opaque or traits.handles_presses or route_unknown:
         return found._replace(
             focusable=focusable,
             opaque=found.opaque or view.opaque,
             handles_presses=found.handles_presses or traits.handles_presses,
+            route_unknown=route_unknown,
         )
     return found
 
