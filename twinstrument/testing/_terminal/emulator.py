@@ -1,4 +1,4 @@
-"""A headless terminal. This is the only module that knows pyghostty."""
+"""A headless terminal."""
 
 from __future__ import annotations
 
@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from pyghostty import Terminal, ffi, lib
 
 from twinstrument.ir import Rect
+from twinstrument.testing._terminal.ghostty import new_handle
+from twinstrument.testing._terminal.mouse import Mouse
 
 Colour = int | tuple[int, int, int] | None
 """An index into the palette of 256, a direct colour, or the terminal's default."""
@@ -66,8 +68,9 @@ class Emulator:
 
         self._terminal = Terminal(*size)
         self._terminal.on_reply(answer)
+        self.mouse = Mouse(self._terminal)
         self._rows: list[Row] = []
-        self._changes = _new("GhosttyRenderState", "ghostty_render_state")
+        self._changes = new_handle("GhosttyRenderState", "ghostty_render_state")
         self._notices = _Notices(self._terminal)
 
     def feed(self, data: bytes) -> None:
@@ -104,7 +107,7 @@ class Emulator:
     def _cells(self, columns: int, rows: int) -> tuple[Row, ...]:
         """Read again only the rows that changed since the last call."""
         lib.ghostty_render_state_update(self._changes, self._terminal._t[0])
-        cursor = _new("GhosttyRenderStateRowIterator", "ghostty_render_state_row_iterator")
+        cursor = new_handle("GhosttyRenderStateRowIterator", "ghostty_render_state_row_iterator")
         lib.ghostty_render_state_get(
             self._changes,
             lib.GHOSTTY_RENDER_STATE_DATA_ROW_ITERATOR,
@@ -182,12 +185,6 @@ class _Notices:
 
 def _decoded(string: Any) -> str:
     return str(ffi.buffer(string.ptr, string.len), "utf-8", "replace") if string.len else ""
-
-
-def _new(handle_type: str, prefix: str) -> Any:
-    handle = ffi.new(f"{handle_type}*")
-    getattr(lib, f"{prefix}_new")(ffi.NULL, handle)
-    return ffi.gc(handle[0], getattr(lib, f"{prefix}_free"))
 
 
 def _field(bits: int, name: str, c_type: str) -> Any:
