@@ -6,9 +6,10 @@ import shutil
 import subprocess
 import sys
 
+import importlib_metadata
 import pytest
 
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, clean_environment
 from tests.support.environments import new_environment, uv
 from tests.support.tiny_apps import command, copy_installed, installed, write_app
 from twinstrument.testing import expect
@@ -127,3 +128,25 @@ def test_installed_outside_the_checkout_it_builds_and_runs(snapshot, tmp_path, t
     )
     expect(app).to_exit(7)
     assert app._driver.has_shown_a_tree
+
+
+@pytest.mark.parametrize(
+    ("version", "summary", "message"),
+    [("6.2.5", "1 failed, 1 passed, 1 error", "pytest>=8"), ("7.0.0", "1 failed, 2 passed", "")],
+)
+def test_an_old_pytest_that_has_us_installed_still_runs(tmp_path, version, summary, message):
+    old = tmp_path / "old"
+    uv("pip", "install", "--python", sys.executable, "--target", old, f"pytest=={version}")
+    (tmp_path / "test_it.py").write_text(
+        "def test_passes(): pass\ndef test_fails(): assert 0\ndef test_ours(terminal): pass\n"
+    )
+    (entry,) = importlib_metadata.entry_points(group="pytest11", name="twinstrument")
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-p", entry.module, "test_it.py"],
+        cwd=tmp_path,
+        env=clean_environment(PYTHONPATH=old, PYTEST_DISABLE_PLUGIN_AUTOLOAD=1),
+        capture_output=True,
+        text=True,
+    )
+    assert summary in done.stdout, done.stdout + done.stderr
+    assert message in done.stdout

@@ -37,6 +37,7 @@ def test_a_run_that_does_not_use_it_imports_nothing_more(project, tmp_path):
         def test():
             packages = ("twinstrument", "pyghostty", "termwright")
             ours = {name for name in sys.modules if name.startswith(packages)}
+            ours.discard("twinstrument.testing._entry_point")
             assert ours == {"twinstrument", "twinstrument.testing", "twinstrument.testing.plugin"}
     """, "test_other.py")  # fmt: skip
     done = project([], "test_other.py")
