@@ -1,12 +1,11 @@
 """Releases other than the installed one, fetched once into the checkout's `.cache`."""
 
 import fcntl
-import shutil
 import tempfile
 from pathlib import Path
 
 from tests.support.processes import REPOSITORY
-from twinstrument.build.index import fetch_archive, pip, unpack_archive
+from twinstrument.build.index import fetch_archive, pip, unpack_archive, unpack_source
 from twinstrument.catalog.distributions import distribution_named
 
 
@@ -28,9 +27,7 @@ def sdist_path(name, version):
         options = ["--no-deps", "--no-binary", name, "--dest", str(scratch / "archive")]
         pip("download", *options, f"{name}=={version}", purpose=f"download {name} {version}")
         (archive,) = (scratch / "archive").iterdir()
-        shutil.unpack_archive(archive, scratch / "unpacked", filter="data")
-        (top,) = (scratch / "unpacked").iterdir()
-        return top
+        return unpack_source(archive, scratch / "unpacked")
 
     return made_once(REPOSITORY / ".cache" / "sdists" / f"{name}-{version}", fill)
 

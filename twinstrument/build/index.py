@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import hashlib
+import json
+import os
 import re
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 from importlib.util import find_spec
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from packaging.version import Version
 
@@ -26,8 +29,12 @@ _TIMEOUT_SECONDS = 300
 def pip(*arguments: str, purpose: str) -> str:
     """Run pip and return its output. `purpose` completes "could not ..."."""
     command = [*_pip_command(), "--disable-pip-version-check", "--no-input", *arguments]
+    # pip prints its results through its log, which these settings silence or flood.
+    environment = os.environ | {"PIP_QUIET": "0", "PIP_VERBOSE": "0"}
     try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=_TIMEOUT_SECONDS)
+        done = subprocess.run(
+            command, env=environment, capture_output=True, text=True, timeout=_TIMEOUT_SECONDS
+        )
     except subprocess.TimeoutExpired:
         raise Refusal(f"could not {purpose}: the package index did not answer") from None
     if done.returncode != 0:
@@ -49,12 +56,26 @@ def _pip_command() -> list[str]:
 
 
 def released_versions(distribution: Distribution) -> list[Version]:
-    """The final releases on the index from the floor up, oldest first."""
-    name = distribution.name
-    listing = pip("index", "versions", name, purpose=f"list the releases of {name}")
-    found = re.search(r"^Available versions: (.*)$", listing, re.MULTILINE)
-    versions = map(Version, found[1].split(",")) if found else ()
+    """The final releases on the index from the floor up, oldest first. pip omits yanked ones."""
+    versions = _listed_versions(distribution.name)
     return sorted(version for version in versions if version >= Version(distribution.floor))
+
+
+def _listed_versions(name: str) -> list[Version]:
+    purpose = f"list the releases of {name}"
+    has_json = "--json" in pip("index", "--help", purpose=purpose)  # from pip 25.1
+    listing = pip("index", "versions", name, *["--json"] * has_json, purpose=purpose)
+    try:
+        if has_json:
+            listed = json.loads(listing)["versions"]
+        else:
+            listed = re.findall(r"^Available versions: (.*)$", listing, re.MULTILINE)[0].split(",")
+        return [Version(version) for version in listed]
+    except (ValueError, LookupError, TypeError):
+        raise Refusal(
+            f"could not {purpose}, as pip's answer cannot be read: {listing[:200]!r}; "
+            f"check `pip index versions {name}`, or name one release"
+        ) from None
 
 
 def fetch_archive(distribution: Distribution, version: str, pinned: Archive | None = None) -> Path:
@@ -88,10 +109,30 @@ def unpack_archive(distribution: Distribution, archive: Path, folder: Path) -> C
         shutil.unpack_archive(archive, folder, "zip")
         return copy_at(distribution, root)
     with tempfile.TemporaryDirectory() as scratch:
-        shutil.unpack_archive(archive, scratch, filter="data")
-        (top,) = Path(scratch).iterdir()
+        top = unpack_source(archive, Path(scratch))
         shutil.copytree((top / "src" if (top / "src").is_dir() else top) / root.name, root)
         metadata = folder / f"{top.name}.dist-info"
         metadata.mkdir()
         shutil.copy(top / "PKG-INFO", metadata / "METADATA")
     return copy_at(distribution, root)
+
+
+def unpack_source(archive: Path, folder: Path) -> Path:
+    """Write a source distribution's regular files under `folder`, and return its top folder.
+
+    tarfile's own safe extraction came with Python 3.11.4, and Debian 12 has 3.11.2. No link is
+    made here, so a relative name without `..` cannot lead outside.
+    """
+    try:
+        with tarfile.open(archive) as tar:
+            for member in tar:
+                name = PurePosixPath(member.name)
+                if name.is_absolute() or ".." in name.parts:
+                    raise tarfile.TarError(f"{member.name!r} leads outside its folder")
+                if member.isfile() and (content := tar.extractfile(member)):
+                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                    (folder / name).write_bytes(content.read())
+    except (tarfile.TarError, EOFError) as error:
+        raise Refusal(f"cannot unpack {archive}: {error}; delete it, and check the index") from None
+    (top,) = folder.iterdir()
+    return top

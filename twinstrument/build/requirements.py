@@ -80,7 +80,8 @@ def resolve(wanted: Wanted) -> Target:
         f"twinstrument certify {wanted.distribution.name}=={wanted.exact_version or 'VERSION'}"
     )
     _, problems = read_targets(wanted.distribution, target_folders())
-    reason = f"no certified release matches {wanted}; run `{command}`"
+    advice = wanted.distribution.too_old(asked) or f"run `{command}`"
+    reason = f"no certified release matches {wanted}; {advice}"
     raise Refusal("; ".join([reason, nearest_releases(wanted.distribution, asked), *problems]))
 
 

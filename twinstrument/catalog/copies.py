@@ -115,6 +115,8 @@ def _explain_mismatch(copy: Copy, targets: list[Target]) -> str:
             f"this copy of {name} has no version metadata next to it and no target; run "
             f"`twinstrument certify {name}==VERSION --source DIR`, where DIR is {copy.root.parent}"
         )
+    if too_old := copy.distribution.too_old(copy.version):
+        return too_old
     command = f"twinstrument certify {name}=={copy.version}"
     differences = [copy.changed_files(each) for each in targets if each.version == copy.version]
     if not differences:

@@ -30,6 +30,22 @@ class Distribution(NamedTuple):
         """Whether it draws through another framework, and only adds items to that one's tree."""
         return canonical(self.framework) != canonical(self.name)
 
+    def too_old(self, version: str | None) -> str | None:
+        """For a version below the floor, the cause and the remedy."""
+        found, floor = _release(version or ""), _release(self.floor)
+        if not found or found + (0,) * len(floor) >= floor:
+            return None
+        return (
+            f"{self.name} {version} is older than {self.floor}, the oldest that twinstrument "
+            f"supports; run `pip install '{self.name}>={self.floor}'` in a virtual environment"
+        )
+
+
+def _release(version: str) -> tuple[int, ...]:
+    # This runs in the app's process, which must not come to import `packaging` for our sake.
+    numbers = re.match(r"\d+(?:\.\d+)*", version)
+    return tuple(map(int, numbers[0].split("."))) if numbers else ()
+
 
 def canonical(name: str) -> str:
     """One spelling for all that an index treats as the same name."""

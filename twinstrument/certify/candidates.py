@@ -48,6 +48,8 @@ def choose_candidate(wanted: Wanted, source: Path | None, scratch: Path) -> Cand
 
 
 def release(distribution: Distribution, version: str, scratch: Path) -> Candidate:
+    if too_old := distribution.too_old(version):
+        raise Refusal(too_old)
     archive = fetch_archive(distribution, version)
     copy = unpack_archive(distribution, archive, scratch / "release")
     return Candidate(copy, copy.version or version, describe_archive(archive))
@@ -61,6 +63,8 @@ def _local(copy: Copy, version: str | None, scratch: Path) -> Candidate:
         command = f"twinstrument certify {name}==VERSION --source {copy.root.parent}"
         raise Refusal(f"the version of {name} at {copy.root} is unknown; run `{command}`") from None
     assert version is not None
+    if too_old := copy.distribution.too_old(version):
+        raise Refusal(too_old)
     # An untouched release gets that release's target, which then holds on every machine. With no
     # index at hand, the copy's own hashes still serve.
     if copy.version is not None and is_on_an_index:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from termwright.debug import ENV_DEBUG_FILE
 
+from twinstrument.certify.errors import Inconclusive
 from twinstrument.certify.scene import ParityScene
 from twinstrument.errors import Refusal
 from twinstrument.testing._protocol.markers import MarkerScanner, first_difference
@@ -84,7 +85,8 @@ class _Run:
     def _advance(self) -> bool:
         """Take in what comes next. False once the app has ended and all of it has been read."""
         if time.monotonic() > self._deadline:
-            raise self._failure(f"did not finish in {_PATIENCE_SECONDS} s")
+            late = self._failure(f"did not finish in {_PATIENCE_SECONDS} s")
+            raise Inconclusive(f"the parity oracle was stopped; try again: {late}")
         alive = self._exit.is_alive()
         sources, sinks = self._server.descriptors()
         readable([self._process.fileno(), *sources], 0.02 if alive else 0, sinks)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from itertools import repeat
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from packaging.version import Version
 
@@ -16,13 +16,14 @@ from twinstrument.build.requirements import Wanted, certified_releases
 from twinstrument.catalog.distributions import Distribution
 from twinstrument.catalog.targets import read_targets
 from twinstrument.certify.candidates import release
-from twinstrument.certify.trial import Failed, certify
+from twinstrument.certify.errors import Failed
+from twinstrument.certify.trial import certify
 from twinstrument.errors import Refusal
 
 
 class Outcome(NamedTuple):
     version: str
-    passed: bool
+    verdict: Literal["certified", "FAILED", "NOT EXAMINED"]
     detail: str
 
 
@@ -30,7 +31,8 @@ def due_releases(wanted: Wanted, folder: Path, again: bool) -> list[str]:
     """Those on the index with no oracle-backed target, or all of them `again`; newest first."""
     known = certified_releases(wanted.distribution) + read_targets(wanted.distribution, [folder])[0]
     proven = {Version(target.version) for target in known if target.oracles and target.archive}
-    due = (each for each in released_versions(wanted.distribution) if again or each not in proven)
+    listed = set(released_versions(wanted.distribution))
+    due = sorted(listed | proven if again else listed - proven)  # a yanked one is not listed
     return [version for version in map(str, due) if wanted.admits(version)][::-1]
 
 
@@ -49,9 +51,10 @@ def _certify_release(distribution: Distribution, version: str, folder: Path) -> 
         with tempfile.TemporaryDirectory() as scratch:
             candidate = release(distribution, version, Path(scratch))
             target = certify(candidate, Path(scratch), lambda step: None)
+    except Failed as failure:  # a release that does not pass must not stay listed
+        (folder / distribution.name / f"{version}.json").unlink(missing_ok=True)
+        return Outcome(version, "FAILED", str(failure))
     except Refusal as refusal:
-        if isinstance(refusal, Failed):  # a release that does not pass must not stay listed
-            (folder / distribution.name / f"{version}.json").unlink(missing_ok=True)
-        return Outcome(version, False, str(refusal))
+        return Outcome(version, "NOT EXAMINED", f"so any target of it stays: {refusal}")
     target.write(folder)
-    return Outcome(version, True, f"patch set {target.patch_set}")
+    return Outcome(version, "certified", f"patch set {target.patch_set}")

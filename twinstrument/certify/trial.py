@@ -12,11 +12,10 @@ import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from packaging.version import Version
-
 from twinstrument.build.fitting import fitting_targets
 from twinstrument.catalog.targets import Target
 from twinstrument.certify.candidates import Candidate
+from twinstrument.certify.errors import Failed, Inconclusive
 from twinstrument.certify.scene import Exchange, ParityScene
 from twinstrument.certify.stage import Stage
 from twinstrument.errors import Refusal
@@ -26,14 +25,8 @@ Progress = Callable[[str], object]
 _PATIENCE_SECONDS = 180
 
 
-class Failed(Refusal):
-    """The candidate was examined and did not pass, as against not being examined at all."""
-
-
 def certify(candidate: Candidate, scratch: Path, progress: Progress) -> Target:
     distribution = candidate.copy.distribution
-    if Version(candidate.version).release < Version(distribution.floor).release:
-        raise Refusal(f"{distribution.name} is supported from {distribution.floor} on; upgrade it")
     stage = Stage(candidate, scratch / "stage")
     failures = []
     progress("fitting the patch sets")
@@ -46,6 +39,8 @@ def certify(candidate: Candidate, scratch: Path, progress: Progress) -> Target:
                 failures.append(f"with patch set {target.patch_set}, {failure}")
             else:
                 return target._replace(oracles=passed, python=platform.python_version())
+    except Inconclusive:
+        raise
     except Refusal as misfit:
         failures.append(str(misfit))
     raise Failed(failures[0])  # the best fit's: the later ones add nothing
@@ -58,6 +53,8 @@ def run_oracles(name: str, environment: Mapping[str, str], progress: Progress) -
     passed, scene = _examine(name, environment, progress)
     try:
         check_parity(name, scene, environment)
+    except Inconclusive:
+        raise
     except Refusal as refusal:
         raise Failed(f"the parity oracle failed: {refusal}") from None
     progress("parity passed")
@@ -91,8 +88,10 @@ def _examine(
                         return passed, ParityScene(
                             Path(script), [Exchange(*s) for s in steps], *rest
                         )
-            if examiner.wait() == -signal.SIGKILL:
-                raise Failed(f"{doing} was killed, or took over {_PATIENCE_SECONDS} s")
+            if examiner.wait() in (-signal.SIGKILL, -signal.SIGTERM):
+                raise Inconclusive(
+                    f"{doing} was killed, or took over {_PATIENCE_SECONDS} s; try again"
+                )
             noise.seek(0)
             last_words = noise.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise Failed(f"{doing} ended with status {examiner.wait()}: {last_words}")

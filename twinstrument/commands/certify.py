@@ -13,8 +13,9 @@ from twinstrument.build.requirements import Wanted, parse_requirement
 from twinstrument.catalog.distributions import distributions
 from twinstrument.catalog.settings import TARGETS_VARIABLE, USUAL_TARGETS_FOLDER, target_folders
 from twinstrument.certify.candidates import choose_candidate
+from twinstrument.certify.errors import Failed, Inconclusive
 from twinstrument.certify.sweep import due_releases, sweep
-from twinstrument.certify.trial import Failed, certify
+from twinstrument.certify.trial import certify
 from twinstrument.errors import Refusal
 
 
@@ -40,7 +41,8 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         "twinstrument certify",
         description="Run the oracles against a release, and write its target if all of them pass. "
-        "The installed copy is taken if it meets the requirement; otherwise it is downloaded.",
+        "The installed copy is taken if it meets the requirement; otherwise pip downloads it, "
+        "with pip's index settings and not uv's.",
     )
     parser.add_argument("requirement", nargs="*", metavar="REQUIREMENT", help="as in urwid==5.4.0")
     what = parser.add_mutually_exclusive_group()
@@ -76,7 +78,7 @@ def _certify_one(wanted: Wanted, source: Path | None, folder: Path) -> None:
         progress(f"examining {candidate.description}")
         try:
             target = certify(candidate, Path(scratch), progress)
-        except Failed as failure:
+        except (Failed, Inconclusive) as failure:
             raise Refusal(f"{failure}\nNo target was written.") from None
     print(f"certified {target.label}: {target.write(folder)}")
     if folder.resolve() not in map(Path.resolve, target_folders()):
@@ -89,9 +91,9 @@ def _certify_many(wanted: Sequence[Wanted], folder: Path, jobs: int, again: bool
         name = each.distribution.name
         versions = due_releases(each, folder, again)
         print(f"{name}: {len(versions)} to certify", flush=True)
-        for version, passed, detail in sweep(each.distribution, versions, folder, jobs):
-            print(f"{name} {version}: {'certified' if passed else 'FAILED'}, {detail}", flush=True)
-            if not passed:
+        for version, verdict, detail in sweep(each.distribution, versions, folder, jobs):
+            print(f"{name} {version}: {verdict}, {detail}", flush=True)
+            if verdict != "certified":
                 failed.append(f"{name} {version}")
     if failed:
         raise Refusal(f"not certified: {', '.join(failed)}")
