@@ -7,7 +7,7 @@ ACTIONLINT ?= $(shell command -v actionlint || echo .cache/actionlint/bin/action
 # One cache for the checkout, so that these targets leave the user's own alone.
 export TWINSTRUMENT_CACHE_DIR ?= $(CURDIR)/.cache/twinstrument
 
-.PHONY: setup demo test coverage lint matrix matrix-all registry apps bench test-browser test-certify
+.PHONY: setup dist demo test coverage lint matrix matrix-all registry apps bench test-browser test-certify
 
 setup: $(READY)
 
@@ -77,3 +77,14 @@ test-browser: setup
 
 test-certify: setup
 	$(BIN)/pytest -n auto tests/certify/test_certify.py $(ARGS)
+
+# The wheel is built from the source distribution, then tried alone in an environment of its own.
+dist: setup
+	rm -rf dist .cache/dist
+	$(BIN)/uv build --quiet
+	$(BIN)/uv tool run --quiet --constraints constraints.txt twine check --strict dist/*
+	$(BIN)/uv venv --quiet --no-project --python $(BIN)/python .cache/dist
+	$(BIN)/uv pip install --quiet --python .cache/dist --constraints constraints.txt \
+		"$$(echo dist/*.whl)[testing]" urwid prompt_toolkit
+	cp -R examples .cache/dist
+	cd .cache/dist && bin/twinstrument doctor && bin/pytest -q -c /dev/null --rootdir . examples

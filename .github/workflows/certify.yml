@@ -14,21 +14,23 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
       - run: make setup
       - run: .venv/bin/twinstrument certify --new
       - name: Keep the targets that passed, even if another release failed
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: targets
           path: targets/
 
+  # It needs "Allow GitHub Actions to create and approve pull requests", under the repository's
+  # Settings > Actions > General > Workflow permissions.
   propose:
     needs: certify
     if: ${{ !cancelled() }}
@@ -39,11 +41,11 @@ jobs:
       contents: write
       pull-requests: write
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: targets
           path: targets/

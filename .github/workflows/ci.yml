@@ -22,11 +22,35 @@ jobs:
       matrix:
         target: [test, lint, apps, test-browser, test-certify]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: make ${{ matrix.target }}
+
+  macos:
+    runs-on: macos-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - run: make test
+
+  release:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: make dist
+      - uses: actions/upload-artifact@v6
+        with:
+          name: dist
+          path: dist/
 
   cells:
     runs-on: ubuntu-latest
@@ -34,8 +58,8 @@ jobs:
     outputs:
       list: ${{ steps.list.outputs.cells }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: make setup
@@ -55,8 +79,8 @@ jobs:
       matrix:
         cell: ${{ fromJSON(needs.cells.outputs.list) }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.cell.python }}
       - run: make matrix ARGS="$CELL"
@@ -72,10 +96,12 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: |
+            3.15
+            3.14
             3.13
             3.12
             3.11

@@ -19,9 +19,10 @@ def new_environment(folder, python):
 
 
 def uv(*arguments):
-    # uv finds a Python on PATH or downloads one. pyenv keeps those that are not selected off PATH.
+    # uv finds a Python on PATH or downloads one. Those of pyenv and of .ci/run are not on PATH.
     pyenv = Path(os.environ.get("PYENV_ROOT", "~/.pyenv")).expanduser()
-    path = os.pathsep.join([os.environ["PATH"], *map(str, sorted(pyenv.glob("versions/3.*/bin")))])
+    others = [*pyenv.glob("versions/3.*/bin"), *REPOSITORY.glob(".cache/pythons/*/bin")]
+    path = os.pathsep.join([os.environ["PATH"], *map(str, sorted(others))])
     done = subprocess.run(
         [find_uv_bin(), "--quiet", *arguments],
         cwd=REPOSITORY,

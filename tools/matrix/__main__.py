@@ -22,10 +22,11 @@ def main():
     parser.add_argument("--all", action="store_true", help="every target, not one a patch set")
     parser.add_argument("--shard", type=parse_shard, default=(1, 1), metavar="K/N")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), metavar="N")
+    parser.add_argument("--python", metavar="X.Y", help="run the chosen cells on this one instead")
     parser.add_argument("--list", action="store_true", help="print the cells as JSON")
     options = parser.parse_args()
     cells = [
-        cell
+        cell._replace(python=options.python or cell.python)
         for cell in shard(all_cells() if options.all else sample_cells(), *options.shard)
         if any(fnmatch(cell.name, pattern) for pattern in options.patterns or ["*"])
     ]

@@ -6,7 +6,9 @@ from typing import NamedTuple
 from twinstrument.catalog.distributions import distribution_named, distributions
 from twinstrument.certify.registry import read_claims, verified_targets
 
-PYTHONS = ("3.11", "3.12", "3.13")
+PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.15")
+# In the sample, the newest Pythons go to the releases that people will run on them.
+PYTHON_OF_NEWEST_RELEASE = {"prompt_toolkit": "3.14", "urwid": "3.15"}
 RELEASE_CHECKS = "tools/matrix/release_checks.py"
 UPSTREAM_SUITE = "tools/matrix/upstream_suite.py"
 
@@ -34,12 +36,16 @@ class Cell(NamedTuple):
 
 def sample_cells():
     """The newest release of each patch set with all its tests, then the frameworks' own suites."""
-    pythons = cycle(reversed(PYTHONS))
+    pythons = cycle(
+        each for each in reversed(PYTHONS) if each not in PYTHON_OF_NEWEST_RELEASE.values()
+    )
     cells = []
     for distribution in distributions():
         newest = {target.patch_set: target for target in verified_targets(distribution)}
         tests = (RELEASE_CHECKS, *read_claims(distribution)["matrix"]["full"])
         cells += [Cell(t.distribution, t.version, next(pythons), tests) for t in newest.values()]
+        if python := PYTHON_OF_NEWEST_RELEASE.get(distribution.name):
+            cells[-1] = cells[-1]._replace(python=python)
     for name, versions in SHIP_THEIR_TESTS.items():
         cells += [Cell(name, version, PYTHONS[0], (UPSTREAM_SUITE,)) for version in versions]
     return cells
