@@ -8,12 +8,13 @@ what it has seen before. Never change an `Object` once it has been published.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import chain
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
+from unicodedata import category, east_asian_width
 
 
 class Rect(NamedTuple):
@@ -36,6 +37,42 @@ class Rect(NamedTuple):
 
 
 EVERYWHERE = Rect(-(1 << 28), -(1 << 28), 1 << 29, 1 << 29)
+
+
+class Run(NamedTuple):
+    """Text that was drawn on one row. It is never empty."""
+
+    row: int
+    column: int
+    width: int
+    text: str
+
+
+def clipped(runs: Iterable[Run], clip: Rect) -> Iterator[Run]:
+    """Yield what is left of each run inside a rectangle."""
+    top, left = clip.row, clip.column
+    bottom, right = top + clip.height, left + clip.width
+    for run in runs:
+        if not top <= run.row < bottom:
+            continue
+        if left <= run.column and run.column + run.width <= right:
+            yield run
+            continue
+        kept, column = [], run.column
+        for character in run.text:
+            width = _width(character)
+            if left <= column and column + width <= right:
+                kept.append((column, column + width, character))
+            column += width
+        if kept:
+            text = "".join([character for _, _, character in kept])
+            yield Run(run.row, kept[0][0], kept[-1][1] - kept[0][0], text)
+
+
+def _width(character: str) -> int:
+    if category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if east_asian_width(character) in "WF" else 1
 
 
 class Status(Enum):
@@ -89,10 +126,14 @@ class Facts(NamedTuple):
     text: str | None = None  # the string that the object itself draws
     label: str | None = None  # its label, caption, prompt or title
     placeholder: str | None = None
+    # What it drew for those three and for a read-only value, in its own coordinates.
+    drawn: tuple[Run, ...] | None = None
     native_id: str | None = None  # chosen by the app's author, never generated
     description: str | None = None
     value: str | None = None
     masked: bool = False  # it has a value that must not leave the probe: leave `value` None
+    caret: int | None = None  # an index into `value`
+    suggestion: str | None = None  # what it offers to add to `value`
     focusable: bool = False
     handles_presses: bool = False  # it has mouse handling of its own, beyond routing
     disabled: bool | None = None  # True also holds for every control under it

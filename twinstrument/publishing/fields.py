@@ -17,12 +17,14 @@ from termwright.framing import project_dto
 from termwright.limits import ProtocolLimits
 
 from twinstrument import diagnostics
-from twinstrument.ir import Recipe, Scroll
+from twinstrument.ir import Recipe, Rect, Scroll
 from twinstrument.recognizers.tree import Meaning
 
 CUT = "twinstrument:cut"  # in `extended`: the names of what did not fit the limits
 PROBLEMS = "twinstrument:problems"  # in `extended`: what is wrong with the node's annotation
 ROUTE = "twinstrument:route"  # in `extended`, "unknown": a press on the node's cells may go further
+# In `extended`, what the protocol has no field for. `CUT` names each without its prefix.
+_OURS = "twinstrument:"
 
 # How deep a message nests, and the longest string that the protocol itself makes us send.
 LEAST_DEPTH = 6
@@ -46,6 +48,7 @@ class Circumstances(NamedTuple):
     unplaced_children: bool = False
     dropped_children: bool = False
     dropped_cells: bool = False
+    clip: Rect | None = None  # what shows of it, in its own coordinates, unless all does
 
 
 USUAL = Circumstances()
@@ -123,8 +126,9 @@ class FieldEncoder:
             cut.append("cells")
         if meaning.opaque or circumstances.unplaced_children or circumstances.dropped_children:
             fields["opaqueChildren"] = "true"
-        if cut or meaning.problems or meaning.domain_state or meaning.route_unknown:
-            fields["extended"] = self._extended(meaning, cut)
+        ours = _text_facts(meaning, circumstances)
+        if ours or cut or meaning.problems or meaning.domain_state or meaning.route_unknown:
+            fields["extended"] = self._extended(meaning, ours, cut)
         fields["p"] = '"framework"'
         if meaning.sources:
             pairs = [f'"{field}":"{source}"' for field, source in meaning.sources]
@@ -174,15 +178,24 @@ class FieldEncoder:
         if targets:
             fields[field] = _array(map(quote, targets[: self._limits.maxRelationTargets]))
 
-    def _extended(self, meaning: Meaning, cut: list[str]) -> str:
+    def _extended(self, meaning: Meaning, ours: dict[str, str | int], cut: list[str]) -> str:
         most = self._limits.maxRelationTargets
         problems = list(meaning.problems)
         state = json.loads(meaning.domain_state or "{}")
+        has_room = len(state) + len(ours) + len((CUT, PROBLEMS, ROUTE)) <= most
+        added: dict[str, str | int] = {}
+        for name, value in ours.items():
+            if has_room and self.fits(_OURS + name) and self.fits(str(value)):
+                is_text = isinstance(value, str)
+                added[_OURS + name] = _SURROGATE.sub("\ufffd", str(value)) if is_text else value
+            else:
+                cut.append(name)
         if why := self._refusal(state, reserved=bool(cut) + bool(problems)):
             problem = f"`state` of {meaning.framework_type} {why}"
             diagnostics.log(f"annotation: {problem}")
             problems.append(problem)
             state = {}
+        state |= added
         if cut:
             state[CUT] = cut[:most]
         if problems and self.fits(PROBLEMS) and len(state) < most:
@@ -213,6 +226,19 @@ class FieldEncoder:
             elif isinstance(item, int | float) and abs(item) > _MOST_COUNT:
                 return "has a number beyond 2**53; give it as a string"
         return None
+
+
+def _text_facts(meaning: Meaning, circumstances: Circumstances) -> dict[str, str | int]:
+    facts: dict[str, str | int] = {}
+    if not circumstances.hidden and (drawn := meaning.drawn(circumstances.clip)) is not None:
+        facts["drawn"] = drawn
+    if meaning.joined:
+        facts["joined"] = " ".join(map(str, meaning.joined))
+    if type(meaning.caret) is int and 0 <= meaning.caret <= _MOST_COUNT:
+        facts["caret"] = meaning.caret
+    if meaning.suggestion:
+        facts["suggestion"] = meaning.suggestion
+    return facts
 
 
 def _state(meaning: Meaning, circumstances: Circumstances) -> str | None:

@@ -155,8 +155,14 @@ class Placer:
                 index += child.node.memo.count
 
         if decision != DROPPED:
-            cuts = outline.unplaced, dropped_children, decision != KEPT
-            entry = self._entry(node, identifier, parent, top, left, clip, cuts)
+            circumstances = USUAL
+            if outline.unplaced or dropped_children or decision != KEPT:
+                circumstances = Circumstances(
+                    unplaced_children=outline.unplaced,
+                    dropped_children=dropped_children,
+                    dropped_cells=decision != KEPT,
+                )
+            entry = self._entry(node, identifier, parent, top, left, clip, circumstances)
             entries.insert(0, entry)
             size += entry.size()
         return Placed(
@@ -181,11 +187,12 @@ class Placer:
         top: int,
         left: int,
         clip: Box | None,
-        cuts: tuple[bool, bool, bool],  # the last three of `Circumstances`
+        circumstances: Circumstances,
     ) -> Entry:
         width, height = max(node.width, 0), max(node.height, 0)
         intended = (left, width, height)
         visible_row, hidden, offscreen = top, False, False
+        shown = None
         if clip is None:
             shape, hidden = self._shapes.absent("not-displayed"), True
         elif clip[0] <= top < top + height <= clip[2] and clip[1] <= left < left + width <= clip[3]:
@@ -197,9 +204,12 @@ class Placer:
             visible = (column, max(right - column, 0), max(bottom - visible_row, 0))
             shape, hidden = self._shapes.known(intended, visible), 0 in visible[1:]
             offscreen = hidden and width > 0 and height > 0
+            if node.meaning.runs and not hidden:
+                shown = Rect(visible_row - top, column - left, *visible[1:])
 
         outline: Outline = node.memo
-        circumstances = Circumstances(hidden, offscreen, *cuts) if hidden or True in cuts else USUAL
+        if hidden or shown:
+            circumstances = circumstances._replace(hidden=hidden, offscreen=offscreen, clip=shown)
         if outline.encoder is not self._encoder or outline.circumstances != circumstances:
             outline.encoder = None  # a signal may interrupt us between these lines
             outline.fields = self._encoder.encode(node.meaning, circumstances)

@@ -7,7 +7,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from twinstrument import roles
-from twinstrument.ir import Annotation, Facts, Kind
+from twinstrument.ir import Annotation, Facts, Kind, Run
+from twinstrument.recognizers.content import Piece, joined
 from twinstrument.recognizers.tree import Meaning
 
 _STATE_NAMES = {  # the protocol's name for each fact that is published as it is
@@ -24,30 +25,38 @@ _ANNOTATED_FIELDS = {
 _UNANNOTATED = Annotation()
 
 
+class Name(NamedTuple):
+    """The name that the framework shows."""
+
+    text: str = ""
+    runs: tuple[Run, ...] | None = None
+    gathered: bool = False  # from descendants
+
+
 class Setting(NamedTuple):
     """What the rest of the tree says of an object."""
 
-    content: Sequence[str] = ()  # the texts under it
+    name: Name = Name()
     focused: bool | None = None
     disabled: bool = False  # by an ancestor
     opaque: bool = False  # through scaffolding that was folded into it
     route_unknown: bool = False  # of something that gives it its cells
+    joined: tuple[int, ...] = ()
 
 
 def annotated_role(annotation: Annotation | None) -> str | None:
     return annotation.role if annotation and annotation.role in roles.ALL else None
 
 
-def native_name(role: str, facts: Facts, content: Sequence[str]) -> tuple[str, bool]:
-    """Return the name that the framework shows, and whether it was gathered from descendants."""
+def native_name(role: str, facts: Facts, content: Sequence[Piece]) -> Name:
     for text in (facts.label, facts.placeholder):
         if text and not text.isspace():
-            return text, False
+            return Name(text, facts.drawn)
     if facts.text and role not in roles.NEVER_NAMED_BY_TEXT and not facts.text.isspace():
-        return facts.text, False
+        return Name(facts.text, facts.drawn)
     if content and role in roles.NAMED_FROM_CONTENT:
-        return " ".join(content), True
-    return "", False
+        return Name(*joined(content), gathered=True)
+    return Name("", facts.drawn)
 
 
 def meaning_of(
@@ -61,12 +70,11 @@ def meaning_of(
 
     declared = annotation or _UNANNOTATED
     if declared.name is not None:
-        name = declared.name
+        name, runs = declared.name, facts.drawn if facts.readonly else None
         sources.append(("name", "annotation"))
     else:
-        name, gathered = native_name(role, facts, setting.content)
-        name = name or facts.native_id or ""
-        if gathered:
+        name, runs = setting.name.text or facts.native_id or "", setting.name.runs
+        if setting.name.gathered:
             sources.append(("name", "recognizer"))
     if annotation:
         sources += [
@@ -95,12 +103,13 @@ def meaning_of(
             recipes = tuple(r for r in recipes if r.action == "setValue" or not r.requires_focus)
 
     has_value = role in roles.WITH_VALUE
+    is_readable = has_value and not facts.masked
     return Meaning(
         role,
         " ".join(name[:limit].split()),
         kind.name,
         tuple(states),
-        facts.value if has_value and not facts.masked else None,
+        facts.value if is_readable else None,
         has_value and facts.masked,
         facts.description if declared.description is None else declared.description,
         facts.native_id if declared.test_id is None else declared.test_id,
@@ -115,4 +124,8 @@ def meaning_of(
         facts.opaque or setting.opaque,
         tuple(sources),
         facts.route_unknown or setting.route_unknown,
+        facts.caret if is_readable else None,
+        facts.suggestion if is_readable else None,
+        None if facts.masked else runs,
+        setting.joined,
     )

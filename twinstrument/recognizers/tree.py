@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from twinstrument.ir import PASS_THROUGH, Child, Recipe, Rect, Route, Scroll, Status
+from twinstrument.ir import PASS_THROUGH, Child, Recipe, Rect, Route, Run, Scroll, Status, clipped
+from twinstrument.recognizers.content import UNKNOWN_ENDS, Ends, drawn_part
+
+_MORE_THAN_A_SCREEN = 1 << 16  # characters
 
 
 class Meaning(NamedTuple):
@@ -29,6 +32,19 @@ class Meaning(NamedTuple):
     opaque: bool = False
     sources: tuple[tuple[str, str], ...] = ()  # the fields that are not the framework's word
     route_unknown: bool = False
+    caret: int | None = None
+    suggestion: str | None = None
+    runs: tuple[Run, ...] | None = None  # what was drawn for its text
+    joined: tuple[int, ...] = ()  # the edges whose text follows the text before it without a gap
+
+    def drawn(self, clip: Rect | None) -> str | None:
+        """Return what shows of its text inside `clip`, or None if all does or it is not known."""
+        if self.runs is None:
+            return None
+        text = self.name
+        if self.value and ("readonly", True) in self.states:
+            text = f"{text} {self.value[:_MORE_THAN_A_SCREEN]}"
+        return drawn_part(text, self.runs if clip is None else clipped(self.runs, clip))
 
     @property
     def anonymous(self) -> bool:
@@ -75,7 +91,7 @@ def reached(areas: tuple[Rect, ...], route: Route) -> tuple[Rect, ...]:
 
 
 class Node:
-    __slots__ = ("claims", "edges", "height", "identity", "key", "meaning", "memo", "width")
+    __slots__ = ("claims", "edges", "ends", "height", "identity", "key", "meaning", "memo", "width")
 
     def __init__(
         self,
@@ -85,6 +101,7 @@ class Node:
         size: tuple[int, int],
         edges: tuple[Edge, ...] = (),
         claims: tuple[Rect, ...] = (),
+        ends: Ends | None = None,
     ) -> None:
         self.key = key  # its id, unless it is shown twice
         self.identity = identity
@@ -92,4 +109,22 @@ class Node:
         self.width, self.height = size
         self.edges = edges
         self.claims = claims  # where it takes the presses that no node under it takes
+        self.ends = ends  # of the text in and under it, if it has any
         self.memo: Any = None  # the publisher's
+
+
+def adjoining(own: Ends | None, edges: tuple[Edge, ...]) -> tuple[Ends | None, tuple[int, ...]]:
+    """Return the ends of a node's text and its children's together, and `Meaning.joined`."""
+    has_text, (start, end) = own is not None, own or UNKNOWN_ENDS
+    joined = []
+    for index, edge in enumerate(edges):
+        if (ends := edge.node.ends) is None or edge.status is Status.ABSENT:
+            continue
+        first, last = ends
+        first = first and (first[0] + edge.row, first[1] + edge.column)
+        if not has_text:
+            has_text, start = True, first
+        elif first is not None and first == end:
+            joined.append(index)
+        end = last and (last[0] + edge.row, last[1] + edge.column)
+    return (start, end) if has_text else None, tuple(joined)

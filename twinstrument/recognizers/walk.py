@@ -19,6 +19,7 @@ from twinstrument.ir import (
     Slot,
     Status,
 )
+from twinstrument.recognizers.content import UNKNOWN_ENDS, Piece
 from twinstrument.recognizers.meaning import (
     Setting,
     annotated_role,
@@ -26,7 +27,7 @@ from twinstrument.recognizers.meaning import (
     native_name,
 )
 from twinstrument.recognizers.rules import RoleMap, rule_for
-from twinstrument.recognizers.tree import Edge, Node, reached
+from twinstrument.recognizers.tree import Edge, Node, adjoining, reached
 
 _ALL_CELLS = (EVERYWHERE,)
 
@@ -47,6 +48,7 @@ class Inherited(NamedTuple):
     focus_known: bool
     owner: Owner = Owner.NONE
     disabled: bool = False
+    in_unselected_row: bool = False
 
 
 class Position(NamedTuple):
@@ -72,11 +74,12 @@ class Contribution(NamedTuple):
 
     edges: tuple[Edge, ...] = ()
     claims: tuple[Rect, ...] = ()
-    texts: tuple[str, ...] = ()  # gathered only under an owner
+    texts: tuple[Piece, ...] = ()  # gathered only under an owner
     focused: bool = False  # the focus is on something that has no node to say so
     opaque: bool = False
     plain: bool = True  # all its nodes are stock, passive and unannotated
     route_unknown: bool = False  # a press on `claims` may go further
+    has_selected_row: bool = False
 
 
 def visit(
@@ -130,7 +133,7 @@ def _fold(
     below = _gather(subject, inherited, delegate, focus, annotations)
     texts = below.texts
     if with_text and inherited.owner is not Owner.NONE and facts.text and not facts.text.isspace():
-        texts = (facts.text[: inherited.text_limit + 1], *texts)
+        texts = (Piece(facts.text[: inherited.text_limit + 1], facts.drawn), *texts)
     return Contribution(
         below.edges,
         below.claims,
@@ -139,6 +142,7 @@ def _fold(
         below.opaque or facts.opaque,
         below.plain,
         below.route_unknown or facts.route_unknown,
+        below.has_selected_row,
     )
 
 
@@ -158,35 +162,47 @@ def _keep(
         elif position.slot is Slot.TOP and role not in roles.POP_UPS:
             if role not in ("generic", "region"):
                 return _in_dialog(subject, role, inherited, position, focus, annotations)
-            child_index = (
-                _way_to_frame(subject, inherited.role_map, annotations)
-                if role == "generic"
-                else None
-            )
+            child_index = None
+            if role == "generic":
+                child_index = _way_to_frame(subject, inherited.role_map, annotations)
             if child_index is None:
                 role = "dialog"
             else:
-                facts, delegate = (
-                    subject.facts,
-                    Delegate(child_index, position._replace(is_root=False)),
-                )
+                facts = subject.facts
+                delegate = Delegate(child_index, position._replace(is_root=False))
 
-    if position.slot is Slot.ROW and role in roles.NEVER_SELECTED:
+    is_row = position.slot is Slot.ROW
+    is_selected_row = is_row and bool(facts.selected)
+    if is_row and role in roles.NEVER_SELECTED:
         facts = facts._replace(selected=subject.facts.selected)
+    elif is_selected_row and inherited.in_unselected_row:
+        facts = facts._replace(selected=False)
 
     passive = role in roles.PASSIVE and annotation is None
-    below = _gather(subject, _inherited_in(inherited, role, facts), delegate, focus, annotations)
+    inside = _inherited_in(inherited, role, facts)
+    below = _gather(subject, inside, delegate, focus, annotations)
+    if is_row and below.has_selected_row and not (is_selected_row or inside.in_unselected_row):
+        # Only now, so that a move of the selection leaves the content of other rows as it is.
+        inside = inside._replace(in_unselected_row=True)
+        below = _gather(subject, inside, delegate, focus, annotations)
     edges, focused = below.edges, below.focused or focus == ()
-    name, gathered = native_name(role, facts, below.texts)
-    named_by_one_text = gathered and len(below.texts) == 1 and not (annotation and annotation.name)
+    name = native_name(role, facts, below.texts)
+    named_by_one_text = (
+        name.gathered and len(below.texts) == 1 and not (annotation and annotation.name)
+    )
     if role in roles.ITEMS and below.plain and named_by_one_text:
         edges, focused = (), focus is not None  # a child that repeated the name would match twice
     gives_cells = passive and inherited.owner is not Owner.NONE and not facts.handles_presses
     gives_focus = passive and inherited.owner is Owner.CONTROL and focused
 
     focus_state = (focused and not gives_focus) if inherited.focus_known else None
+    own = Piece(name.text[: inherited.text_limit + 1], name.runs) if name.text else None
+    if role == "textbox" or (annotation and annotation.name is not None):
+        ends, joined = adjoining(UNKNOWN_ENDS, edges)
+    else:
+        ends, joined = adjoining(None if name.gathered and edges else own and own.ends(), edges)
     setting = Setting(
-        below.texts, focus_state, inherited.disabled, below.opaque, below.route_unknown
+        name, focus_state, inherited.disabled, below.opaque, below.route_unknown, joined
     )
     key = f"k:{annotation.key}" if annotation and annotation.key else f"n{subject.identity}"
     node = Node(
@@ -196,16 +212,20 @@ def _keep(
         (subject.width, subject.height),
         edges,
         () if gives_cells else below.claims,
+        ends,
     )
-    texts: tuple[str, ...] = ()
+    texts: tuple[Piece, ...] = ()
     if inherited.owner is not Owner.NONE:
-        texts = (name[: inherited.text_limit + 1],) if name else ()
+        texts = (own,) if own else ()
         if role not in roles.NAMED_FROM_CONTENT:
             texts += below.texts
     plain = gives_cells and subject.kind.stock and below.plain and not facts.opaque
     claims = below.claims if gives_cells else ()
     route_unknown = gives_cells and node.meaning.route_unknown
-    return Contribution((Edge(node),), claims, texts, gives_focus, False, plain, route_unknown)
+    has_selected_row = is_selected_row or below.has_selected_row
+    return Contribution(
+        (Edge(node),), claims, texts, gives_focus, False, plain, route_unknown, has_selected_row
+    )
 
 
 def _in_dialog(
@@ -223,7 +243,7 @@ def _in_dialog(
     facts = position.given or NO_FACTS
     meaning = meaning_of("dialog", no_class, facts, None, setting, inherited.text_limit)
     size = subject.width, subject.height
-    dialog = Node(f"n{subject.identity}.top", 0, meaning, size, inner.edges)
+    dialog = Node(f"n{subject.identity}.top", 0, meaning, size, inner.edges, ends=UNKNOWN_ENDS)
     return inner._replace(edges=(Edge(dialog),), plain=False)
 
 
@@ -239,8 +259,8 @@ def _gather(
         return _KEEPING_LEAF if subject.keeps_presses else _PASSING_LEAF
     edges: list[Edge] = []
     claims: list[Rect] = []
-    texts: list[str] = []
-    focused = opaque = route_unknown = False
+    texts: list[Piece] = []
+    focused = opaque = route_unknown = has_selected_row = False
     plain = True
     toward_focus = focus[0] if focus else -1
     for index, child in enumerate(subject.children):
@@ -257,14 +277,22 @@ def _gather(
         if result.claims and child.route is not None and not subject.keeps_presses:
             claims += reached(result.claims, child.route)
         if result.texts and child.status is not Status.ABSENT:
-            texts += result.texts
+            texts += [piece.through(child) for piece in result.texts]
         focused |= result.focused
         opaque |= result.opaque
         route_unknown |= result.route_unknown
         plain &= result.plain
+        has_selected_row |= result.has_selected_row
     all_claims = _ALL_CELLS if subject.keeps_presses else tuple(claims)
     return Contribution(
-        tuple(edges), all_claims, tuple(texts), focused, opaque, plain, route_unknown
+        tuple(edges),
+        all_claims,
+        tuple(texts),
+        focused,
+        opaque,
+        plain,
+        route_unknown,
+        has_selected_row,
     )
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from prompt_toolkit.formatted_text import to_formatted_text
+
 from twinstrument.ir import Facts
 from twinstrument.probes.prompt_toolkit.fields import focused_secret
 from twinstrument.probes.prompt_toolkit.listings import Item, Lister, Listing, View
@@ -38,10 +40,13 @@ def _collected(control: object) -> dict[Any, Any]:
     return {} if recording is None else recording.collected.setdefault(id(control), {})
 
 
-def _item(state: CompletionState, index: int, line: int, description: str | None = None) -> Item:
+def _item(state: CompletionState, index: int, line: int, meta: str | None = None) -> Item:
+    # A callable is the app's code, which only the framework may run.
+    if not callable(given := state.completions[index]._display_meta):
+        meta = plain(to_formatted_text(given))
     facts = Facts(
         label=state.completions[index].display_text,
-        description=description,
+        description=meta,
         disabled=False,
         selected=index == state.complete_index,
         position_in_set=index + 1,
@@ -63,10 +68,14 @@ def _column(state: CompletionState, view: View) -> Listing | None:
     if view.line_count != len(state.completions):
         return None
     items = [
-        _item(state, line, line, state.completions[line].display_meta_text or None)
-        for line in view.shown
+        _item(state, line, line, _drawn_meta(fragments))
+        for line, fragments in zip(view.shown, view.lines, strict=True)
     ]
     return Listing(_MENU, _menu_facts(state, items), items, lambda line, _: line)
+
+
+def _drawn_meta(line: Fragments) -> str:
+    return plain(each for each in line if "class:completion-menu.meta" in each[0]).strip()
 
 
 def cell_built(

@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from prompt_toolkit.formatted_text import to_formatted_text
 
-from twinstrument.ir import Facts, Recipe, Scroll
+from twinstrument.ir import NO_FACTS, Facts, Recipe, Run, Scroll
 from twinstrument.probes.prompt_toolkit import editing
+from twinstrument.probes.prompt_toolkit.drawing import window_runs
+from twinstrument.probes.prompt_toolkit.listings import Item, Listing
+from twinstrument.probes.prompt_toolkit.notes import Notes, kind_for, shape
 from twinstrument.probes.prompt_toolkit.recording import Drawn, Field, Recording, this_thread
-from twinstrument.probes.prompt_toolkit.text import Fragments, plain, styled
+from twinstrument.probes.prompt_toolkit.text import Fragments, cell_width, plain, styled
 
 if TYPE_CHECKING:
     from prompt_toolkit.document import Document
@@ -18,13 +21,13 @@ if TYPE_CHECKING:
     from prompt_toolkit.shortcuts import PromptSession
 
     from twinstrument.probes.prompt_toolkit.keys import Keymap
-    from twinstrument.probes.prompt_toolkit.notes import Notes
 
 _FRAMEWORK_BUFFERS = frozenset({"", "DEFAULT_BUFFER", "SEARCH_BUFFER", "SYSTEM_BUFFER"})
 _SAMPLE = re.compile(r"[^\W_]{1,16}|[^\s\x00-\x1f]")
 _SAMPLE_REACH = 512  # characters from the start of a line
 
 
+_PREVIEW = shape("SearchPreview")
 _UNSEEN = Field()
 
 
@@ -45,6 +48,8 @@ def prompted(session: PromptSession[Any], message: Fragments) -> None:
 
 def processing(control: BufferControl, document: Document) -> None:
     field_of(control).document = document
+    if (recording := this_thread.recording) is not None:
+        recording.last_processed = control
 
 
 def masking(control: BufferControl) -> None:
@@ -54,6 +59,9 @@ def masking(control: BufferControl) -> None:
 def put_before(processor: object, control: BufferControl, fragments: Fragments) -> None:
     if fragments and type(processor).__name__ != "ShowArg":
         field_of(control).before[id(processor)] = fragments
+    recording = this_thread.recording
+    if recording and "prompt_toolkit.ReverseSearchProcessor" in kind_for(type(processor)).ancestry:
+        field_of(control).previews = recording.last_processed  # it has just made one for the match
 
 
 def put_after(processor: object, control: BufferControl, fragments: Fragments) -> None:
@@ -93,6 +101,16 @@ def facts_of(
     else:
         multiline = not (searches or of_buffer.single_line) and buffer.multiline()
     readonly, focusable = bool(buffer.read_only()), bool(control.is_focusable())
+    document = of_control.document or buffer.document  # the match, while it previews a search
+    name = of_buffer.question or label or caption
+    runs: tuple[Run, ...] | None = None
+    if not masked:
+        # A prompt names its field after it has scrolled away, and a placeholder after typing.
+        has_scrolled = label and session is None and drawn.info and drawn.info.vertical_scroll
+        is_name_gone = has_scrolled if name else placeholder and document.text
+        if readonly or is_name_gone:
+            runs = (Run(0, 0, cell_width(name), name),) if name and not is_name_gone else ()
+            runs += window_runs(drawn)
     recipes: tuple[Recipe, ...] = ()
     if focusable and not readonly and of_control.document is not None:
         lines = buffer.document.line_count
@@ -100,12 +118,15 @@ def facts_of(
             keymap, drawn.container, buffer, lines, masked=masked, searches=searches
         )
     return Facts(
-        label=of_buffer.question or label or caption,
+        label=name,
         placeholder=placeholder,
+        drawn=runs,
         native_id=None if buffer.name in _FRAMEWORK_BUFFERS else str(buffer.name),
         description=description,
-        value=None if masked else buffer.text,
+        value=None if masked else document.text,
         masked=masked,
+        caret=None if masked else document.cursor_position,
+        suggestion=None if masked else _suggestion(drawn, keymap),
         focusable=focusable,
         disabled=False,
         readonly=readonly,
@@ -115,17 +136,55 @@ def facts_of(
     )
 
 
+def _suggestion(drawn: Drawn, keymap: Keymap) -> str | None:
+    """A buffer keeps its suggestion when the caret leaves the end, although it is not offered."""
+    buffer = drawn.container.content.buffer
+    if buffer.suggestion is None:
+        return None
+    has_focus = keymap.app.layout.current_window is drawn.container
+    is_offered = (has_focus and buffer.document.is_cursor_at_the_end) or any(
+        plain(styled(line, "class:auto-suggestion")) for line in drawn.lines or ()
+    )
+    return str(buffer.suggestion.text) if is_offered else None
+
+
+def preview_of(drawn: Drawn, recording: Recording) -> Listing | None:
+    """A one-line prompt gives way to its search field, which draws the prompt's text in itself."""
+    search = recording.fields.get(id(drawn.container.content), _UNSEEN)
+    if search.previews is None or search.document is None or not drawn.lines:
+        return None
+    document = recording.fields[id(search.previews)].document
+    field = recording.fields.get(id(search.previews.buffer), _UNSEEN)
+    lead = f"`{search.document.lines[0]}': "
+    _, found, shown = (line := plain(drawn.lines[0])).partition(lead)
+    if document is None or not found:
+        return None
+    sample = _SAMPLE.search(document.current_line, 0, 64)
+    masked = field.masked or bool(sample and sample[0].casefold() not in shown.casefold())
+    facts = Facts(
+        label=field.question or _session_prompt(field)[0],
+        value=None if masked else document.text,
+        masked=masked,
+        readonly=True,
+    )
+    return Listing(None, NO_FACTS, [Item("", _PREVIEW, facts, 0, start=len(line) - len(shown))])
+
+
 def _prompt(drawn: Drawn, notes: Notes, field: Field, before: str) -> tuple[str | None, str | None]:
     """Return a field's name, and the instruction that comes with it."""
     if field.session is not None:
-        # Libraries of questions mark the question off from its glyph, its hint and the answer.
-        if question := plain(styled(field.message, "class:question")).strip():
-            return question, plain(styled(field.message, "class:instruction")).strip() or None
-        echoes = styled(field.message, "class:answer") if field.masked else ()
-        return plain(each for each in field.message if each not in echoes), None
+        return _session_prompt(field)
     if drawn.info is not None and drawn.info.vertical_scroll == 0:
         notes.prompt = (plain(drawn.prefix or ()) + before).strip() or None
     return notes.prompt, None
+
+
+def _session_prompt(field: Field) -> tuple[str | None, str | None]:
+    # Libraries of questions mark the question off from its glyph, its hint and the answer.
+    if question := plain(styled(field.message, "class:question")).strip():
+        return question, plain(styled(field.message, "class:instruction")).strip() or None
+    echoes = styled(field.message, "class:answer") if field.masked else ()
+    return plain(each for each in field.message if each not in echoes), None
 
 
 def _placeholder(placeholder: Any) -> str | None:

@@ -6,7 +6,8 @@ from collections.abc import Hashable, Iterable
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from twinstrument.ir import Child, Rect, Route
+from twinstrument.ir import Child, Rect, Route, Run
+from twinstrument.probes.prompt_toolkit.drawing import line_runs
 from twinstrument.probes.prompt_toolkit.notes import Notes, Reusable
 from twinstrument.probes.prompt_toolkit.pointer import add_run, has_own_control
 from twinstrument.probes.prompt_toolkit.text import cell_width, plain
@@ -43,13 +44,24 @@ def children_of(
         if memory is None:
             memory = notes.items[item.key, item.facts.label] = Reusable()
         identity = memory.last.identity if memory.last else new_identity()
-        subject = memory.object(identity, item.kind, rect.width, rect.height, item.facts)
+        facts = item.facts
+        if item.draws_label and not facts.masked:
+            facts = facts._replace(drawn=_runs(item, drawn, info, rect))
+        subject = memory.object(identity, item.kind, rect.width, rect.height, facts)
         cells = areas.get(item.key)
         if item.focused:
             focus = len(children)
         route = Route(tuple(cells), row, column) if cells else None
         children.append(Child(subject, row, column, body, route))
     return tuple(children), focus
+
+
+def _runs(item: Item, drawn: Drawn, info: WindowRenderInfo, rect: Rect) -> tuple[Run, ...]:
+    lines, first, runs = drawn.lines or [], info.vertical_scroll, []
+    for number in range(max(item.line, first), min(item.line + item.lines, first + len(lines))):
+        text = plain(lines[number - first])[item.start : item.stop]
+        runs += line_runs(info, number, text, item.start, (rect.row, rect.column))
+    return tuple(runs)
 
 
 def _rect(item: Item, drawn: Drawn, info: WindowRenderInfo) -> Rect | None:

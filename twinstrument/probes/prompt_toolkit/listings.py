@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from twinstrument.ir import Facts, Kind
 from twinstrument.probes.prompt_toolkit.keys import Keymap
+from twinstrument.probes.prompt_toolkit.text import Fragments
 
 
 class Item(NamedTuple):
@@ -20,6 +21,7 @@ class Item(NamedTuple):
     start: int = 0  # characters into the line
     stop: int | None = None
     focused: bool = False  # the keys act on it
+    draws_label: bool = True  # False: another window does
 
 
 class View(NamedTuple):
@@ -29,6 +31,7 @@ class View(NamedTuple):
     line_count: int
     focused: bool
     keymap: Keymap
+    lines: Sequence[Fragments]  # as they were drawn
 
 
 Target = Callable[[int, int], Hashable]

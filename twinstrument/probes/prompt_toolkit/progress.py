@@ -41,5 +41,6 @@ def _listing(counters: dict[int, tuple[int, Any, str | None, bool]], view: View)
         if line in counters:
             key, label, value, busy = counters[line]
             name = None if callable(label) else plain(to_formatted_text(label))
-            items.append(Item(key, _COUNTER, Facts(label=name, value=value, busy=busy), line))
+            facts = Facts(label=name, value=value, busy=busy)
+            items.append(Item(key, _COUNTER, facts, line, draws_label=False))
     return Listing(None, Facts(opaque=len(items) < view.line_count), items)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     from prompt_toolkit.document import Document
     from prompt_toolkit.formatted_text import StyleAndTextTuples
+    from prompt_toolkit.layout import BufferControl
     from prompt_toolkit.layout.containers import WindowRenderInfo
     from prompt_toolkit.layout.screen import Screen, WritePosition
     from prompt_toolkit.shortcuts import PromptSession
@@ -66,6 +67,7 @@ class Field:
     question: str | None = None  # a name that a library of questions has given it
     single_line = False  # Enter never reaches it
     document: Document | None = None  # what the control gave to its processors
+    previews: BufferControl | None = None  # of a search field that draws the match after its text
 
     def __init__(self) -> None:
         # By processor, because a control runs each of them several times in a frame.
@@ -86,6 +88,7 @@ class Recording:
         self.ranges: list[tuple[int, ...]] = []  # all that stock code did to the handler table
         self.has_foreign = False
         self.fields: dict[int, Field] = {}  # by the address of a buffer or its control
+        self.last_processed: BufferControl | None = None
         self.listers: dict[int, Lister] = {}  # by the control's address
         self.collected: dict[int, dict[Any, Any]] = {}  # what a lister collects bit by bit
 

@@ -19,6 +19,7 @@ from twinstrument.ir import (
 )
 from twinstrument.probes import subjects
 from twinstrument.probes.prompt_toolkit import foreign
+from twinstrument.probes.prompt_toolkit.drawing import window_runs
 from twinstrument.probes.prompt_toolkit.notes import (
     Layer,
     Notes,
@@ -172,7 +173,16 @@ class TreeBuilder:
             return facts
         if notes.caption is not None:
             title = self._windows.captions.pop(notes.caption, None)
-            facts = facts._replace(label=title and title.strip())
+            window = self._windows.caption_windows.pop(notes.caption, None)
+            runs = None
+            if window is not None and window.screen is drawn.screen:
+                down = window.position.ypos - drawn.position.ypos
+                right = window.position.xpos - drawn.position.xpos
+                runs = tuple(
+                    run._replace(row=run.row + down, column=run.column + right)
+                    for run in window_runs(window)
+                )
+            facts = facts._replace(label=title and title.strip(), drawn=runs)
         if "prompt_toolkit.Dialog" in kind.ancestry and layer.built_in:
             facts = facts._replace(modal=bool(container.modal))
         elif "prompt_toolkit.ProgressBar" in kind.ancestry:

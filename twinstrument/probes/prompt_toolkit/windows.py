@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from twinstrument.ir import NO_FACTS, Child, Facts, Kind, Recipe, Scroll
 from twinstrument.probes.prompt_toolkit import fields, hotspots, items
+from twinstrument.probes.prompt_toolkit.drawing import window_runs
 from twinstrument.probes.prompt_toolkit.keys import Keymap
 from twinstrument.probes.prompt_toolkit.listings import Listing, View
 from twinstrument.probes.prompt_toolkit.notes import Layer, Notes, existing_notes, kind_for, shape
@@ -59,6 +60,7 @@ class WindowReader:
         self._keymap = Keymap(app)
         self._focused = app.layout.current_window
         self.captions: dict[Notes | None, str] = {}
+        self.caption_windows: dict[Notes, Drawn] = {}
 
     def read(
         self, drawn: Drawn, info: WindowRenderInfo, notes: Notes, layer: Layer | None, routed: bool
@@ -77,10 +79,13 @@ class WindowReader:
         children: tuple[Child, ...] = ()
         if "prompt_toolkit.BufferControl" in kind.ancestry:
             form, facts = self._field(drawn, notes, kind, scroll)
+            if (preview := fields.preview_of(drawn, self._recording)) is not None:
+                children, _ = items.children_of(preview, drawn, info, notes, routed=False)
         elif (listing := self._listing(drawn, info, notes, focus is not None)) is not None:
             children, index = items.children_of(listing, drawn, info, notes, routed=routed)
             label = listing.facts.label or self.captions.get(notes.caption)
-            facts = listing.facts._replace(label=label, scroll=scroll)
+            runs = window_runs(drawn) if listing.facts.checked is not None else None
+            facts = listing.facts._replace(label=label, drawn=runs, scroll=scroll)
             kind = combined_kind(widget_class, type(window), type(control), listing.kind)
             if focus is not None or listing.focused:
                 focus = () if index is None else (index,)
@@ -119,7 +124,9 @@ class WindowReader:
         if lister is None:
             return None
         shown = range(info.vertical_scroll, info.vertical_scroll + len(drawn.lines or ()))
-        return lister(View(shown, info.ui_content.line_count, focused, self._keymap))
+        return lister(
+            View(shown, info.ui_content.line_count, focused, self._keymap, drawn.lines or ())
+        )
 
     def _button(self, drawn: Drawn, button: object, focused: bool) -> Facts:
         label = getattr(button, "text", None)
@@ -128,6 +135,7 @@ class WindowReader:
             presses = [key for key in ("Enter", "Space") if self._keymap.reaches(key, _PRESS)]
         return Facts(
             label=label if isinstance(label, str) else "\n".join(map(plain, drawn.lines or ())),
+            drawn=window_runs(drawn),
             focusable=bool(drawn.container.content.is_focusable()),
             disabled=False,
             recipes=(Recipe("activate", (presses[0],)),) if presses else (),
@@ -139,7 +147,7 @@ class WindowReader:
         window, lines = drawn.container, drawn.lines or []
         text = plain(lines[0]) if len(lines) == 1 else "\n".join(map(plain, lines))
         if notes.is_caption:
-            self.captions[notes] = text
+            self.captions[notes], self.caption_windows[notes] = text, drawn
 
         # Toolbars and errors have no class of their own, only the styles that themes rely on.
         form = None
@@ -149,14 +157,22 @@ class WindowReader:
             form = _TOOLBAR
         if (form or "Completion" in kind.name) and self._quotes_secret(text):
             text = ""
+        runs = window_runs(drawn) if text else None
 
         focusable = bool(window.content.is_focusable())
         is_list = "prompt_toolkit._DialogList" in kind.ancestry  # with an app's own drawing
         if notes.last is not None and scroll is None:
             last = notes.last.facts
-            if last.text == text and last.focusable == focusable and last.scroll is None:
+            if (last.text, last.drawn, last.focusable, last.scroll) == (
+                text,
+                runs,
+                focusable,
+                None,
+            ):
                 return form, last
-        return form, Facts(text=text, focusable=focusable, scroll=scroll, opaque=is_list)
+        return form, Facts(
+            text=text, drawn=runs, focusable=focusable, scroll=scroll, opaque=is_list
+        )
 
     def _quotes_secret(self, text: str) -> bool:
         secret = fields.focused_secret(self._recording, self._app)

@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
-from twinstrument.ir import NO_FACTS, Facts, Scroll
+from twinstrument.ir import NO_FACTS, Facts, Scroll, Slot
 from twinstrument.probes.urwid import recipes
+from twinstrument.probes.urwid.drawing import decoded, runs_of
+from twinstrument.probes.urwid.members import row_count
 from twinstrument.probes.urwid.methods import fields, resolve
 from twinstrument.probes.urwid.views import View
 
+_MARK = re.compile(r"\W*|\W\w\W")  # a border, a bracket, or "[X]"
 _SAMPLE = 8  # characters
-_DECODED_BYTES = 1 << 18  # far past any string limit, so a longer text is still seen to be too long
-
-
-def decoded(text: str | bytes) -> str:
-    """Return a text as urwid shows it: bytes are in the encoding that it was told to use."""
-    if isinstance(text, str):
-        return text
-    from urwid.util import get_encoding
-
-    return text[:_DECODED_BYTES].decode(get_encoding(), "replace")
 
 
 def text_of(widget: Any) -> str | None:
@@ -48,7 +42,7 @@ def _text(view: View) -> Facts:
     return Facts(drawn_text(view) if view.width else text_of(view.widget))
 
 
-_edit_state = attrgetter("_edit_text", "_mask", "_caption", "multiline", "highlight")
+_edit_state = attrgetter("_edit_text", "_mask", "_caption", "multiline", "_edit_pos", "highlight")
 
 
 def _hides(view: View, text: str | bytes, caption: str | bytes) -> bool:
@@ -66,7 +60,7 @@ def _hides(view: View, text: str | bytes, caption: str | bytes) -> bool:
 
 
 def _edit(view: View) -> Facts:
-    text, mask, caption, multiline, _ = view.watch(_edit_state, view.widget)
+    text, mask, caption, multiline, position, _ = view.watch(_edit_state, view.widget)
     placeholder = fields(view.widget).get("_placeholder_ta")
     masked = mask is not None or _hides(view, text, caption)
     return Facts(
@@ -74,6 +68,7 @@ def _edit(view: View) -> Facts:
         placeholder=decoded(placeholder[0]) if placeholder else None,
         value=None if masked else decoded(text),
         masked=masked,
+        caret=None if masked else len(decoded(text[:position])),
         multiline=bool(multiline),
         disabled=False,
         handles_presses=True,
@@ -82,9 +77,21 @@ def _edit(view: View) -> Facts:
 
 
 def _label(view: View) -> str | None:
-    """An app often gives a control an empty label and a face of its own, which then names it."""
-    label = text_of(fields(view.widget).get("_label"))
-    return (label or None) if view.members else label
+    """Return a control's label, unless it has a face of its own. What that draws then names it."""
+    widget = fields(view.widget).get("_label")
+    label = text_of(widget)
+    if not view.members:
+        return (drawn_text(view) or "") if view.lines else label
+    is_drawn = False
+
+    def is_label(other: Any) -> bool:
+        nonlocal is_drawn
+        is_drawn |= other is widget
+        return other is widget
+
+    boxes = [member.box for member in view.members if not is_label(member.box.widget)]
+    others = [run.text for box in boxes for run in runs_of(box, is_label) or ()]
+    return (label or None) if is_drawn and all(map(_MARK.fullmatch, others)) else None
 
 
 def _button(view: View) -> Facts:
@@ -136,6 +143,12 @@ def _line_box(view: View) -> Facts:
     return Facts(label=title.strip() or None) if title else NO_FACTS
 
 
+def _list_box(view: View) -> Facts:
+    """Other rows can be had only by walking the walker, which may be endless or have effects."""
+    size = row_count(view.widget)
+    return Facts(opaque=size != sum(member.slot is Slot.ROW for member in view.members))
+
+
 def _scrollable(view: View) -> Facts:
     member = view.member(view.widget._original_widget)
     if member is None or view.core is not None:
@@ -154,8 +167,7 @@ READERS: dict[str, Callable[[View], Facts]] = {
     "urwid.Divider": lambda view: Facts(orientation="horizontal"),
     "urwid.Edit": _edit,
     "urwid.LineBox": _line_box,
-    # Its other rows can be had only by walking the walker, which may be endless or have effects.
-    "urwid.ListBox": lambda view: Facts(opaque=True),
+    "urwid.ListBox": _list_box,
     "urwid.ProgressBar": _progress_bar,
     "urwid.Scrollable": _scrollable,
     "urwid.Terminal": lambda view: Facts(opaque=True),  # its canvas is another program's screen

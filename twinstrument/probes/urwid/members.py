@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from twinstrument.ir import Facts, Rect, Route, Slot
+from twinstrument.probes.subjects import by_class
 from twinstrument.probes.urwid import methods
 from twinstrument.probes.urwid.records import OVERLAID, WRAPPED, Box, Placement
 
 _SELECTED, _UNSELECTED = Facts(selected=True), Facts(selected=False)
 _MODAL = Facts(modal=True)
+_WALKING = (
+    "__getitem__",
+    "__len__",
+    "get_focus",
+    "get_next",
+    "get_prev",
+    "next_position",
+    "prev_position",
+)
 
 
 class Member:
@@ -156,17 +167,38 @@ def _list(core: Box) -> list[Member]:
         return painted(core)
     middle, top, bottom = core.note
     above = top[1]  # `render` has put it in order, in place
-    widgets = [*(row[0] for row in above), middle[1], *(row[0] for row in bottom[1])]
+    rows = [*(row[:2] for row in above), middle[1:3], *(row[:2] for row in bottom[1])]
+    size, body = row_count(core.widget), core.widget._body
     members = []
-    for index, (placement, widget) in enumerate(zip(items(core), widgets, strict=True)):
+    for index, (placement, (widget, at)) in enumerate(zip(items(core), rows, strict=True)):
         for member in adopt(placement, widget):
             member.slot, member.position = Slot.ROW, index - len(above)  # 0: the list's focus
             # Asking a container walks all that is in it. A cached row has been asked before.
             built = member.box.view and member.box.view.object
             if built.facts.focusable if built else methods.is_selectable(widget):
                 member.given = _UNSELECTED if member.position else _SELECTED
+            if size and type(at) is int and 0 <= at < size and body[at] is widget:
+                selected = member.given and member.given.selected
+                member.given = Facts(selected=selected, position_in_set=at + 1, set_size=size)
             members.append(member)
     return members
+
+
+def row_count(list_box: Any) -> int | None:
+    """Return the number of a ListBox's rows, if its walker is a plain list of them."""
+    body: Any = methods.fields(list_box).get("_body")
+    return len(body) if _is_plain_list(type(body)) else None
+
+
+@by_class
+def _is_plain_list(walker: type) -> bool:
+    """Tell a stock list walker, or a subclass that leaves the walking to it."""
+    return issubclass(walker, list | deque) and not any(
+        name in vars(base)
+        for base in walker.__mro__
+        if base not in (list, deque) and not methods.kind_of(base).stock
+        for name in _WALKING
+    )
 
 
 def _overlay(core: Box) -> list[Member]:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from twinstrument.ir import EVERYWHERE, Child, Facts, Kind, Object, Route, Status
 from twinstrument.probes.subjects import by_class, identity_of
 from twinstrument.probes.urwid import facts, methods, pointer
+from twinstrument.probes.urwid.drawing import runs_of
 from twinstrument.probes.urwid.members import Member, scroll_bar_parts, within
 from twinstrument.probes.urwid.methods import is_selectable
 from twinstrument.probes.urwid.records import Box
@@ -102,7 +103,7 @@ def _object_of(box: Box) -> Object:
         traits.kind,
         box.width,
         box.height,
-        _facts(view, traits),
+        _with_drawing(_facts(view, traits), box, view, traits),
         tuple(children),
     )
     return view.object
@@ -123,6 +124,18 @@ def _facts(view: View, traits: _Traits) -> Facts:
             route_unknown=route_unknown,
         )
     return found
+
+
+def _with_drawing(found: Facts, box: Box, view: View, traits: _Traits) -> Facts:
+    if not (found.text or found.label or found.placeholder):
+        return found
+    if found.masked or "urwid.BigText" in traits.kind.ancestry:  # they draw other characters
+        return found
+    # A label may be drawn by a widget inside, but a frame's title is none of its content.
+    is_beside_members = found.text or "urwid.LineBox" in traits.kind.ancestry
+    others = {id(each.box.widget) for each in view.shown if each} if is_beside_members else ()
+    runs = runs_of(box, lambda widget: id(widget) in others)
+    return found._replace(drawn=tuple(sorted(runs)) if runs and found.text else runs)
 
 
 def _add_children(view: View, traits: _Traits, children: list[Child]) -> None:
@@ -208,7 +221,7 @@ def _add_bar(box: Box, view: View, children: list[Child]) -> None:
     content = children[0]
     scrolled = content.object
     while scrolled.facts.scroll is None and len(scrolled.children) == 1:
-        if scrolled.facts.opaque:
+        if scrolled.facts.opaque or "urwid.ListBox" in scrolled.kind.ancestry:
             break
         scrolled = scrolled.children[0].object
     scroll = scrolled.facts.scroll

@@ -49,6 +49,7 @@ ROLES: RoleMap = {
     "shape.Part": SCAFFOLDING,
     "shape.Toolbar": Rule("status"),
     "shape.ValidationError": Rule("alert"),
+    "shape.SearchPreview": Rule("textbox"),
     "shape.Question": _TEXT,
     "shape.Fragment": _TEXT,
     "shape.Footer": _TEXT,
