@@ -78,13 +78,14 @@ test-browser: setup
 test-certify: setup
 	$(BIN)/pytest -n auto tests/certify/test_certify.py $(ARGS)
 
-# The wheel is built from the source distribution, then tried alone in an environment of its own.
+# The wheel is tried outside the checkout, whose own targets would stand in for any that it lacks.
 dist: setup
-	rm -rf dist .cache/dist
+	rm -rf dist
 	$(BIN)/uv build --quiet
 	$(BIN)/uv tool run --quiet --constraints constraints.txt twine check --strict dist/*
-	$(BIN)/uv venv --quiet --no-project --python $(BIN)/python .cache/dist
-	$(BIN)/uv pip install --quiet --python .cache/dist --constraints constraints.txt \
-		"$$(echo dist/*.whl)[testing]" urwid prompt_toolkit
-	cp -R examples .cache/dist
-	cd .cache/dist && bin/twinstrument doctor && bin/pytest -q -c /dev/null --rootdir . examples
+	trial=$$(mktemp -d) && trap 'rm -rf "$$trial"' EXIT && \
+	$(BIN)/uv venv --quiet --no-project --python $(BIN)/python "$$trial/venv" && \
+	$(BIN)/uv pip install --quiet --python "$$trial/venv" --constraints constraints.txt \
+		"$$(echo dist/*.whl)[testing]" urwid prompt_toolkit && \
+	cp -R examples "$$trial" && cd "$$trial" && \
+	venv/bin/twinstrument doctor && venv/bin/pytest -q examples
