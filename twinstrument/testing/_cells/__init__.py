@@ -1,0 +1,1 @@
+"""Pure functions of a screen's cells: styles, search, screen files and pictures."""
