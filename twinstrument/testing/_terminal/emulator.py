@@ -6,10 +6,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pyghostty import Terminal, ffi, lib
+from pyghostty.core import init_sized
 
 from twinstrument.ir import Rect
 from twinstrument.testing._terminal.ghostty import new_handle
 from twinstrument.testing._terminal.mouse import Mouse
+from twinstrument.testing._terminal.transcript import Transcript
 
 Colour = int | tuple[int, int, int] | None
 """An index into the palette of 256, a direct colour, or the terminal's default."""
@@ -49,6 +51,7 @@ class Screen(NamedTuple):
     title: str = ""
     bells: int = 0  # since the start
     clipboard: str | None = None  # the last text that the app copied
+    unwrapped: str = ""  # `text`, with the rows that the terminal wrapped joined
 
     def text_in(self, rect: Rect) -> str:
         """Return the text of a rectangle, a line for each row. This needs `cells`."""
@@ -69,12 +72,13 @@ class Emulator:
         self._terminal = Terminal(*size)
         self._terminal.on_reply(answer)
         self.mouse = Mouse(self._terminal)
+        self.transcript = Transcript(self._terminal)
         self._rows: list[Row] = []
         self._changes = new_handle("GhosttyRenderState", "ghostty_render_state")
         self._notices = _Notices(self._terminal)
 
     def feed(self, data: bytes) -> None:
-        self._terminal.feed(data)
+        self.transcript.feed(data)
 
     def resize(self, columns: int, rows: int) -> None:
         self._terminal.resize(columns, rows)
@@ -102,7 +106,14 @@ class Emulator:
             self._notices.title,
             self._notices.bells,
             self._notices.clipboard,
+            self._unwrapped(columns, rows),
         )
+
+    def _unwrapped(self, columns: int, rows: int) -> str:
+        whole = init_sized("GhosttySelection")
+        whole.start = self._terminal.ref(0, 0)[0]
+        whole.end = self._terminal.ref(columns - 1, rows - 1)[0]
+        return str(self._terminal._format_sel(whole, unwrap=True))
 
     def _cells(self, columns: int, rows: int) -> tuple[Row, ...]:
         """Read again only the rows that changed since the last call."""

@@ -33,6 +33,7 @@ class Step:
     after: int  # the number of the last moment before it began
     seen: int = -1  # and of the last before it ended
     error: str | None = None
+    output: str | None = None  # what a submitted command printed
 
 
 class Trace:

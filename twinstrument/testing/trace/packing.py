@@ -50,6 +50,7 @@ class Packer:
                 "kind": step.kind,
                 "label": self._cleaned(step.label),
                 "error": self._cleaned(step.error),
+                "output": self._cleaned(step.output),
                 "ms": round((step.time - trace.started) * 1000),
                 "after": step.after - first,
                 "seen": max(step.seen, step.after, first) - first,

@@ -127,6 +127,8 @@ class Viewer {
     ui("moment").textContent = `${columns}×${rows.length}, ${revision ? `frame ${revision}` : "no frame"}${caveat}`;
     ui("error").hidden = !step?.error;
     ui("error").textContent = step?.error ?? "";
+    ui("output").hidden = typeof step?.output !== "string";
+    ui("output").textContent = step?.output || "(nothing)";
     paintScreen(this.trace, this.moment, ui("screen"), ui("cells"));
     ui("grid").replaceChildren(...(ui("show-grid").checked ? gridOf(this.trace, this.moment) : []));
 

@@ -1,0 +1,116 @@
+"""Read each row of the emulator's main screen once, before its scrollback forgets it."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+
+from pyghostty import Terminal, ffi, lib
+from pyghostty._ffi import union_fn
+from pyghostty.core import check, init_sized
+
+_TRACK = "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyTrackedGridRef*)"
+
+
+class Scrollback:
+    """The rows that have not been taken yet. Soft wraps are joined, and trailing blanks cut.
+
+    Ghostty reads only the active screen, so none of this may be used on the alternate one.
+    """
+
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal = terminal
+        self.has_lost_rows = False
+        # By default 10 kB are kept, which is one page of rows whatever the limit in lines says.
+        unlimited = lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, ffi.NULL
+        check(lib.ghostty_terminal_set(terminal._t[0], *unlimited), "set scrollback")
+        self.restart()
+
+    def restart(self) -> None:
+        """Count all above the screen as taken. Ghostty moves this anchor in a scroll or reflow."""
+        corner, anchor = ffi.new("GhosttyPointS*"), ffi.new("GhosttyTrackedGridRef*")
+        corner.tag = lib.GHOSTTY_POINT_TAG_ACTIVE
+        track = union_fn("ghostty_terminal_grid_ref_track", _TRACK)
+        check(track(self._terminal._t[0], corner[0], anchor), "track")
+        self._anchor = ffi.gc(anchor[0], lib.ghostty_tracked_grid_ref_free)
+
+    def scrolled_rows(self) -> int:
+        """Count the rows that have left the screen and are still to be taken."""
+        return self._top() - self._first()[1]
+
+    def take_scrolled(self) -> str:
+        if self.scrolled_rows() <= 0:
+            return ""
+        text = self._before(self._top())
+        self.restart()
+        return text
+
+    def text(self) -> str:
+        return self._format(self._first(), self._last()).rstrip("\n")
+
+    def text_before_cursor(self) -> str:
+        column, row = self._terminal.cursor
+        column += self._terminal.get("cursor_pending_wrap", "bool")
+        row += self._top()
+        first = self._first()
+        if row < first[1]:
+            return ""
+        start = first if row == first[1] else (0, row)
+        left = self._format(start, (column - 1, row), trim=False) if column > start[0] else ""
+        return self._before(row) + left
+
+    def _before(self, row: int) -> str:
+        """Return the text above a row. Ghostty leaves out the blank end of any selection."""
+        first, last = self._first(), self._last()
+        if row <= first[1]:
+            return ""
+        whole = self.text()
+        if rest := self._format((0, row), last).rstrip("\n"):
+            return whole[: -len(rest)]
+        below = range(first[1] + 1, row if whole else 0)
+        used = bisect_left(below, True, key=lambda y: not self._format((0, y), last).strip())
+        unfinished = first[1] + used
+        while unfinished < row and self._wraps(unfinished):
+            unfinished += 1
+        return whole + "\n" * (row - unfinished)
+
+    def _top(self) -> int:
+        return int(self._terminal.get("scrollback_rows", "size_t"))
+
+    def _first(self) -> tuple[int, int]:
+        point = ffi.new("GhosttyPointCoordinate*")
+        if lib.ghostty_tracked_grid_ref_point(self._anchor, lib.GHOSTTY_POINT_TAG_SCREEN, point):
+            self.has_lost_rows = True
+            self.restart()
+            return 0, self._top()
+        return point.x, point.y
+
+    def _last(self) -> tuple[int, int]:
+        columns, rows = self._terminal.size
+        return columns - 1, self._top() + rows - 1
+
+    def _wraps(self, row: int) -> bool:
+        bits, wraps = ffi.new("GhosttyRow*"), ffi.new("bool*")
+        lib.ghostty_grid_ref_row(self._terminal.ref(0, row, "screen"), bits)
+        lib.ghostty_row_get(bits[0], lib.GHOSTTY_ROW_DATA_WRAP, wraps)
+        return bool(wraps[0])
+
+    def _format(self, start: tuple[int, int], end: tuple[int, int], *, trim: bool = True) -> str:
+        selection = init_sized("GhosttySelection")
+        selection.start = self._terminal.ref(*start, "screen")[0]
+        selection.end = self._terminal.ref(*end, "screen")[0]
+        options = init_sized("GhosttyTerminalSelectionFormatOptions")
+        options.emit, options.selection = lib.GHOSTTY_FORMATTER_FORMAT_PLAIN, selection
+        options.unwrap, options.trim = True, trim
+        data, length = ffi.new("uint8_t**"), ffi.new("size_t*")
+        check(
+            lib.ghostty_terminal_selection_format_alloc(
+                self._terminal._t[0], ffi.NULL, options[0], data, length
+            ),
+            "format",
+        )
+        if not length[0]:
+            return ""
+        try:
+            return str(ffi.buffer(data[0], length[0]), "utf-8")
+        finally:
+            lib.ghostty_free(ffi.NULL, data[0], length[0])
