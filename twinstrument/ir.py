@@ -185,6 +185,7 @@ class Child(NamedTuple):
     slot: Slot = Slot.CONTENT
     given: Facts | None = None  # what only the parent knows of it, such as `selected`
     status: Status = Status.KNOWN
+    covered: tuple[Rect, ...] = ()  # what was painted over it and all in it, in its own coordinates
 
 
 @dataclass(slots=True, eq=False)

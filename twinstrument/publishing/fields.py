@@ -127,6 +127,8 @@ class FieldEncoder:
         if meaning.opaque or circumstances.unplaced_children or circumstances.dropped_children:
             fields["opaqueChildren"] = "true"
         ours = _text_facts(meaning, circumstances)
+        if meaning.covered:
+            ours["covered"] = " ".join("{},{},{},{}".format(*area) for area in meaning.covered)
         if ours or cut or meaning.problems or meaning.domain_state or meaning.route_unknown:
             fields["extended"] = self._extended(meaning, ours, cut)
         fields["p"] = '"framework"'

@@ -44,6 +44,9 @@ def _adopt(root: Edge, orphans: list[Edge], anchor: Object) -> Edge:
     route = root.route and Route((EVERYWHERE,), -root.route.row, -root.route.column)
     into_root = Child(anchor, -root.row, -root.column, route=route)
     node = root.node
-    edges = node.edges + tuple(orphan.through(into_root) for orphan in orphans)
+    # The orphans are what covers the root, and must not inherit that from it.
+    edges = tuple(edge._replace(node=edge.under(node.meaning.covered)) for edge in node.edges)
+    edges += tuple(orphan.through(into_root) for orphan in orphans)
+    meaning = node.meaning._replace(covered=())
     size = node.width, node.height
-    return root._replace(node=Node(node.key, node.identity, node.meaning, size, edges, node.claims))
+    return root._replace(node=Node(node.key, node.identity, meaning, size, edges, node.claims))

@@ -46,6 +46,8 @@ class Meaning(NamedTuple):
             text = f"{text} {self.value[:_MORE_THAN_A_SCREEN]}"
         return drawn_part(text, self.runs if clip is None else clipped(self.runs, clip))
 
+    covered: tuple[Rect, ...] = ()  # as in `ir.Child`
+
     @property
     def anonymous(self) -> bool:
         """Whether this is mere layout, which no locator is likely to ask for."""
@@ -79,7 +81,18 @@ class Edge(NamedTuple):
             route = Route(areas, outer.row + inner.row, outer.column + inner.column)
         status = self.status if child.status is Status.KNOWN else child.status
         row, column = self.row + child.row, self.column + child.column
-        return Edge(self.node, row, column, clip, route, status)
+        node = self.under(child.covered) if child.covered else self.node
+        return Edge(node, row, column, clip, route, status)
+
+    def under(self, areas: tuple[Rect, ...]) -> Node:
+        """Return the node with these areas of its parent painted over it."""
+        node = self.node
+        whole = Rect(0, 0, node.width, node.height)
+        overlaps = (area.moved(-self.row, -self.column).cut(whole) for area in areas)
+        if not (covered := tuple(each for each in overlaps if each.width and each.height)):
+            return node
+        meaning = node.meaning._replace(covered=node.meaning.covered + covered)
+        return Node(node.key, node.identity, meaning, whole[2:], node.edges, node.claims, node.ends)
 
 
 def reached(areas: tuple[Rect, ...], route: Route) -> tuple[Rect, ...]:

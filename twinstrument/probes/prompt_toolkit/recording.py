@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from prompt_toolkit.layout.screen import Screen, WritePosition
     from prompt_toolkit.shortcuts import PromptSession
 
+    from twinstrument.ir import Rect
     from twinstrument.probes.prompt_toolkit.listings import Lister
     from twinstrument.probes.prompt_toolkit.text import Fragments
 
@@ -46,7 +47,13 @@ class Drawn:
     callee: Drawn | None = None  # the foreign container that it is calling
     viewport: Viewport | None = None
     has_own_handler = False  # a mouse handler that is not a stock Window's
+    order = 0  # when it was painted, from 1
+    floats = False  # it may have been painted over something else
+    sticks_out = False  # a float in it was painted outside it
+    covered: tuple[Rect, ...] = ()  # as in `ir.Child`
     # Of a Window:
+    is_deferred = False
+    fills = False  # it painted every one of its cells
     info: WindowRenderInfo | None = None
     lines: list[StyleAndTextTuples] | None = None  # the lines of content that it drew
     prefix: StyleAndTextTuples | None = None  # what it drew before the content's first line
@@ -87,6 +94,8 @@ class Recording:
         self.recipients: list[Drawn] = []
         self.ranges: list[tuple[int, ...]] = []  # all that stock code did to the handler table
         self.has_foreign = False
+        self.has_floats = False
+        self.paint_count = 0
         self.fields: dict[int, Field] = {}  # by the address of a buffer or its control
         self.last_processed: BufferControl | None = None
         self.listers: dict[int, Lister] = {}  # by the control's address
@@ -206,13 +215,16 @@ def resume(draw: Callable[[], None]) -> None:
     recording = this_thread.recording
     if recording is not None and (queued := recording.deferred.get(id(draw))):
         recording.current = drawn = queued.pop(0)
-        drawn.callee = None
+        drawn.callee, drawn.is_deferred = None, True
 
 
 def scrolled(screen: Screen, position: WritePosition, width: int, scroll: int, extent: int) -> None:
     if (recording := this_thread.recording) is not None:
         recording.current.viewport = Viewport(screen, position, width, scroll, extent)
         recording.ranges.append((position.xpos, position.ypos, position.height, width, scroll))
+        recording.paint_count += 1
+        recording.current.order = recording.paint_count
+        recording.current.floats = True
 
 
 def offscreen() -> None:
@@ -246,11 +258,15 @@ def margin_drawn(margin: object, fragments: StyleAndTextTuples) -> None:
         drawn.prefix = drawn.prefix or next(iter(split_lines(fragments)))
 
 
-def painted(window: object, position: WritePosition, info: WindowRenderInfo) -> None:
+def painted(window: Any, position: WritePosition, info: WindowRenderInfo, erased: bool) -> None:
     """A Window has drawn its body, at the size to which `dont_extend_*` shrank it."""
     recording = this_thread.recording
     if recording is not None and (drawn := recording.current).container is window:
         drawn.position, drawn.info = position, info
+        drawn.order = recording.paint_count = recording.paint_count + 1
+        if erased or drawn.is_deferred:
+            drawn.fills = erased or (type(window.char) is str and window.char != "")
+            drawn.floats = recording.has_floats = True
 
 
 def handled(handler: object, *cells: int) -> None:

@@ -18,7 +18,7 @@ from twinstrument.ir import (
     Status,
 )
 from twinstrument.probes import subjects
-from twinstrument.probes.prompt_toolkit import foreign
+from twinstrument.probes.prompt_toolkit import floats, foreign
 from twinstrument.probes.prompt_toolkit.drawing import window_runs
 from twinstrument.probes.prompt_toolkit.notes import (
     Layer,
@@ -56,6 +56,7 @@ class TreeBuilder:
 
     def roots(self, top: int, clip: Rect) -> tuple[tuple[Child, ...], tuple[int, ...]]:
         """Return the frame's roots, for a layout that begins on row `top`, and the focus."""
+        floats.mark_covered(self._recording)
         root = self._child(self._recording.top.children[0], 0, 0, 0, 0, None, is_root=True)
         if root is None:
             return (), ()
@@ -123,13 +124,13 @@ class TreeBuilder:
 
         row, column = row - parent_row, column - parent_column
         taken = self._taken[first_taken:] if keeps_presses else len(self._taken) > first_taken
-        place = (subject, row, column, clip, taken, parent_row, parent_column)
+        place = (subject, row, column, clip, taken, parent_row, parent_column, drawn.covered)
         if notes.placed is None or notes.placed[0] != place:
             areas: tuple[Rect, ...] = _ALL_CELLS
             if isinstance(taken, list):
                 areas = tuple([area.moved(-parent_row, -parent_column) for area in taken])
             route = Route(areas, row, column) if taken else None
-            notes.placed = place, Child(subject, row, column, clip, route)
+            notes.placed = place, Child(subject, row, column, clip, route, covered=drawn.covered)
         return notes.placed[1]
 
     def _children(

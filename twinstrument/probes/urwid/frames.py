@@ -40,6 +40,7 @@ def frame_of(canvas: Any, size: tuple[int, int], top: int | None = 0, root: Any 
             screen if member.clip is None else member.clip.moved(shift, 0).cut(screen),
             pointer.rows(shift, rows, shift) if member.box is box else None,
             given=None if member.box is box else _ROUTED_BY_THE_APP,
+            covered=member.covered,
         )
         for member in members
     ]

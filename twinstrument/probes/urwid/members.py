@@ -28,8 +28,8 @@ class Member:
     """A widget's box, placed in the box of the nearest widget around it."""
 
     __slots__ = (
-        "box", "clip", "column", "given", "is_wrapped", "keys_end_at", "position", "route", "row",
-        "slot",
+        "box", "clip", "column", "covered", "given", "is_wrapped", "keys_end_at", "position",
+        "route", "row", "slot",
     )  # fmt: skip
 
     def __init__(self, box: Box, row: int, column: int, clip: Rect | None, position: Any) -> None:
@@ -41,6 +41,7 @@ class Member:
         self.slot = Slot.CONTENT
         self.given: Facts | None = None
         self.route: Route | None = None
+        self.covered: tuple[Rect, ...] = ()  # as in `ir.Child`
         self.is_wrapped = False  # its object is the one child of a part, such as a table's cell
         # Set if the owner uses the keys itself: the path from this member to what they act on.
         self.keys_end_at: tuple[int, ...] | None = None
@@ -78,9 +79,32 @@ def is_anonymous(box: Box) -> bool:
 
 def painted(core: Box) -> list[Member]:
     """Arrange a box of which nothing is known but the labels on the canvases in it."""
-    return [
-        Member(*found) for found in flattened(core, is_anonymous) if found[0].widget is not None
-    ]
+    members: list[Member] = []
+    for placement in core.placements or ():
+        if placement[4] is OVERLAID:
+            cover(members, placement)
+        if placement[0].widget is not None:
+            members.append(Member(*placement))
+        else:
+            members += [restated(placement, inner) for inner in painted(placement[0])]
+    return members
+
+
+def restated(outer: Placement, inner: Member) -> Member:
+    """Return a member of the box at `outer` as a member of the box around that."""
+    member = Member(
+        *within(outer, (inner.box, inner.row, inner.column, inner.clip, inner.position))
+    )
+    member.covered = inner.covered
+    return member
+
+
+def cover(members: list[Member], top: Placement) -> None:
+    """Note on each member that a canvas was laid over it."""
+    box, row, column, clip, _ = top
+    area = Rect(row, column, box.width, box.height)
+    for member in members:
+        member.covered += ((area.cut(clip) if clip else area).moved(-member.row, -member.column),)
 
 
 def adopt(placement: Placement, widget: Any, rows: bool = False) -> list[Member]:
@@ -95,8 +119,7 @@ def adopt(placement: Placement, widget: Any, rows: bool = False) -> list[Member]
     if widget is None or methods.finalizes(widget):  # the model has moved on since the render
         if box.widget is not None:
             return [Member(*placement)]
-        found = (within(placement, below) for below in flattened(box, is_anonymous))
-        return [Member(*below) for below in found if below[0].widget is not None]
+        return [restated(placement, below) for below in painted(box)]
     size = (box.width, box.height) if rows else (box.width,)
     return [Member(box.attributed_to(widget, size), *placement[1:])]
 
@@ -202,11 +225,12 @@ def _is_plain_list(walker: type) -> bool:
 
 
 def _overlay(core: Box) -> list[Member]:
-    members = []
+    members: list[Member] = []
     for placement in core.placements or ():
         if placement[4] is not OVERLAID:
             members += adopt(placement, core.widget.bottom_w, rows=True)
             continue
+        cover(members, placement)
         for member in adopt(placement, core.widget.top_w, core.widget.height_type != "pack"):
             member.slot, member.given = Slot.TOP, _MODAL
             members.append(member)

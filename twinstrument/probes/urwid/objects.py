@@ -9,7 +9,7 @@ from twinstrument.ir import EVERYWHERE, Child, Facts, Kind, Object, Route, Statu
 from twinstrument.probes.subjects import by_class, identity_of
 from twinstrument.probes.urwid import facts, methods, pointer
 from twinstrument.probes.urwid.drawing import runs_of
-from twinstrument.probes.urwid.members import Member, scroll_bar_parts, within
+from twinstrument.probes.urwid.members import Member, restated, scroll_bar_parts
 from twinstrument.probes.urwid.methods import is_selectable
 from twinstrument.probes.urwid.records import Box
 from twinstrument.probes.urwid.scaffolding import SEALED, SORTERS, Fate, Sorter
@@ -144,7 +144,7 @@ def _add_children(view: View, traits: _Traits, children: list[Child]) -> None:
     if traits.sorter is not None:
         kept = list(_without_scaffolding(view, view, traits.sorter(view.widget)))
         view.shown = [member for member, _ in kept]
-        placed = [restated for _, restated in kept]
+        placed = [moved for _, moved in kept]
     for member in placed:
         box = member.box
         built = _object_of(box)
@@ -158,6 +158,7 @@ def _add_children(view: View, traits: _Traits, children: list[Child]) -> None:
                 member.route,
                 member.slot,
                 member.given,
+                covered=member.covered,
             )
         )
 
@@ -173,12 +174,11 @@ def _without_scaffolding(owner: View, view: View, sort: Sorter) -> Iterator[tupl
             owner.unfollowed |= inner.unfollowed
             outer = (member.box, member.row, member.column, member.clip, member.position)
             for kept, below in _without_scaffolding(owner, inner, sort):
-                restated = Member(
-                    *within(outer, (below.box, below.row, below.column, below.clip, below.position))
-                )
-                restated.slot, restated.given = below.slot, below.given or member.given
-                restated.route = pointer.through(member.route, below.route)
-                yield kept, restated
+                moved = restated(outer, below)
+                moved.slot, moved.given = below.slot, below.given or member.given
+                moved.route = pointer.through(member.route, below.route)
+                moved.covered += tuple(a.moved(-below.row, -below.column) for a in member.covered)
+                yield kept, moved
 
 
 def _add_hidden(box: Box, view: View, children: list[Child]) -> None:

@@ -10,12 +10,13 @@ from twinstrument.probes.urwid import methods
 from twinstrument.probes.urwid.members import (
     ARRANGERS,
     Member,
+    cover,
     flattened,
     is_anonymous,
     painted,
     within,
 )
-from twinstrument.probes.urwid.records import WRAPPED, Box, Placement
+from twinstrument.probes.urwid.records import OVERLAID, WRAPPED, Box, Placement
 
 Watch = tuple[Callable[[Any], object], Any, object]
 """A reader, what it reads, and what it last gave."""
@@ -121,6 +122,8 @@ class View:
         members: list[Member] = []
         own = self.members
         for found in flattened(box, lambda inner: inner is not core and self._is_own(inner)):
+            if found[4] is OVERLAID:
+                cover(members, found)
             if found[0] is core:
                 members += own
                 own = ()

@@ -28,7 +28,8 @@ _RULES = {"overline": 0, "strikethrough": _HEIGHT // 2, "underline": _BASELINE +
 
 def render(rows: Sequence[Row], cursor: Position | None, title: str) -> str:
     width, height = len(rows[0]) * _WIDTH + 2 * _MARGIN, len(rows) * _HEIGHT + 2 * _MARGIN
-    backgrounds, texts = [], []
+    backgrounds: list[str] = []
+    texts: list[str] = []
     for index, row in enumerate(rows):
         for column, cells, style in _runs(row):
             ink, paper = _colour(style.foreground, _INK), _colour(style.background, _PAPER)
