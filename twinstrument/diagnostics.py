@@ -1,4 +1,7 @@
-"""The debug log (`TERMWRIGHT_DEBUG_FILE`): the only place where we speak in an app's process."""
+"""The debug log (`TERMWRIGHT_DEBUG_FILE`): where we speak in an app's process.
+
+What a test has to know also goes to our driver, on the control channel.
+"""
 
 from __future__ import annotations
 
@@ -6,8 +9,10 @@ from functools import cache
 
 from termwright.debug import DebugLog
 
+from twinstrument import control
+
 UNINSTRUMENTED = "not instrumented: "
-"""Opens a line that says why no tree will come, and the remedy. Our test driver looks for it."""
+"""Opens a line that says why no tree will come, and the remedy."""
 
 
 @cache
@@ -22,4 +27,16 @@ def log(message: str) -> None:
 
 
 def log_uninstrumented(reason: str) -> None:
+    """Say why no tree will come, and the remedy."""
     log(UNINSTRUMENTED + reason)
+    control.send("status", topic="uninstrumented", text=reason)
+
+
+def log_no_items(distribution: str, reason: str) -> None:
+    log(f"{distribution} publishes no items: {reason}")
+    control.send("status", topic="items", text=reason)
+
+
+def log_bad_annotation(problem: str) -> None:
+    log(f"annotation: {problem}")
+    control.send("status", topic="annotation", text=problem)

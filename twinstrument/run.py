@@ -36,6 +36,7 @@ def main() -> None:
         app, arguments = _locate(command)
     except Refusal as refusal:
         print(f"twinstrument.run: {refusal}", file=sys.stderr)
+        _tell_driver_of_no_app(str(refusal))
         sys.exit(2)
     if sys.orig_argv[-len(sys.argv) :][:1] == ["twinstrument.run"]:
         sys.orig_argv[-len(sys.argv) - 1 :] = command
@@ -46,11 +47,21 @@ def main() -> None:
         sys.path.insert(0, app.folder)
     try:
         _execute(app)
-    except SystemExit:
+    except SystemExit as exit_:
+        if isinstance(exit_.__context__, runpy._Error):  # type: ignore[attr-defined]
+            _tell_driver_of_no_app(str(exit_.__context__))
         raise
-    except BaseException:
-        _hide_launcher_from_traceback()
+    except BaseException as error:
+        _hide_launcher_from_traceback(error)
         raise
+
+
+def _tell_driver_of_no_app(reason: str) -> None:
+    if os.environ.get("TWINSTRUMENT_CONTROL") or "twinstrument.control" in sys.modules:
+        from twinstrument import control
+
+        control.connect()
+        control.send("status", topic="missing", text=reason)
 
 
 def _parse(arguments: list[str]) -> tuple[list[str], list[str]]:
@@ -138,12 +149,16 @@ def _execute(app: App) -> None:
     exec(code, vars(module))
 
 
-def _hide_launcher_from_traceback() -> None:
+def _hide_launcher_from_traceback(crash: BaseException) -> None:
     """Leave the reporting and the exit status to the interpreter, but start at the app's frame."""
     app_hook = sys.excepthook
-    frames = sys.exc_info()[2]
+    frames = crash.__traceback__
     while frames is not None and frames.tb_frame.f_globals is globals():
         frames = frames.tb_next
+    if (crashes := sys.modules.get("twinstrument.probes.crashes")) is not None:
+        whole = crash.__traceback__
+        crashes.report(crash.with_traceback(frames), fatal=True)
+        crash.with_traceback(whole)
 
     def report(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
         sys.excepthook = app_hook

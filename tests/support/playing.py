@@ -3,8 +3,8 @@
 import sys
 from textwrap import dedent
 
-from twinstrument.testing._engine.pace import Pace
 from twinstrument.testing._engine.session import Session
+from twinstrument.testing._engine.settling import Settling
 from twinstrument.testing._terminal.environment import launcher
 
 WAYS = ("plain", "dormant", "instrumented")
@@ -35,14 +35,14 @@ class Play(Session):
         command = [sys.executable, *arguments] if way == "plain" else launcher(*arguments)
         env = {"PYTHONHASHSEED": "0", "PYTHONWARNINGS": "ignore", **dict(env)}
         super().__init__(command, env=env, driver=way == "instrumented", answers=False, **options)
-        self._pace = Pace(self)
+        self._settling = Settling(self)
 
     def rest(self, text=""):
         """Wait until the text is shown and the app has nothing more to do."""
 
         def is_at_rest():
             assert self.exit_status is None, (self.screen().text, self.debug_log())
-            if not self._pace.is_idle():
+            if not self._settling.is_settled():
                 return False
             if self.held_replies:
                 self.answer()

@@ -44,7 +44,7 @@ def test_a_frame_that_was_under_way_is_no_answer_to_a_key(form, fails):
     """)
     app.press("w")
     expect(app.get_by_text("working")).to_be_visible()
-    app.press("x")
+    app.press("x", force=True)
     with fails("timed out"):
         expect(app.get_by_text("failed")).to_be_hidden(timeout=1500)
 
@@ -110,8 +110,10 @@ def test_an_app_that_gives_up_hides_nothing(form, fails):
 def test_an_app_that_cannot_start_fails_with_its_own_words(terminal, fails):
     with fails("status 1", "No module named 'nowhere'"):
         expect(start(terminal, "import nowhere").get_by_role("button")).to_be_hidden()
-    with fails("neither a file nor a console script"):
-        expect(terminal.launch(["no-such-script"]).get_by_role("button")).to_be_visible()
+    with pytest.raises(FileNotFoundError, match="neither a file nor a console script"):
+        terminal.launch(["no-such-script"])
+    with pytest.raises(FileNotFoundError, match="No module named nowhere"):
+        terminal.launch(["-m", "nowhere"])
     with pytest.raises(FileNotFoundError, match=r"there is no 'gone\.py' in"):
         terminal.launch(["gone.py"])
 

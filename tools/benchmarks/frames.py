@@ -9,8 +9,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from twinstrument.testing._engine.pace import Pace
 from twinstrument.testing._engine.session import Session
+from twinstrument.testing._engine.settling import Settling
 from twinstrument.testing._protocol.server import Server
 from twinstrument.testing._terminal.environment import launcher
 
@@ -64,7 +64,7 @@ class Player(Session):
             driver=instrumented,
             record=False,
         )
-        self._pace, self._instrumented = Pace(self), instrumented
+        self._settling, self._instrumented = Settling(self), instrumented
         self._until(
             lambda: self.screen().text.strip() and (not instrumented or self.server.size > 2000)
         )
@@ -101,7 +101,7 @@ class Player(Session):
     def _until(self, condition):
         deadline = time.monotonic() + PATIENCE_SECONDS
         with self.lock:
-            while not (condition() and self._pace.is_idle()):
+            while not (condition() and self._settling.is_settled()):
                 if self.exit_status is not None or time.monotonic() > deadline:
                     raise SystemExit(
                         f"the workload is stuck:\n{self.screen().text}\n{self.debug_log()}"

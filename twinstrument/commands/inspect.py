@@ -8,11 +8,13 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from twinstrument.errors import Refusal
 from twinstrument.testing._engine import report
 from twinstrument.testing._engine.errors import Never, NotYet
+from twinstrument.testing._engine.task import NoTree
 from twinstrument.testing._outline.lines import listing
 from twinstrument.testing._protocol.tree import Tree
 from twinstrument.testing._terminal.keys import parse_keys
@@ -43,7 +45,8 @@ def main(argv: Sequence[str]) -> int:
         )
     except ValueError as error:
         raise Refusal(str(error)) from None
-    with app:
+    with ExitStack() as stack:
+        stack.callback(app._close, minds_crashes=False)  # the screen shows a crash
         tree, failure = _look(app, options.press)
         session = app._driver.session
         hidden_in = app._driver.secrets.hidden_in
@@ -66,17 +69,20 @@ def main(argv: Sequence[str]) -> int:
 
 
 def _look(app: App, presses: Sequence[str]) -> tuple[Tree | None, str | None]:
+    driver = app._driver
     try:
         for keys in presses:
             app.press(keys)
+        with driver.task("", "inspect", None) as task:
+            task.minds_crashes = False
+            try:
+                return task.read_tree(lambda tree: tree), None
+            except NoTree as error:
+                return None, error.reason
+            except (NotYet, Never) as error:
+                return None, str(error)
     except AssertionError as error:
         return None, str(error).partition("\n")[0]
-    with app._driver.task("", "inspect", None) as task:
-        try:
-            task.until(task.require_settled)
-            return task.until_tree(lambda tree: tree), None
-        except (NotYet, Never) as error:
-            return None, str(error).partition(". Keys and")[0]
 
 
 def parse_size(text: str) -> tuple[int, int]:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from twinstrument.testing._engine.pace import Pace
 from twinstrument.testing._engine.session import Session
+from twinstrument.testing._engine.settling import Settling
 from twinstrument.testing._protocol.texts import TextMatch, contains, quoted
 from twinstrument.testing._terminal.environment import StrPath
 from twinstrument.testing._terminal.keys import encode_keys
@@ -48,13 +48,13 @@ class Run(Session):
         super().__init__(
             command, size=script.size, env=env, cwd=script.cwd, driver=driver, answers=False
         )
-        self._script, self._pace = script, Pace(self)
+        self._script, self._settling = script, Settling(self)
 
     def holds(self, condition: Callable[[], object], patience: float | None = None) -> bool:
         """Wait for the condition, or until the app has ended."""
 
         def is_decided() -> bool:
-            if self.held_replies and self._pace.is_idle():
+            if self.held_replies and self._settling.is_settled():
                 self.answer()
             return bool(condition()) or self.exit_status is not None
 
@@ -83,4 +83,4 @@ class Run(Session):
         if not self.holds(lambda: contains(text, self.screen().text)):
             ending = "" if self.exit_status is None else f" exited with {self.exit_status} and"
             raise Stuck(f"the app{ending} never showed {quoted(text)}:\n{self.screen().text}")
-        self.holds(lambda: not self.held_replies and self._pace.is_idle(), REST_SECONDS)
+        self.holds(lambda: not self.held_replies and self._settling.is_settled(), REST_SECONDS)

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from twinstrument import diagnostics
+from twinstrument import control, diagnostics
 from twinstrument.catalog.copies import Copy, importable_copy, matching_target
 from twinstrument.catalog.distributions import Distribution, distribution_named, distributions
 from twinstrument.catalog.settings import cache_folder
@@ -17,7 +17,7 @@ from twinstrument.errors import Refusal
 from twinstrument.loader.bundles import bundle_for
 from twinstrument.loader.cache import Bundle
 from twinstrument.loader.finder import finder, require_not_imported
-from twinstrument.probes import outlet
+from twinstrument.probes import crashes, outlet
 
 
 def is_connected() -> bool:
@@ -32,6 +32,9 @@ def start(frameworks: Sequence[str], app_folder: str | None = None) -> bool:
     try:
         if os.name != "posix":
             raise Refusal("twinstrument supports Linux and macOS only")
+        control.connect()
+        if control.channel is not None:
+            crashes.watch_threads()
         _Instrumenter(frameworks, app_folder).start(endpoint, token)
     except Exception as error:
         diagnostics.log_uninstrumented(_describe(error))
@@ -101,7 +104,7 @@ class _Instrumenter:
             bundle = self._bundle(copy)
         except Exception as error:
             if distribution.is_addon:
-                diagnostics.log(f"{distribution.name} publishes no items: {_describe(error)}")
+                diagnostics.log_no_items(distribution.name, _describe(error))
             else:
                 diagnostics.log_uninstrumented(_describe(error))
             return None
@@ -120,11 +123,14 @@ class _Instrumenter:
             raise Refusal(self._why_not_announced(copy))
         if not is_connected():
             raise Refusal(f"the session ended before {distribution.name} was imported")
+        control.send("building", active=True)
         try:
             bundle = bundle_for(copy, target, self._cache, self._import_path)
         except Refusal as refusal:
             command = f"twinstrument certify {distribution.name}=={target.version}"
             raise Refusal(f"{copy.label} did not build; run `{command}`: {refusal}") from None
+        finally:
+            control.send("building", active=False)
         require_not_imported(copy, bundle)
         return bundle
 

@@ -126,7 +126,7 @@ def _refuse_duplicate_keys(found: dict[int, Annotation]) -> None:
 
 @lru_cache(maxsize=1024)
 def _log_once(problem: str) -> None:
-    diagnostics.log(f"annotation: {problem}")
+    diagnostics.log_bad_annotation(problem)
 
 
 def _is_function(value: object) -> bool:

@@ -51,7 +51,7 @@ class Publisher:
         self._lock = RLock()  # reentrant, as a signal handler may draw
         self._socket_thread: SocketThread | None = None
         self._open = True
-        self._revision = 0
+        self.revision = 0
         self._base: Snapshot | None = None  # the driver's tree, if that got its marker
         self._on_screen: tuple[Frame, Writer] | None = None
         self._dirty = False  # the driver lacks the tree of what is on screen
@@ -183,7 +183,7 @@ class Publisher:
     def _commit(self, frame: Frame, writer: Writer, *, idle: bool) -> None:
         snapshot = self._composer.compose(frame)
         base, self._base = self._base, None
-        self._revision = revision = self._revision + 1
+        self.revision = revision = self.revision + 1
         if self._strict:
             self._validate(snapshot)
         commit = f'{{"type":"revision-commit","revision":{revision}}}'
@@ -194,16 +194,16 @@ class Publisher:
 
     def _tree_message(self, base: Snapshot | None, snapshot: Snapshot) -> str:
         if base is not None and (members := delta_members(base, snapshot)) is not None:
-            head = f'"v":3,"sessionId":{quote(self._session_id)},"revision":{self._revision}'
-            delta = f'{{{head},"baseRevision":{self._revision - 1}{members}}}'
+            head = f'"v":3,"sessionId":{quote(self._session_id)},"revision":{self.revision}'
+            delta = f'{{{head},"baseRevision":{self.revision - 1}{members}}}'
             message = f'{{"type":"semantic-delta","delta":{delta}}}'
             if len(message) < snapshot.size:
                 return message
-        whole = snapshot.text(self._session_id, self._revision)
+        whole = snapshot.text(self._session_id, self.revision)
         return f'{{"type":"semantic-full","snapshot":{whole}}}'
 
     def _mark(self, writer: Writer, *, idle: bool) -> bool:
-        marker = encode_marker(self._token, self._session_id, self._revision)
+        marker = encode_marker(self._token, self._session_id, self.revision)
         try:
             if not idle:
                 writer.send(marker)
@@ -213,11 +213,11 @@ class Publisher:
             if os.isatty(writer.fileno):
                 return os.write(writer.fileno, marker.encode()) == len(marker)
         except (OSError, ValueError) as error:
-            diagnostics.log(f"revision {self._revision} got no marker: {error}")
+            diagnostics.log(f"revision {self.revision} got no marker: {error}")
         return False
 
     def _validate(self, snapshot: Snapshot) -> None:
-        tree = json.loads(snapshot.text(self._session_id, self._revision))
+        tree = json.loads(snapshot.text(self._session_id, self.revision))
         if not (result := validate_snapshot(tree, self._limits)).ok:
             reason = f"an invalid tree ({result.code}): {result.detail}"
             raise SessionError(reason, "adapter-guarantee-violation")

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import signal
 import warnings
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Self
 
 from twinstrument.testing._engine import actions, report
 from twinstrument.testing._engine.driver import Driver
-from twinstrument.testing._engine.errors import NotYet
 from twinstrument.testing._engine.queries import Query, call
 from twinstrument.testing._outline.lines import lines_of, outline
 from twinstrument.testing._terminal.keys import parse_keys
@@ -42,8 +41,8 @@ class App(Scope):
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, failure: object, *_: object) -> None:
+        self._close(minds_crashes=failure is None)
 
     @property
     def home(self) -> Path:
@@ -52,25 +51,30 @@ class App(Scope):
 
     @property
     def pid(self) -> int:
+        """The id of the app's process, for signals."""
         return self._driver.session.process.pid
 
-    def press(self, keys: str, *, timeout: float | None = None) -> None:
-        """Press keys, named as in Playwright and separated by spaces: "Tab Tab Enter"."""
+    def press(self, keys: str, *, force: bool = False, timeout: float | None = None) -> None:
+        """Press keys, named as in Playwright and separated by spaces: "Tab Tab Enter".
+
+        Each key waits until the app has finished with the last one, unless `force` types ahead.
+        """
         chords = parse_keys(keys)
         with self._action("press(…)", timeout) as task:
-            self._note("press", f'"{" ".join(actions.press(task, chords))}"')
+            self._note("press", f'"{" ".join(actions.press(task, chords, force=force))}"')
 
-    def type(self, text: str, *, timeout: float | None = None) -> None:
-        """Type text wherever the focus is. A line break is Enter."""
+    def type(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
+        """Type text wherever the focus is. A line break is Enter. `force` types into a busy app."""
         with self._action("type(…)", timeout) as task:
-            self._note("type", actions.type_text(task, text))
+            self._note("type", actions.type_text(task, text, force=force))
 
-    def paste(self, text: str, *, timeout: float | None = None) -> None:
-        """Paste text, bracketed if the app has asked for that."""
+    def paste(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
+        """Paste text, bracketed if the app has asked for that. `force` pastes into a busy app."""
         with self._action("paste(…)", timeout) as task:
-            self._note("paste", actions.paste(task, text))
+            self._note("paste", actions.paste(task, text, force=force))
 
     def resize(self, columns: int, rows: int, *, timeout: float | None = None) -> None:
+        """Resize the terminal, once the app has finished with the last input."""
         size = checked_size((columns, rows))
         with self._action(call("resize", *size), timeout) as task:
             task.wait_until_ready()
@@ -79,32 +83,40 @@ class App(Scope):
     def screen_text(self) -> str:
         """Return what the terminal shows, once the app has dealt with the last input."""
         with self._driver.task("", "app.screen_text()", None) as task:
-            task.until(task.require_caught_up)
-            return task.session.screen().text
+            return task.read_screen().text
 
     def tree(self) -> str:
         """Return the current frame as the outline that `to_match_tree` reads."""
         with self._driver.task("", "app.tree()", None) as task:
-            return task.until_tree(lambda tree: outline(lines_of(tree.roots)))
+            return task.read_tree(lambda tree: outline(lines_of(tree.roots)))
 
     def close(self) -> None:
-        """End the app and everything that it started, and warn of any bad annotation."""
+        """End the app and everything that it started. Fail if it has crashed unnoticed."""
+        self._close(minds_crashes=True)
+
+    def _close(self, *, minds_crashes: bool) -> None:
         driver, session = self._driver, self._driver.session
         if session.closed:
             return
         try:
             # A last key is not lost just because no assertion follows it.
-            with driver.task("", "app.close()", None) as task, suppress(NotYet):
-                task.until(task.require_caught_up, at_most=1)
-            if driver.trace:
-                driver.trace.show(session.screen())
-            if self._is_measured and session.exit_status is None:
-                session.process.send_signal(signal.SIGTERM)
-                with suppress(TimeoutError):
-                    session.wait_for_exit(_TO_SAVE_COVERAGE_SECONDS)
+            with nullcontext() if minds_crashes else suppress(AssertionError):
+                driver.finish()
         finally:
-            session.close()
-        if driver.runner.writes_trace_on_close:
-            driver.write_trace()
-        for problem in report.annotation_problems(session):
-            warnings.warn(f"bad annotation: {problem}", stacklevel=2)
+            try:
+                self._stop()
+            finally:
+                session.close()
+            if driver.runner.writes_trace_on_close:
+                driver.write_trace()
+        for problem in report.statuses(session, "annotation"):
+            warnings.warn(f"bad annotation: {problem}", stacklevel=3)
+
+    def _stop(self) -> None:
+        driver, session = self._driver, self._driver.session
+        if driver.trace:
+            driver.trace.show(session.screen())
+        if self._is_measured and session.exit_status is None:
+            session.process.send_signal(signal.SIGTERM)
+            with suppress(TimeoutError):
+                session.wait_for_exit(_TO_SAVE_COVERAGE_SECONDS)

@@ -95,9 +95,10 @@ def launch_for(
     start = partial(
         Session, launcher(*arguments, python=python), size=size, env=variables, cwd=cwd, home=home
     )
-    recording = None if trace is None else Trace(Path(arguments[arguments[0] == "-m"]).name)
+    name = Path(arguments[arguments[0] == "-m"]).name
+    recording = None if trace is None else Trace(name)
     trace_file = None if trace is None else Path(trace).absolute()
-    driver = Driver(start, timeout, recording, trace_file, runner)
+    driver = Driver(name, start, timeout, recording, trace_file, runner)
     app = App(driver, is_measured=any(name.startswith("COVERAGE_PROCESS") for name in os.environ))
     atexit.register(_discard, weakref.ref(driver))  # the session's threads keep a live one alive
     try:

@@ -7,10 +7,11 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, Literal, TypeVar
 
-from twinstrument.testing._engine import actions, navigation, queries
-from twinstrument.testing._engine.driver import Driver, Task
+from twinstrument.testing._engine import actions, clicks, filling, navigation, queries
+from twinstrument.testing._engine.driver import Driver
 from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.queries import Query, Selector, call
+from twinstrument.testing._engine.task import Task
 from twinstrument.testing._protocol.texts import TextMatch, checked_text, matches, text_content
 from twinstrument.testing._protocol.tree import Node, Tree
 from twinstrument.testing._terminal.keys import parse_keys
@@ -167,17 +168,17 @@ class Locator(Scope):
     def click(self, *, timeout: float | None = None) -> None:
         """Wait until the node is visible, enabled and owns a cell, and click that cell."""
         with self._action("click()", timeout) as task:
-            actions.click(task, self._query)
+            clicks.click(task, self._query)
 
     def dblclick(self, *, timeout: float | None = None) -> None:
         """Click twice. It fails if the first click moves the node away."""
         with self._action("dblclick()", timeout) as task:
-            actions.click(task, self._query, times=2)
+            clicks.click(task, self._query, times=2)
 
     def wheel(self, notches: int, *, timeout: float | None = None) -> None:
         """Turn the wheel over the node: down, or up for a negative number."""
         with self._action(call("wheel", notches), timeout) as task:
-            actions.wheel(task, self._query, notches)
+            clicks.wheel(task, self._query, notches)
 
     def check(self, *, timeout: float | None = None) -> None:
         """Use the keyboard if the control is focused, and otherwise the mouse."""
@@ -192,31 +193,31 @@ class Locator(Scope):
     def fill(self, text: str, *, timeout: float | None = None) -> None:
         """Focus a textbox, replace its text, and wait until it holds the new one."""
         with self._action("fill(…)", timeout) as task:
-            self._note("fill", actions.fill(task, self._query, text))
+            self._note("fill", filling.fill(task, self._query, text))
 
     def focus(self, *, timeout: float | None = None) -> None:
         """Click a textbox that is not focused. Any other control must be reached by keyboard."""
         with self._action("focus()", timeout) as task:
             actions.focus(task, self._query)
 
-    def press(self, keys: str, *, timeout: float | None = None) -> None:
+    def press(self, keys: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Focus the node and press keys, such as "Enter" or "Control+a Delete"."""
         chords = parse_keys(keys)
         with self._action("press(…)", timeout) as task:
-            actions.focus(task, self._query)
-            self._note("press", f'"{" ".join(actions.press(task, chords))}"')
+            actions.focus(task, self._query, force=force)
+            self._note("press", f'"{" ".join(actions.press(task, chords, force=force))}"')
 
-    def type(self, text: str, *, timeout: float | None = None) -> None:
+    def type(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Focus the node and type at its cursor."""
         with self._action("type(…)", timeout) as task:
-            actions.focus(task, self._query)
-            self._note("type", actions.type_text(task, text))
+            actions.focus(task, self._query, force=force)
+            self._note("type", actions.type_text(task, text, force=force))
 
-    def paste(self, text: str, *, timeout: float | None = None) -> None:
+    def paste(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Focus the node and paste at its cursor, bracketed if the app has asked for that."""
         with self._action("paste(…)", timeout) as task:
-            actions.focus(task, self._query)
-            self._note("paste", actions.paste(task, text))
+            actions.focus(task, self._query, force=force)
+            self._note("paste", actions.paste(task, text, force=force))
 
     def press_until_focused(self, key: str, *, timeout: float | None = None) -> Locator:
         """Press a key until the node has the focus, and return this locator."""
@@ -237,4 +238,4 @@ class Locator(Scope):
 
     def _read(self, method: str, read: Callable[[Tree], T], timeout: float | None = None) -> T:
         with self._driver.task("", f"{self!r}.{method}()", timeout, self._query) as task:
-            return task.until_tree(read)
+            return task.read_tree(read)

@@ -24,6 +24,7 @@ __tracebackhide__ = True
 
 _FAILED = pytest.StashKey[bool]()
 _TRACES = pytest.StashKey[list[Path]]()
+_TERMINAL = pytest.StashKey["Terminal"]()
 _LONGEST_FILE_NAME = 100
 
 
@@ -134,7 +135,7 @@ class Terminal:
             for app in self._apps:
                 if stash.get(_FAILED, False) and not app._driver.runner.writes_trace_on_close:
                     stack.callback(app._driver.write_trace)
-                stack.callback(app.close)
+                stack.callback(app._close, minds_crashes=not stash.get(_FAILED, False))
 
 
 @pytest.fixture
@@ -142,16 +143,28 @@ def terminal(
     request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator[Terminal]:
     """Launch terminal apps with `terminal.launch(["app.py"])`, and test them by role and name."""
-    launcher = Terminal(request, tmp_path_factory)
+    from twinstrument.testing._engine import defaults
+
+    defaults.timeout = request.config.getoption("terminal_timeout")
+    launcher = request.node.stash[_TERMINAL] = Terminal(request, tmp_path_factory)
     yield launcher
     launcher._close()
+
+
+@pytest.hookimpl(trylast=True)  # after the test's own body, and only if that has passed
+def pytest_runtest_call(item: pytest.Item) -> None:
+    if (launcher := item.stash.get(_TERMINAL, None)) is not None:
+        for app in launcher._apps:
+            if not app._driver.session.closed:
+                app._driver.finish()
 
 
 @pytest.hookimpl(hookwrapper=True)  # the older form: any pytest that is installed loads this
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     report: pytest.TestReport = (yield).get_result()
-    if report.failed and report.when != "teardown" and _TRACES in item.stash:
+    if report.failed and report.when != "teardown":
         item.stash[_FAILED] = True
+    if report.failed and report.when != "teardown" and _TRACES in item.stash:
         paths = "\n".join(f"Trace: {path}" for path in item.stash[_TRACES])
         if hasattr(report.longrepr, "addsection"):
             report.longrepr.addsection("terminal trace", paths)  # type: ignore[union-attr]

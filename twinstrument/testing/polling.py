@@ -6,52 +6,95 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from twinstrument.testing._engine.driver import any_frame
+from twinstrument.testing._engine import defaults, driver, report
+from twinstrument.testing._engine.driver import Driver, checked_timeout
 
 __tracebackhide__ = True
 
 _LOOK_AGAIN_SECONDS = 0.01  # a file or a database may change without a frame
 
+Timeout = float | None
+
 
 class Poll:
     """Calls the function again after each frame. A call that raises passes nothing."""
 
-    def __init__(self, read: Callable[[], object], timeout: float) -> None:
+    def __init__(self, read: Callable[[], object], timeout: Timeout) -> None:
         if not callable(read):
             raise TypeError("expect.poll() takes a function, such as `path.exists`, not its result")
         self._read, self._timeout = read, timeout
 
-    def to_be(self, expected: object) -> None:
+    def to_be(self, expected: object, *, timeout: Timeout = None) -> None:
         """Compare with `==`."""
-        self._hold(f"to_be({expected!r})", lambda value: value == expected)
+        self._hold(f"to_be({expected!r})", lambda value: value == expected, timeout)
 
-    def not_to_be(self, expected: object) -> None:
-        self._hold(f"not_to_be({expected!r})", lambda value: value != expected)
+    def not_to_be(self, expected: object, *, timeout: Timeout = None) -> None:
+        """Compare with `!=`."""
+        self._hold(f"not_to_be({expected!r})", lambda value: value != expected, timeout)
 
-    def to_contain(self, member: object) -> None:
-        self._hold(f"to_contain({member!r})", lambda value: member in value)
+    def to_contain(self, member: object, *, timeout: Timeout = None) -> None:
+        """Test with `in`."""
+        self._hold(f"to_contain({member!r})", lambda value: member in value, timeout)
 
-    def not_to_contain(self, member: object) -> None:
-        self._hold(f"not_to_contain({member!r})", lambda value: member not in value)
+    def not_to_contain(self, member: object, *, timeout: Timeout = None) -> None:
+        """Test with `not in`."""
+        self._hold(f"not_to_contain({member!r})", lambda value: member not in value, timeout)
 
-    def to_be_truthy(self) -> None:
-        self._hold("to_be_truthy()", bool)
+    def to_be_truthy(self, *, timeout: Timeout = None) -> None:
+        """Test with `bool`."""
+        self._hold("to_be_truthy()", bool, timeout)
 
-    def not_to_be_truthy(self) -> None:
-        self._hold("not_to_be_truthy()", lambda value: not value)
+    def not_to_be_truthy(self, *, timeout: Timeout = None) -> None:
+        """Test with `not`."""
+        self._hold("not_to_be_truthy()", lambda value: not value, timeout)
 
-    def _hold(self, matcher: str, holds: Callable[[Any], object]) -> None:
-        deadline = time.monotonic() + self._timeout / 1000
+    def _hold(self, matcher: str, holds: Callable[[Any], object], timeout: Timeout) -> None:
+        """What held from the start may be about to change, so it waits for the apps to settle."""
+        label, drivers = f"expect.poll(…).{matcher}", driver.open_drivers()
+        choices = [timeout, self._timeout, *(each.timeout for each in drivers[-1:])]
+        timeout = checked_timeout(next((t for t in choices if t is not None), defaults.timeout))
+        deadline, has_changed = time.monotonic() + timeout / 1000, False
         while True:
-            cause = None
+            cause, is_last = None, time.monotonic() >= deadline
+            busy = [reason for each in drivers if (reason := _why_busy(each, label))]
             try:
-                if holds(value := self._read()):
-                    return
+                is_true = holds(value := self._read())
                 seen = f"it returned {value!r}"
             except Exception as error:
-                cause, seen = error, f"it raised {type(error).__name__}"
-            if (left := deadline - time.monotonic()) <= 0:
-                headline = f"expect.poll(…).{matcher} timed out after {self._timeout:g} ms"
-                raise AssertionError(f"{headline}: {seen}") from cause
-            with any_frame:
-                any_frame.wait(min(left, _LOOK_AGAIN_SECONDS))
+                is_true, cause, seen = False, error, f"it raised {type(error).__name__}"
+            if is_true and (has_changed or not busy):
+                return
+            if is_last:
+                if is_true and _is_evidence(matcher):
+                    return
+                seen += f", but {busy[0]}" if is_true else ""
+                raise AssertionError(
+                    _with_screens(f"{label} timed out after {timeout:g} ms: {seen}", drivers)
+                ) from cause
+            has_changed |= not is_true
+            with driver.any_frame:
+                driver.any_frame.wait(_LOOK_AGAIN_SECONDS)
+
+
+def _is_evidence(matcher: str) -> bool:
+    """What a busy app has already done can be found. That it will not do something cannot."""
+    return matcher.startswith(("to_contain", "to_be_truthy", "to_be(True)"))
+
+
+def _why_busy(app: Driver, label: str) -> str | None:
+    """Raises AssertionError if the app has crashed."""
+    if app.session.closed:
+        return None
+    with app.task("", label, None) as task:
+        is_done = task.until(task.is_settled) or app.answered_input is app.session.last_input
+        return None if is_done or not app.has_had_input else app.settling.reason
+
+
+def _with_screens(headline: str, drivers: list[Driver]) -> str:
+    text = headline
+    for each in drivers:
+        if not each.session.closed:
+            text += f"\n\nScreen of {each.name}:\n{report.framed(each.session.screen())}"
+    for each in drivers:
+        text = each.secrets.hidden_in(text)
+    return text

@@ -1,4 +1,4 @@
-"""Send input when the app can take it, and retry a check until it holds or cannot any more."""
+"""What the steps of a test share for one app, and how a failed step becomes a report."""
 
 from __future__ import annotations
 
@@ -6,36 +6,40 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
+from weakref import WeakSet
 
-from twinstrument.diagnostics import UNINSTRUMENTED
 from twinstrument.testing._engine import report
+from twinstrument.testing._engine.crashes import Crashes
 from twinstrument.testing._engine.errors import Never, NotYet
-from twinstrument.testing._engine.pace import Pace
 from twinstrument.testing._engine.queries import Query
 from twinstrument.testing._engine.secrets import HIDDEN, Secrets
-from twinstrument.testing._engine.session import Session
-from twinstrument.testing._protocol.deltas import Json
+from twinstrument.testing._engine.session import Input, Session
+from twinstrument.testing._engine.settling import Settling
+from twinstrument.testing._engine.task import Task
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._protocol.texts import quoted
-from twinstrument.testing._protocol.tree import Tree
 from twinstrument.testing.trace import Trace
 
 __tracebackhide__ = True  # pytest then shows the test's line, and none of our arguments
 
-T = TypeVar("T")
 
 any_frame = threading.Condition()
 """Notified when any app commits a frame."""
 
-_NOTHING: Json = {"nodes": [], "hitGrid": {}, "coordinateSpace": {}}
-# Nothing announces that a process has gone to sleep, so that is looked at, ever less often.
-_FIRST_LOOK, _LAST_LOOK = 0.0001, 0.02
-_STARTING_SECONDS, _ASLEEP_AT_START = 30, 0.5
+_drivers: WeakSet[Driver] = WeakSet()
+
+_STARTING_SECONDS = 30
+# An app that sleeps, and reads nothing, is taken to be up: after it has printed, and otherwise.
+_ASLEEP_AFTER_OUTPUT, _ASLEEP_IN_SILENCE = 0.5, 5.0
+_LAST_WORK_SECONDS = 1.0
 _MOST_UNSEEN_FRAMES = 256
-_STILL_WORKS = "Keys and expect(app).to_contain_text() still work"
+_GUESS = (
+    "A quiet period stood in for proof that the app had finished, as it could not be seen "
+    "what it waits for."
+)
 
 
 class Runner(NamedTuple):
@@ -47,172 +51,81 @@ class Runner(NamedTuple):
     writes_trace_on_close: bool = True  # otherwise it calls `Driver.write_trace` if it wants one
 
 
-class Task:
-    """One action or assertion, and the time that it has."""
-
-    def __init__(self, driver: Driver, timeout: float) -> None:
-        self.driver, self.session, self._pace = driver, driver.session, driver.pace
-        self.timeout = timeout
-        self._deadline = time.monotonic() + timeout / 1000
-
-    @property
-    def is_overdue(self) -> bool:
-        return time.monotonic() >= self._deadline
-
-    def until(self, attempt: Callable[[], T], *, at_most: float | None = None) -> T:
-        """Retry whenever something arrives. Raises the last NotYet when the time is up."""
-        deadline, delay = self._deadline, _FIRST_LOOK
-        if at_most is not None:
-            deadline = min(deadline, time.monotonic() + at_most)
-        while True:
-            self.session.drain()
-            try:
-                return attempt()
-            except NotYet as not_yet:
-                if (status := self.session.exit_status) is not None:
-                    raise Never(f"{report.ending(status)}; {not_yet}") from None
-                if (left := deadline - time.monotonic()) <= 0:
-                    raise
-            self.session.pause(min(delay, left))
-            delay = min(delay * 1.3, _LAST_LOOK)
-
-    def until_tree(
-        self, check: Callable[[Tree], T], *, newest: bool = False, at_most: float | None = None
-    ) -> T:
-        """Check each frame that knows of the last input. An action wants only the `newest`."""
-        unseen, complaint = self.driver.arrivals, None
-        judged: Tree | None = None
-
-        def attempt() -> T:
-            nonlocal judged, complaint
-            if not self._pace.caught_up() or judged is None or newest:
-                unseen.clear()
-            while unseen:  # what was shown only briefly counts too
-                if (tree := unseen.popleft().tree).nodes and tree is not judged:
-                    judged = tree
-                    try:
-                        return check(tree)
-                    except NotYet as not_yet:
-                        complaint = not_yet
-            tree = self.current_tree()
-            if tree is judged and complaint is not None and not newest:
-                raise NotYet(str(complaint))
-            judged = tree
-            try:
-                return check(tree)
-            except NotYet as not_yet:
-                complaint = not_yet
-                raise
-
-        return self.until(attempt, at_most=at_most)
-
-    def require_caught_up(self) -> None:
-        if not self._pace.caught_up():
-            verb = "read" if self.session.process.has_unread_input else "finished with"
-            raise NotYet(f"the app has not {verb} the last input")
-
-    def require_settled(self) -> None:
-        self.require_caught_up()
-        if not self._pace.is_settled():
-            raise NotYet("the app is still busy")
-
-    def current_tree(self) -> Tree:
-        session, pace = self.session, self._pace
-        self.require_caught_up()
-        if pace.has_tree and session.exit_status is None:
-            return session.last.tree
-        # An app that has left the screen may be about to crash, or to ask its next question.
-        if not pace.is_at_rest():
-            raise NotYet("the app shows no frame")
-        if pace.has_tree and session.exit_status is None:
-            return session.last.tree
-        if session.exit_status:
-            raise Never(report.ending(session.exit_status))
-        if why := self._why_no_tree():
-            raise Never(why)
-        if not self.driver.has_shown_a_tree:
-            raise NotYet("the app has drawn no frame with urwid or prompt_toolkit")
-        return Tree(_NOTHING, session.screen().text)
-
-    def _why_no_tree(self) -> str | None:
-        session, server = self.session, self.session.server
-        reasons = [server.violation] if server.violation else []
-        reasons += [error["message"] for error in server.errors]
-        if reasons:
-            return f"the session has failed: {reasons[0]}. {_STILL_WORKS}"
-        if server.connected and self.driver.has_shown_a_tree and session.process.line_buffered:
-            return None
-        if reasons := report.logged(session, UNINSTRUMENTED):
-            return f"there is no tree: {reasons[0]}. {_STILL_WORKS}"
-        if not server.connected and session.exit_status is None and self._pace.is_listening():
-            if server.hello is None:
-                return f"no probe has connected; run `twinstrument doctor`. {_STILL_WORKS}"
-            return f"the probe has left, as it does when the app calls exec. {_STILL_WORKS}"
-        return None
-
-    def wait_until_ready(self, data: bytes = b"") -> None:
-        """Wait until input would reach the app. If it never would, sending is still allowed."""
-        started = time.monotonic()
-
-        def attempt() -> None:
-            if self.session.exit_status is not None:
-                raise NotYet("there is nothing to send input to")
-            if not self._pace.takes(data, time.monotonic() - started):
-                raise NotYet
-
-        try:
-            self.until(attempt)
-        except NotYet:
-            return
-
-
 class Driver:
     """All that one launched app has, apart from its public face."""
 
     def __init__(
         self,
+        name: str,
         start: Callable[..., Session],
         timeout: float,
         trace: Trace | None,
         trace_file: Path | None,
         runner: Runner,
     ) -> None:
-        self.timeout, self.runner = _checked(timeout), runner
+        self.name = name
+        self.timeout, self.runner = checked_timeout(timeout), runner
         self.trace, self.trace_file = trace, trace_file
         self.secrets = Secrets()
         self.arrivals: deque[PairedFrame] = deque(maxlen=_MOST_UNSEEN_FRAMES)
         self.has_shown_a_tree = False
+        self.answered_input: Input | None = None  # an assertion has passed on a change since
+        self.output_confirmed = 0  # the app was seen to settle after this many bytes
+        self._gave_up_on: Input | None = None
         self._watching = False
-        self.session = start(on_frame=self._take, cells=trace is not None, record=False)
-        self.pace = Pace(self.session)
+        self.session = start(
+            on_frame=self._take, cells=trace is not None, record=False, control=True
+        )
+        self.settling, self.crashes = Settling(self.session), Crashes(self.session)
+        _drivers.add(self)
+
+    @property
+    def has_had_input(self) -> bool:
+        return self.session.last_input.time > self.session.started
 
     def wait_for_start(self) -> None:
-        """Starting Python and a first build are not charged to the first assertion's timeout."""
-        asleep_since: float | None = None
+        """Starting Python and a first build are not charged to the first step's timeout."""
+        session, task = self.session, Task(self, _STARTING_SECONDS * 1000)
+        task.minds_crashes = False
+        last_seen_working = time.monotonic()
 
         def attempt() -> None:
-            nonlocal asleep_since
-            if self.has_shown_a_tree or self.session.exit_status is not None:
+            nonlocal last_seen_working
+            if self.has_shown_a_tree or task.is_settled():
                 return
-            if self.pace.is_idle() and not self._is_building():
-                asleep_since = asleep_since or time.monotonic()
-                is_up = self.pace.is_listening() and self.session.output_length
-                if is_up or time.monotonic() - asleep_since > _ASLEEP_AT_START:
-                    return
-            raise NotYet
+            if session.control.is_building or session.process.foreground().is_running:
+                last_seen_working = time.monotonic()
+            enough = _ASLEEP_AFTER_OUTPUT if session.output_length else _ASLEEP_IN_SILENCE
+            if time.monotonic() - last_seen_working < enough:
+                raise NotYet
 
-        with self.session.lock:
+        with session.lock:
+            with suppress(NotYet, Never):
+                task.until(attempt)
+            if missing := report.statuses(session, "missing"):
+                raise FileNotFoundError(missing[0])
+
+    def finish(self) -> None:
+        """Let the app deal with its last input, and fail if it has crashed unnoticed."""
+        session = self.session
+        with self.task("", "The end of the test", None) as task, suppress(NotYet):
+            # What a handler does is waited for. Any other work may go on for ever.
+            is_in_handler = session.control.loop.state != "outside"
+            has_answered = self.answered_input is session.last_input
+            patience = None if is_in_handler and not has_answered else _LAST_WORK_SECONDS
+            if not self.has_had_input or self._gave_up_on is session.last_input:
+                patience = 0
             try:
-                Task(self, _STARTING_SECONDS * 1000).until(attempt)
-            except NotYet:
-                return
+                task.until(task.require_settled, at_most=patience)
+            finally:
+                self._gave_up_on = session.last_input
 
     @contextmanager
     def task(
         self, kind: str, label: str, timeout: float | None, query: Query | None = None
     ) -> Iterator[Task]:
         """Run one step of a test, and turn its failure into a report."""
-        task = Task(self, self.timeout if timeout is None else _checked(timeout))
+        task = Task(self, self.timeout if timeout is None else checked_timeout(timeout))
         with self.session.lock:
             if self.session.closed:
                 raise RuntimeError(f"{label}: the app has been closed")
@@ -221,16 +134,23 @@ class Driver:
             try:
                 yield task
             except (NotYet, Never) as error:
-                when = f"timed out after {task.timeout:g} ms" if type(error) is NotYet else "failed"
+                when = (
+                    f"timed out after {task.timeout:g} ms"
+                    if isinstance(error, NotYet)
+                    else "failed"
+                )
                 headline = f"{label} {when}: {error}"
+                headline += f"\n{_GUESS}" * task.relied_on_a_guess
+                self._gave_up_on = self.session.last_input
                 if self.trace and step:
                     self.trace.end(step, self.session.screen(), headline)
-                text = report.report(self.session, headline, query)
+                text = report.report(self.session, headline, query, self.crashes.all())
                 if self.trace_file and not self.runner.reports_traces:
                     text += f"\n\nTrace: {self.trace_file}"
                 raise AssertionError(self.secrets.hidden_in(text)) from None
             else:
                 if self.trace and step:
+                    step.label += " (settled by a quiet period)" * task.relied_on_a_guess
                     self.trace.end(step, self.session.screen())
             finally:
                 self._watching = False
@@ -238,11 +158,11 @@ class Driver:
 
     def redact_typed_text(self, text: str, *, is_key: bool = False) -> str:
         """Return text that is about to be typed, as a report may show it."""
-        focused = self.session.last.tree.focused if self.pace.has_tree else None
+        focused = self.session.last.tree.focused if self.settling.has_tree else None
         if focused is not None and focused.masked:
             self.secrets.add(focused.id, text)
             return HIDDEN
-        if focused is None and not (is_key and self.pace.has_tree):
+        if focused is None and not (is_key and self.settling.has_tree):
             return HIDDEN  # it may be `getpass` that reads it
         return quoted(text)
 
@@ -255,11 +175,6 @@ class Driver:
         if self.trace and self.trace_file:
             self.trace.write(self.trace_file, self.secrets.pattern())
 
-    def _is_building(self) -> bool:
-        """Another launch's build is waited for in a sleep."""
-        log = self.session.debug_log()
-        return log.rfind("cache miss for ") > log.rfind("instrumented")
-
     def _take(self, frame: PairedFrame) -> None:
         self.has_shown_a_tree = self.has_shown_a_tree or bool(frame.snapshot["nodes"])
         if self._watching:
@@ -270,7 +185,13 @@ class Driver:
             any_frame.notify_all()
 
 
-def _checked(timeout: float) -> float:
+def open_drivers() -> list[Driver]:
+    """Return the apps that have not been closed, oldest first. `expect.poll` names none."""
+    found = [driver for driver in list(_drivers) if not driver.session.closed]
+    return sorted(found, key=lambda driver: driver.session.started)
+
+
+def checked_timeout(timeout: float) -> float:
     if not isinstance(timeout, int | float) or not timeout >= 0:
         raise ValueError(f"timeout is a number of milliseconds, not {timeout!r}")
     return timeout

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from functools import partial
 
-from twinstrument.testing._engine.actions import at_most_one, press
-from twinstrument.testing._engine.driver import Task
+from twinstrument import roles
+from twinstrument.testing._engine.actions import press
 from twinstrument.testing._engine.errors import Never, NotYet
-from twinstrument.testing._engine.queries import Query
+from twinstrument.testing._engine.queries import Query, at_most_one
+from twinstrument.testing._engine.task import Task
 from twinstrument.testing._outline.lines import describe
 from twinstrument.testing._protocol.tree import Node, Tree
 from twinstrument.testing._terminal.keys import Chord
@@ -17,12 +18,12 @@ __tracebackhide__ = True
 
 _LATE_MOVE_SECONDS = 1.0  # an app may move the focus from a timer or a thread
 _MOST_NAMED = 12
+_MOST_PRESSES = 2000  # a list may have no end
 
 
 def press_until(task: Task, query: Query, chords: Sequence[Chord], state: str) -> None:
     """Never press again before the last press is seen to have moved something."""
-    task.wait_until_ready()
-    tree = task.until_tree(_shown, newest=True)
+    tree = task.settled_tree(_shown)
     seen: set[Hashable] = set()
     passed: dict[str, None] = {}
     while not _has_arrived(query, tree, state):
@@ -31,13 +32,14 @@ def press_until(task: Task, query: Query, chords: Sequence[Chord], state: str) -
         trail = f"It passed: {', '.join(list(passed)[-_MOST_NAMED:]) or 'nothing'}"
         if place in seen:
             raise Never(f"the key goes round in a circle that does not include it. {trail}")
-        if task.is_overdue:
-            raise NotYet(f"it was not reached. {trail}")
+        if len(seen) == _MOST_PRESSES:
+            raise Never(f"it was not reached in {_MOST_PRESSES:,} presses. {trail}")
         seen.add(place)
         press(task, chords)
-        task.until_tree(lambda tree: None, newest=True)
+        task.restart_timer()
+        task.until(task.require_settled)
         try:
-            tree = task.until_tree(partial(_moved, place), newest=True, at_most=_LATE_MOVE_SECONDS)
+            tree = task.settled_tree(partial(_moved, place), at_most=_LATE_MOVE_SECONDS)
         except NotYet:
             raise Never(f"the key moves no further; try another. {trail}") from None
         if state == "focused" and focused and _was_edited(focused, tree):
@@ -65,9 +67,9 @@ def has_state(node: Node, state: str) -> bool:
     """A row counts as focused when the keys go to something in it, and so does its text."""
     if node.state.get(state):
         return True
-    if state == "focused" and node.role in ("listitem", "row", "cell"):
+    if state == "focused" and node.role in roles.ITEMS:
         return any(each.state.get(state) for each in node.walk())
-    if node.role in ("text", "generic") and not node.state.keys() & {state}:
+    if node.role in roles.PLAIN and not node.state.keys() & {state}:
         owner = next((each for each in node.ancestors() if state in each.state), None)
         return owner is not None and owner.role != "list" and bool(owner.state[state])
     return False

@@ -13,6 +13,7 @@ from typing import NamedTuple, Self, TypeVar
 
 from termwright.debug import ENV_DEBUG_FILE
 
+from twinstrument.testing._protocol.control import ControlServer
 from twinstrument.testing._protocol.deltas import Json
 from twinstrument.testing._protocol.markers import MarkerScanner
 from twinstrument.testing._protocol.pairing import PairedFrame, Pairing
@@ -34,7 +35,9 @@ class Marker(NamedTuple):
 class Input(NamedTuple):
     """The last thing sent to the app, and how things stood just before."""
 
-    data: bytes = b""
+    data: bytes
+    time: float  # monotonic
+    screen: Screen
     frame: PairedFrame | None = None
     frame_count: int = 0
     output_length: int = 0
@@ -57,6 +60,7 @@ class Session:
         home: StrPath | None = None,
         server: Server | None = None,
         driver: bool = True,
+        control: bool = False,
         answers: bool = True,
         echo: bool = False,
         cells: bool = False,
@@ -66,7 +70,8 @@ class Session:
         """Start the command.
 
         `env` is laid over a clean environment, and None removes a variable. Without `driver`, the
-        command is not told of the channel. Without `answers`, replies to queries wait for `answer`.
+        command is not told of the channel. With `control`, it is offered the control channel too.
+        Without `answers`, replies to queries wait for `answer`.
         `cells` adds them to each screen. Without `record`, no output and one frame are kept.
         """
         self.answers = answers
@@ -78,7 +83,8 @@ class Session:
         self.frame_count = 0
         self._last_log = ""
         self.exit_status: int | None = None  # set once the process's last output has been read
-        self.last_input = Input()
+        self.output_length_at_marker = 0
+        self._has_input_to_announce = False
         self.closed = False
         self.on_frame = on_frame
         self._cells, self._record = cells, record
@@ -97,6 +103,8 @@ class Session:
             self.server = server or Server(thorough=record)
             resources.callback(self.server.close)
             self.server.on_commit = self._take_tree
+            self.control = ControlServer(f"{self.server.endpoint}-control")
+            resources.callback(self.control.close)
             self.emulator = Emulator(size, self._reply)
             self._wakeup_reader, self._wakeup_fd = os.pipe()
             resources.callback(os.close, self._wakeup_reader)
@@ -106,10 +114,12 @@ class Session:
                 **clean_environment(self.home),
                 ENV_DEBUG_FILE: str(folder / "debug.log"),
                 **(self.server.environment if driver else {}),
+                **(self.control.environment if control else {}),
                 **(env or {}),
             }
             self._debug_file = Path(cwd or "", variables[ENV_DEBUG_FILE] or os.devnull)
             self.started = time.monotonic()
+            self.last_input = Input(b"", self.started, self.screen())
             self.process = PtyProcess(
                 command,
                 size=size,
@@ -163,6 +173,8 @@ class Session:
         encoded = data.encode() if isinstance(data, str) else data
         with self.lock:
             self._note_input(encoded)
+            if len(encoded) <= 2 and encoded.startswith(b"\x1b"):  # it could begin a sequence
+                self.control.send("escape")
             self._write(encoded)
 
     def resize(self, columns: int, rows: int) -> None:
@@ -171,6 +183,7 @@ class Session:
             self._note_input(b"")
             self.process.resize(columns, rows)
             self.emulator.resize(columns, rows)
+            self._write(b"")
 
     def answer(self) -> None:
         """Send the terminal's replies that were held back."""
@@ -221,7 +234,7 @@ class Session:
             if self.closed:
                 return False
             for reads in range(_READS_AT_A_TIME):
-                heard = self.server.poll()
+                heard = self.control.poll() | self.server.poll()
                 if data := self.process.read():
                     self._take_output(data)
                 elif not heard:
@@ -247,12 +260,22 @@ class Session:
         if self.closed:
             raise RuntimeError("the session is closed")
         frame = self.last if self.frames else None
-        self.last_input = Input(data, frame, self.frame_count, self.output_length)
+        self.last_input = Input(
+            data, time.monotonic(), self.screen(), frame, self.frame_count, self.output_length
+        )
 
     def _write(self, data: bytes) -> None:
-        self.process.write(data)
+        self.control.was_busy, self._has_input_to_announce = False, True
+        self._flush_input(data)
         if self.process.has_unsent_input:
             self._wake_pump()
+
+    def _flush_input(self, data: bytes = b"") -> None:
+        """The probe may count on all input being in the terminal when it hears of it."""
+        self.process.write(data)
+        if self._has_input_to_announce and not self.process.has_unsent_input:
+            self._has_input_to_announce = False
+            self.control.synchronize()
 
     def _wake_pump(self) -> None:
         with suppress(BlockingIOError):  # a wake-up is already pending
@@ -263,14 +286,14 @@ class Session:
             while not self.closed:
                 with self.lock:
                     self.drain()
-                    self.process.write()
+                    self._flush_input()
                     sources, sinks = self.server.descriptors()
-                    terminal = self.process.fileno()
-                    if self.process.has_unsent_input:
-                        sinks = [*sinks, terminal]
-                if self._wakeup_reader in readable(
-                    [*sources, terminal, self._wakeup_reader], None, sinks
-                ):
+                    sources += [self._wakeup_reader, *self.control.descriptors()]
+                    if not self.process.is_hung_up:  # or it would always be readable
+                        sources.append(self.process.fileno())
+                        if self.process.has_unsent_input:
+                            sinks = [*sinks, self.process.fileno()]
+                if self._wakeup_reader in readable(sources, None, sinks):
                     os.read(self._wakeup_reader, 4096)
         except Exception as error:
             self._crash = error
@@ -302,6 +325,7 @@ class Session:
             if revision is None:
                 self._show(piece)
             else:
+                self.output_length_at_marker = self.output_length
                 self._publish(self._pairing.add_marker(revision, self.screen()))
 
     def _show(self, data: bytes) -> None:

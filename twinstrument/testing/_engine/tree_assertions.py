@@ -6,9 +6,9 @@ import difflib
 import os
 from collections.abc import Callable
 
-from twinstrument.testing._engine.driver import Task
 from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.queries import Query, blind_spot, only
+from twinstrument.testing._engine.task import Task
 from twinstrument.testing._outline import patterns
 from twinstrument.testing._outline.lines import Line, lines_of, outline
 from twinstrument.testing._protocol.tree import Tree
@@ -41,8 +41,8 @@ def match_tree(task: Task, query: Query, expected: StrPath, *, partial: bool, wa
                 raise NotYet(f"{difference}{advice}") from None
     elif not may_write:
         raise Never(f"{path} does not exist; pytest writes an exact outline with {UPDATE_FLAG}")
-    task.wait_until_ready()
-    shown = task.until_tree(lambda tree: outline(_lines(query, tree)), newest=True)
+    task.restart_timer()
+    shown = task.read_tree(lambda tree: outline(_lines(query, tree)))
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"{patterns.HEADER}\n{shown}\n", encoding="utf-8")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import secrets
 import select
@@ -12,7 +13,7 @@ import termios
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from twinstrument.testing._terminal import procfs
+from twinstrument.testing._terminal import procfs, readers
 
 # `Popen` cannot give a child a controlling terminal, and `forkpty` is unsafe beside threads.
 # Signals that a shell or a test runner ignores would otherwise stay ignored in the app.
@@ -45,6 +46,8 @@ class PtyProcess:
     ) -> None:
         # The app's end stays open here too: it tells whether input is still unread.
         self._master, self._slave = os.openpty()
+        self._device = os.fstat(self._slave).st_rdev
+        self.is_hung_up = False  # the output has ended, as it does on macOS when the process exits
         self._unsent = bytearray()
         self._tag = secrets.token_hex(8)
         os.set_blocking(self._master, False)
@@ -74,9 +77,15 @@ class PtyProcess:
     def read(self) -> bytes:
         """Return some of what the process has written, or nothing."""
         try:
-            return os.read(self._master, 1 << 16)
+            data = os.read(self._master, 1 << 16)
         except BlockingIOError:
             return b""
+        except OSError as error:
+            if error.errno != errno.EIO:
+                raise
+            data = b""
+        self.is_hung_up = not data
+        return data
 
     def write(self, data: bytes = b"") -> None:
         """Send input. What the terminal cannot take yet goes out with a later call."""
@@ -98,6 +107,10 @@ class PtyProcess:
     def line_buffered(self) -> bool:
         """Whether the terminal, and not the process, edits the input."""
         return bool(termios.tcgetattr(self._slave)[_LOCAL_FLAGS] & termios.ICANON)
+
+    def foreground(self) -> readers.Foreground:
+        """Tell what the processes that own the terminal are doing."""
+        return readers.foreground(self.pid, os.tcgetpgrp(self._master), self._device)
 
     def resize(self, columns: int, rows: int) -> None:
         termios.tcsetwinsize(self._master, (rows, columns))

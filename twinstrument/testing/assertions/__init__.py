@@ -30,7 +30,7 @@ class _Expect:
             return LocatorAssertions(subject)
         raise TypeError("expect() takes an app or a locator; for a function, use expect.poll()")
 
-    def poll(self, read: Callable[[], object], *, timeout: float = 5000) -> Poll:
+    def poll(self, read: Callable[[], object], *, timeout: float | None = None) -> Poll:
         """Assert on what a function returns, such as the text of a file that the app writes."""
         return Poll(read, timeout)
 

@@ -10,6 +10,7 @@ from twinstrument.testing._protocol.texts import (
     checked_text,
     contains,
 )
+from twinstrument.testing._terminal.emulator import Screen
 from twinstrument.testing.assertions.base import Assertions, Timeout
 
 __tracebackhide__ = True
@@ -29,6 +30,7 @@ class AppAssertions(Assertions):
     def to_exit(self, status: int = 0, *, timeout: Timeout = None) -> None:
         """Wait for this exit status. Death by a signal is minus its number."""
         with self._task(True, call("to_exit", status), timeout) as task:
+            task.claims_exit = True
 
             def exited() -> None:
                 if (actual := task.session.exit_status) is None:
@@ -49,21 +51,35 @@ class AppAssertions(Assertions):
 
             task.until(goes_on)
 
+    def to_crash(self, match: TextMatch = "", *, timeout: Timeout = None) -> None:
+        """Wait for an unhandled exception or a fatal signal, which then fails no other step.
+
+        `match` is looked for in the traceback.
+        """
+        label = call("to_crash", *[match] if checked_text(match) else [])
+        with self._task(True, label, timeout) as task:
+            task.minds_crashes, crashes = False, task.driver.crashes
+
+            def crashed() -> None:
+                if not (untold := crashes.untold() or crashes.all()[-1:] * crashes.ended_the_app()):
+                    raise NotYet("the app has not crashed")
+                crashes.mark_told()
+                if not all(contains(match, crash.traceback) for crash in untold):
+                    raise Never("it has crashed in another way")
+
+            task.until(crashed)
+
+    def not_to_crash(self, *, timeout: Timeout = None) -> None:
+        """Pass if the app has dealt with the last input, and has not crashed."""
+        with self._task(False, "to_crash()", timeout) as task:
+            task.until(task.require_settled)
+            if task.driver.crashes.ended_the_app():
+                raise Never(report.ending(task.session.exit_status or 0))
+
     def _screen(self, wanted: bool, text: TextMatch, timeout: Timeout) -> None:
+        def check(screen: Screen) -> None:
+            if contains(text, screen.text) != wanted:
+                raise NotYet(f"it is {'not ' if wanted else ''}on the screen")
+
         with self._task(wanted, call("to_contain_text", checked_text(text)), timeout) as task:
-            session, pace, frames = task.session, task.driver.pace, task.driver.arrivals
-
-            def shown() -> None:
-                if not pace.caught_up():
-                    frames.clear()
-                task.require_caught_up()
-                if not wanted:  # half a frame, or a crash, lacks any text
-                    task.require_settled()
-                    if session.exit_status is not None and report.has_crashed(session):
-                        raise Never(report.ending(session.exit_status))
-                screens = [session.screen(), *(frame.screen for frame in frames if wanted)]
-                frames.clear()
-                if any(contains(text, screen.text) for screen in screens) != wanted:
-                    raise NotYet(f"it is {'not ' if wanted else ''}on the screen")
-
-            task.until(shown)
+            task.until_screen(check, is_negative=not wanted)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import AbstractContextManager
 
-from twinstrument.testing._engine.driver import Task
+from twinstrument.testing._engine.task import Task
 from twinstrument.testing._engine.tree_assertions import match_tree
 from twinstrument.testing._terminal.environment import StrPath
 from twinstrument.testing.locator import Scope

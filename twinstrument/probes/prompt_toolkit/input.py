@@ -1,0 +1,146 @@
+"""Hooks on an Application's life and its tasks, which tell when it has settled or crashed."""
+
+from __future__ import annotations
+
+import asyncio
+import selectors
+import weakref
+from contextlib import suppress
+from typing import Any
+
+from twinstrument import control
+from twinstrument.probes import crashes, outlet, settling
+from twinstrument.probes.settling import Pending
+
+_JOBS_MODULE = "prompt_toolkit.buffer"  # completers, validators, suggestions and the history
+_LOOK_AGAIN_SECONDS = 0.001
+
+
+class _Reader(settling.Reader):
+    def __init__(self, app: Any, fileno: int) -> None:
+        super().__init__(fileno)
+        self._app = weakref.ref(app)
+        self.jobs: list[asyncio.Task[Any]] = []
+        self.escape_timer: asyncio.Task[Any] | None = None
+        self.skips_timers = False
+        self.look: asyncio.TimerHandle | None = None
+
+    def sleeps_in(self, selector: selectors.BaseSelector) -> bool:
+        own = getattr(getattr(self._app(), "loop", None), "_selector", None)
+        return selector is own or selector is getattr(own, "selector", None)  # an input hook's
+
+    def pending(self) -> Pending:
+        app = self._app()
+        if app is None or not app._is_running or app.future is None or app.future.done():
+            return Pending.WORK
+        if self.skips_timers:
+            if _end_sleep(self.escape_timer) or self.expire():
+                return Pending.WORK
+            self.skips_timers = False
+        self.jobs = [job for job in self.jobs if not job.done()]
+        in_terminal = app._running_in_terminal_f
+        if self.jobs or (in_terminal is not None and not in_terminal.done()):
+            return Pending.WORK
+        if self._chord_timer() is not None:
+            return Pending.CHORD
+        # Off the main thread it gets no signal, and finds a new size by polling.
+        drawn_size = app.renderer._last_size
+        if app.terminal_size_polling_interval and drawn_size not in (None, app.output.get_size()):
+            return Pending.REDRAW
+        return Pending.REDRAW if app._invalidated else Pending.NOTHING
+
+    def expire(self) -> bool:
+        return _end_sleep(self._chord_timer())
+
+    def _chord_timer(self) -> asyncio.Task[Any] | None:
+        processor = getattr(self._app(), "key_processor", None)
+        timer = processor._flush_wait_task if processor and processor.key_buffer else None
+        return None if timer is None or timer.done() else timer
+
+
+def _end_sleep(task: Any) -> bool:
+    """Wake a task from `asyncio.sleep`, and tell whether it had yet to finish."""
+    if task is None or task.done():
+        return False
+    if (alarm := task._fut_waiter) is not None:
+        task.get_loop().call_soon_threadsafe(lambda: alarm.done() or alarm.set_result(None))
+    return True
+
+
+_readers: weakref.WeakKeyDictionary[Any, _Reader] = weakref.WeakKeyDictionary()
+
+
+def _enter(app: Any) -> None:
+    """The application begins to read the terminal, for the first time or again."""
+    if control.channel is None:
+        return
+    with suppress(NotImplementedError, OSError, ValueError):  # a dummy, or a closed file
+        if outlet.is_our_terminal(fileno := app.input.fileno()):
+            reader = _readers.setdefault(app, _Reader(app, fileno))
+            reader.fileno = fileno
+            settling.enter(reader)
+
+
+def detaching(app: Any) -> None:
+    if reader := _readers.get(app):
+        settling.leave(reader)
+
+
+def was_reset(renderer: Any, leaves_screen: bool) -> None:
+    """It is done, or lends the terminal out with `in_terminal`. Only a resize keeps the screen."""
+    for app in list(_readers) if leaves_screen else ():
+        if app.renderer is renderer:
+            detaching(app)
+
+
+def redrawn(app: Any) -> None:
+    """`_redraw` runs as an application starts, and as it comes back from `in_terminal`."""
+    if control.channel is None or not app._is_running or app._running_in_terminal:
+        return
+    reader = _readers.get(app)
+    if not app.is_done and not (reader and settling.is_entered(reader)):
+        _enter(app)
+    _look_later(app)
+
+
+def reading(app: Any) -> None:
+    if (reader := _readers.get(app)) and settling.is_entered(reader):
+        settling.busy()
+        _look_later(app)
+
+
+def _look_later(app: Any) -> None:
+    """A loop with no selector, such as uvloop, does not show when it is about to sleep."""
+    reader, loop = _readers.get(app), app.loop
+    if reader is None or reader.look is not None or loop is None or hasattr(loop, "_selector"):
+        return
+
+    def look() -> None:
+        reader.look = None
+        settling.at_rest(reader)
+        if settling.is_entered(reader) and reader.pending() is not Pending.NOTHING:
+            _look_later(app)
+
+    reader.look = loop.call_later(_LOOK_AGAIN_SECONDS, look)
+
+
+def task_created(app: Any, coroutine: Any, task: asyncio.Task[Any]) -> None:
+    if control.channel is None:
+        return
+    if not hasattr(app, "_on_background_task_done"):  # older releases keep its failure until exit
+        task.add_done_callback(lambda done: crashes.report(done._exception))
+    reader, frame = _readers.get(app), getattr(coroutine, "cr_frame", None)
+    if frame is None:
+        return
+    if frame.f_globals.get("__name__") == _JOBS_MODULE:
+        if reader is None:  # `pre_run` and typed-ahead keys come before the first frame
+            _enter(app)
+        if reader := _readers.get(app):
+            reader.jobs.append(task)
+    elif reader and frame.f_code.co_name == "auto_flush_input":
+        reader.escape_timer, reader.skips_timers = task, settling.take_whole_escape()
+
+
+def unhandled(context: dict[str, Any]) -> None:
+    """The framework is about to print an exception, and to go on."""
+    crashes.report(context.get("exception"))

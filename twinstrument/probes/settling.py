@@ -1,0 +1,254 @@
+"""Tell our driver whether the app has finished with its input. docs/settling.md has the rules.
+
+A framework registers a `Reader` while it owns the terminal. Most loops sleep in `selectors`, which
+is wrapped here; a probe calls `at_rest` and `busy` for those that do not.
+"""
+
+from __future__ import annotations
+
+import select
+import selectors
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from enum import Enum
+from functools import cache, wraps
+from typing import Any
+
+from twinstrument import control
+from twinstrument.probes import crashes, outlet
+
+# A loop that never sleeps has dealt with its input after this many turns that drew, or in all.
+_DRAWING_TURNS, _TURNS = 4, 2000
+
+Events = list[tuple[selectors.SelectorKey, int]]
+
+
+class Pending(Enum):
+    """What a framework still has to do about input that it has read."""
+
+    NOTHING = "settled"
+    CHORD = "chord"  # keys that fire by themselves unless the rest of a chord follows
+    REDRAW = "redraw"
+    WORK = "working"
+
+
+class Reader:
+    """A framework's hold on the terminal's input."""
+
+    def __init__(self, fileno: int) -> None:
+        self.fileno = fileno
+
+    def sleeps_in(self, selector: selectors.BaseSelector) -> bool:
+        """Tell whether a selector that watches the terminal is this reader's event loop's."""
+        return True
+
+    def pending(self) -> Pending:
+        raise NotImplementedError
+
+    def expire(self) -> bool:
+        """Let the wait for the rest of a chord run out now. Tell whether there was one."""
+        return False
+
+
+class _State:
+    def __init__(self) -> None:
+        self.readers: list[Reader] = []
+        self.said: tuple[object, ...] = ("outside",)
+        self.busy_thread: int | None = None  # only the thread that read can say it is done
+        self.turns = self.drawing_turns = self.revision = 0
+        # From the driver:
+        self.sync = 0  # it has written all input up to this number
+        self.holding = False
+        self.escape_is_whole = False  # no more of an escape sequence is coming
+
+
+_state = _State()
+
+
+def enter(reader: Reader) -> None:
+    """The framework takes the terminal, or takes it back."""
+    _install()
+    _state.readers = [*(each for each in _state.readers if each is not reader), reader]
+    busy()
+
+
+def leave(reader: Reader) -> None:
+    """The framework gives the terminal up, to the app's own code or to another program."""
+    if reader in _state.readers:
+        _state.readers = [each for each in _state.readers if each is not reader]
+        _state.busy_thread = None
+        _say(("busy",) if _state.readers else ("outside",))
+
+
+def is_entered(reader: Reader) -> bool:
+    return reader in _state.readers
+
+
+def busy() -> None:
+    """Call this before reading the terminal, so that the driver never sees a gap."""
+    _state.busy_thread = threading.get_ident()
+    _state.turns = _state.drawing_turns = 0
+    _say(("busy",))
+
+
+def has_input(reader: Reader) -> bool:
+    return bool(_wait_for([reader.fileno], 0))
+
+
+def take_whole_escape() -> bool:
+    """Tell, once, whether the driver has said that the escape just read begins no sequence."""
+    if control.channel is not None:
+        control.channel.obey()
+    is_whole, _state.escape_is_whole = _state.escape_is_whole, False
+    return is_whole
+
+
+def at_rest(reader: Reader) -> None:
+    """A loop that we cannot wake is about to sleep on the terminal."""
+    if (channel := control.channel) is not None and reader in _state.readers:
+        channel.obey()
+        if not has_input(reader):
+            _report(reader, reader.pending(), wakes=False)
+
+
+def _report(reader: Reader, pending: Pending, *, wakes: bool) -> None:
+    if _state.busy_thread not in (None, threading.get_ident()):
+        return
+    _state.busy_thread = None
+    while (channel := control.channel) is not None:
+        held = _state.holding and pending is Pending.NOTHING
+        _say((pending.value, _revision(), _state.sync, held, wakes))
+        # The driver is aiming a click at this very frame, so no timer may run.
+        if not held or reader.fileno in _wait_for([reader.fileno, channel.fileno()], None):
+            return
+        channel.obey()
+        if not _state.holding:
+            return
+
+
+def _say(state: tuple[object, ...]) -> None:
+    if state != _state.said:
+        _state.said = state
+        names = ("state", "revision", "sync", "held", "wakes")
+        control.send("state", **dict(zip(names, state, strict=False)))
+
+
+def _revision() -> int:
+    return getattr(outlet.consumer, "revision", 0)
+
+
+def _wait_for(descriptors: list[int], timeout: float | None) -> list[int]:
+    if max(descriptors) < 1024:  # `select` fails past that, and macOS cannot poll a terminal
+        return select.select(descriptors, [], [], timeout)[0]
+    poll = select.poll()
+    for descriptor in descriptors:
+        poll.register(descriptor, select.POLLIN)
+    return [ready for ready, _ in poll.poll(None if timeout is None else timeout * 1000)]
+
+
+def _expire(_: dict[str, Any]) -> None:
+    for reader in _state.readers:
+        reader.expire()
+
+
+def _synchronize(message: dict[str, Any]) -> None:
+    _state.sync, _state.holding = message["number"], message["hold"]
+
+
+@cache
+def _install() -> None:
+    control.commands.update(
+        sync=_synchronize,
+        expire=_expire,
+        escape=lambda _: setattr(_state, "escape_is_whole", True),
+    )
+    crashes.watch_asyncio()
+    for kind in {selectors.DefaultSelector, selectors.PollSelector, selectors.SelectSelector}:
+        kind.select = _observed(kind.select)  # type: ignore[method-assign]
+
+
+def _observed(original: Callable[[Any, float | None], Events]) -> Callable[..., Events]:
+    @wraps(original)
+    def observed_select(self: Any, timeout: float | None = None) -> Events:
+        try:
+            for reader in reversed(_state.readers if control.channel else ()):
+                if reader.fileno in self._fd_to_key and reader.sleeps_in(self):
+                    return _select(reader, self, original, timeout)
+            return original(self, timeout)
+        except BaseException as error:  # Ctrl-C shows the traceback that it does without us
+            frames = error.__traceback__
+            while frames is not None and frames.tb_frame.f_globals is globals():
+                frames = frames.tb_next
+            error.__traceback__ = frames
+            raise
+
+    return observed_select
+
+
+def _select(
+    reader: Reader,
+    selector: selectors.BaseSelector,
+    original: Callable[[Any, float | None], Events],
+    timeout: float | None,
+) -> Events:
+    """Sleep as asked, and serve the driver meanwhile. Never return early with no event."""
+    deadline = None if timeout is None else time.monotonic() + timeout
+    sleeps = timeout is None or timeout > 0
+    while (channel := control.channel) is not None:
+        # In this order: whatever the driver did before it sent a number shows among the events.
+        channel.obey()
+        events = original(selector, 0)
+        if not _is_among(reader, events) and (pending := _pending(reader, sleeps and not events)):
+            _report(reader, pending, wakes=True)
+            left = None if deadline is None else max(deadline - time.monotonic(), 0)
+            events = _select_with(channel.fileno(), selector, original, left)
+            if not events and (deadline is None or time.monotonic() < deadline):
+                continue
+        if _is_among(reader, events) or _state.said[0] not in ("settled", "busy"):
+            busy()
+        return events
+    return original(selector, None if deadline is None else max(deadline - time.monotonic(), 0))
+
+
+def _pending(reader: Reader, sleeps: bool) -> Pending | None:
+    """Return what to report on this turn of the loop, or None if it is too early to say."""
+    try:
+        if sleeps:
+            return reader.pending()
+        _state.turns += 1
+        _state.drawing_turns += _state.revision != _revision()
+        _state.revision = _revision()
+        animates = _state.drawing_turns >= _DRAWING_TURNS
+        if animates or _state.turns >= _TURNS:
+            pending = reader.pending()
+            return Pending.NOTHING if animates and pending is Pending.REDRAW else pending
+    except Exception:
+        outlet.fail()
+        control.close()
+        return Pending.WORK
+    return None
+
+
+def _is_among(reader: Reader, events: Events) -> bool:
+    return any(key.fd == reader.fileno for key, _ in events)
+
+
+def _select_with(
+    extra: int,
+    selector: selectors.BaseSelector,
+    original: Callable[[Any, float | None], Events],
+    timeout: float | None,
+) -> Events:
+    """Also wake for a descriptor of ours, which the loop never gets to see."""
+    try:
+        selector.register(extra, selectors.EVENT_READ)
+    except (OSError, ValueError, KeyError):  # the app has closed it
+        control.close()
+        return []
+    try:
+        return [event for event in original(selector, timeout) if event[0].fd != extra]
+    finally:
+        with suppress(KeyError):
+            selector.unregister(extra)

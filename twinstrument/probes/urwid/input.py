@@ -1,0 +1,168 @@
+"""Hooks where urwid reads the terminal and goes idle, which tell when the app has settled."""
+
+from __future__ import annotations
+
+import selectors
+import weakref
+from typing import Any
+
+from twinstrument import control
+from twinstrument.probes import outlet, settling
+from twinstrument.probes.settling import Pending
+
+_STDIN, _ESCAPE, _NO_KEY = 0, 27, -1
+
+
+class _NoWait(int):
+    """A zero that can be told from one that the app has set."""
+
+
+class _Reader(settling.Reader):
+    def __init__(self, screen: Any, fileno: int, wait_name: str) -> None:
+        super().__init__(fileno)
+        self._screen = weakref.ref(screen)
+        self._wait_name = wait_name  # of the screen's wait for the rest of an escape sequence
+        self._own_wait: object = None
+        self.main_loop: weakref.ref[Any] | None = None
+        self.may_select = True
+        self.selects = False  # its loop has been seen to sleep in a selector
+        self.reading = False  # urwid's own reads go through selectors too
+        self.dispatching = 0
+        self.in_get_input = False
+        self.has_keys_to_return = False
+
+    def sleeps_in(self, selector: selectors.BaseSelector) -> bool:
+        if self.reading or not self.may_select:
+            return False
+        self.selects = True
+        return True
+
+    def pending(self) -> Pending:
+        screen = self._screen()
+        # Without an alarm or a deadline, an older `get_input` keeps half a sequence until a key.
+        if (getattr(screen, "_partial_codes", None) or getattr(screen, "_partial_keys", None)) and (
+            getattr(screen, "_input_timeout", None) or hasattr(screen, "_partial_read_time")
+        ):
+            return Pending.WORK
+        self.restore_wait()
+        main_loop = self.main_loop and self.main_loop()
+        if self.has_keys_to_return or getattr(main_loop, "_resize_alarm", None) is not None:
+            return Pending.WORK
+        return Pending.NOTHING
+
+    def skip_wait(self) -> None:
+        screen = self._screen()
+        if not isinstance(wait := getattr(screen, self._wait_name), _NoWait):
+            self._own_wait = wait
+            setattr(screen, self._wait_name, _NoWait())
+
+    def restore_wait(self) -> None:
+        screen = self._screen()
+        if isinstance(getattr(screen, self._wait_name, None), _NoWait):
+            setattr(screen, self._wait_name, self._own_wait)
+
+
+def _reader(screen: Any) -> _Reader | None:
+    reader: _Reader | None = getattr(screen, "__dict__", {}).get("_tw_reader")
+    return reader
+
+
+def raw_started(screen: Any) -> None:
+    if control.channel is not None:
+        try:
+            fileno = screen._term_input_file.fileno()
+        except (AttributeError, OSError, ValueError):
+            return
+        _start(screen, fileno, "complete_wait")
+
+
+def curses_started(screen: Any) -> None:
+    if control.channel is not None:
+        _start(screen, _STDIN, "complete_tenths")
+
+
+def _start(screen: Any, fileno: int, wait_name: str) -> None:
+    if outlet.is_our_terminal(fileno):
+        reader = _reader(screen) or _Reader(screen, fileno, wait_name)
+        screen.__dict__["_tw_reader"], reader.fileno = reader, fileno
+        settling.enter(reader)
+
+
+def stopping(screen: Any) -> None:
+    if reader := _reader(screen):
+        reader.restore_wait()
+        settling.leave(reader)
+
+
+def hooked(screen: Any, event_loop: Any) -> None:
+    """Twisted's loop sleeps a little before it goes idle, whichever reactor it has."""
+    if reader := _reader(screen):
+        loop = getattr(event_loop, "_loop", event_loop)  # urwid 5 may wrap it in a guard
+        reader.may_select = not (hasattr(event_loop, "reactor") or hasattr(loop, "reactor"))
+        reader.selects = False
+
+
+def begin_read(screen: Any) -> None:
+    if reader := _reader(screen):
+        reader.reading = True
+        if settling.is_entered(reader) and (not reader.in_get_input or settling.has_input(reader)):
+            settling.busy()
+
+
+def read(screen: Any, codes: list[int]) -> None:
+    if reader := _reader(screen):
+        reader.has_keys_to_return = reader.in_get_input and bool(codes or screen._resized)
+        if _ESCAPE in codes[-2:] and settling.take_whole_escape():
+            reader.skip_wait()
+
+
+def end_read(screen: Any) -> None:
+    if reader := _reader(screen):
+        reader.reading = False
+
+
+def read_by_curses(screen: Any, key: int) -> None:
+    """curses sleeps and reads in one call, so this is the earliest that we can say it."""
+    if key != _NO_KEY and (reader := _reader(screen)):
+        settling.busy()
+        if key == _ESCAPE and settling.take_whole_escape():
+            reader.skip_wait()
+
+
+def begin_dispatch(screen: Any) -> None:
+    if reader := _reader(screen):
+        reader.dispatching += 1
+        if settling.is_entered(reader) and not reader.in_get_input:
+            settling.busy()
+
+
+def end_dispatch(screen: Any) -> None:
+    if reader := _reader(screen):
+        reader.dispatching -= 1
+
+
+def begin_get_input(screen: Any) -> None:
+    """A loop that asks for keys is done with the last ones, even if it will not wait for more."""
+    if reader := _reader(screen):
+        reader.in_get_input = True
+        settling.at_rest(reader)
+
+
+def got_input(screen: Any, keys: Any) -> None:
+    """`keys` may be a pair of lists. Half a sequence, or a resize, may have come out by itself."""
+    has_keys = keys[0] if type(keys) is tuple else keys
+    if has_keys and (reader := _reader(screen)) and settling.is_entered(reader):
+        settling.busy()
+
+
+def end_get_input(screen: Any) -> None:
+    if reader := _reader(screen):
+        reader.in_get_input = reader.has_keys_to_return = False
+
+
+def idled(main_loop: Any) -> None:
+    """The main loop has drawn, as it does before it sleeps."""
+    if reader := _reader(main_loop.screen):
+        reader.main_loop = weakref.ref(main_loop)
+        if not (reader.selects or reader.dispatching):
+            settling.at_rest(reader)
