@@ -22,7 +22,7 @@ APPS = {
 
 def interpreter_of(name):
     version, *requirements = APPS[name]
-    recipe = repr((APPS[name], (REPOSITORY / "pyproject.toml").read_text()))
+    recipe = repr((APPS[name], REPOSITORY, (REPOSITORY / "pyproject.toml").read_text()))
     folder = (
         REPOSITORY / ".cache" / "apps" / f"{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:8]}"
     )
