@@ -7,12 +7,23 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, Literal, TypeVar
 
-from twinstrument.testing._engine import actions, clicks, filling, navigation, queries
+from twinstrument.testing._engine import (
+    actions,
+    arguments,
+    checks,
+    clicks,
+    filling,
+    navigation,
+    queries,
+    selectors,
+)
 from twinstrument.testing._engine.driver import Driver
-from twinstrument.testing._engine.errors import Never, NotYet
+from twinstrument.testing._engine.errors import Never, NotKnown
 from twinstrument.testing._engine.queries import Query, Selector, call
 from twinstrument.testing._engine.task import Task
-from twinstrument.testing._protocol.texts import TextMatch, checked_text, matches, text_content
+from twinstrument.testing._protocol.answers import Unknown
+from twinstrument.testing._protocol.content import text_of
+from twinstrument.testing._protocol.texts import TextMatch, checked_text
 from twinstrument.testing._protocol.tree import Node, Tree
 from twinstrument.testing._terminal.keys import parse_keys
 
@@ -46,23 +57,23 @@ class Scope:
             "checked": checked, "disabled": disabled, "expanded": expanded, "focused": focused,
             "level": level, "selected": selected,
         }  # fmt: skip
-        return self._then(queries.by_role(role, name, exact, include_hidden, states))
+        return self._then(selectors.by_role(role, name, exact, include_hidden, states))
 
     def get_by_text(self, text: TextMatch, *, exact: bool = False) -> Locator:
         """Find the innermost node that shows this text."""
-        return self._then(queries.by_text(text, exact))
+        return self._then(selectors.by_text(text, exact))
 
     def get_by_label(self, text: TextMatch, *, exact: bool = False) -> Locator:
-        """Find a field by its name or annotated label. If it has neither, by the text before it."""
-        return self._then(queries.by_label(text, exact))
+        """Find a field by its name or annotated label. Failing both, by the text next to it."""
+        return self._then(selectors.by_label(text, exact))
 
     def get_by_test_id(self, test_id: TextMatch) -> Locator:
         """Find a node by the whole `test_id` of its annotation."""
-        return self._then(queries.by_field("get_by_test_id", "testId", test_id))
+        return self._then(selectors.by_field("get_by_test_id", "testId", test_id))
 
     def get_by_type(self, framework_type: TextMatch) -> Locator:
         """Find a widget by the name of its class."""
-        return self._then(queries.by_field("get_by_type", "frameworkType", framework_type))
+        return self._then(selectors.by_field("get_by_type", "frameworkType", framework_type))
 
     def _then(self, selector: Selector) -> Locator:
         return Locator(self._driver, self._query.then(selector))
@@ -92,43 +103,42 @@ class Locator(Scope):
         """Keep the nodes that hold, or lack, a text or another locator's node."""
         texts = [(has_text, True), (has_not_text, False)]
         wanted_texts = [(checked_text(text), on) for text, on in texts if text is not None]
-        inner = [(each._query, on) for each, on in ((has, True), (has_not, False)) if each]
-
-        def wanted(tree: Tree, node: Node) -> bool:
-            return (
-                (visible is None or node.visible is visible)
-                and all(matches(text, text_content(node)) is on for text, on in wanted_texts)
-                and all(bool(query.find(tree, node).nodes) is on for query, on in inner)
-            )
-
+        inner = []
+        for name, each, on in (("has", has, True), ("has_not", has_not, False)):
+            if isinstance(each, Locator):
+                inner.append((each._query, on))
+            elif each is not None:
+                raise TypeError(f"`{name}` is a locator, not {each!r}; for text use `{name}_text`")
+        if visible is not None:
+            arguments.flag("visible", visible)
         source = call(
             "filter", has_text=has_text, has_not_text=has_not_text, has=has, has_not=has_not,
             visible=visible,
         )  # fmt: skip
-        return self._then(queries.keeping(source, wanted))
+        return self._then(selectors.filtering(source, wanted_texts, inner, visible))
 
     @property
     def first(self) -> Locator:
         """The first match, in document order."""
-        return self._then(queries.at("first", 0))
+        return self._then(selectors.at("first", 0))
 
     @property
     def last(self) -> Locator:
         """The last match, in document order."""
-        return self._then(queries.at("last", -1))
+        return self._then(selectors.at("last", -1))
 
     def nth(self, index: int) -> Locator:
         """Count from zero, in document order."""
-        return self._then(queries.at(call("nth", index), index))
+        return self._then(selectors.at(call("nth", index), arguments.integer("index", index)))
 
     def count(self) -> int:
         """Count the matches in the current frame. To wait for a number, use `to_have_count`."""
 
         def count(tree: Tree) -> int:
-            nodes, doubt = self._query.find(tree)
-            if doubt:
-                raise Never(f"{len(nodes)} match, but {doubt}")
-            return len(nodes)
+            found = self._query.find(tree)
+            if found.doubt:
+                raise Never(f"{len(found.nodes)} match, but {found.doubt}")
+            return len(found.nodes)
 
         return self._read("count", count)
 
@@ -140,23 +150,28 @@ class Locator(Scope):
         """Tell whether some of it is on the screen now. To wait, use `to_be_visible`."""
 
         def visible(tree: Tree) -> bool:
-            node, doubt = queries.at_most_one(self._query, tree)
-            if node is None and doubt:
-                raise Never(f"nothing matches, but {doubt}")
-            return bool(node and node.visible)
+            if isinstance(answer := checks.visible(self._query, tree).answer, Unknown):
+                raise Never(f"it cannot be told, as {answer.reason}")
+            return answer
 
         return self._read("is_visible", visible)
 
     def text_content(self, *, timeout: float | None = None) -> str:
         """Return the text of the node and of all that is displayed in it."""
-        return text_content(self._node("text_content", timeout))
+
+        def whole(tree: Tree) -> str:
+            if (text := text_of(queries.only(self._query, tree))).gaps:
+                raise Never(text.gaps[0].why.reason)
+            return text.pieces[0]
+
+        return self._read("text_content", whole, timeout)
 
     def input_value(self, *, timeout: float | None = None) -> str:
         """Return the value of a textbox or progress bar. A masked one is never known."""
 
         def value(tree: Tree) -> str:
             if (text := queries.only(self._query, tree).value) is None:
-                raise NotYet("its value is not known")
+                raise NotKnown("its value is not known")
             return text
 
         return self._read("input_value", value, timeout)
@@ -177,6 +192,7 @@ class Locator(Scope):
 
     def wheel(self, notches: int, *, timeout: float | None = None) -> None:
         """Turn the wheel over the node: down, or up for a negative number."""
+        arguments.integer("notches", notches)
         with self._action(call("wheel", notches), timeout) as task:
             clicks.wheel(task, self._query, notches)
 
@@ -192,6 +208,7 @@ class Locator(Scope):
 
     def fill(self, text: str, *, timeout: float | None = None) -> None:
         """Focus a textbox, replace its text, and wait until it holds the new one."""
+        arguments.string("text", text)
         with self._action("fill(…)", timeout) as task:
             self._note("fill", filling.fill(task, self._query, text))
 
@@ -202,19 +219,21 @@ class Locator(Scope):
 
     def press(self, keys: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Focus the node and press keys, such as "Enter" or "Control+a Delete"."""
-        chords = parse_keys(keys)
+        chords = parse_keys(arguments.string("keys", keys))
         with self._action("press(…)", timeout) as task:
             actions.focus(task, self._query, force=force)
             self._note("press", f'"{" ".join(actions.press(task, chords, force=force))}"')
 
     def type(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Focus the node and type at its cursor."""
+        arguments.string("text", text)
         with self._action("type(…)", timeout) as task:
             actions.focus(task, self._query, force=force)
             self._note("type", actions.type_text(task, text, force=force))
 
     def paste(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Focus the node and paste at its cursor, bracketed if the app has asked for that."""
+        arguments.string("text", text)
         with self._action("paste(…)", timeout) as task:
             actions.focus(task, self._query, force=force)
             self._note("paste", actions.paste(task, text, force=force))
@@ -228,7 +247,7 @@ class Locator(Scope):
         return self._press_until("selected", key, timeout)
 
     def _press_until(self, state: str, key: str, timeout: float | None) -> Locator:
-        chords = parse_keys(key)
+        chords = parse_keys(arguments.string("key", key))
         with self._action(call(f"press_until_{state}", key), timeout) as task:
             navigation.press_until(task, self._query, chords, state)
         return self

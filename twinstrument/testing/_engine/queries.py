@@ -1,33 +1,96 @@
-"""What a locator asks of a tree."""
+"""What a locator asks of a tree. Each match is certain or in doubt, and doubt is never dropped."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from difflib import SequenceMatcher, get_close_matches
+from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from twinstrument.ir import ROLE_NAMES
-from twinstrument.testing._engine.errors import Never, NotYet
+from twinstrument.testing._engine.errors import Never, NotKnown, NotYet
 from twinstrument.testing._outline.lines import candidates
-from twinstrument.testing._protocol.texts import TextMatch, checked_text, matches, own_text, quoted
+from twinstrument.testing._protocol.answers import Answer, Unknown, all_of, any_of
+from twinstrument.testing._protocol.facts import undrawn_content, unlisted_content
+from twinstrument.testing._protocol.texts import TextMatch, matches, quoted
 from twinstrument.testing._protocol.tree import Node, Tree
 
-_LABELLED_ROLES = frozenset({"textbox", "checkbox", "radio", "progressbar", "list"})
-_SCROLLING_ROLES = frozenset({"list", "menu", "table"})  # opaque only in what is out of sight
 _NEAR_MISSES, _LEAST_LIKENESS = 5, 0.5
 
 
+class Match(NamedTuple):
+    """A node that matches or may match. Without a node: a place where any number may be."""
+
+    node: Node | None
+    answer: Answer = True  # never False
+    is_undrawn: bool = False  # whatever is at this place is off the screen
+
+
 class Found(NamedTuple):
-    nodes: list[Node]
-    doubt: str | None = None  # why there may be more of them on the screen
+    matches: list[Match]  # in document order
+
+    @property
+    def nodes(self) -> list[Node]:
+        """The nodes that match for certain."""
+        return [match.node for match in self.matches if match.node and match.answer is True]
+
+    @property
+    def doubt(self) -> str | None:
+        """Why there may be more."""
+        answers = (match.answer for match in self.matches)
+        return next((each.reason for each in answers if isinstance(each, Unknown)), None)
+
+    @property
+    def exists(self) -> Answer:
+        return any_of(match.answer for match in self.matches)
+
+    def numbers(self, count: int) -> Answer:
+        """Tell whether exactly so many match."""
+        is_bounded = all(match.node for match in self.matches)
+        if count < len(self.nodes) or (is_bounded and count > len(self.matches)):
+            return False
+        return True if self.doubt is None else Unknown(self.doubt)
+
+    def where(self, test: Callable[[Node], Answer]) -> Found:
+        kept = []
+        for match in self.matches:
+            answer = True if match.node is None else test(match.node)
+            if answer is True:
+                kept.append(match)
+            elif answer is not False:
+                kept.append(Match(match.node, all_of([match.answer, answer])))
+        return Found(kept)
+
+    def drawn(self) -> Found:
+        return Found([match for match in self.matches if not match.is_undrawn])
+
+    def at(self, index: int) -> Found:
+        """Keep what is, or may be, at an index. Doubt before a match leaves its index open."""
+        if index < 0:
+            return Found(Found(self.matches[::-1]).at(-index - 1).matches[::-1])
+        kept = []
+        least, most = 0, 0.0  # how many matches come before
+        before: Answer = True
+        for match in self.matches:
+            if least > index:
+                break
+            if match.node is None:
+                kept.append(match)
+            elif index <= most:
+                kept.append(Match(match.node, all_of([match.answer, before])))
+            before = all_of([before, match.answer])
+            least += match.answer is True
+            most += 1 if match.node else float("inf")
+        return Found(kept)
 
 
 class Selector(NamedTuple):
     source: str  # as the test wrote it
-    choose: Callable[[Tree, list[Node]], Found]
+    choose: Callable[[Tree, Found], Found]
     descends: bool = True  # it chooses among the descendants of the last selector's nodes
+    include_hidden: bool = False  # it also asks for what was not drawn
     role: str | None = None  # these two only find near misses
     text: TextMatch | None = None
+    # Says why a scope, or the whole screen, may show a match that has no node.
+    overlooks: Callable[[Tree, Node | None], Unknown | None] | None = None
 
 
 class Query(NamedTuple):
@@ -40,15 +103,12 @@ class Query(NamedTuple):
         return Query((*self.selectors, selector))
 
     def find(self, tree: Tree, within: Node | None = None) -> Found:
-        nodes, doubt = None if within is None else [within], None
+        found = None if within is None else Found([Match(within)])
         for selector in self.selectors:
-            candidates = nodes or []
-            if selector.descends:
-                candidates = tree.nodes if nodes is None else _descendants(tree, nodes)
-                doubt = doubt or blind_spot([*(nodes or ()), *candidates])
-            nodes, own_doubt = selector.choose(tree, candidates)
-            doubt = doubt or own_doubt
-        return Found(nodes or [], doubt)
+            if selector.descends or found is None:
+                found = Found(list(_inside(tree, found, selector)))
+            found = selector.choose(tree, found)
+        return Found([]) if found is None else found
 
     def near_misses(self, tree: Tree) -> list[Node]:
         """Return the nodes most like what the first selector without a match asks for."""
@@ -70,20 +130,78 @@ class Query(NamedTuple):
         return [node for score, node in scored[:_NEAR_MISSES] if score >= _LEAST_LIKENESS]
 
 
+def _inside(tree: Tree, scopes: Found | None, selector: Selector) -> Iterator[Match]:
+    """Yield the descendants of the scopes, and each place among them where more may be."""
+
+    def overlooked(scope: Node | None) -> list[Match]:
+        why = selector.overlooks(tree, scope) if selector.overlooks else None
+        return [] if why is None else [Match(None, why)]
+
+    if scopes is None:
+        yield from overlooked(None)
+        yield from _walk([Match(root) for root in tree.roots], {}, selector.include_hidden)
+        return
+    nested = {match.node: match.answer for match in scopes.matches if match.node}
+    for scope in scopes.matches:
+        if scope.node is None:
+            yield scope
+            continue
+        yield from overlooked(scope.node)
+        if not any(above in nested for above in scope.node.ancestors()):
+            children = _children(scope.node, scope.answer, selector.include_hidden)
+            yield from _walk(children, nested, selector.include_hidden)
+
+
+def _walk(tops: list[Match], scopes: dict[Node, Answer], include_hidden: bool) -> Iterator[Match]:
+    waiting = tops[::-1]
+    while waiting:
+        yield (match := waiting.pop())
+        node, answer = match.node, match.answer
+        if node is not None and (node.children or node.opaque):
+            answer = True if scopes.get(node) is True else answer
+            waiting += _children(node, answer, include_hidden)[::-1]
+
+
+def _children(node: Node, answer: Answer, include_hidden: bool) -> list[Match]:
+    children = [Match(child, answer) for child in node.children]
+    if (why := unlisted_content(node)) is not None:
+        gap = Match(None, Unknown(f"{why.reason}; look inside another parent"))
+        return [gap, *(each for child in children for each in (child, gap))]
+    if not include_hidden or (why := undrawn_content(node)) is None:
+        return children
+    gap = Match(None, Unknown(f"{why.reason}; leave out include_hidden"), is_undrawn=True)
+    first, last = (node.children[end].state if node.children else {} for end in (0, -1))
+    from_start = first.get("positionInSet") == 1
+    to_end = "setSize" in last and last.get("positionInSet") == last["setSize"]
+    if from_start and to_end:  # then what is missing is between them
+        return [children[0], *(each for child in children[1:] for each in (gap, child))]
+    return [gap] * (not from_start) + children + [gap] * (not to_end)
+
+
 def at_most_one(query: Query, tree: Tree) -> tuple[Node | None, str | None]:
-    nodes, doubt = query.find(tree)
-    if len(nodes) > 1:
+    """Return the one certain match, and why there may be others."""
+    found = unambiguous(query, tree)
+    return next(iter(found.nodes), None), found.doubt
+
+
+def unambiguous(query: Query, tree: Tree) -> Found:
+    """Only certain matches make a locator ambiguous.
+
+    Otherwise one embedded terminal would put every control beside it out of reach.
+    """
+    found = query.find(tree)
+    if len(nodes := found.nodes) > 1:
         raise Never(
             f"{len(nodes)} nodes match; narrow it with exact=True, a parent, .filter() or .nth()\n"
             + candidates(nodes)
         )
-    return nodes[0] if nodes else None, doubt
+    return found
 
 
 def only(query: Query, tree: Tree) -> Node:
     node, doubt = at_most_one(query, tree)
     if node is None:
-        raise NotYet(f"nothing matches, but {doubt}" if doubt else "nothing matches")
+        raise NotKnown(f"nothing matches, but {doubt}") if doubt else NotYet("nothing matches")
     return node
 
 
@@ -95,139 +213,3 @@ def call(method: str, *arguments: object, **keywords: object) -> str:
 
     named = [f"{key}={literal(value)}" for key, value in keywords.items() if value is not None]
     return f"{method}({', '.join([*map(literal, arguments), *named])})"
-
-
-def by_role(
-    role: str,
-    name: TextMatch | None,
-    exact: bool,
-    include_hidden: bool,
-    states: Mapping[str, object],
-) -> Selector:
-    if role not in ROLE_NAMES:
-        close = get_close_matches(str(role).lower(), ROLE_NAMES, 1)
-        advice = f"did you mean {close[0]!r}? " if close else ""
-        raise ValueError(f"unknown role {role!r}; {advice}Roles: {', '.join(sorted(ROLE_NAMES))}")
-    name = None if name is None else checked_text(name)
-
-    def choose(tree: Tree, candidates: list[Node]) -> Found:
-        nodes = [
-            node
-            for node in candidates
-            if node.role == role
-            and (include_hidden or node.displayed)
-            and (name is None or matches(name, node.name, exact=exact))
-        ]
-        for state, wanted in states.items():
-            if wanted is not None:
-                if nodes and not any(state in node.state for node in nodes):
-                    return Found([], f"`{state}` is not known of any such {role}")
-                nodes = [node for node in nodes if node.state.get(state) == wanted]
-        return Found(nodes)
-
-    options = {"exact": exact or None, "include_hidden": include_hidden or None}
-    return Selector(
-        call("get_by_role", role, name=name, **options, **states), choose, True, role, name
-    )
-
-
-def by_text(text: TextMatch, exact: bool) -> Selector:
-    checked_text(text)
-
-    def choose(tree: Tree, candidates: list[Node]) -> Found:
-        nodes = [
-            node
-            for node in candidates
-            if (own := own_text(node)) and matches(text, own, exact=exact)
-        ]
-        # A row is named by the texts in it. Only the innermost of them is meant.
-        outer = {above for node in nodes for above in node.ancestors()}
-        innermost = [node for node in nodes if node not in outer]
-        if any(node.is_cut("name") for node in candidates):
-            return Found(innermost, "a text on the screen is too long to be published whole")
-        if not nodes and candidates is tree.nodes and _is_merely_printed(text, tree):
-            return Found(
-                [], "the screen shows it outside any one node; use expect(app).to_contain_text()"
-            )
-        return Found(innermost)
-
-    return Selector(call("get_by_text", text, exact=exact or None), choose, text=text)
-
-
-def _is_merely_printed(text: TextMatch, tree: Tree) -> bool:
-    texts = (each for node in tree.nodes for each in (node.name, node.value) if each)
-    return matches(text, tree.screen_text) and not any(matches(text, each) for each in texts)
-
-
-def by_label(text: TextMatch, exact: bool) -> Selector:
-    checked_text(text)
-
-    def labels(tree: Tree, node: Node) -> list[str]:
-        related = [tree.by_id[id_].name for id_ in node.wire.get("labelledBy", ())]
-        is_label = node.role in _LABELLED_ROLES or node.source_of("name") == "annotation"
-        if is_label and not (related or node.name):
-            return [caption.name] if (caption := _caption_of(node)) else []
-        return [*related, node.name] if is_label else related
-
-    def wanted(tree: Tree, node: Node) -> bool:
-        return any(matches(text, label, exact=exact) for label in labels(tree, node))
-
-    return Selector(call("get_by_label", text, exact=exact or None), _each(wanted), text=text)
-
-
-def _caption_of(field: Node) -> Node | None:
-    """Return the text just before an unnamed field, if it is on its row or right above it."""
-    node = field
-    while node.parent is not None and node is node.parent.children[0]:
-        node = node.parent
-    if node.parent is None:
-        return None
-    earlier = node.parent.children[: node.parent.children.index(node)]
-    shown = (each for sibling in earlier[::-1] for each in [*sibling.walk()][::-1])
-    text = next((each for each in shown if each.name or each.role not in ("generic", "text")), None)
-    box, label = field.intended_rect, text.intended_rect if text else None
-    if text is None or text.role != "text" or box is None or label is None:
-        return None
-    is_beside = label.row == box.row and label.column < box.column
-    is_above = label.row + label.height == box.row and label.column <= box.column
-    return text if is_beside or (is_above and box.column < label.column + label.width) else None
-
-
-def by_field(method: str, field: str, text: TextMatch) -> Selector:
-    checked_text(text)
-
-    def wanted(tree: Tree, node: Node) -> bool:
-        return field in node.wire and matches(text, node.wire[field], exact=True)
-
-    return Selector(call(method, text), _each(wanted))
-
-
-def keeping(source: str, wanted: Callable[[Tree, Node], bool]) -> Selector:
-    return Selector(source, _each(wanted), descends=False)
-
-
-def at(source: str, index: int) -> Selector:
-    return Selector(
-        source, lambda _, nodes: Found(nodes[index : index + 1 or None]), descends=False
-    )
-
-
-def _each(wanted: Callable[[Tree, Node], bool]) -> Callable[[Tree, list[Node]], Found]:
-    return lambda tree, candidates: Found([node for node in candidates if wanted(tree, node)])
-
-
-def _descendants(tree: Tree, nodes: list[Node]) -> list[Node]:
-    under = {each for node in nodes for child in node.children for each in child.walk()}
-    return [node for node in tree.nodes if node in under]
-
-
-def blind_spot(nodes: Iterable[Node]) -> str | None:
-    for node in nodes:
-        if not node.opaque or node.visible is False:
-            continue
-        name = f"{node.role} {node.framework_type}".strip()
-        if node.is_cut("children"):
-            return f"some of what is in the {name} could not be published; look inside a parent"
-        if node.role not in _SCROLLING_ROLES and "scroll" not in node.wire:
-            return f"the {name} draws content that has no nodes; look inside another parent"
-    return None

@@ -6,12 +6,14 @@ import difflib
 import os
 from collections.abc import Callable
 
-from twinstrument.testing._engine.errors import Never, NotYet
-from twinstrument.testing._engine.queries import Query, blind_spot, only
+from twinstrument.testing._engine import arguments
+from twinstrument.testing._engine.errors import Never, NotKnown, NotYet
+from twinstrument.testing._engine.queries import Query, only
 from twinstrument.testing._engine.task import Task
 from twinstrument.testing._outline import patterns
-from twinstrument.testing._outline.lines import Line, lines_of, outline
-from twinstrument.testing._protocol.tree import Tree
+from twinstrument.testing._outline.lines import lines_of, outline
+from twinstrument.testing._protocol.answers import Unknown
+from twinstrument.testing._protocol.tree import Node, Tree
 from twinstrument.testing._terminal.environment import StrPath
 
 __tracebackhide__ = True
@@ -20,7 +22,10 @@ UPDATE_FLAG = "--terminal-update-trees"
 
 
 def match_tree(task: Task, query: Query, expected: StrPath, *, partial: bool, wanted: bool) -> None:
-    if not isinstance(expected, os.PathLike):
+    arguments.flag("partial", partial)
+    if not isinstance(expected, str | os.PathLike):
+        raise TypeError(f"an outline is a str or a Path, not {type(expected).__name__}")
+    if isinstance(expected, str):
         if expected.strip().endswith((".tree", ".txt", ".yml", ".yaml")) and '"' not in expected:
             raise ValueError(f"to name a file, pass a path: Path({expected!r})")
         task.until_tree(_comparison(query, expected, "the outline", partial, wanted))
@@ -38,17 +43,27 @@ def match_tree(task: Task, query: Query, expected: StrPath, *, partial: bool, wa
         except NotYet as difference:
             if not may_write:
                 advice = "" if partial or not wanted else f"\nTo accept it, pass {UPDATE_FLAG}"
-                raise NotYet(f"{difference}{advice}") from None
+                raise type(difference)(f"{difference}{advice}") from None
     elif not may_write:
         raise Never(f"{path} does not exist; pytest writes an exact outline with {UPDATE_FLAG}")
     task.restart_timer()
-    shown = task.read_tree(lambda tree: outline(_lines(query, tree)))
+    shown = task.read_tree(lambda tree: _written(query, tree))
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"{patterns.HEADER}\n{shown}\n", encoding="utf-8")
 
 
-def _lines(query: Query, tree: Tree) -> list[Line]:
-    return lines_of([only(query, tree)] if query.selectors else tree.roots)
+def _tops(query: Query, tree: Tree) -> list[Node]:
+    return [only(query, tree)] if query.selectors else tree.roots
+
+
+def _written(query: Query, tree: Tree) -> str:
+    """Return the outline for a file. One that could never pass is not written."""
+    tops = _tops(query, tree)
+    text = outline(lines_of(tops))
+    answer = patterns.compare(patterns.parse(text, "the outline"), tree, tops, partial=False)
+    if isinstance(answer, Unknown):
+        raise Never(f"no exact outline can hold, as {answer.reason}; use partial=True")
+    return text
 
 
 def _comparison(
@@ -59,21 +74,18 @@ def _comparison(
         raise ValueError(f"{origin} is empty, and a partial match with it would always pass")
 
     def compare(tree: Tree) -> None:
-        lines = _lines(query, tree)
-        nodes = [node for line in lines for node in line.node.walk()]
-        missing = patterns.first_missing(expected, lines) if partial else None
-        matched = missing is None if partial else patterns.is_exactly(expected, lines)
-        is_proof = matched == partial  # a node that is there, or one too many, settles it
-        if not is_proof and matched == wanted and (doubt := blind_spot(nodes)):
-            raise NotYet(f"it cannot be told, as {doubt}")
-        if matched == wanted:
-            if not wanted and (state := patterns.unknown_state(expected, nodes)):
-                raise NotYet(f"it is not known whether {state}")
+        tops = _tops(query, tree)
+        matched = patterns.compare(expected, tree, tops, partial)
+        if matched is wanted:
             return
+        lines = lines_of(tops)
+        if isinstance(matched, Unknown):
+            raise NotKnown(f"it cannot be told, as {matched.reason}\n{outline(lines)}")
         if matched:
             raise NotYet("the tree matches")
-        if missing is not None:
+        if partial and (missing := patterns.first_missing(expected, lines)):
             raise NotYet(f"nothing matches `{missing.source}` at its place in\n{outline(lines)}")
+        nodes = [node for line in lines for node in line.node.walk()]
         actual = [line.removesuffix(":") for line in outline(lines).splitlines()]
         difference = difflib.unified_diff(
             patterns.as_lines(expected, nodes), actual, origin, "the app", lineterm=""

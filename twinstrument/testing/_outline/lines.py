@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from twinstrument import roles
 from twinstrument.testing._protocol.texts import printable, quoted
 from twinstrument.testing._protocol.tree import Node, Tree
 
 LISTED_STATES = ("checked", "disabled", "expanded", "focused", "level", "selected")
+UNKNOWN = "unknown"
 _MOST_LISTED = 10
 
 
@@ -31,12 +33,14 @@ def lines_of(nodes: Sequence[Node], *, layout: bool = False, hidden: bool = Fals
 
 def _is_anonymous(node: Node) -> bool:
     is_marked = node.name or "testId" in node.wire or node.state.get("focused")
-    return node.role in ("generic", "text") and not is_marked
+    return node.role in roles.PLAIN and not is_marked
 
 
 def states_of(node: Node) -> dict[str, object]:
     """Return the states that an exact outline has to list."""
     states = {name: node.state[name] for name in LISTED_STATES if node.state.get(name)}
+    if node.role in ("checkbox", "radio") and "checked" not in node.state:
+        states["checked"] = UNKNOWN  # left out, it would read as unchecked
     return states | ({"withheld": True} if "value" in node.wire and node.value is None else {})
 
 

@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
-from contextlib import suppress
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
-from twinstrument.ir import ROLE_NAMES
-from twinstrument.testing._outline.lines import LISTED_STATES, Line, describe, states_of
+from twinstrument import roles
+from twinstrument.testing._outline.lines import (
+    LISTED_STATES,
+    UNKNOWN,
+    Line,
+    describe,
+    lines_of,
+    states_of,
+)
+from twinstrument.testing._protocol.answers import Answer, Unknown, all_of, any_of
+from twinstrument.testing._protocol.content import name_of
+from twinstrument.testing._protocol.facts import is_visible, named, unlisted_content
 from twinstrument.testing._protocol.texts import TextMatch, matches
-from twinstrument.testing._protocol.tree import Node
+from twinstrument.testing._protocol.tree import Node, Tree
 
 FORMAT = 1
 HEADER = f"# twinstrument tree {FORMAT}"
@@ -33,6 +42,9 @@ class Pattern(NamedTuple):
     states: dict[str, object]
     value: TextMatch | None
     children: list[Pattern]
+
+
+Branch = TypeVar("Branch", Pattern, Line)
 
 
 def parse(text: str, origin: str) -> list[Pattern]:
@@ -61,19 +73,31 @@ def _pattern(content: str) -> Pattern:
     parts = _LINE.fullmatch(content)
     if parts is None:
         raise ValueError('write a node as `- role "name" [state]: "value"`')
-    if parts["role"] not in ROLE_NAMES:
-        raise ValueError(f"unknown role; use one of {', '.join(sorted(ROLE_NAMES))}")
+    if parts["role"] not in roles.ALL:
+        raise ValueError(f"unknown role; use one of {', '.join(sorted(roles.ALL))}")
     states: dict[str, object] = {}
     for state, setting in _STATE.findall(parts["states"]):
         if state not in _STATES:
             raise ValueError(f"unknown state {state!r}; use one of {', '.join(_STATES)}")
-        states[state] = setting
-        with suppress(ValueError):  # such as `mixed`
-            states[state] = json.loads(setting or "true")
+        states[state] = _setting(state, setting)
     name, value = (_text(parts[part]) if parts[part] else None for part in ("name", "value"))
     if parts["role"] == "text" and name is None:  # as Playwright writes it
         name, value = value, None
     return Pattern(content.lstrip("- "), parts["role"], name, states, value, [])
+
+
+def _setting(state: str, written: str) -> object:
+    if state == "level":
+        if not re.fullmatch("[1-9][0-9]{0,15}", written):
+            raise ValueError("write a level as [level=1], from 1")
+        return int(written)
+    settings: dict[str, object] = {"true": True, "false": False}
+    if state == "checked":
+        settings |= {"mixed": "mixed", UNKNOWN: UNKNOWN}
+    word = "mixed" if written == '"mixed"' else written or "true"
+    if word not in settings:
+        raise ValueError(f"`{state}` is one of {', '.join(settings)}")
+    return settings[word]
 
 
 def _text(source: str) -> TextMatch:
@@ -82,33 +106,95 @@ def _text(source: str) -> TextMatch:
     return str(json.loads(source)) if source[0] == '"' else re.compile(source[1:-1])
 
 
-def fits(pattern: Pattern, node: Node, *, partial: bool) -> bool:
+def fits(pattern: Pattern, node: Node, *, partial: bool) -> Answer:
     """In a partial outline, what is not written may be anything. In an exact one it is absent."""
-    if pattern.role != node.role:
-        return False
-    is_named = not node.is_cut("name") and matches(pattern.name or "", node.name, exact=True)
-    if not is_named and (pattern.name is not None or not partial):
-        return False
-    known = node.state | {"withheld": "withheld" in states_of(node)}
-    if any(known.get(state) != wanted for state, wanted in pattern.states.items()):
-        return False
-    if not partial and not states_of(node).keys() <= pattern.states.keys():
-        return False
+    return pattern.role == node.role and all_of(_comparisons(pattern, node, partial))
+
+
+def _comparisons(pattern: Pattern, node: Node, partial: bool) -> Iterator[Answer]:
+    yield is_visible(node)
+    if pattern.name is not None or not partial:
+        yield name_of(node).equals(pattern.name or "")
+    listed = states_of(node)
+    known = {"withheld": False} | node.state | listed
+    for state in sorted({*pattern.states, *(() if partial else listed)}):
+        actual, wanted = known.get(state, UNKNOWN), pattern.states.get(state)
+        if actual != wanted:
+            is_open = actual == UNKNOWN or (state == "withheld" and wanted is None)
+            fact = "the value" if state == "withheld" else f"`{state}`"
+            yield is_open and Unknown(f"{fact} is not known of {named(node)}")
     if pattern.value is None:
-        return partial or not node.value
-    if isinstance(pattern.value, str) or node.value is None:
-        return pattern.value == node.value
-    return matches(pattern.value, node.value)
+        yield partial or not node.value
+    elif node.value is None:
+        has_value = node.role in roles.WITH_VALUE
+        yield has_value and Unknown(f"the value is not known of {named(node)}")
+    elif isinstance(pattern.value, str):
+        yield pattern.value == node.value
+    else:
+        yield matches(pattern.value, node.value)
 
 
-def is_exactly(patterns: Sequence[Pattern], lines: Sequence[Line]) -> bool:
-    return len(patterns) == len(lines) and all(
-        fits(pattern, line.node, partial=False) and is_exactly(pattern.children, line.children)
-        for pattern, line in zip(patterns, lines, strict=True)
+def compare(patterns: Sequence[Pattern], tree: Tree, tops: Sequence[Node], partial: bool) -> Answer:
+    """Tell whether the outline is that of these nodes or, if `partial`, a part of it."""
+    lines = lines_of(tops)
+    if partial and first_missing(patterns, lines) is None:
+        return True
+    doubt = _why_lines_may_be_missing(patterns, tree, tops)
+    if partial:
+        if doubt is None and _first_missing(patterns, lines, _may_fit) is None:
+            pairs = ((p, line.node) for p in _all(patterns) for line in _all(lines))
+            answers = (fits(*pair, partial=True) for pair in pairs)
+            doubt = next(each for each in answers if isinstance(each, Unknown))
+        return False if doubt is None else doubt
+    if doubt is None:
+        return _is_exactly(patterns, lines)
+    # More lines cannot mend one that the outline does not have.
+    written, shown = list(_all(patterns)), [each.node for each in _all(lines) if each.node.visible]
+    is_written = (any_of(fits(each, node, partial=False) for each in written) for node in shown)
+    return all_of([len(shown) <= len(written), doubt, *is_written])
+
+
+def _why_lines_may_be_missing(
+    patterns: Sequence[Pattern], tree: Tree, tops: Sequence[Node]
+) -> Unknown | None:
+    for node in (node for top in tops for node in top.walk()):
+        for why in (unlisted_content(node), is_visible(node)):
+            if isinstance(why, Unknown):
+                return why
+    # Anonymous layout has a line only while it has the focus.
+    plain = (each for each in _all(patterns) if each.role in roles.PLAIN)
+    if not tree.knows_focus and any(
+        each.name is None or "focused" in each.states for each in plain
+    ):
+        return Unknown("the focus is not known")
+    return None
+
+
+def _all(tops: Sequence[Branch]) -> Iterator[Branch]:
+    for top in tops:
+        yield top
+        yield from _all(top.children)
+
+
+def _is_exactly(patterns: Sequence[Pattern], lines: Sequence[Line]) -> Answer:
+    return len(patterns) == len(lines) and all_of(
+        all_of([fits(each, line.node, partial=False), _is_exactly(each.children, line.children)])
+        for each, line in zip(patterns, lines, strict=True)
     )
 
 
+def _may_fit(pattern: Pattern, node: Node) -> bool:
+    return fits(pattern, node, partial=True) is not False
+
+
 def first_missing(patterns: Sequence[Pattern], lines: Sequence[Line]) -> Pattern | None:
+    """Return the first pattern that is not found for certain."""
+    return _first_missing(patterns, lines, lambda *pair: fits(*pair, partial=True) is True)
+
+
+def _first_missing(
+    patterns: Sequence[Pattern], lines: Sequence[Line], accepts: Callable[[Pattern, Node], bool]
+) -> Pattern | None:
     """Find the patterns in document order, each at any depth under its parent."""
     nodes: list[Node] = []
     ends: list[int] = []  # of each node's descendants
@@ -125,7 +211,7 @@ def first_missing(patterns: Sequence[Pattern], lines: Sequence[Line]) -> Pattern
         for pattern in wanted:
             best, missing = stop + 1, pattern
             for index in range(start, stop):
-                if index < best and fits(pattern, nodes[index], partial=True):
+                if index < best and accepts(pattern, nodes[index]):
                     end = earliest_end(pattern.children, index + 1, ends[index])
                     if isinstance(end, Pattern):
                         missing = end
@@ -146,22 +232,8 @@ def as_lines(patterns: Sequence[Pattern], nodes: Sequence[Node], depth: int = 0)
     """Write the patterns for a diff. One that fits a node is spelt as that node is."""
     written = []
     for pattern in patterns:
-        twin = next((node for node in nodes if fits(pattern, node, partial=False)), None)
+        twin = next((node for node in nodes if fits(pattern, node, partial=False) is True), None)
         text = pattern.source if twin is None else describe(twin)
         written.append(f"{'  ' * depth}- {text.removesuffix(':')}")
         written += as_lines(pattern.children, nodes, depth + 1)
     return written
-
-
-def unknown_state(patterns: Sequence[Pattern], nodes: Sequence[Node]) -> str | None:
-    """Name a fact that a pattern asks for and that its node does not have."""
-    for pattern in patterns:
-        bare = pattern._replace(states={}, value=None)
-        for node in (node for node in nodes if fits(bare, node, partial=True)):
-            if unknown := pattern.states.keys() - node.state.keys() - {"withheld"}:
-                return f"{describe(node)} is {min(unknown)}"
-            if pattern.value is not None and node.value is None:
-                return f"{describe(node)} has that value"
-        if found := unknown_state(pattern.children, nodes):
-            return found
-    return None

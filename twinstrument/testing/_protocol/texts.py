@@ -33,6 +33,8 @@ def contains(wanted: TextMatch, text: str) -> bool:
 def checked_text(wanted: object) -> TextMatch:
     if not isinstance(wanted, str | re.Pattern):
         raise TypeError(f"give a str or a compiled pattern, not {type(wanted).__name__}")
+    if isinstance(wanted, re.Pattern) and not isinstance(wanted.pattern, str):
+        raise TypeError("compile the pattern from a str, not from bytes")
     return wanted
 
 
@@ -41,16 +43,6 @@ def own_text(node: Node) -> str:
     is_drawn = node.source_of("name") != "annotation" and node.name != node.wire.get("testId")
     name = node.name if is_drawn else ""
     return f"{name} {node.value}".strip() if node.state.get("readonly") and node.value else name
-
-
-def text_content(node: Node) -> str:
-    """Return the text of a node and of all that is displayed under it."""
-    below = [text_content(child) for child in node.children if child.displayed]
-    if node.role == "textbox":
-        return node.value or ""
-    if not below or node.source_of("name") != "recognizer":  # else it was gathered from below
-        below.insert(0, own_text(node))
-    return " ".join(filter(None, below))
 
 
 def printable(text: str) -> str:

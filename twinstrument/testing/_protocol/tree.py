@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from twinstrument.ir import Rect
 from twinstrument.testing._protocol.deltas import Json
@@ -114,6 +115,11 @@ class Tree:
     @property
     def focused(self) -> Node | None:
         return next((node for node in self.nodes if node.state.get("focused")), None)
+
+    @cached_property
+    def knows_focus(self) -> bool:
+        """A probe that knows the focus says so of every node that could have it."""
+        return any("focused" in node.state for node in self.nodes)
 
     @property
     def on_viewport(self) -> bool:

@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal
 
-from twinstrument.testing._engine.errors import Never, NotYet
-from twinstrument.testing._engine.queries import at_most_one, call, only
-from twinstrument.testing._outline.lines import candidates, describe
+from twinstrument.testing._engine import arguments, checks
+from twinstrument.testing._engine.checks import Verdict
+from twinstrument.testing._engine.errors import Never
+from twinstrument.testing._engine.queries import call, only
 from twinstrument.testing._protocol.texts import (
     TextMatch,
     checked_text,
-    contains,
-    matches,
-    quoted,
-    text_content,
 )
-from twinstrument.testing._protocol.tree import Node, Tree
+from twinstrument.testing._protocol.tree import Tree
 from twinstrument.testing.assertions.base import Assertions, Timeout
 
 __tracebackhide__ = True
@@ -43,7 +40,7 @@ class LocatorAssertions(Assertions):
         self._visible(False, "to_be_hidden()", True, timeout)
 
     def to_be_focused(self, *, timeout: Timeout = None) -> None:
-        """The keys go to this node."""
+        """The keys go to this node, to something in this row, or to the row that has this text."""
         self._state(True, "to_be_focused()", "focused", True, timeout)
 
     def not_to_be_focused(self, *, timeout: Timeout = None) -> None:
@@ -106,21 +103,21 @@ class LocatorAssertions(Assertions):
         self, text: TextMatch | Sequence[TextMatch], *, timeout: Timeout = None
     ) -> None:
         """The whole text, with whitespace collapsed. A list gives one text for each match."""
-        self._text(True, "to_have_text", _is_whole, text, timeout)
+        self._text(True, text, timeout)
 
     def not_to_have_text(
         self, text: TextMatch | Sequence[TextMatch], *, timeout: Timeout = None
     ) -> None:
         """The text is known to be another."""
-        self._text(False, "to_have_text", _is_whole, text, timeout)
+        self._text(False, text, timeout)
 
     def to_contain_text(self, text: TextMatch, *, timeout: Timeout = None) -> None:
         """The text of the node, or of what is in it, has this part, in this case."""
-        self._text(True, "to_contain_text", contains, checked_text(text), timeout)
+        self._contains(True, text, timeout)
 
     def not_to_contain_text(self, text: TextMatch, *, timeout: Timeout = None) -> None:
         """The whole text is known, and lacks this part."""
-        self._text(False, "to_contain_text", contains, checked_text(text), timeout)
+        self._contains(False, text, timeout)
 
     def to_have_count(self, count: int, *, timeout: Timeout = None) -> None:
         """Only the rows of a list that are on the screen have nodes to count."""
@@ -131,100 +128,45 @@ class LocatorAssertions(Assertions):
         self._count(False, count, timeout)
 
     def _hold(
-        self, wanted: bool, matcher: str, check: Callable[[Tree], None], timeout: Timeout
+        self, wanted: bool, matcher: str, check: Callable[[Tree], Verdict], timeout: Timeout
     ) -> None:
         with self._task(wanted, matcher, timeout) as task:
-            task.until_tree(check)
+            task.until_tree(lambda tree: check(tree).require(wanted))
 
     def _visible(self, wanted: bool, matcher: str, visible: bool, timeout: Timeout) -> None:
-        def check(tree: Tree) -> None:
-            node, doubt = at_most_one(self._query, tree)
-            if node is None and not visible and not doubt:
-                return
-            node = node or only(self._query, tree)
-            if node.visible is not visible:
-                seen = {True: "visible", False: "hidden", None: "not known to be either"}
-                raise NotYet(f"{describe(node)} is {seen[node.visible]}")
-
-        self._hold(wanted, matcher, check, timeout)
+        with self._task(wanted, matcher, timeout) as task:
+            task.until_tree(lambda tree: checks.visible(self._query, tree).require(visible))
 
     def _state(
         self, wanted: bool, matcher: str, state: str, value: object, timeout: Timeout
     ) -> None:
-        def check(tree: Tree) -> None:
-            node = only(self._query, tree)
-            if state not in node.state:
-                raise NotYet(f"`{state}` is not known of {describe(node)}")
-            if (node.state[state] == value) != wanted:
-                raise NotYet(f"`{state}` is {node.state[state]} for {describe(node)}")
-
+        check = partial(checks.state, self._query, state, arguments.state(state, value))
         self._hold(wanted, matcher, check, timeout)
 
     def _value(self, wanted: bool, value: TextMatch, timeout: Timeout) -> None:
-        checked_text(value)
-
-        def check(tree: Tree) -> None:
-            node = only(self._query, tree)
-            if node.masked:
+        def check(tree: Tree) -> Verdict:
+            if (node := only(self._query, tree)).masked:
                 self._scope._driver.secrets.add(f"expected of {node.id}", str(value))
                 raise Never("the field is masked, so its value never leaves the app")
-            if node.value is None:
-                why = "is too long to publish" if node.is_cut("value") else "is not known"
-                raise NotYet(f"the value of {describe(node)} {why}")
-            same = node.value == value if isinstance(value, str) else matches(value, node.value)
-            if same != wanted:
-                raise NotYet(f"the value is {quoted(node.value)}")
+            return checks.value(self._query, value, tree)
 
-        self._hold(wanted, call("to_have_value", value), check, timeout)
+        self._hold(wanted, call("to_have_value", checked_text(value)), check, timeout)
 
-    def _text(
-        self,
-        wanted: bool,
-        matcher: str,
-        compare: Callable[[TextMatch, str], bool],
-        text: TextMatch | Sequence[TextMatch],
-        timeout: Timeout,
-    ) -> None:
-        is_list = isinstance(text, list | tuple)
-        expected = [checked_text(each) for each in (text if is_list else [text])]  # type: ignore[union-attr]
+    def _text(self, wanted: bool, text: TextMatch | Sequence[TextMatch], timeout: Timeout) -> None:
+        if isinstance(text, list | tuple):
+            check = partial(checks.texts, self._query, [checked_text(each) for each in text])
+        else:
+            check = partial(checks.whole_text, self._query, checked_text(text))
+        self._hold(wanted, call("to_have_text", text), check, timeout)
 
-        def check(tree: Tree) -> None:
-            nodes, doubt = self._query.find(tree) if is_list else ([only(self._query, tree)], None)
-            texts = [text_content(node) for node in nodes]
-            same = len(texts) == len(expected) and all(map(compare, expected, texts))
-            is_proof = same and compare is contains
-            if not is_proof and (doubt := doubt or _unknown_text(nodes)):
-                raise NotYet(f"it cannot be told, as {doubt}")
-            if same != wanted:
-                raise NotYet(f"the text is {', '.join(map(quoted, texts)) or 'missing'}")
-
-        self._hold(wanted, call(matcher, text), check, timeout)
+    def _contains(self, wanted: bool, text: TextMatch, timeout: Timeout) -> None:
+        check = partial(checks.part_of_text, self._query, checked_text(text))
+        self._hold(wanted, call("to_contain_text", text), check, timeout)
 
     def _count(self, wanted: bool, count: int, timeout: Timeout) -> None:
-        def check(tree: Tree) -> None:
-            nodes, doubt = self._query.find(tree)
-            if doubt and len(nodes) <= count:
-                raise NotYet(f"{len(nodes)} match, but {doubt}")
-            if (len(nodes) == count) != wanted:
-                raise NotYet(f"{len(nodes)} match\n{candidates(nodes)}".rstrip())
-
+        check = partial(checks.count, self._query, arguments.integer("count", count, least=0))
         self._hold(wanted, call("to_have_count", count), check, timeout)
 
 
 def _checked_call(checked: object) -> str:
     return call("to_be_checked", checked=None if checked is True else checked)
-
-
-def _is_whole(wanted: TextMatch, text: str) -> bool:
-    return matches(wanted, text, exact=not isinstance(wanted, re.Pattern))
-
-
-def _unknown_text(nodes: list[Node]) -> str | None:
-    for top in nodes:
-        for node in top.walk():
-            is_unread = node.role == "textbox" and node.value is None and node is top
-            if is_unread or node.is_cut("name") or node.is_cut("children"):
-                return f"the text of {describe(node)} is not known whole"
-        if top.source_of("name") == "annotation" and not top.children and top.role != "textbox":
-            return f"an annotation has replaced the text of {describe(top)}"
-    return None
