@@ -28,7 +28,7 @@ LONG_VALUE = """
 def test_text_that_has_no_node_is_not_absent(terminal, form, fails, cause):
     app = form(TERMINAL) if cause == "a terminal" else start(terminal, LONG_VALUE)
     expect(app).to_contain_text("ERROR disk full")
-    regions, error = app.get_by_role("region"), app.get_by_text("ERROR")
+    regions, warning = app.get_by_role("region"), app.get_by_text("WARN")
     log, other = (app.get_by_role("region", name=name) for name in ("Log", "Other"))
     why = "content that has no nodes" if cause == "a terminal" else "is not known whole"
     # "WARN" is asked too, since the screen alone would give "ERROR" away.
@@ -38,7 +38,7 @@ def test_text_that_has_no_node_is_not_absent(terminal, form, fails, cause):
         (expect(log).to_have_text, "Log"),
         (expect(log).to_contain_text, re.compile("Log$")),
         (expect(log.filter(has_not_text="WARN")).to_be_visible,),
-        (expect(log.filter(has_not=error)).to_be_visible,),
+        (expect(log.filter(has_not=warning)).to_be_visible,),
         (expect(log.get_by_text("WARN")).to_be_hidden,),
         (expect(regions.filter(has_text="ERROR")).to_have_count, 0),
         (expect(regions.filter(has_not_text="ERROR").nth(1)).to_have_text, "Other After"),
@@ -79,6 +79,21 @@ def test_a_label_that_the_screen_shows_is_not_absent_from_its_parent(form, fails
     for check in (switch.to_match_tree, switch.not_to_match_tree):
         with fails("`checked` is not known"):
             check('- checkbox "on"', timeout=0)
+
+
+def test_text_is_as_it_stands_on_the_screen(form, fails):
+    app = form("""
+        name = urwid.Columns([("pack", urwid.Text("report")), ("pack", urwid.Text(".txt"))])
+        clipped = urwid.Text("start " + "-" * 68 + " halfway out of sight", wrap="clip")
+        rows = [urwid.LineBox(pile(name, urwid.Text("3 kB")), "File"), clipped]
+    """)
+    expect(app.get_by_role("region")).to_have_text("File report.txt 3 kB")
+    expect(app.get_by_text("start")).to_be_visible()
+    expect(app.get_by_text("sight")).to_be_hidden()
+    expect(app.get_by_text("sight").filter(visible=True)).to_have_count(0)
+    for check in ("to_be_visible", "to_be_hidden"):
+        with fails("only a part of that text is drawn"):
+            getattr(expect(app.get_by_text("halfway")), check)(timeout=0)
 
 
 def test_rows_that_were_not_drawn_are_not_known(form, fails):

@@ -13,7 +13,7 @@ def test_labels_in_columns(form):
             C([pile(T("Street"), T("Town")), pile(E("Strand"), E("London"))]),
             E("below the town"),
             T("Phones"), C([E("home"), E("work")]),
-            C([urwid.LineBox(T("Help")), urwid.LineBox(E("another pane"))]),
+            C([urwid.LineBox(pile(T("Help"), T("More help"))), urwid.LineBox(E("another pane"))]),
         ]
     """)
     values = {

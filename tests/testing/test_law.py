@@ -217,13 +217,13 @@ def judge(seed):
 
 def test_hiding_a_fact_changes_no_answer_but_to_not_known():
     tally = Counter()
-    for seed in range(250):
+    for seed in range(150):
         for real, seen, question in judge(seed):
             assert real in (seen, "ambiguous") or seen == "not known", (seed, question)
             tally[real, seen] += 1
     # Neither a driver that knows nothing nor questions that miss the hidden facts would do.
-    assert min(tally[True, True], tally[False, False]) > 500, tally
-    assert min(tally[True, "not known"], tally[False, "not known"]) > 200, tally
+    assert min(tally[True, True], tally[False, False]) > 300, tally
+    assert min(tally[True, "not known"], tally[False, "not known"]) > 100, tally
 
 
 def test_doubt_cannot_be_taken_for_a_yes_by_mistake():

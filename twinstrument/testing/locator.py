@@ -115,7 +115,7 @@ class Locator(Scope):
             "filter", has_text=has_text, has_not_text=has_not_text, has=has, has_not=has_not,
             visible=visible,
         )  # fmt: skip
-        return self._then(selectors.filtering(source, wanted_texts, inner, visible))
+        return self._then(selectors.filtering(source, self._query, wanted_texts, inner, visible))
 
     @property
     def first(self) -> Locator:

@@ -10,7 +10,7 @@ from twinstrument.testing._engine.queries import Query, only, unambiguous
 from twinstrument.testing._outline.lines import candidates, describe
 from twinstrument.testing._protocol import content
 from twinstrument.testing._protocol.answers import Answer, Unknown, all_of, equals
-from twinstrument.testing._protocol.facts import is_visible, state_of
+from twinstrument.testing._protocol.facts import state_of
 from twinstrument.testing._protocol.texts import TextMatch, contains, matches, quoted
 from twinstrument.testing._protocol.tree import Tree
 
@@ -31,7 +31,7 @@ class Verdict(NamedTuple):
 
 def visible(query: Query, tree: Tree) -> Verdict:
     found = unambiguous(query, tree)
-    answer = found.drawn().where(is_visible).exists
+    answer = found.drawn().where(query.is_visible).exists
     word = "visible" if answer is True else "hidden"
     seen = f"{describe(found.nodes[0])} is {word}" if found.nodes else "nothing matches"
     return Verdict(answer, seen)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from twinstrument.testing._engine.errors import Never, NotKnown, NotYet
 from twinstrument.testing._outline.lines import candidates
+from twinstrument.testing._protocol import facts
 from twinstrument.testing._protocol.answers import Answer, Unknown, all_of, any_of
-from twinstrument.testing._protocol.facts import undrawn_content, unlisted_content
 from twinstrument.testing._protocol.texts import TextMatch, matches, quoted
 from twinstrument.testing._protocol.tree import Node, Tree
 
@@ -89,6 +89,7 @@ class Selector(NamedTuple):
     include_hidden: bool = False  # it also asks for what was not drawn
     role: str | None = None  # these two only find near misses
     text: TextMatch | None = None
+    is_visible: Callable[[Node], Answer] = facts.is_visible  # what it found the node for
     # Says why a scope, or the whole screen, may show a match that has no node.
     overlooks: Callable[[Tree, Node | None], Unknown | None] | None = None
 
@@ -101,6 +102,11 @@ class Query(NamedTuple):
 
     def then(self, selector: Selector) -> Query:
         return Query((*self.selectors, selector))
+
+    def is_visible(self, node: Node) -> Answer:
+        """Tell whether a match is on the screen. Found by a text, that text has to be."""
+        finders = [selector for selector in self.selectors if selector.descends]
+        return finders[-1].is_visible(node) if finders else facts.is_visible(node)
 
     def find(self, tree: Tree, within: Node | None = None) -> Found:
         found = None if within is None else Found([Match(within)])
@@ -164,10 +170,10 @@ def _walk(tops: list[Match], scopes: dict[Node, Answer], include_hidden: bool) -
 
 def _children(node: Node, answer: Answer, include_hidden: bool) -> list[Match]:
     children = [Match(child, answer) for child in node.children]
-    if (why := unlisted_content(node)) is not None:
+    if (why := facts.unlisted_content(node)) is not None:
         gap = Match(None, Unknown(f"{why.reason}; look inside another parent"))
         return [gap, *(each for child in children for each in (child, gap))]
-    if not include_hidden or (why := undrawn_content(node)) is None:
+    if not include_hidden or (why := facts.undrawn_content(node)) is None:
         return children
     gap = Match(None, Unknown(f"{why.reason}; leave out include_hidden"), is_undrawn=True)
     first, last = (node.children[end].state if node.children else {} for end in (0, -1))

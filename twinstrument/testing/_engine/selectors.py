@@ -12,7 +12,7 @@ from twinstrument.testing._engine.captions import captions
 from twinstrument.testing._engine.queries import Found, Query, Selector, call
 from twinstrument.testing._protocol import content
 from twinstrument.testing._protocol.answers import Answer, Unknown, all_of, any_of, equals
-from twinstrument.testing._protocol.facts import has_state, is_visible, named
+from twinstrument.testing._protocol.facts import has_state, named
 from twinstrument.testing._protocol.texts import TextMatch, checked_text, matches
 from twinstrument.testing._protocol.tree import Node, Tree
 
@@ -80,7 +80,13 @@ def by_text(text: TextMatch, exact: bool) -> Selector:
         return found.where(lambda node: node not in outer)
 
     source = call("get_by_text", text, exact=arguments.flag("exact", exact) or None)
-    return Selector(source, choose, text=text, overlooks=partial(content.printed_only, wanted=text))
+    return Selector(
+        source,
+        choose,
+        text=text,
+        is_visible=partial(content.shows_text, wanted=text),
+        overlooks=partial(content.printed_only, wanted=text),
+    )
 
 
 def by_label(text: TextMatch, exact: bool) -> Selector:
@@ -124,6 +130,7 @@ def _cut(node: Node, field: str) -> Answer:
 
 def filtering(
     source: str,
+    query: Query,
     texts: list[tuple[TextMatch, bool]],
     inner: list[tuple[Query, bool]],
     visible: bool | None,
@@ -132,11 +139,11 @@ def filtering(
 
     def answers(tree: Tree, node: Node) -> Iterator[Answer]:
         if visible is not None:
-            yield equals(is_visible(node), visible)
+            yield equals(query.is_visible(node), visible)
         for text, wanted in texts:
             yield equals(content.has_text(tree, node, text, matches), wanted)
-        for query, wanted in inner:
-            yield equals(query.find(tree, node).exists, wanted)
+        for other, wanted in inner:
+            yield equals(other.find(tree, node).exists, wanted)
 
     def choose(tree: Tree, found: Found) -> Found:
         return (found.drawn() if visible else found).where(lambda n: all_of(answers(tree, n)))

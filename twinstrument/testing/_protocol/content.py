@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from twinstrument import roles
 from twinstrument.ir import Rect
+from twinstrument.testing._protocol import drawn
 from twinstrument.testing._protocol.answers import Answer, Unknown
-from twinstrument.testing._protocol.facts import named, unlisted_content
+from twinstrument.testing._protocol.facts import is_visible, named, unlisted_content
 from twinstrument.testing._protocol.geometry import area
 from twinstrument.testing._protocol.texts import TextMatch, matches, normalized, own_text
 from twinstrument.testing._protocol.tree import Node, Tree
@@ -91,6 +92,14 @@ def has_text(tree: Tree, node: Node, wanted: TextMatch, search: Search) -> Answe
     return Unknown(f"the screen shows it in {named(node)}, as a label or outside any one node")
 
 
+def shows_text(node: Node, wanted: TextMatch) -> Answer:
+    """Tell whether a text that the node has is drawn, and not clipped or scrolled away in it."""
+    if (answer := is_visible(node)) is not True:
+        return answer
+    is_drawn = drawn.text_visible(node, wanted, own_text(node))
+    return Unknown(drawn.PARTLY) if is_drawn is None else is_drawn
+
+
 def printed_only(tree: Tree, scope: Node | None, wanted: TextMatch) -> Unknown | None:
     """Say so if the screen shows a text that no node there accounts for."""
     shown = tree.screen_text if scope is None else _shown_in(tree, scope)
@@ -128,7 +137,8 @@ def _columns(row: str, rect: Rect) -> str:
     return "".join(kept)
 
 
-def _parts(node: Node) -> Iterator[str | Gap]:
+def _parts(node: Node) -> Iterator[str | Gap | None]:
+    """None stands between two texts that touch on the screen."""
     if node.role == "textbox":  # a masked value is no part of what its parent shows
         yield _gap(node) if _value_is_withheld(node) else node.value or ""
         return
@@ -139,9 +149,13 @@ def _parts(node: Node) -> Iterator[str | Gap]:
         yield Gap(Unknown(f"an annotation has replaced the text of {named(node)}"), is_label=True)
     gap = [] if (why := unlisted_content(node)) is None else [Gap(why)]
     yield from gap
-    for child in children:
-        yield from _parts(child)
-        yield from gap
+    joined = drawn.joined_children(node)
+    for index, child in enumerate(node.children):
+        if child.displayed:
+            if index in joined:
+                yield None
+            yield from _parts(child)
+            yield from gap
 
 
 def _own_parts(node: Node) -> list[str | Gap]:
@@ -166,13 +180,16 @@ def _gap(node: Node) -> Gap:
     return Gap(Unknown(f"the text of {named(node)} is not known whole"))
 
 
-def _assembled(parts: Iterable[str | Gap]) -> Text:
+def _assembled(parts: Iterable[str | Gap | None]) -> Text:
     runs: list[list[str]] = [[]]
-    gaps = []
+    gaps, separator = [], " "
     for part in parts:
-        if isinstance(part, Gap):
+        if part is None:
+            separator = ""
+        elif isinstance(part, Gap):
             gaps.append(part)
             runs.append([])
         elif part:
-            runs[-1].append(part)
-    return Text(tuple(" ".join(run) for run in runs), tuple(gaps))
+            runs[-1] += [separator, part]
+            separator = " "
+    return Text(tuple("".join(run[1:]) for run in runs), tuple(gaps))
