@@ -39,7 +39,7 @@ def test_text_that_has_no_node_is_not_absent(terminal, form, fails, cause):
         (expect(log).to_contain_text, re.compile("Log$")),
         (expect(log.filter(has_not_text="WARN")).to_be_visible,),
         (expect(log.filter(has_not=warning)).to_be_visible,),
-        (expect(log.get_by_text("WARN")).to_be_hidden,),
+        (expect(log.get_by_text("WARN")).to_have_count, 0),
         (expect(regions.filter(has_text="ERROR")).to_have_count, 0),
         (expect(regions.filter(has_not_text="ERROR").nth(1)).to_have_text, "Other After"),
     ]:
@@ -98,6 +98,7 @@ def test_text_is_as_it_stands_on_the_screen(form, fails):
 
 def test_rows_that_were_not_drawn_are_not_known(form, fails):
     app = form('body = urwid.ListBox([urwid.SelectableIcon(f"task {n:03}") for n in range(300)])')
+    expect(app.get_by_role("listitem")).to_have_count(23)
     every, far = (
         app.get_by_role("listitem", name=name, include_hidden=True) for name in ("task", "task 100")
     )
@@ -109,7 +110,6 @@ def test_rows_that_were_not_drawn_are_not_known(form, fails):
     ]:
         with fails("may have rows that it has not drawn"):
             check(argument, timeout=0)
-    expect(app.get_by_role("listitem")).to_have_count(23)
     expect(every.filter(visible=True)).to_have_count(23)
     expect(every).not_to_have_count(3)
     expect(far).to_be_hidden()

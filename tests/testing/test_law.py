@@ -94,7 +94,9 @@ def hide(chance, root, node):
         node["opaqueChildren"] = True
         cut.append("children")
     elif kind == "content" and node["role"] == "generic" and not has_focus(node):
-        node |= {"children": [], "opaqueChildren": True}
+        # What a widget paints by itself may be texts and controls, but is no parent to look in.
+        node["children"] = [child for child in node["children"] if child["role"] not in LEAVES]
+        node["opaqueChildren"] = True
     elif kind == "place" and node["role"] in LEAVES:
         node["geometry"]["visibleRect"] = {"status": "unknown"}
     elif kind == "focus" and chance.random() < 0.2:

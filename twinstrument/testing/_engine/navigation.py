@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from functools import partial
 
-from twinstrument import roles
 from twinstrument.testing._engine.actions import press
 from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.queries import Query, at_most_one
 from twinstrument.testing._engine.task import Task
 from twinstrument.testing._outline.lines import describe
+from twinstrument.testing._protocol.facts import has_state
 from twinstrument.testing._protocol.tree import Node, Tree
 from twinstrument.testing._terminal.keys import Chord
 
@@ -60,19 +60,7 @@ def _moved(place: Hashable, tree: Tree) -> Tree:
 
 def _has_arrived(query: Query, tree: Tree, state: str) -> bool:
     node, _ = at_most_one(query, tree)
-    return node is not None and has_state(node, state)
-
-
-def has_state(node: Node, state: str) -> bool:
-    """A row counts as focused when the keys go to something in it, and so does its text."""
-    if node.state.get(state):
-        return True
-    if state == "focused" and node.role in roles.ITEMS:
-        return any(each.state.get(state) for each in node.walk())
-    if node.role in roles.PLAIN and not node.state.keys() & {state}:
-        owner = next((each for each in node.ancestors() if state in each.state), None)
-        return owner is not None and owner.role != "list" and bool(owner.state[state])
-    return False
+    return node is not None and has_state(node, state) is True
 
 
 def _was_edited(field: Node, tree: Tree) -> bool:

@@ -22,6 +22,7 @@ class Match(NamedTuple):
     node: Node | None
     answer: Answer = True  # never False
     is_undrawn: bool = False  # whatever is at this place is off the screen
+    is_painted: bool = False  # it is what a widget paints by itself, such as an embedded terminal
 
 
 class Found(NamedTuple):
@@ -148,9 +149,11 @@ def _inside(tree: Tree, scopes: Found | None, selector: Selector) -> Iterator[Ma
         yield from _walk([Match(root) for root in tree.roots], {}, selector.include_hidden)
         return
     nested = {match.node: match.answer for match in scopes.matches if match.node}
+    # A parent that is found once is the one meant. Paint elsewhere is not taken for its twin.
+    is_one = len(scopes.nodes) == 1
     for scope in scopes.matches:
         if scope.node is None:
-            yield scope
+            yield from () if is_one and scope.is_painted else (scope,)
             continue
         yield from overlooked(scope.node)
         if not any(above in nested for above in scope.node.ancestors()):
@@ -171,7 +174,11 @@ def _walk(tops: list[Match], scopes: dict[Node, Answer], include_hidden: bool) -
 def _children(node: Node, answer: Answer, include_hidden: bool) -> list[Match]:
     children = [Match(child, answer) for child in node.children]
     if (why := facts.unlisted_content(node)) is not None:
-        gap = Match(None, Unknown(f"{why.reason}; look inside another parent"))
+        gap = Match(
+            None,
+            Unknown(f"{why.reason}; look inside another parent"),
+            is_painted=not node.is_cut("children"),
+        )
         return [gap, *(each for child in children for each in (child, gap))]
     if not include_hidden or (why := facts.undrawn_content(node)) is None:
         return children
