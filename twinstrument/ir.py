@@ -216,12 +216,7 @@ class Cursor(NamedTuple):
     shape: Literal["block", "underline", "bar"] | None = None
 
 
-# The protocol's closed sets.
-ROLE_NAMES = frozenset({
-    "alert", "application", "button", "cell", "checkbox", "dialog", "generic", "heading", "list",
-    "listitem", "menu", "menuitem", "progressbar", "radio", "region", "row", "scrollbar",
-    "separator", "status", "tab", "table", "text", "textbox",
-})  # fmt: skip
+# The protocol's closed set. Its roles are in `roles`.
 ACTION_NAMES = frozenset({"activate", "expand", "focus", "scroll", "select", "setValue", "toggle"})
 
 

@@ -194,7 +194,7 @@ class FieldEncoder:
                 cut.append(name)
         if why := self._refusal(state, reserved=bool(cut) + bool(problems)):
             problem = f"`state` of {meaning.framework_type} {why}"
-            diagnostics.log(f"annotation: {problem}")
+            diagnostics.log_bad_annotation(problem)
             problems.append(problem)
             state = {}
         state |= added

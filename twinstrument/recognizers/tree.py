@@ -36,6 +36,7 @@ class Meaning(NamedTuple):
     suggestion: str | None = None
     runs: tuple[Run, ...] | None = None  # what was drawn for its text
     joined: tuple[int, ...] = ()  # the edges whose text follows the text before it without a gap
+    covered: tuple[Rect, ...] = ()  # as in `ir.Child`
 
     def drawn(self, clip: Rect | None) -> str | None:
         """Return what shows of its text inside `clip`, or None if all does or it is not known."""
@@ -45,8 +46,6 @@ class Meaning(NamedTuple):
         if self.value and ("readonly", True) in self.states:
             text = f"{text} {self.value[:_MORE_THAN_A_SCREEN]}"
         return drawn_part(text, self.runs if clip is None else clipped(self.runs, clip))
-
-    covered: tuple[Rect, ...] = ()  # as in `ir.Child`
 
     @property
     def anonymous(self) -> bool:

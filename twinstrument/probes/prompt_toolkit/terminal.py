@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import weakref
 from functools import partial
+from threading import RLock
 from typing import TYPE_CHECKING, Any, Literal
 
 from twinstrument.ir import Cursor, Frame, Rect
 from twinstrument.probes import outlet
+from twinstrument.probes.prompt_toolkit.applications import Applications
 from twinstrument.probes.prompt_toolkit.pointer import Pointer
 from twinstrument.probes.prompt_toolkit.recording import Recording, this_thread
 from twinstrument.probes.prompt_toolkit.tree import TreeBuilder
@@ -63,6 +65,8 @@ class _Draw:
 _placements: weakref.WeakKeyDictionary[Renderer, _Placement] = weakref.WeakKeyDictionary()
 _draws: dict[int, _Draw] = {}  # by the renderer's address
 _on_screen: weakref.ref[Renderer] | None = None  # whose tree was published last
+_applications = Applications()
+_publishing = RLock()  # each application may have a thread of its own
 
 
 def draws_on_our_terminal(output: Output) -> bool:
@@ -123,7 +127,8 @@ def publish(renderer: Renderer, app: Application[Any]) -> None:
     roots, focus = builder.roots(top, Rect(top, 0, size.columns, size.rows - top))
     cursor = _cursor(renderer, top, size) if screen.show_cursor else None
     frame = Frame(FRAMEWORK, size.columns, size.rows, roots, focus, cursor, origin is not None)
-    outlet.publish(frame, _writer(renderer.output))
+    with _publishing:
+        outlet.publish(_applications.drew(renderer, frame), _writer(renderer.output))
 
 
 def _cursor(renderer: Renderer, top: int, size: Size) -> Cursor | None:
@@ -148,11 +153,15 @@ def was_reset(renderer: Renderer, leaves_screen: bool) -> None:
     global _on_screen
     _placements.pop(renderer, None)
     # Only a resize keeps the screen, and it draws again at once.
-    if leaves_screen and _on_screen is not None and _on_screen() is renderer:
+    if not leaves_screen or renderer not in _applications:
+        return
+    if _on_screen is not None and _on_screen() is renderer:
         _on_screen = None
-        if outlet.consumer is not None and draws_on_our_terminal(renderer.output):
-            rows, columns = renderer.output.get_size()
-            outlet.publish(Frame(FRAMEWORK, columns, rows, focus=()), _writer(renderer.output))
+    if outlet.consumer is not None and draws_on_our_terminal(renderer.output):
+        rows, columns = renderer.output.get_size()
+        with _publishing:
+            frame = _applications.left(renderer, Frame(FRAMEWORK, columns, rows, focus=()))
+            outlet.publish(frame, _writer(renderer.output))
 
 
 def asked_for_cursor(renderer: Renderer) -> None:

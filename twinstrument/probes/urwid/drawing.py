@@ -25,8 +25,28 @@ def decoded(text: str | bytes) -> str:
 
 def runs_of(box: Box, skips: Callable[[Any], bool]) -> tuple[Run, ...] | None:
     """Return the text in a box, but for the widgets that it `skips`. None if it is not known."""
+    return _runs((box, 0, 0, None, WRAPPED), skips)
+
+
+def runs_of_part(box: Box, part: Any, content: Any) -> tuple[Run, ...] | None:
+    """Return the text of one widget in a box. It is not looked for inside `content`."""
+    found = _find(box, part, content)
+    return () if found is None else _runs(found, lambda widget: False)
+
+
+def _find(box: Box, part: Any, content: Any) -> Placement | None:
+    for placement in box.placements or ():
+        inner = placement[0]
+        if inner.widget is part:
+            return placement
+        if inner.widget is not content and (found := _find(inner, part, content)):
+            return within(placement, found)
+    return None
+
+
+def _runs(placement: Placement, skips: Callable[[Any], bool]) -> tuple[Run, ...] | None:
     runs: list[Run] = []
-    for leaf, top, left, clip, _ in _leaves((box, 0, 0, None, WRAPPED), skips):
+    for leaf, top, left, clip, _ in _leaves(placement, skips):
         if leaf.placements is None:
             return None
         own = []

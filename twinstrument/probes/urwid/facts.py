@@ -11,7 +11,7 @@ from twinstrument.ir import NO_FACTS, Facts, Scroll, Slot
 from twinstrument.probes.urwid import recipes
 from twinstrument.probes.urwid.drawing import decoded, runs_of
 from twinstrument.probes.urwid.members import row_count
-from twinstrument.probes.urwid.methods import fields, resolve
+from twinstrument.probes.urwid.methods import fields, kind_of, resolve
 from twinstrument.probes.urwid.views import View
 
 _MARK = re.compile(r"\W*|\W\w\W")  # a border, a bracket, or "[X]"
@@ -33,7 +33,21 @@ def drawn_text(view: View) -> str | None:
 
 def unknown(view: View) -> Facts:
     text = drawn_text(view)
-    return NO_FACTS if text is None else Facts(text)
+    return NO_FACTS if text is None else Facts(text, opaque=_copies_others(view))
+
+
+def _copies_others(view: View) -> bool:
+    """Tell a `render` that calls another and has widgets, but none's canvas in its own."""
+    render = resolve(view.widget, "render")
+    if view.members or view.core or render.stock or render.function is None:
+        return False
+    if "render" not in render.function.__code__.co_names:
+        return False
+    held = [
+        each[0] if type(each) in (list, tuple) and each else each
+        for each in fields(view.widget).values()
+    ]
+    return any("urwid.Widget" in kind_of(type(each)).ancestry for each in held)
 
 
 def _text(view: View) -> Facts:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from twinstrument.ir import Facts, Rect, Route, Slot
@@ -11,7 +12,6 @@ from twinstrument.probes.subjects import by_class
 from twinstrument.probes.urwid import methods
 from twinstrument.probes.urwid.records import OVERLAID, WRAPPED, Box, Placement
 
-_SELECTED, _UNSELECTED = Facts(selected=True), Facts(selected=False)
 _MODAL = Facts(modal=True)
 _WALKING = (
     "__getitem__",
@@ -198,13 +198,19 @@ def _list(core: Box) -> list[Member]:
             member.slot, member.position = Slot.ROW, index - len(above)  # 0: the list's focus
             # Asking a container walks all that is in it. A cached row has been asked before.
             built = member.box.view and member.box.view.object
-            if built.facts.focusable if built else methods.is_selectable(widget):
-                member.given = _UNSELECTED if member.position else _SELECTED
+            is_selectable = built.facts.focusable if built else methods.is_selectable(widget)
+            selected = not member.position if is_selectable else None
             if size and type(at) is int and 0 <= at < size and body[at] is widget:
-                selected = member.given and member.given.selected
-                member.given = Facts(selected=selected, position_in_set=at + 1, set_size=size)
+                member.given = _row_facts(selected, at + 1, size)
+            elif is_selectable:
+                member.given = _row_facts(selected, None, None)
             members.append(member)
     return members
+
+
+@lru_cache(maxsize=1024)  # the same object compares at no cost
+def _row_facts(selected: bool | None, position: int | None, size: int | None) -> Facts:
+    return Facts(selected=selected, position_in_set=position, set_size=size)
 
 
 def row_count(list_box: Any) -> int | None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from twinstrument.ir import EVERYWHERE, Child, Facts, Kind, Object, Route, Status
 from twinstrument.probes.subjects import by_class, identity_of
 from twinstrument.probes.urwid import facts, methods, pointer
-from twinstrument.probes.urwid.drawing import runs_of
+from twinstrument.probes.urwid.drawing import runs_of, runs_of_part
 from twinstrument.probes.urwid.members import Member, restated, scroll_bar_parts
 from twinstrument.probes.urwid.methods import is_selectable
 from twinstrument.probes.urwid.records import Box
@@ -131,9 +131,12 @@ def _with_drawing(found: Facts, box: Box, view: View, traits: _Traits) -> Facts:
         return found
     if found.masked or "urwid.BigText" in traits.kind.ancestry:  # they draw other characters
         return found
-    # A label may be drawn by a widget inside, but a frame's title is none of its content.
-    is_beside_members = found.text or "urwid.LineBox" in traits.kind.ancestry
-    others = {id(each.box.widget) for each in view.shown if each} if is_beside_members else ()
+    if "urwid.LineBox" in traits.kind.ancestry:
+        own = methods.fields(view.widget)
+        title = runs_of_part(box, own.get("title_widget"), own.get("_original_widget"))
+        return found._replace(drawn=title or (None if view.opaque or view.lines else ()))
+    # A label may be drawn by a widget inside, but a text is the widget's own.
+    others = {id(each.box.widget) for each in view.shown if each} if found.text else ()
     runs = runs_of(box, lambda widget: id(widget) in others)
     return found._replace(drawn=tuple(sorted(runs)) if runs and found.text else runs)
 

@@ -27,7 +27,12 @@ class PairedFrame:
 
     @cached_property
     def tree(self) -> Tree:
-        return Tree(self.snapshot, self.screen.text)
+        snapshot, cursor = self.snapshot, self.snapshot.get("cursor", {})
+        if cursor.get("visible") and cursor["row"] != self.screen.cursor[0]:
+            # Other output has moved an inline layout behind the framework's back.
+            space = snapshot["coordinateSpace"] | {"value": "framework-local-cells"}
+            snapshot = snapshot | {"coordinateSpace": space}
+        return Tree(snapshot, self.screen.text)
 
 
 class Pairing:

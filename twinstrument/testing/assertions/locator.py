@@ -15,12 +15,13 @@ from twinstrument.testing._protocol.texts import (
     checked_text,
 )
 from twinstrument.testing._protocol.tree import Tree
-from twinstrument.testing.assertions.base import Assertions, Timeout
+from twinstrument.testing.assertions.base import Timeout
+from twinstrument.testing.assertions.fields import FieldAssertions
 
 __tracebackhide__ = True
 
 
-class LocatorAssertions(Assertions):
+class LocatorAssertions(FieldAssertions):
     """Returned by `expect(locator)`. Each retries until its timeout, in milliseconds."""
 
     def to_be_visible(self, *, timeout: Timeout = None) -> None:
