@@ -23,6 +23,12 @@ def test_it_prints_the_screen_and_a_readable_tree(tmp_path):
     assert "  generic  <Pile> 80x3" in command("inspect", "--all", "-m", "app", cwd=tmp_path).stdout
 
 
+def test_text_and_keys_are_sent_in_order(tmp_path):
+    app = script(tmp_path, "from prompt_toolkit import prompt\nprompt('Name: ')")
+    done = command("inspect", "--type", "da L", "--press", "Home", "--type=A", app)
+    assert 'textbox "Name:" [focused]: "Ada L"' in done.stdout
+
+
 def test_json_is_a_valid_snapshot_and_html_a_trace(tmp_path):
     app = counter(tmp_path, "prompt_toolkit")
     done = command("inspect", "--json", "--html", tmp_path / "t.html", "--press", "n", app)
@@ -34,6 +40,7 @@ def test_json_is_a_valid_snapshot_and_html_a_trace(tmp_path):
     ("arguments", "message"),
     [
         (["--press", "Entre", "app.py"], "did you mean 'Enter'"),
+        (["--press", "Control+1", "app.py"], "no way to send"),
         (["--size", "big", "app.py"], "COLUMNSxROWS"),
         (["--size", "99999x5", "app.py"], "from 1 to 1000"),
         (["--html", "no/where.html", "app.py"], "does not exist"),

@@ -1,4 +1,4 @@
-"""`twinstrument inspect`: run an app, press keys, and print its screen and its tree."""
+"""`twinstrument inspect`: run an app, press keys and type, and print its screen and its tree."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from twinstrument.testing.launching import launch
 # The terminal is ours, not the user's.
 _NOT_INHERITED = ("TERM", "COLORTERM", "COLUMNS", "LINES", "TMUX", "STY", "TERMWRIGHT_ENDPOINT",
                   "TERMWRIGHT_TOKEN")  # fmt: skip
-_OWN_OPTIONS = ("--press", "--html", "--size", "--all", "--json")
+_OWN_OPTIONS = ("--press", "--type", "--html", "--size", "--all", "--json")
 
 
 def main(argv: Sequence[str]) -> int:
@@ -33,8 +33,9 @@ def main(argv: Sequence[str]) -> int:
         raise Refusal(f"the folder of {options.html} does not exist")
     env = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     try:
-        for keys in options.press:
-            parse_keys(keys)
+        for action, argument in options.inputs:
+            if action == "press":
+                parse_keys(argument)
         app = launch(
             command,
             size=options.size,
@@ -47,7 +48,7 @@ def main(argv: Sequence[str]) -> int:
         raise Refusal(str(error)) from None
     with ExitStack() as stack:
         stack.callback(app._close, minds_crashes=False)  # the screen shows a crash
-        tree, failure = _look(app, options.press)
+        tree, failure = _look(app, options.inputs)
         session = app._driver.session
         hidden_in = app._driver.secrets.hidden_in
         if options.json:
@@ -68,11 +69,11 @@ def main(argv: Sequence[str]) -> int:
     return 0
 
 
-def _look(app: App, presses: Sequence[str]) -> tuple[Tree | None, str | None]:
+def _look(app: App, inputs: Sequence[tuple[str, str]]) -> tuple[Tree | None, str | None]:
     driver = app._driver
     try:
-        for keys in presses:
-            app.press(keys)
+        for action, argument in inputs:
+            (app.press if action == "press" else app.type)(argument)
         with driver.task("", "inspect", None) as task:
             task.minds_crashes = False
             try:
@@ -81,7 +82,7 @@ def _look(app: App, presses: Sequence[str]) -> tuple[Tree | None, str | None]:
                 return None, error.reason
             except (NotYet, Never) as error:
                 return None, str(error)
-    except AssertionError as error:
+    except (AssertionError, ValueError) as error:
         return None, str(error).partition("\n")[0]
 
 
@@ -103,8 +104,22 @@ def _parse(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
         allow_abbrev=False,
     )
     parser.add_argument("--size", type=parse_size, default=(80, 24), metavar="80x24")
+    parser.set_defaults(inputs=[])
     parser.add_argument(
-        "--press", action="append", default=[], metavar="KEY", help="such as Tab or Control+p"
+        "--press",
+        dest="inputs",
+        action="append",
+        type=lambda keys: ("press", keys),
+        metavar="KEY",
+        help="such as Tab or Control+p",
+    )
+    parser.add_argument(
+        "--type",
+        dest="inputs",
+        action="append",
+        type=lambda text: ("type", text),
+        metavar="TEXT",
+        help="type this; it and --press may be repeated, and are sent in order",
     )
     parser.add_argument("--all", action="store_true", help="list anonymous layout nodes too")
     parser.add_argument("--json", action="store_true", help="print the snapshot instead")

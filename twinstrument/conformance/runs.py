@@ -10,7 +10,7 @@ from twinstrument.testing._engine.session import Session
 from twinstrument.testing._engine.settling import Settling
 from twinstrument.testing._protocol.texts import TextMatch, contains, quoted
 from twinstrument.testing._terminal.environment import StrPath
-from twinstrument.testing._terminal.keys import encode_keys
+from twinstrument.testing._terminal.keyboard import encode_keys
 
 REST_SECONDS = 2  # an app that is never idle is judged as it stands by then
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from twinstrument.testing._engine.clicks import BY_KEYBOARD, click, operable
@@ -15,13 +16,10 @@ from twinstrument.testing._outline.lines import describe
 from twinstrument.testing._protocol.deltas import Json
 from twinstrument.testing._protocol.texts import quoted
 from twinstrument.testing._protocol.tree import Node, Tree
-from twinstrument.testing._terminal import mouse
-from twinstrument.testing._terminal.keys import ESCAPE, Chord, encode_keys, encode_text, parse_keys
+from twinstrument.testing._terminal.keys import ESCAPE, Chord, parse_keys
 
 __tracebackhide__ = True
 
-_APPLICATION_CURSOR, _BRACKETED_PASTE = 1, 2004
-_PASTE_START, _PASTE_END = b"\x1b[200~", b"\x1b[201~"
 _CONTROL_INPUT = re.compile(r"(\r\n|\x1b\[[0-?]*[@-~]|\x1bO[A-Z]|[\x00-\x1f])")
 _MOST_TOGGLES = 2  # a checkbox with three states may pass through `mixed`
 
@@ -38,26 +36,34 @@ def _may_end_chord(task: Task) -> bool:
 
 def press(task: Task, chords: Sequence[Chord], *, force: bool = False) -> list[str]:
     """Send each key once the last has been dealt with. Return how a report may show them."""
-    shown = []
+    keyboard, shown = task.session.emulator.keyboard, list[str]()
     for chord in chords:
         if not force:
-            task.wait_until_ready(chord.encode(), in_chord=_may_end_chord(task))
-        data = chord.encode(task.session.emulator.mode(_APPLICATION_CURSOR))
-        text = task.driver.redact_typed_text(data.decode(), is_key=True) if chord.is_text else ""
-        shown.append("•" if text == HIDDEN else chord.source)
-        task.session.send(data)
+            data = b""
+            with suppress(ValueError):  # a busy app may yet ask for a mode that has this key
+                data = keyboard.press(chord)
+            task.wait_until_ready(data, in_chord=_may_end_chord(task))
+        if not shown:  # refuse what cannot be sent before any key of the sequence has been
+            for each in chords:
+                keyboard.press(each)
+        if chord.is_text and task.driver.redact_typed_text(chord.text, is_key=True) == HIDDEN:
+            shown.append("•")
+        elif other := keyboard.received_as(chord):
+            shown.append(f"{chord.source} (arrives as {other.name})")
+        else:
+            shown.append(chord.source)
+        task.session.send(keyboard.press(chord))
     return shown
 
 
 def type_text(task: Task, text: str, *, force: bool = False) -> str:
     """Enter and Tab may move on to a masked field, so what follows one waits for its effect."""
-    shown = []
+    keyboard, shown = task.session.emulator.keyboard, []
     for piece in filter(None, _CONTROL_INPUT.split(text)):
-        data = encode_text(piece)
         if not force:
-            task.wait_until_ready(data, in_chord=_may_end_chord(task))
+            task.wait_until_ready(keyboard.type(piece), in_chord=_may_end_chord(task))
         shown.append(_redacted(task, piece, force) if piece[0] >= " " else quoted(piece))
-        task.session.send(data)
+        task.session.send(keyboard.type(piece))
     return " ".join(shown)
 
 
@@ -65,7 +71,7 @@ def paste(task: Task, text: str, *, force: bool = False) -> str:
     if not force:
         task.wait_until_ready()
     shown = _redacted(task, text, force)
-    task.session.send(pasted(task, text))
+    task.session.send(task.session.emulator.keyboard.paste(text))
     return shown
 
 
@@ -74,13 +80,6 @@ def _redacted(task: Task, text: str, force: bool) -> str:
         task.driver.secrets.add("typed ahead", text)
         return HIDDEN
     return task.driver.redact_typed_text(text)
-
-
-def pasted(task: Task, text: str) -> bytes:
-    if not task.session.emulator.mode(_BRACKETED_PASTE):
-        return encode_text(text)
-    # As in a terminal, pasted text cannot close its own bracket.
-    return _PASTE_START + encode_text(text.replace("\x1b", "")) + _PASTE_END
 
 
 def focus(task: Task, query: Query, *, force: bool = False) -> Node:
@@ -107,8 +106,8 @@ def focus(task: Task, query: Query, *, force: bool = False) -> Node:
 
 def follow(task: Task, steps: list[Json]) -> None:
     """Press the keys of a recipe."""
-    cursor = task.session.emulator.mode(_APPLICATION_CURSOR)
-    if data := b"".join(encode_keys(step["key"], cursor) for step in steps if "key" in step):
+    chords = [chord for step in steps if "key" in step for chord in parse_keys(step["key"])]
+    if data := b"".join(map(task.session.emulator.keyboard.press, chords)):
         task.send(data)
 
 
@@ -124,7 +123,7 @@ def set_checked(task: Task, query: Query, wanted: bool) -> None:
             raise Never("a radio button cannot be unchecked; check another one")
         if (recipe := node.recipe("toggle")) is not None:
             follow(task, recipe)
-        elif node.state.get("focused") and not mouse.is_on(task.session.emulator.mode):
+        elif node.state.get("focused") and not task.session.emulator.mouse.is_on:
             press(task, parse_keys("Space"))
         else:
             click(task, query)

@@ -12,8 +12,7 @@ from twinstrument.testing._engine.task import Task
 from twinstrument.testing._outline.lines import describe
 from twinstrument.testing._protocol.geometry import cells_of, nearest_to_centre
 from twinstrument.testing._protocol.tree import Node, Tree
-from twinstrument.testing._terminal import mouse
-from twinstrument.testing._terminal.mouse import Position
+from twinstrument.testing._terminal.mouse import Direction, Position
 
 __tracebackhide__ = True
 
@@ -33,23 +32,24 @@ def operable(query: Query, tree: Tree) -> Node:
 
 
 def click(task: Task, query: Query, times: int = 1) -> None:
-    mode = task.session.emulator.mode
-    cell, node = _aim(task, query, partial(mouse.click, mode), inner_too=False)
+    mouse = task.session.emulator.mouse
+    cell, node = _aim(task, query, mouse.click, inner_too=False)
 
     def again(tree: Tree) -> tuple[bytes, None]:
         now = tree.by_id.get(node.id)
         if now is None or cell not in _cells(tree, now, inner_too=False):
             raise Never("the first click moved it away, and the second would land on another node")
-        return mouse.click(mode, cell), None
+        return mouse.click(cell), None
 
     for _ in range(times - 1):
         task.send_aimed(again)
 
 
 def wheel(task: Task, query: Query, notches: int) -> None:
-    button = mouse.WHEEL_DOWN if notches > 0 else mouse.WHEEL_UP
+    direction: Direction = "down" if notches > 0 else "up"
+    turn = partial(task.session.emulator.mouse.wheel, direction=direction)
     for _ in range(abs(notches)):
-        _aim(task, query, partial(mouse.press, task.session.emulator.mode, button), inner_too=True)
+        _aim(task, query, turn, inner_too=True)
 
 
 def _aim(
@@ -60,7 +60,7 @@ def _aim(
 
     def choose(tree: Tree) -> tuple[bytes, tuple[Position, Node]]:
         node = operable(query, tree)
-        if not mouse.is_on(session.emulator.mode):
+        if not session.emulator.mouse.is_on:
             raise Never(f"the app has the mouse off; {BY_KEYBOARD}")
         if not node.visible or node.intended_rect is None:
             raise NotYet(f"{describe(node)} is out of sight; scroll to it, or {BY_KEYBOARD}")

@@ -13,7 +13,6 @@ from twinstrument.testing._outline.lines import describe
 from twinstrument.testing._protocol.deltas import Json
 from twinstrument.testing._protocol.texts import quoted
 from twinstrument.testing._protocol.tree import Node, Tree
-from twinstrument.testing._terminal.keys import encode_text
 
 __tracebackhide__ = True
 
@@ -37,11 +36,12 @@ def fill(task: Task, query: Query, text: str) -> str:
         return shown
     if node.value != "":
         actions.follow(task, node.recipe("setValue") or _emptying(node))
+    keyboard = task.session.emulator.keyboard
     if text.isprintable():
         pieces = [*text[:_TYPED_SINGLY], text[_TYPED_SINGLY:]]
-        _enter(task, query, node, [encode_text(piece) for piece in pieces if piece])
+        _enter(task, query, node, [keyboard.type(piece) for piece in pieces if piece])
     else:  # typed, a line break may indent or submit, and a tab may complete
-        _enter(task, query, node, [actions.pasted(task, text)])
+        _enter(task, query, node, [keyboard.paste(text)])
 
     def filled(tree: Tree) -> None:
         now = _same_field(query, node, tree)

@@ -10,7 +10,8 @@ from pyghostty.core import init_sized
 
 from twinstrument.ir import Rect
 from twinstrument.testing._terminal.ghostty import new_handle
-from twinstrument.testing._terminal.mouse import Mouse
+from twinstrument.testing._terminal.keyboard import Keyboard
+from twinstrument.testing._terminal.mouse_encoder import Mouse
 from twinstrument.testing._terminal.transcript import Transcript
 
 Colour = int | tuple[int, int, int] | None
@@ -71,7 +72,7 @@ class Emulator:
 
         self._terminal = Terminal(*size)
         self._terminal.on_reply(answer)
-        self.mouse = Mouse(self._terminal)
+        self.keyboard, self.mouse = Keyboard(self._terminal), Mouse(self._terminal)
         self.transcript = Transcript(self._terminal)
         self._rows: list[Row] = []
         self._changes = new_handle("GhosttyRenderState", "ghostty_render_state")

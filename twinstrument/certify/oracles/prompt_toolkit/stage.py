@@ -13,9 +13,10 @@ from unittest import mock
 from prompt_toolkit.application import Application, create_app_session
 from prompt_toolkit.data_structures import Size
 from prompt_toolkit.input import create_pipe_input
+from prompt_toolkit.input.ansi_escape_sequences import REVERSE_ANSI_SEQUENCES
 from prompt_toolkit.input.vt100_parser import Vt100Parser
 from prompt_toolkit.key_binding.key_processor import KeyPress, KeyPressEvent
-from prompt_toolkit.keys import Keys
+from prompt_toolkit.keys import KEY_ALIASES, Keys
 from prompt_toolkit.output.vt100 import Vt100_Output
 
 from twinstrument.ir import Frame, Rect
@@ -24,7 +25,7 @@ from twinstrument.probes.prompt_toolkit import terminal
 from twinstrument.publishing import snapshot_of
 from twinstrument.testing._protocol.geometry import cells_of
 from twinstrument.testing._protocol.tree import Node, Tree
-from twinstrument.testing._terminal.keys import encode_keys
+from twinstrument.testing._terminal.keys import ALT, CONTROL, SHIFT, parse_keys
 
 
 class _Terminal(io.TextIOWrapper):
@@ -90,13 +91,13 @@ class Stage:
             self.redraw()
 
     def press(self, keys: str) -> None:
-        self.send(encode_keys(keys).decode())
+        self.send(_sequences(keys))
 
     def perform(self, node: Node, action: str, value: str = "") -> None:
         """Follow a published recipe, as a driver does."""
         steps = node.recipe(action)
         assert steps is not None, f"{node} has no recipe for {action}"
-        keys = [encode_keys(step["key"]).decode() if "key" in step else value for step in steps]
+        keys = [_sequences(step["key"]) if "key" in step else value for step in steps]
         self.send("".join(keys))
 
     def mouse(self) -> Callable[[int, int, str], None]:
@@ -160,3 +161,17 @@ def blaming(description: str) -> Iterator[None]:
 def require_judged(count: int, least: int, what: str) -> None:
     """An oracle passes over what it cannot judge, so it must not pass on too few cases."""
     assert count >= least, f"only {count} {what} were judged, and {least} are required"
+
+
+def _sequences(keys: str) -> str:
+    """Encode by the framework's own table, as certifying must not need the [testing] extra."""
+    text = ""
+    for chord in parse_keys(keys):
+        text += "\x1b" * bool(chord.modifiers & ALT)
+        if chord.text and not chord.modifiers & CONTROL:
+            text += chord.text
+            continue
+        name = "c-" * bool(chord.modifiers & CONTROL) + "s-" * bool(chord.modifiers & SHIFT)
+        name += chord.key.removeprefix("Arrow").replace(" ", "space").lower()
+        text += REVERSE_ANSI_SEQUENCES[Keys(KEY_ALIASES.get(name, name))]
+    return text
