@@ -10,13 +10,15 @@ if TYPE_CHECKING:
     from twinstrument.testing.assertions import expect
     from twinstrument.testing.launching import launch
     from twinstrument.testing.locator import Locator
+    from twinstrument.testing.output import Output
     from twinstrument.testing.plugin import Terminal
 
-__all__ = ["App", "Locator", "Terminal", "expect", "launch", "run_adapter_conformance"]
+__all__ = ["App", "Locator", "Output", "Terminal", "expect", "launch", "run_adapter_conformance"]
 
 _HOMES = {
     "App": "testing.app",
     "Locator": "testing.locator",
+    "Output": "testing.output",
     "Terminal": "testing.plugin",
     "expect": "testing.assertions",
     "launch": "testing.launching",

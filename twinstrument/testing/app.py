@@ -8,12 +8,14 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Self
 
-from twinstrument.testing._engine import actions, report
+from twinstrument.testing._engine import actions, prompts, report
 from twinstrument.testing._engine.driver import Driver
 from twinstrument.testing._engine.queries import Query, call
 from twinstrument.testing._outline.lines import lines_of, outline
+from twinstrument.testing._protocol.texts import TextMatch, checked_text, quoted
 from twinstrument.testing._terminal.keys import parse_keys
 from twinstrument.testing.locator import Scope
+from twinstrument.testing.output import Output
 
 __tracebackhide__ = True
 
@@ -53,6 +55,29 @@ class App(Scope):
     def pid(self) -> int:
         """The id of the app's process, for signals."""
         return self._driver.session.process.pid
+
+    @property
+    def transcript(self) -> Output:
+        """All that the main screen has shown, even what has scrolled away or was cleared."""
+        return Output(self._driver)
+
+    def submit(self, text: str, *, timeout: float | None = None) -> Output:
+        """Enter a command at the current prompt, and return its output without waiting for it."""
+        prompts.check_text(text)
+        with self._action("submit(…)", timeout) as task:
+            prompts.wait_for_prompt(task)
+            return Output(self._driver, prompts.submit(task, text, "app.submit("))
+
+    def answer(self, prompt: TextMatch, text: str, *, timeout: float | None = None) -> Output:
+        """Wait until the app is asking this, then `submit` the text.
+
+        `prompt` is looked for in the focused field's name, or else on the cursor's line.
+        """
+        prompts.check_text(text)
+        opening = f"answer({quoted(checked_text(prompt))}, "
+        with self._action(f"{opening}…)", timeout) as task:
+            prompts.wait_for_prompt(task, prompt)
+            return Output(self._driver, prompts.submit(task, text, f"app.{opening}"))
 
     def press(self, keys: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Press keys, named as in Playwright and separated by spaces: "Tab Tab Enter".

@@ -14,6 +14,7 @@ from twinstrument.testing._engine import (
     clicks,
     filling,
     navigation,
+    prompts,
     queries,
     selectors,
 )
@@ -26,6 +27,7 @@ from twinstrument.testing._protocol.content import text_of
 from twinstrument.testing._protocol.texts import TextMatch, checked_text
 from twinstrument.testing._protocol.tree import Node, Tree
 from twinstrument.testing._terminal.keys import parse_keys
+from twinstrument.testing.output import Output
 
 __tracebackhide__ = True
 
@@ -211,6 +213,14 @@ class Locator(Scope):
         arguments.string("text", text)
         with self._action("fill(…)", timeout) as task:
             self._note("fill", filling.fill(task, self._query, text))
+
+    def submit(self, text: str, *, timeout: float | None = None) -> Output:
+        """Focus a field, enter a command, and return its output without waiting for it."""
+        prompts.check_text(text)
+        with self._action("submit(…)", timeout) as task:
+            actions.focus(task, self._query)
+            prompts.wait_for_prompt(task)
+            return Output(self._driver, prompts.submit(task, text, f"{self!r}.submit("))
 
     def focus(self, *, timeout: float | None = None) -> None:
         """Click a textbox that is not focused. Any other control must be reached by keyboard."""

@@ -14,6 +14,7 @@ from weakref import WeakSet
 from twinstrument.testing._engine import report
 from twinstrument.testing._engine.crashes import Crashes
 from twinstrument.testing._engine.errors import Never, NotYet
+from twinstrument.testing._engine.outputs import Outputs
 from twinstrument.testing._engine.queries import Query
 from twinstrument.testing._engine.secrets import HIDDEN, Secrets
 from twinstrument.testing._engine.session import Input, Session
@@ -74,9 +75,10 @@ class Driver:
         self._gave_up_on: Input | None = None
         self._watching = False
         self.session = start(
-            on_frame=self._take, cells=trace is not None, record=False, control=True
+            on_frame=self._take, cells=trace is not None, record=False, echo=True, control=True
         )
         self.settling, self.crashes = Settling(self.session), Crashes(self.session)
+        self.outputs = Outputs(self.session, self.settling, self.secrets)
         _drivers.add(self)
 
     @property
@@ -144,7 +146,9 @@ class Driver:
                 self._gave_up_on = self.session.last_input
                 if self.trace and step:
                     self.trace.end(step, self.session.screen(), headline)
-                text = report.report(self.session, headline, query, self.crashes.all())
+                text = report.report(
+                    self.session, headline, query, self.crashes.all(), task.printed()
+                )
                 if self.trace_file and not self.runner.reports_traces:
                     text += f"\n\nTrace: {self.trace_file}"
                 raise AssertionError(self.secrets.hidden_in(text)) from None
@@ -162,6 +166,8 @@ class Driver:
         if focused is not None and focused.masked:
             self.secrets.add(focused.id, text)
             return HIDDEN
+        if self.session.process.line_buffered and not self.session.process.echoes:
+            self.secrets.add(f"unechoed {self.session.output_length}", text)
         if focused is None and not (is_key and self.settling.has_tree):
             return HIDDEN  # it may be `getpass` that reads it
         return quoted(text)
@@ -173,6 +179,8 @@ class Driver:
 
     def write_trace(self) -> None:
         if self.trace and self.trace_file:
+            with self.session.lock:
+                self.outputs.flush_to_trace()
             self.trace.write(self.trace_file, self.secrets.pattern())
 
     def _take(self, frame: PairedFrame) -> None:

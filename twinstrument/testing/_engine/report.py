@@ -46,7 +46,13 @@ def statuses(session: Session, topic: str) -> list[str]:
     return [printable(text) for text in session.control.statuses(topic)]
 
 
-def report(session: Session, headline: str, query: Query | None, crashes: Sequence[Crash]) -> str:
+def report(
+    session: Session,
+    headline: str,
+    query: Query | None,
+    crashes: Sequence[Crash],
+    printed: dict[str, str],
+) -> str:
     tree = session.last.tree if session.frames else None
     nodes = listing(tree).splitlines() if tree else []
     if len(nodes) > _MOST_TREE_LINES:
@@ -59,6 +65,7 @@ def report(session: Session, headline: str, query: Query | None, crashes: Sequen
         "Bad annotations": "\n".join(statuses(session, "annotation")),
         "Not instrumented": "\n".join(statuses(session, "uninstrumented")),
         "Items left out": "\n".join(statuses(session, "items")),
+        **printed,
         "Screen": framed(session.screen()),
         "Tree": "\n".join(nodes) or "(no nodes)",
     }

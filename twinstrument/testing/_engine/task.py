@@ -49,6 +49,8 @@ class Task:
         self.minds_crashes = True  # off in a step that expects one
         self.claims_exit = False  # the step judges the status of a crash that ends the app
         self.relied_on_a_guess = False
+        # What a report shows of the output: by default, that of the last command.
+        self.printed: Callable[[], dict[str, str]] = driver.outputs.section
         self.restart_timer()
 
     def restart_timer(self) -> None:
@@ -77,6 +79,8 @@ class Task:
     def is_settled(self, *, for_input: bool = False, in_chord: bool = False) -> bool:
         is_settled = self._settling.is_settled(for_input=for_input, in_chord=in_chord)
         self.relied_on_a_guess |= is_settled and self._settling.is_guess
+        if is_settled:
+            self.driver.outputs.on_settled()
         return is_settled
 
     def require_settled(self, *, for_input: bool = False, in_chord: bool = False) -> None:

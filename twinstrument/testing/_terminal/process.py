@@ -108,6 +108,11 @@ class PtyProcess:
         """Whether the terminal, and not the process, edits the input."""
         return bool(termios.tcgetattr(self._slave)[_LOCAL_FLAGS] & termios.ICANON)
 
+    @property
+    def echoes(self) -> bool:
+        """Whether the terminal itself shows what is typed."""
+        return bool(termios.tcgetattr(self._slave)[_LOCAL_FLAGS] & termios.ECHO)
+
     def foreground(self) -> readers.Foreground:
         """Tell what the processes that own the terminal are doing."""
         return readers.foreground(self.pid, os.tcgetpgrp(self._master), self._device)

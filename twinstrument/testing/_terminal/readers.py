@@ -65,6 +65,14 @@ def foreground(leader: int, group: int, device: int) -> Foreground:
     return Foreground(readers, any(_is_in(each, group, b"RD") for _, each in threads), is_known)
 
 
+def program(pid: int) -> str:
+    """Return the name that a process was started by, or nothing once it has gone."""
+    try:
+        return os.fsdecode(_read(f"{PROC}/{pid}/comm").strip())
+    except OSError:
+        return ""
+
+
 def _threads(pid: int) -> Iterator[tuple[int, str]]:
     with suppress(OSError):
         for name in os.listdir(f"{PROC}/{pid}/task"):

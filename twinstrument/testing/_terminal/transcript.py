@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from pyghostty import Terminal, lib
@@ -18,6 +18,7 @@ _ALTERNATE_SCREEN, _BRACKETED_PASTE = {b"47", b"1047", b"1049"}, 2004
 _MODES = rb"\[\?(?P<modes>(?:\d+;)*(?:47|104[79]|2004)(?:;\d+)*)[hl]"
 _SEQUENCE = re.compile(rb"\x1b(?:%s|\[\??(?P<erase>[023]?)J|c)" % _MODES)
 _LONGEST_SEQUENCE = 64
+_PAGE_BYTES = 1 << 20
 
 
 class Position(NamedTuple):
@@ -80,6 +81,12 @@ class Transcript:
     def read_lines(self, start: Position | None, end: Position | None) -> str:
         """Like `read`, but stop before the line that `end` is on."""
         return self._slice(start, end, whole_line=True)
+
+    def pages(self) -> Iterator[str]:
+        """Yield the text in overlapping pieces, for a search that copies what it is given."""
+        live = self._live()
+        for start in range(0, len(self._final) + len(live), _PAGE_BYTES):
+            yield self._text(start, start + _PAGE_BYTES + _SLICE_BYTES, live)
 
     def line_before(self, end: Position) -> str:
         """Return the start of the line that `end` is on, as far as `end`."""

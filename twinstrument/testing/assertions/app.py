@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+from functools import partial
+
 from twinstrument.testing._engine import report
 from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.queries import call
@@ -9,23 +12,33 @@ from twinstrument.testing._protocol.texts import (
     TextMatch,
     checked_text,
     contains,
+    matches,
 )
 from twinstrument.testing._terminal.emulator import Screen
 from twinstrument.testing.assertions.base import Assertions, Timeout
 
 __tracebackhide__ = True
 
+_SCROLLED_AWAY = (
+    "It was printed, and has scrolled away or been cleared or covered. Look in app.transcript, or "
+    "in the output that app.submit() returns."
+)
+
 
 class AppAssertions(Assertions):
     """Returned by `expect(app)`. Each retries until its timeout, in milliseconds."""
 
-    def to_contain_text(self, text: TextMatch, *, timeout: Timeout = None) -> None:
-        """Look for text on the screen. This needs no tree."""
-        self._screen(True, text, timeout)
+    def to_contain_text(
+        self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
+    ) -> None:
+        """Look for text on the screen, with wrapped rows joined. This needs no tree."""
+        self._screen(True, text, ignore_case, timeout)
 
-    def not_to_contain_text(self, text: TextMatch, *, timeout: Timeout = None) -> None:
+    def not_to_contain_text(
+        self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
+    ) -> None:
         """The settled screen lacks this text."""
-        self._screen(False, text, timeout)
+        self._screen(False, text, ignore_case, timeout)
 
     def to_exit(self, status: int = 0, *, timeout: Timeout = None) -> None:
         """Wait for this exit status. Death by a signal is minus its number."""
@@ -76,10 +89,22 @@ class AppAssertions(Assertions):
             if task.driver.crashes.ended_the_app():
                 raise Never(report.ending(task.session.exit_status or 0))
 
-    def _screen(self, wanted: bool, text: TextMatch, timeout: Timeout) -> None:
+    def _screen(self, wanted: bool, text: TextMatch, ignore_case: bool, timeout: Timeout) -> None:
+        label = call("to_contain_text", checked_text(text), ignore_case=ignore_case or None)
+        if ignore_case and isinstance(text, re.Pattern):
+            text = re.compile(text.pattern, text.flags | re.IGNORECASE)
+        is_in = partial(matches if ignore_case else contains, text)
+
         def check(screen: Screen) -> None:
-            if contains(text, screen.text) != wanted:
+            if (is_in(screen.text) or is_in(screen.unwrapped)) != wanted:
                 raise NotYet(f"it is {'not ' if wanted else ''}on the screen")
 
-        with self._task(wanted, call("to_contain_text", checked_text(text)), timeout) as task:
-            task.until_screen(check, is_negative=not wanted)
+        with self._task(wanted, label, timeout) as task:
+            try:
+                task.until_screen(check, is_negative=not wanted)
+            except (NotYet, Never) as error:
+                screen, transcript = task.session.screen(), task.session.emulator.transcript
+                is_on_screen = is_in(screen.text) or is_in(screen.unwrapped)
+                if wanted and not is_on_screen and any(map(is_in, transcript.pages())):
+                    raise type(error)(f"{error}\n{_SCROLLED_AWAY}") from None
+                raise

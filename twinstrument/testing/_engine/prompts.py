@@ -1,0 +1,199 @@
+"""Enter a command or an answer at the prompt that the app shows now."""
+
+from __future__ import annotations
+
+from twinstrument import roles
+from twinstrument.testing._engine import actions, filling
+from twinstrument.testing._engine.errors import Never, NotYet
+from twinstrument.testing._engine.outputs import Command
+from twinstrument.testing._engine.queries import Query
+from twinstrument.testing._engine.secrets import HIDDEN
+from twinstrument.testing._engine.selectors import by_role
+from twinstrument.testing._engine.task import Task
+from twinstrument.testing._outline.lines import describe
+from twinstrument.testing._protocol.texts import TextMatch, matches, quoted
+from twinstrument.testing._protocol.tree import Node
+from twinstrument.testing._terminal.capture import Capture
+from twinstrument.testing._terminal.keys import parse_keys
+
+__tracebackhide__ = True
+
+_LONGEST_LINE_BYTES = 4095  # Linux's terminal drops the rest of a line that it edits itself
+_CHOICES = roles.PRESSABLE | roles.COLLECTIONS
+_ONE_KEY_WORDS = ("yes", "no")
+_LONGEST_QUESTION = 200
+
+
+def check_text(text: object) -> None:
+    if not isinstance(text, str):
+        raise TypeError(f"give the text as a str, not {type(text).__name__}")
+
+
+def wait_for_prompt(task: Task, question: TextMatch | None = None) -> None:
+    def asks() -> None:
+        task.require_settled(for_input=True)
+        if task.session.exit_status is not None:
+            raise NotYet("there is nothing to send input to")
+        if task.driver.outputs.shows_progress_bar():
+            raise NotYet("the app shows a progress bar, and no prompt")
+        if question is not None:
+            asked = _questions(task)
+            if not any(matches(question, each) for each in asked):
+                shown = next(filter(str.strip, asked), "")[-_LONGEST_QUESTION:]
+                raise NotYet(f"the app is asking {quoted(shown.strip())}")
+
+    task.until(asks)
+
+
+def _focused(task: Task) -> Node | None:
+    return task.session.last.tree.focused if task.driver.settling.has_tree else None
+
+
+def _questions(task: Task) -> list[str]:
+    """Return the focused field's name, and the cursor's line without what was answered on it."""
+    transcript, last = task.session.emulator.transcript, task.driver.outputs.last
+    names = []
+    if (node := _focused(task)) is not None:
+        around = [node, *node.ancestors()]
+        names = [each.name for each in around if each is node or each.role in roles.COLLECTIONS]
+        if node.role == "textbox" and node.name:
+            return names
+    if transcript.is_covered:
+        screen = task.session.screen()
+        return [*names[::-1], *screen.text.split("\n")[screen.cursor[0] :][:1]]
+    cursor = transcript.cursor()
+    line = transcript.line_before(cursor)
+    if transcript.editor_start is not None:  # an editor breaks a long prompt into rows itself
+        drawn = transcript.read(transcript.editor_start, cursor)
+        return [*names[::-1], drawn or line, drawn.replace("\n", "")]
+    return [*names[::-1], last.capture.without_question(line, cursor) if last else line]
+
+
+def submit(task: Task, text: str, opening: str) -> Command:
+    """Type at a prompt that is waiting. `opening` is the call as far as the text."""
+    entry = _Entry(task, text)
+    capture = entry.send()
+    command = Command(f"{opening}{entry.shown})", capture, entry.is_in_pager)
+    task.driver.note(command.label)
+    if task.driver.trace:
+        command.step = task.driver.trace.steps[-1]
+    task.driver.outputs.add(command)
+    return command
+
+
+class _Entry:
+    """Some prompts take one key and no Enter, which would then answer the next question."""
+
+    def __init__(self, task: Task, text: str) -> None:
+        self._task, self._session, self._text = task, task.session, text
+        self._transcript = task.session.emulator.transcript
+        self._field = _focused(task)
+        self._prompt = self._transcript.line_before(self._transcript.cursor())
+        self._screen = task.session.screen()
+        self.is_in_pager = task.driver.outputs.is_in_pager()
+        self.shown = HIDDEN
+
+    def send(self) -> Capture:
+        text, field = self._text, self._field
+        if field is not None or not text:
+            self.shown = self._task.driver.redact_typed_text(text) if text else quoted(text)
+        if not text:
+            return self._enter(is_echoed=self._session.process.echoes)
+        if field is None and self._session.process.line_buffered:
+            return self._send_line()
+        if field is not None and field.role in _CHOICES:
+            raise Never(
+                f"the focus is on {describe(field)}, which takes no text; choose with "
+                '.press_until_selected("ArrowDown"), and then give "" as the text'
+            )
+        if field is not None and field.role == "textbox" and field.value:
+            query = Query().then(by_role("textbox", None, False, False, {"focused": True}))
+            filling.fill(self._task, query, "")
+        if not text.isprintable():
+            self._paste()
+        elif (capture := self._type()) is not None:
+            return capture
+        self._task.wait_until_ready()
+        is_echoed = self._session.screen() != self._screen
+        if field is None:
+            self._judge_secrecy()
+        return self._enter(is_echoed=is_echoed)
+
+    def _send_line(self) -> Capture:
+        """The terminal edits the line, as for `input()` and `getpass`."""
+        is_echoed = self._session.process.echoes
+        if "\n" in self._text or "\r" in self._text:
+            raise Never("this prompt reads one line, and a line break would submit it")
+        if len(self._text.encode()) > _LONGEST_LINE_BYTES:
+            raise Never(f"the terminal takes {_LONGEST_LINE_BYTES} bytes in a line at this prompt")
+        self.shown = quoted(self._text) if is_echoed else HIDDEN
+        actions.type_text(self._task, self._text)
+        return self._enter(is_echoed=is_echoed)
+
+    def _paste(self) -> None:
+        if self._transcript.editor_start is None:
+            raise Never("this prompt would take a line break or a tab for a key; use type()")
+        actions.paste(self._task, self._text)
+
+    def _type(self) -> Capture | None:
+        """Return the output if the text ended the prompt by itself."""
+        first, rest = self._text[0], self._text[1:]
+        if (capture := self._try(first, is_first=True)) is None:
+            return self._try(rest, is_first=False) if rest else None
+        if rest and self._text.casefold() not in _ONE_KEY_WORDS:
+            capture.discard()
+            raise Never("the prompt took the first character for the whole answer")
+        self.shown = quoted(self._text) if self._field is None else self.shown
+        return capture
+
+    def _try(self, text: str, *, is_first: bool) -> Capture | None:
+        task, session, transcript = self._task, self._session, self._transcript
+        capture = self._capture(is_echoed=not is_first, key=text)
+        editor, cursor = transcript.editor_start, transcript.cursor()
+
+        def has_ended() -> bool:
+            # The command may run for long, so this is not left until the app has settled.
+            if capture.is_accepted or (editor is None and session.process.line_buffered):
+                return True
+            task.require_settled(for_input=True)
+            if capture.is_accepted or session.exit_status is not None:
+                return True
+            if session.process.line_buffered or transcript.is_covered != capture.began_covered:
+                return True
+            if (field := self._field) is not None:
+                now = _focused(task)
+                return now is None or (now.id != field.id and now.role not in _CHOICES)
+            return editor is None and is_first and "\n" in transcript.read(cursor).rstrip()
+
+        try:
+            actions.type_text(task, text)
+            if task.until(has_ended):
+                return capture
+        except BaseException:
+            capture.discard()
+            raise
+        capture.discard()
+        return None
+
+    def _judge_secrecy(self) -> None:
+        """With no tree to say so, text is a secret if the program did not show it."""
+        before, after, text = (
+            "".join(each.split())
+            for each in (self._screen.text, self._session.screen().text, self._text)
+        )
+        if after.count(text[-_LONGEST_QUESTION:]) > before.count(text[-_LONGEST_QUESTION:]):
+            self.shown = quoted(self._text)
+        else:
+            self._task.driver.secrets.add("", self._text)
+
+    def _enter(self, *, is_echoed: bool) -> Capture:
+        self._task.wait_until_ready()
+        capture = self._capture(is_echoed=is_echoed)
+        actions.press(self._task, parse_keys("Enter"), force=True)
+        return capture
+
+    def _capture(self, *, is_echoed: bool, key: str = "") -> Capture:
+        has_tree = self._task.driver.settling.has_tree
+        return Capture(
+            self._transcript, self._prompt, is_echoed=is_echoed, key=key, is_framework=has_tree
+        )

@@ -1,0 +1,117 @@
+"""Assertions on what an app printed."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from itertools import zip_longest
+
+from twinstrument.testing._engine import report
+from twinstrument.testing._engine.errors import Never
+from twinstrument.testing._engine.queries import call
+from twinstrument.testing._engine.task import Task
+from twinstrument.testing._protocol.texts import TextMatch, checked_text, quoted
+from twinstrument.testing.assertions.base import Timeout
+from twinstrument.testing.output import Output
+
+__tracebackhide__ = True
+
+_LONGEST_QUOTE = 200
+
+
+class OutputAssertions:
+    """Returned by `expect(output)`. Line breaks and inner spaces count."""
+
+    def __init__(self, output: Output) -> None:
+        self._output = output
+
+    def to_contain_text(
+        self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
+    ) -> None:
+        """Pass as soon as the text has been printed, even while the command is running."""
+        with self._task("to_contain_text", text, ignore_case, timeout) as task:
+            self._output._search(task, _finder(text, ignore_case))
+
+    def not_to_contain_text(
+        self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
+    ) -> None:
+        """Wait for the end of the output, and pass if none of it has the text."""
+        is_in = _finder(text, ignore_case)
+        with self._task("not_to_contain_text", text, ignore_case, timeout) as task:
+            # prompt_toolkit breaks what is typed into rows itself, so the terminal sees no wrap.
+            full_row = re.compile(rf"(?m)^(.{{{task.session.screen().columns}}})\n")
+            self._output._require_absent(
+                task,
+                lambda printed: (
+                    is_in(printed)
+                    or (self._output._command is None and is_in(full_row.sub(r"\1", printed)))
+                ),
+            )
+
+    def to_have_text(
+        self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
+    ) -> None:
+        """Wait for the end of the output, and compare all of it, but for blanks at its ends."""
+        with self._task("to_have_text", text, ignore_case, timeout) as task:
+            if difference := _difference(task, text, self._output._whole(task), ignore_case):
+                raise Never(difference)
+
+    def not_to_have_text(
+        self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
+    ) -> None:
+        """Wait for the end of the output, and pass if it differs."""
+        with self._task("not_to_have_text", text, ignore_case, timeout) as task:
+            if not _difference(task, text, self._output._whole(task), ignore_case):
+                raise Never("that is the output")
+            if task.driver.crashes.ended_the_app():
+                raise Never(report.ending(task.session.exit_status or 0))
+
+    def _task(
+        self, matcher: str, text: TextMatch, ignore_case: bool, timeout: Timeout
+    ) -> AbstractContextManager[Task]:
+        written = call(matcher, checked_text(text), ignore_case=ignore_case or None)
+        return self._output._driver.task(
+            "assertion", f"expect({self._output!r}).{written}", timeout
+        )
+
+
+def _canonical(text: str, ignore_case: bool) -> str:
+    return unicodedata.normalize("NFC", text.casefold() if ignore_case else text)
+
+
+def _finder(wanted: TextMatch, ignore_case: bool) -> Callable[[str], bool]:
+    if isinstance(wanted, re.Pattern):
+        pattern = re.compile(wanted.pattern, wanted.flags | re.IGNORECASE * ignore_case)
+        return lambda printed: pattern.search(printed) is not None
+    # The last line has ended too, and a prompt's last blank is cut like any other.
+    text = _canonical(wanted, ignore_case)
+    last = text.rstrip()
+
+    def is_in(printed: str) -> bool:
+        printed = _canonical(printed, ignore_case)
+        return text in printed or bool(last and printed.endswith(last))
+
+    return is_in
+
+
+def _difference(task: Task, wanted: TextMatch, printed: str, ignore_case: bool) -> str | None:
+    if isinstance(wanted, re.Pattern):
+        return None if _finder(wanted, ignore_case)(printed) else "the output does not match"
+    wanted, printed = wanted.strip(), printed.strip()
+    if _canonical(wanted, ignore_case) == _canonical(printed, ignore_case):
+        return None
+
+    def shown(line: str | None) -> str:
+        if line is None:
+            return "the end"
+        return quoted(task.driver.secrets.hidden_in(line)[:_LONGEST_QUOTE])
+
+    pairs = enumerate(zip_longest(wanted.split("\n"), printed.split("\n")), 1)
+    return next(
+        f"line {number} is {shown(actual)}, not {shown(line)}"
+        for number, (line, actual) in pairs
+        if None in (line, actual)
+        or _canonical(line, ignore_case) != _canonical(actual, ignore_case)
+    )

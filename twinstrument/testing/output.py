@@ -1,0 +1,116 @@
+"""Text that an app printed, as a test sees it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from twinstrument.testing._engine import report
+from twinstrument.testing._engine.errors import Never, NotYet
+from twinstrument.testing._terminal.transcript import LIMIT_BYTES
+
+if TYPE_CHECKING:
+    from twinstrument.testing._engine.driver import Driver
+    from twinstrument.testing._engine.outputs import Command
+    from twinstrument.testing._engine.task import Task
+
+__tracebackhide__ = True
+
+_REST_PER_SEARCH = 4  # searching a flood anew after each read would take quadratic time
+
+
+class Output:
+    """What one command printed, from `submit` or `answer`; or all of it, from `app.transcript`.
+
+    It is text as the terminal rendered it: wraps joined, with no escapes and no trailing blanks.
+    """
+
+    def __init__(self, driver: Driver, command: Command | None = None) -> None:
+        self._driver, self._command = driver, command
+
+    def __repr__(self) -> str:
+        return self._command.label if self._command else "app.transcript"
+
+    def text(self, *, timeout: float | None = None) -> str:
+        """Return the whole text, once the app waits for input again or has exited."""
+        with self._driver.task("", f"{self!r}.text()", timeout) as task:
+            return self._whole(task)
+
+    def _whole(self, task: Task) -> str:
+        self._describe(task)
+        task.until(lambda: self._require_end(task))
+        self._require_complete()
+        return self._so_far()
+
+    def _search(self, task: Task, is_in: Callable[[str], bool]) -> None:
+        """Wait until some text has been printed."""
+        self._describe(task)
+        searched, resting_until = None, 0.0
+
+        def attempt() -> None:
+            nonlocal searched, resting_until
+            try:
+                self._require_end(task)
+                waiting = None
+            except NotYet as not_yet:
+                waiting = not_yet
+            state, started = (task.session.output_length, waiting is None), time.monotonic()
+            if state != searched and (waiting is None or started >= resting_until):
+                if is_in(self._so_far()):
+                    return
+                searched, now = state, time.monotonic()
+                resting_until = now + (now - started) * _REST_PER_SEARCH
+            if waiting is not None:
+                raise NotYet(f"it has not been printed, and {waiting}")
+            self._require_complete()
+            if self._command is None:
+                raise NotYet("it has not been printed")
+            raise Never("the output has ended without it")
+
+        task.until(attempt)
+
+    def _require_absent(self, task: Task, is_in: Callable[[str], bool]) -> None:
+        self._describe(task)
+        task.until(lambda: self._require_end(task))
+        if is_in(self._so_far()):
+            raise Never("it was printed")
+        self._require_complete()
+        if self._command and is_in(doubt := self._command.capture.before_prompt) and doubt:
+            raise Never("it is on the next prompt's line, and may be output with no line break")
+        if self._driver.crashes.ended_the_app():
+            raise Never(report.ending(task.session.exit_status or 0))
+
+    def _so_far(self) -> str:
+        if self._command is not None:
+            return self._command.capture.text()
+        return self._driver.session.emulator.transcript.read().rstrip()
+
+    def _require_end(self, task: Task) -> None:
+        command, outputs = self._command, self._driver.outputs
+        if command is None or not command.capture.has_ended:
+            task.require_settled()
+        if command is not None and command.capture.has_ended:
+            task.relied_on_a_guess |= command.ended_by_guess
+        elif task.session.exit_status is None and outputs.shows_progress_bar():
+            raise NotYet("the app still shows a progress bar")
+        elif command is not None:
+            raise NotYet("a pager, an editor or a full-screen app is open; leave it first")
+
+    def _require_complete(self) -> None:
+        if self._command is not None:
+            is_complete = self._command.capture.is_complete
+        else:
+            is_complete = self._driver.session.emulator.transcript.is_complete_from(None)
+        if not is_complete:
+            raise Never(
+                f"that is not known, as some text is past the limit of {LIMIT_BYTES >> 20} MiB"
+            )
+
+    def _describe(self, task: Task) -> None:
+        """Have a failure's report show this text."""
+        outputs = self._driver.outputs
+        if self._command is not None:
+            task.printed = lambda: outputs.section(self._command)
+        else:
+            task.printed = lambda: {"Transcript": outputs.excerpt(self._so_far())}
