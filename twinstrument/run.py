@@ -45,6 +45,8 @@ def main() -> None:
         _instrument(frameworks, app.folder)
     if app.folder is not None:
         sys.path.insert(0, app.folder)
+    if (world := sys.modules.get("twinstrument.world")) is not None:
+        world.run_setup()
     try:
         _execute(app)
     except SystemExit as exit_:
@@ -111,9 +113,14 @@ def _instrument(frameworks: list[str], app_folder: str | None) -> None:
     if os.name != "posix":
         print("twinstrument: Windows is not supported; the app runs untouched", file=sys.stderr)
     before = set(sys.modules)
+    from twinstrument import control
     from twinstrument.loader.startup import start
 
     start(frameworks, app_folder)
+    if control.channel is not None:
+        from twinstrument import world
+
+        world.set_now()
     if app_folder is None or os.path.realpath(app_folder) in map(os.path.realpath, sys.path):
         return
     # An app's own `queue.py` or `secrets.py` must win over the module that we imported for

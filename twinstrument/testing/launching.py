@@ -17,6 +17,7 @@ from pathlib import Path
 
 from twinstrument.catalog.settings import TARGETS_VARIABLE, target_folders
 from twinstrument.errors import Refusal
+from twinstrument.testing._engine import report, world
 from twinstrument.testing._engine.driver import Driver, Runner
 from twinstrument.testing._engine.session import Session
 from twinstrument.testing._terminal.environment import StrPath, launcher
@@ -41,6 +42,8 @@ def launch(
     timeout: float = 5000,
     trace: StrPath | None = None,
     search: Sequence[StrPath] = (),
+    setup: world.Setup | None = None,
+    now: world.Now | None = None,
 ) -> App:
     """Run an app in a pseudo-terminal, and return once it is up. Close it, or use `with`.
 
@@ -54,6 +57,8 @@ def launch(
     timeout: of each action and assertion, in milliseconds.
     trace: an HTML file to write when the app is closed.
     search: where to look for the script or module, after `cwd` and before our own directory.
+    setup: Python source, or a Path, that runs in the app before its first line.
+    now: the date and time at which the app starts; without a zone, in the app's own.
     """
     return launch_for(Runner(), **locals())
 
@@ -72,6 +77,8 @@ def launch_for(
     timeout: float,
     trace: StrPath | None,
     search: Sequence[StrPath],
+    setup: world.Setup | None,
+    now: world.Now | None,
 ) -> App:
     """`launch`, on behalf of a test runner."""
     size, arguments = checked_size(size), _arguments(command)
@@ -90,6 +97,7 @@ def launch_for(
         if targets := target_folders(*folders):
             variables[TARGETS_VARIABLE] = os.pathsep.join(map(str, targets))
     variables |= {name: None if v is None else str(v) for name, v in (env or {}).items()}
+    variables |= world.variables(setup, now, folders)
     arguments = _located(arguments, folders, variables)
 
     start = partial(
@@ -103,6 +111,8 @@ def launch_for(
     atexit.register(_discard, weakref.ref(driver))  # the session's threads keep a live one alive
     try:
         driver.wait_for_start()
+        if failures := report.statuses(driver.session, "world"):
+            raise RuntimeError(failures[0].rstrip())
     except BaseException:
         driver.session.close()
         raise

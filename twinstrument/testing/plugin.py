@@ -16,6 +16,7 @@ import pytest
 if TYPE_CHECKING:
     from types import EllipsisType
 
+    from twinstrument.testing._engine.world import Now, Setup
     from twinstrument.testing._terminal.environment import StrPath
     from twinstrument.testing.app import App
     from twinstrument.testing.launching import Command
@@ -77,6 +78,8 @@ class Terminal:
         timeout: float | None = None,
         trace: StrPath | EllipsisType | None = ...,
         search: Sequence[StrPath] | None = None,
+        setup: Setup | None = None,
+        now: Now | None = None,
     ) -> App:
         """Like `twinstrument.testing.launch`, with defaults from pytest.
 
@@ -114,6 +117,8 @@ class Terminal:
             timeout=config.getoption("terminal_timeout") if timeout is None else timeout,
             trace=trace,
             search=[test_folder, config.rootpath] if search is None else search,
+            setup=setup,
+            now=now,
         )
         self._apps.append(app)
         if trace is not None:
