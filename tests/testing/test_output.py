@@ -146,7 +146,7 @@ def test_an_output_is_what_that_command_printed(terminal, fails, probe):
 
 def test_patch_stdout_redraws_are_no_prompts(terminal):
     app = launch(terminal, REPL, "patched")
-    for number in range(1):
+    for number in range(3):
         assert app.submit(f"print({number}); print('b')").text() == f"{number}\nb"
     late = app.submit("threading.Thread(target=lambda: (gate(), print('ti' + 'ck'))).start()")
     field = app.get_by_role("textbox")

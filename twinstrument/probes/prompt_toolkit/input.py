@@ -10,6 +10,7 @@ from typing import Any
 
 from twinstrument import control
 from twinstrument.probes import crashes, outlet, settling
+from twinstrument.probes.prompt_toolkit.printing import Printing
 from twinstrument.probes.settling import Pending
 
 _JOBS_MODULE = "prompt_toolkit.buffer"  # completers, validators, suggestions and the history
@@ -23,6 +24,7 @@ class _Reader(settling.Reader):
         self.jobs: list[asyncio.Task[Any]] = []
         self.escape_timer: asyncio.Task[Any] | None = None
         self.skips_timers = False
+        self._printing = Printing()
         self.look: asyncio.TimerHandle | None = None
 
     def sleeps_in(self, selector: selectors.BaseSelector) -> bool:
@@ -40,6 +42,8 @@ class _Reader(settling.Reader):
         self.jobs = [job for job in self.jobs if not job.done()]
         in_terminal = app._running_in_terminal_f
         if self.jobs or (in_terminal is not None and not in_terminal.done()):
+            return Pending.WORK
+        if self._printing.is_pending(app):
             return Pending.WORK
         if self._chord_timer() is not None:
             return Pending.CHORD
