@@ -7,7 +7,7 @@ ACTIONLINT ?= $(shell command -v actionlint || echo .cache/actionlint/bin/action
 # One cache for the checkout, so that these targets leave the user's own alone.
 export TWINSTRUMENT_CACHE_DIR ?= $(CURDIR)/.cache/twinstrument
 
-.PHONY: setup dist demo test coverage lint matrix matrix-all registry apps bench test-browser test-certify
+.PHONY: soak setup dist demo test coverage lint matrix matrix-all registry apps bench test-browser test-certify
 
 setup: $(READY)
 
@@ -67,6 +67,9 @@ registry: setup
 
 apps: setup
 	$(BIN)/pytest -n auto tests/apps $(ARGS)
+
+soak: setup
+	$(BIN)/python -m tools.soak $(ARGS)
 
 bench: setup
 	$(BIN)/python -m tools.benchmarks $(ARGS)

@@ -1,6 +1,7 @@
 """Settings for every test, and the version marker."""
 
 import os
+from contextlib import contextmanager
 
 import pytest
 
@@ -18,3 +19,15 @@ def pytest_runtest_setup(item):
             copy = importable_copy(wanted.distribution)
             if copy is None or not wanted.admits(copy.version):
                 pytest.skip(f"needs {wanted}")
+
+
+@pytest.fixture
+def fails():
+    @contextmanager
+    def fails(*fragments):
+        with pytest.raises(AssertionError) as failure:
+            yield
+        for fragment in fragments:
+            assert fragment in str(failure.value)
+
+    return fails

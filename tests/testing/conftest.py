@@ -1,4 +1,3 @@
-from contextlib import contextmanager
 from textwrap import dedent
 
 import pytest
@@ -25,15 +24,3 @@ loop.run()
 def form(terminal):
     """Launch an urwid app whose source sets `rows`, or `body`."""
     return lambda source, **options: start(terminal, URWID % dedent(source), **options)
-
-
-@pytest.fixture
-def fails():
-    @contextmanager
-    def fails(*fragments):
-        with pytest.raises(AssertionError) as failure:
-            yield
-        for fragment in fragments:
-            assert fragment in str(failure.value)
-
-    return fails

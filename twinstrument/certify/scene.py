@@ -1,4 +1,4 @@
-"""What a framework's oracle package supplies for the byte-parity check."""
+"""What a framework's oracle package supplies for the checks that run in a terminal."""
 
 from __future__ import annotations
 
@@ -23,3 +23,12 @@ class ParityScene(NamedTuple):
     steps: Sequence[Exchange]
     arguments: Sequence[str] = ()
     environment: Mapping[str, str] = {}
+
+
+class SettlingScene(NamedTuple):
+    """A script whose handlers add a word and a space to the file `log`, after they have waited."""
+
+    script: Path
+    arguments: Sequence[str]
+    keys: Sequence[tuple[str, str | None]]  # each with its word; None if releases differ on it
+    crashing_key: str = ""

@@ -10,9 +10,12 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Mapping
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from twinstrument.build.fitting import fitting_targets
+from twinstrument.catalog.distributions import distribution_named
 from twinstrument.catalog.targets import Target
 from twinstrument.certify.candidates import Candidate
 from twinstrument.certify.errors import Failed, Inconclusive
@@ -48,17 +51,27 @@ def certify(candidate: Candidate, scratch: Path, progress: Progress) -> Target:
 
 def run_oracles(name: str, environment: Mapping[str, str], progress: Progress) -> tuple[str, ...]:
     """Examine the copy that `environment` leads to. Return the oracles' names, or raise Failed."""
-    from twinstrument.certify.parity import check_parity  # needs a POSIX terminal
+    # These need a POSIX terminal.
+    from twinstrument.certify.parity import check_parity
+    from twinstrument.certify.settling import check_settling
 
-    passed, scene = _examine(name, environment, progress)
-    try:
-        check_parity(name, scene, environment)
-    except Inconclusive:
-        raise
-    except Refusal as refusal:
-        raise Failed(f"the parity oracle failed: {refusal}") from None
-    progress("parity passed")
-    return (*passed, "parity")
+    passed, parity_scene = _examine(name, environment, progress)
+    oracles = import_module(f"twinstrument.certify.oracles.{distribution_named(name).framework}")
+    checks = {
+        "parity": [partial(check_parity, name, parity_scene)],
+        "settling": [partial(check_settling, scene) for scene in oracles.settling_scenes(name)],
+    }
+    for oracle in filter(checks.get, checks):
+        try:
+            for check in checks[oracle]:
+                check(environment)
+        except Inconclusive:
+            raise
+        except Refusal as refusal:
+            raise Failed(f"the {oracle} oracle failed: {refusal}") from None
+        passed.append(oracle)
+        progress(f"{oracle} passed")
+    return tuple(passed)
 
 
 def _examine(

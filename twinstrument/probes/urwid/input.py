@@ -23,6 +23,7 @@ class _Reader(settling.Reader):
         self._screen = weakref.ref(screen)
         self._wait_name = wait_name  # of the screen's wait for the rest of an escape sequence
         self._own_wait: object = None
+        self.skips_wait = False
         self.main_loop: weakref.ref[Any] | None = None
         self.may_select = True
         self.selects = False  # its loop has been seen to sleep in a selector
@@ -51,13 +52,13 @@ class _Reader(settling.Reader):
         return Pending.NOTHING
 
     def skip_wait(self) -> None:
-        screen = self._screen()
+        screen, self.skips_wait = self._screen(), True
         if not isinstance(wait := getattr(screen, self._wait_name), _NoWait):
             self._own_wait = wait
             setattr(screen, self._wait_name, _NoWait())
 
     def restore_wait(self) -> None:
-        screen = self._screen()
+        screen, self.skips_wait = self._screen(), False
         if isinstance(getattr(screen, self._wait_name, None), _NoWait):
             setattr(screen, self._wait_name, self._own_wait)
 
@@ -145,6 +146,8 @@ def begin_get_input(screen: Any) -> None:
     """A loop that asks for keys is done with the last ones, even if it will not wait for more."""
     if reader := _reader(screen):
         reader.in_get_input = True
+        if reader.skips_wait:  # a main loop sets all of a screen's timeouts anew for each call
+            reader.skip_wait()
         settling.at_rest(reader)
 
 

@@ -12,6 +12,7 @@ from twinstrument.testing._engine.session import Session
 from twinstrument.testing._terminal.readers import Foreground, Reader
 
 QUIET_SECONDS = 0.5
+_SILENT_PROMPT_SECONDS = 3.0  # where nothing but silence suggests that a question was asked
 _BUSY_THREAD_SECONDS = 0.1  # a thread that never rests must not hold a test up for ever
 _ESCAPE_SECONDS = 1.7  # longer than a program without a probe takes to tell Escape from a sequence
 _ESCAPE = b"\x1b"
@@ -59,7 +60,7 @@ class Settling:
         loop = control.loop
         if has_unread_input or control.sync != sync:  # the terminal may just have answered a query
             return self._not("the app has not read the last input")
-        is_fresh = loop.sync == control.sync or (control.was_busy and not loop.wakes)
+        is_fresh = control.is_fresh
         if loop.state in ("settled", "chord") and is_fresh:
             if loop.state == "chord" and not in_chord:
                 if self._expired_at != control.sync:
@@ -103,7 +104,7 @@ class Settling:
         elif readers:  # a thread that only reads may have handed the input to the one that runs
             is_settled = self.is_guess = quiet > QUIET_SECONDS
         elif not foreground.is_known and not control.is_building:
-            is_settled = self.is_guess = quiet > QUIET_SECONDS and self._may_guess(for_input)
+            is_settled = self.is_guess = quiet > QUIET_SECONDS and self._may_guess(for_input, quiet)
             is_settled &= session.last_input.data != _ESCAPE or self._has_waited(_ESCAPE_SECONDS)
         else:
             return False
@@ -127,12 +128,14 @@ class Settling:
             readers = [each for each in readers if not each.has_timeout]
         return readers
 
-    def _may_guess(self, for_input: bool) -> bool:
+    def _may_guess(self, for_input: bool, quiet: float) -> bool:
         """A probe tells of its own loop, so silence means something only at another's prompt."""
         session, control = self._session, self._session.control
         if control.loop.state == "busy":
             return session.process.line_buffered
-        if control.loop.state == "settled" or not control.connected or for_input:
+        if quiet > _SILENT_PROMPT_SECONDS and (for_input or not control.connected):
+            return True
+        if control.loop.state == "settled" or (session.output_length and not control.connected):
             return True
         if control.statuses("uninstrumented") or not session.process.line_buffered:
             return True

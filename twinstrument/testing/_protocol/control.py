@@ -46,6 +46,11 @@ class ControlServer:
     def connected(self) -> bool:
         return self._peer is not None
 
+    @property
+    def is_fresh(self) -> bool:
+        """Whether the probe's last word knows of the last input."""
+        return self.loop.sync == self.sync or (self.was_busy and not self.loop.wakes)
+
     def descriptors(self) -> list[int]:
         return [(self._peer or self._listener).fileno()]
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 
-from twinstrument.certify.scene import Exchange, ParityScene
+from twinstrument.certify.scene import Exchange, ParityScene, SettlingScene
 
 _DOWN = "\x1b[B"
 _PARITY_STEPS = {
@@ -49,3 +49,9 @@ def parity_scene(distribution: str) -> ParityScene:
     return ParityScene(
         script, _PARITY_STEPS[distribution], (distribution,), {"PROMPT_TOOLKIT_NO_CPR": "1"}
     )
+
+
+def settling_scenes(distribution: str) -> list[SettlingScene]:
+    keys = [("n", "n"), ("\x1b", "esc"), ("\x18", "prefix"), ("\t", "completer")]
+    scene = SettlingScene(Path(__file__).with_name("settling_app.py"), [], keys, "!")
+    return [scene] if distribution == "prompt_toolkit" else []

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from twinstrument.certify.scene import Exchange, ParityScene
+from twinstrument.certify.scene import Exchange, ParityScene, SettlingScene
 
 
 def checks(distribution: str) -> Mapping[str, Callable[[], None]]:
@@ -29,3 +29,12 @@ def parity_scene(distribution: str) -> ParityScene:
         Exchange("Ticked", "q"),
     ]
     return ParityScene(Path(__file__).with_name("parity_app.py"), steps)
+
+
+def settling_scenes(distribution: str) -> list[SettlingScene]:
+    script = Path(__file__).with_name("settling_app.py")
+    # For a loop of the app's own, older releases keep a lone Escape until the next key.
+    return [
+        SettlingScene(script, [loop], [("n", "n"), ("\x1b", None if loop == "own" else "esc")])
+        for loop in ("select", "asyncio", "curses", "own")
+    ]
