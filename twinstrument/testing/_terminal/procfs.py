@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from glob import glob
 
 # Indexes into the fields of /proc/PID/stat that follow the command's name.
 _STATE, _PARENT, _SESSION, _START_TIME = 0, 1, 3, 19
@@ -33,6 +34,20 @@ def family(leader: int, since: int | None, tag: str) -> set[int]:
     }
     while children := {pid for pid, stat in younger.items() if int(stat[_PARENT]) in found} - found:
         found |= children
+    return found
+
+
+def descendants(pid: int) -> dict[int, str]:
+    """Return the name of each live process under this one that has not left its session."""
+    found: dict[int, str] = {}
+    session, waiting = _stat(f"/proc/{pid}")[_SESSION : _SESSION + 1], [pid]
+    while waiting:
+        for listing in glob(f"/proc/{waiting.pop()}/task/*/children"):
+            for child in map(int, _read(listing).split()):
+                stat = _stat(f"/proc/{child}")
+                if stat and stat[_STATE] != b"Z" and [stat[_SESSION]] == session:
+                    found[child] = _read(f"/proc/{child}/comm").decode(errors="replace").strip()
+                    waiting.append(child)
     return found
 
 
