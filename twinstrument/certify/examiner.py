@@ -28,8 +28,8 @@ def examine(distribution: Distribution) -> Iterator[dict[str, Any]]:
         yield {"running": name}
         check()
         yield {"passed": name}
-    script, steps, arguments, environment = oracles.parity_scene(distribution.name)
-    yield {"scene": [str(script), list(steps), list(arguments), dict(environment)]}
+    script, steps, arguments, environment, role = oracles.parity_scene(distribution.name)
+    yield {"scene": [str(script), list(steps), list(arguments), dict(environment), role]}
 
 
 def main() -> None:

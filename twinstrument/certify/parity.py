@@ -32,15 +32,15 @@ def check_parity(name: str, scene: ParityScene, environment: Mapping[str, str]) 
         environment |= scene.environment
         app = [str(scene.script), *scene.arguments]
         plain = _Run(app, environment, server).play(scene)
-        trees: list[bool] = []
-        server.on_commit = lambda snapshot: trees.append(bool(snapshot["nodes"]))
+        roles: set[str] = set()
+        server.on_commit = lambda tree: roles.update(node["role"] for node in tree["nodes"])
         run = _Run(["-m", "twinstrument.run", *app], environment | server.environment, server)
         instrumented = run.play(scene)
         diary = log.read_text(errors="replace")
     if fault := server.violation or "; ".join(error["message"] for error in server.errors):
         raise Refusal(f"the session failed: {fault}")
-    if not (any(trees) and run.markers and f" instrumented {name} " in diary):
-        raise Refusal(f"no tree was published with its marker; the debug log says:\n{diary}")
+    if not (roles and run.markers and scene.role in (None, *roles)):
+        raise Refusal(f"{name} published no tree with its marker; the debug log says:\n{diary}")
     if instrumented != plain:
         raise Refusal(first_difference(instrumented, plain))
 

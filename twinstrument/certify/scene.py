@@ -23,6 +23,7 @@ class ParityScene(NamedTuple):
     steps: Sequence[Exchange]
     arguments: Sequence[str] = ()
     environment: Mapping[str, str] = {}
+    role: str | None = None  # some frame has it, which only the distribution's patches can give
 
 
 class SettlingScene(NamedTuple):

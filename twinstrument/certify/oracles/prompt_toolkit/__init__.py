@@ -47,7 +47,11 @@ def checks(distribution: str) -> Mapping[str, Callable[[], None]]:
 def parity_scene(distribution: str) -> ParityScene:
     script = Path(__file__).with_name("parity_app.py")
     return ParityScene(
-        script, _PARITY_STEPS[distribution], (distribution,), {"PROMPT_TOOLKIT_NO_CPR": "1"}
+        script,
+        _PARITY_STEPS[distribution],
+        (distribution,),
+        {"PROMPT_TOOLKIT_NO_CPR": "1"},
+        "checkbox",
     )
 
 
