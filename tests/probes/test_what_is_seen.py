@@ -259,14 +259,25 @@ def test_only_text_that_is_drawn_is_visible(terminal, source):
     fails(half.to_be_hidden, saying="only a part")
 
 
-def test_prompt_toolkit_text_has_a_space_only_at_a_gap(terminal):
+def test_prompt_toolkit_gaps_and_faces(terminal):
     source = """
         from prompt_toolkit import Application
         from prompt_toolkit.layout import HSplit, Layout, VSplit
-        from prompt_toolkit.widgets import Frame, Label
+        from prompt_toolkit.widgets import Button, Checkbox, Frame, Label
+        class Toggle(Button):
+            def _get_text_fragments(self):
+                return [("", "Stop")]
+        class Reworded(Checkbox):
+            def _get_text_fragments(self):
+                stock = super()._get_text_fragments()
+                return [(style, text.replace("Old", "New")) for style, text, *_ in stock]
         def row(*texts, gap):
             return VSplit([Label(text, dont_extend_width=True) for text in texts], padding=gap)
         body = HSplit([row("report", ".txt", gap=0), row("a", "b", gap=1)])
-        Application(Layout(Frame(body, "Files")), full_screen=True).run()
+        faces = [Toggle("Start"), Button("Go", left_symbol="["), Reworded("Old")]
+        Application(Layout(HSplit([Frame(body, "Files"), *faces])), full_screen=True).run()
     """
-    expect(start(terminal, source).get_by_role("region")).to_have_text("Files report.txt a b")
+    app = start(terminal, source)
+    expect(app.get_by_role("region")).to_have_text("Files report.txt a b")
+    expect(app.get_by_role("button")).to_have_text(["Stop", "Go"])
+    expect(app.get_by_role("checkbox")).to_have_text("[ ] New")

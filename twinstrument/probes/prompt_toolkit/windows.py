@@ -84,7 +84,11 @@ class WindowReader:
         elif (listing := self._listing(drawn, info, notes, focus is not None)) is not None:
             children, index = items.children_of(listing, drawn, info, notes, routed=routed)
             label = listing.facts.label or self.captions.get(notes.caption)
-            runs = window_runs(drawn) if listing.facts.checked is not None else None
+            runs = None
+            if listing.facts.checked is not None:  # a Checkbox, which may have a face of its own
+                runs, face = window_runs(drawn), _face(drawn)
+                if len(drawn.lines or ()) == line_count:
+                    label = label if _squeezed(label or "") in _squeezed(face) else face
             facts = listing.facts._replace(label=label, drawn=runs, scroll=scroll)
             kind = combined_kind(widget_class, type(window), type(control), listing.kind)
             if focus is not None or listing.focused:
@@ -129,12 +133,16 @@ class WindowReader:
         )
 
     def _button(self, drawn: Drawn, button: object, focused: bool) -> Facts:
-        label = getattr(button, "text", None)
+        label, face = getattr(button, "text", None), _face(drawn)
+        left, right = (getattr(button, f"{side}_symbol", "") for side in ("left", "right"))
+        stock, shown = _squeezed(f"{left}{label}{right}"), _squeezed(face)
+        # A button is one row high, so it draws only the first line of its text.
+        is_stock = isinstance(label, str) and (shown in stock if "\n" in label else shown == stock)
         presses = []
         if focused and getattr(button, "handler", None) is not None:
             presses = [key for key in ("Enter", "Space") if self._keymap.reaches(key, _PRESS)]
         return Facts(
-            label=label if isinstance(label, str) else "\n".join(map(plain, drawn.lines or ())),
+            label=label if is_stock else face,
             drawn=window_runs(drawn),
             focusable=bool(drawn.container.content.is_focusable()),
             disabled=False,
@@ -177,6 +185,14 @@ class WindowReader:
     def _quotes_secret(self, text: str) -> bool:
         secret = fields.focused_secret(self._recording, self._app)
         return secret is not None and len(secret) >= _SHORTEST_SECRET and secret in text
+
+
+def _face(drawn: Drawn) -> str:
+    return "\n".join(map(plain, drawn.lines or ()))
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())
 
 
 @lru_cache(maxsize=256)
