@@ -94,6 +94,7 @@ SCENES = {
 }
 
 
+@pytest.mark.needs("prompt_toolkit>=3.0.36")  # for the options of Label
 @pytest.mark.parametrize("framework", SCENES)
 def test_a_word_is_visible_when_it_is_drawn(framework):
     enough = "assert min(answers[True], answers[False]) > 100 and answers[None] > 5, answers"

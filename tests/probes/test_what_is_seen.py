@@ -245,6 +245,7 @@ Application(Layout(HSplit(rows)), full_screen=True).run()
 """
 
 
+@pytest.mark.needs("prompt_toolkit>=3.0.36")  # for the options of Label
 @pytest.mark.parametrize("source", [URWID_CLIPPED, PROMPT_TOOLKIT_CLIPPED], ids=["urwid", "ptk"])
 def test_only_text_that_is_drawn_is_visible(terminal, source):
     app = start(terminal, source, size=(16, 14))
