@@ -6,13 +6,16 @@ import signal
 import warnings
 from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
+from twinstrument.testing._cells import svg
+from twinstrument.testing._cells.grid import without_secrets
 from twinstrument.testing._engine import actions, prompts, report
 from twinstrument.testing._engine.driver import Driver
 from twinstrument.testing._engine.queries import Query, call
 from twinstrument.testing._outline.lines import lines_of, outline
 from twinstrument.testing._protocol.texts import TextMatch, checked_text, quoted
+from twinstrument.testing._terminal.environment import StrPath
 from twinstrument.testing._terminal.keys import parse_keys
 from twinstrument.testing.locator import Scope
 from twinstrument.testing.output import Output
@@ -28,6 +31,13 @@ def checked_size(size: tuple[int, int]) -> tuple[int, int]:
         case (int(columns), int(rows)) if min(size) >= 1 and max(size) <= MOST_CELLS_A_SIDE:
             return columns, rows
     raise ValueError(f"a size is (columns, rows), each from 1 to {MOST_CELLS_A_SIDE}, not {size!r}")
+
+
+class Cursor(NamedTuple):
+    """A cell of the screen, counted from 0."""
+
+    row: int
+    column: int
 
 
 class App(Scope):
@@ -109,6 +119,25 @@ class App(Scope):
         """Return what the terminal shows, once the app has dealt with the last input."""
         with self._driver.task("", "app.screen_text()", None) as task:
             return task.read_screen().text
+
+    @property
+    def cursor(self) -> Cursor | None:
+        """The (row, column) of the cursor on the settled screen, or None while it is hidden."""
+        with self._driver.task("", "app.cursor", None) as task:
+            screen = task.read_screen()
+        return Cursor(*screen.cursor) if screen.cursor_visible else None
+
+    def screenshot(self, path: StrPath, *, timeout: float | None = None) -> None:
+        """Write the settled screen as an SVG picture, without what went into masked fields."""
+        if (file := Path(path)).suffix.lower() != ".svg":
+            raise ValueError(f"a screenshot is an SVG picture; name it {file.stem}.svg")
+        with self._driver.task("", "app.screenshot()", timeout, self._query, cells=[]) as task:
+            screen, secrets = task.read_screen(), self._driver.secrets
+        rows = without_secrets(screen.cells, secrets.texts())
+        cursor = screen.cursor if screen.cursor_visible else None
+        picture = svg.render(rows, cursor, secrets.hidden_in(screen.title))
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(picture, encoding="utf-8")
 
     def tree(self) -> str:
         """Return the current frame as the outline that `to_match_tree` reads."""

@@ -7,9 +7,11 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, Literal, TypeVar
 
+from twinstrument.ir import Rect
 from twinstrument.testing._engine import (
     actions,
     arguments,
+    cells,
     checks,
     clicks,
     filling,
@@ -21,6 +23,7 @@ from twinstrument.testing._engine import (
 from twinstrument.testing._engine.driver import Driver
 from twinstrument.testing._engine.errors import Never, NotKnown
 from twinstrument.testing._engine.queries import Query, Selector, call
+from twinstrument.testing._engine.screen_text import by_screen_text
 from twinstrument.testing._engine.task import Task
 from twinstrument.testing._protocol.answers import Unknown
 from twinstrument.testing._protocol.content import text_of
@@ -76,6 +79,13 @@ class Scope:
     def get_by_type(self, framework_type: TextMatch) -> Locator:
         """Find a widget by the name of its class."""
         return self._then(selectors.by_field("get_by_type", "frameworkType", framework_type))
+
+    def get_by_screen_text(self, text: TextMatch, *, exact: bool = False) -> Locator:
+        """Find each run of the terminal's cells that spells a text. On `app` it needs no tree.
+
+        A string matches any part of a line in any case, or with `exact` whole words in their case.
+        """
+        return self._then(by_screen_text(text, exact))
 
     def _then(self, selector: Selector) -> Locator:
         return Locator(self._driver, self._query.then(selector))
@@ -167,6 +177,20 @@ class Locator(Scope):
             return text.pieces[0]
 
         return self._read("text_content", whole, timeout)
+
+    def screen_text(self, *, timeout: float | None = None) -> str:
+        """Return what the terminal shows of it, a line for each row. What is covered is blank."""
+        label = f"{self!r}.screen_text()"
+        with self._driver.task("", label, timeout, self._query, cells=[]) as task:
+            return task.read_tree(lambda t: cells.screen_text(t, queries.only(self._query, t)))
+
+    def bounding_box(self, *, timeout: float | None = None) -> Rect | None:
+        """Return (row, column, width, height) of its visible part, or None if it is hidden."""
+
+        def box(tree: Tree) -> Rect | None:
+            return cells.bounding_box(tree, queries.only(self._query, tree))
+
+        return self._read("bounding_box", box, timeout)
 
     def input_value(self, *, timeout: float | None = None) -> str:
         """Return the value of a textbox or progress bar. A masked one is never known."""

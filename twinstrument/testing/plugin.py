@@ -51,9 +51,10 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="timeout of each action and assertion (default: 5000)",
     )
     group.addoption(
+        "--terminal-update-snapshots",
         "--terminal-update-trees",
         action="store_true",
-        help="write the files of exact to_match_tree assertions that are missing or differ",
+        help="write the files of screens and exact outlines that are missing or differ",
     )
 
 
@@ -100,7 +101,7 @@ class Terminal:
                 trace.unlink(missing_ok=True)  # an earlier run's would mislead
         runner = Runner(
             snapshot_folder=test_folder,
-            updates_snapshots=config.getoption("terminal_update_trees"),
+            updates_snapshots=config.getoption("terminal_update_snapshots"),
             reports_traces=True,
             writes_trace_on_close=mode != "retain-on-failure",
         )

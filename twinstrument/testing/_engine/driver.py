@@ -5,13 +5,14 @@ from __future__ import annotations
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakSet
 
 from twinstrument.testing._engine import report
+from twinstrument.testing._engine.cell_task import CellTask
 from twinstrument.testing._engine.crashes import Crashes
 from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.outputs import Outputs
@@ -124,10 +125,23 @@ class Driver:
 
     @contextmanager
     def task(
-        self, kind: str, label: str, timeout: float | None, query: Query | None = None
+        self,
+        kind: str,
+        label: str,
+        timeout: float | None,
+        query: Query | None = None,
+        *,
+        cells: Sequence[Query] | None = None,
     ) -> Iterator[Task]:
-        """Run one step of a test, and turn its failure into a report."""
-        task = Task(self, self.timeout if timeout is None else checked_timeout(timeout))
+        """Run one step of a test, and turn its failure into a report.
+
+        A step that looks at the screen's cells gives `cells`: any other queries that it will ask.
+        """
+        timeout = self.timeout if timeout is None else checked_timeout(timeout)
+        task = Task(self, timeout)
+        if query is not None and (cells is not None or query.reads_cells):
+            needs_tree = any(each.needs_tree for each in (query, *(cells or ())))
+            task = CellTask(self, timeout, needs_tree=needs_tree)
         with self.session.lock:
             if self.session.closed:
                 raise RuntimeError(f"{label}: the app has been closed")

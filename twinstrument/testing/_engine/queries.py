@@ -93,6 +93,9 @@ class Selector(NamedTuple):
     is_visible: Callable[[Node], Answer] = facts.is_visible  # what it found the node for
     # Says why a scope, or the whole screen, may show a match that has no node.
     overlooks: Callable[[Tree, Node | None], Unknown | None] | None = None
+    # What it chooses among, given the last selector's matches, if that is not their descendants.
+    candidates: Callable[[Tree, Found | None], Iterator[Match]] | None = None
+    reads_cells: bool = False
 
 
 class Query(NamedTuple):
@@ -102,7 +105,18 @@ class Query(NamedTuple):
         return ".".join(selector.source for selector in self.selectors)
 
     def then(self, selector: Selector) -> Query:
+        finds_runs = any(each.candidates for each in self.selectors)
+        if finds_runs and selector.descends and not selector.candidates:
+            raise TypeError(f"{self} finds cells, which hold no nodes; call it last")
         return Query((*self.selectors, selector))
+
+    @property
+    def reads_cells(self) -> bool:
+        return any(selector.reads_cells for selector in self.selectors)
+
+    @property
+    def needs_tree(self) -> bool:
+        return bool(self.selectors) and not self.selectors[0].candidates
 
     def is_visible(self, node: Node) -> Answer:
         """Tell whether a match is on the screen. Found by a text, that text has to be."""
@@ -112,7 +126,9 @@ class Query(NamedTuple):
     def find(self, tree: Tree, within: Node | None = None) -> Found:
         found = None if within is None else Found([Match(within)])
         for selector in self.selectors:
-            if selector.descends or found is None:
+            if selector.candidates:
+                found = Found(list(selector.candidates(tree, found)))
+            elif selector.descends or found is None:
                 found = Found(list(_inside(tree, found, selector)))
             found = selector.choose(tree, found)
         return Found([]) if found is None else found

@@ -18,11 +18,14 @@ class Secrets:
         self._by_field[field] = self._by_field.get(field, "") + text
         self._pieces.add(text)
 
-    def pattern(self) -> re.Pattern[str] | None:
+    def texts(self) -> list[str]:
+        """Return each way in which a secret may be shown, the longest first."""
         known = {*self._pieces, *self._by_field.values()}
         spellings = {each for text in known for each in (text, repr(text)[1:-1])}
-        long_enough = sorted((s for s in spellings if len(s.strip()) >= _SHORTEST), key=len)
-        return re.compile("|".join(map(re.escape, long_enough[::-1]))) if long_enough else None
+        return sorted((s for s in spellings if len(s.strip()) >= _SHORTEST), key=len, reverse=True)
+
+    def pattern(self) -> re.Pattern[str] | None:
+        return re.compile("|".join(map(re.escape, texts))) if (texts := self.texts()) else None
 
     def hidden_in(self, text: str) -> str:
         """The app itself may show a password, as in an error message."""

@@ -148,7 +148,8 @@ def filtering(
     def choose(tree: Tree, found: Found) -> Found:
         return (found.drawn() if visible else found).where(lambda n: all_of(answers(tree, n)))
 
-    return Selector(source, choose, descends=False)
+    reads_cells = any(query.reads_cells for query, _ in inner)
+    return Selector(source, choose, descends=False, reads_cells=reads_cells)
 
 
 def at(source: str, index: int) -> Selector:

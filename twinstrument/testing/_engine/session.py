@@ -87,7 +87,7 @@ class Session:
         self._has_input_to_announce = False
         self.closed = False
         self.on_frame = on_frame
-        self._cells, self._record = cells, record
+        self.reads_cells, self._record = cells, record
         self.lock = threading.Condition()
         self._scanner, self._pairing = MarkerScanner(), Pairing()
         self.held_replies = bytearray()
@@ -153,7 +153,7 @@ class Session:
     def screen(self, *, cells: bool = False) -> Screen:
         """Return what the terminal shows now."""
         with self.lock:
-            return self.emulator.screen(cells=cells or self._cells)
+            return self.emulator.screen(cells=cells or self.reads_cells)
 
     def debug_log(self) -> str:
         try:

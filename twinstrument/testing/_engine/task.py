@@ -22,7 +22,7 @@ __tracebackhide__ = True  # pytest then shows the test's line, and none of our a
 T = TypeVar("T")
 S = TypeVar("S")
 
-_NOTHING: Json = {"nodes": [], "hitGrid": {}, "coordinateSpace": {}}
+NO_NODES: Json = {"nodes": [], "hitGrid": {}, "coordinateSpace": {}}
 # Nothing announces that a process has gone to sleep, so that is looked at, ever less often.
 _FIRST_LOOK, _LAST_LOOK = 0.0005, 0.02
 _SIGNAL_KEYS = (b"\x03", b"\x1a", b"\x1c")
@@ -99,7 +99,7 @@ class Task:
 
         self._until_it_counts(
             check,
-            before=lambda: before.tree if before else Tree(_NOTHING),
+            before=lambda: before.tree if before else Tree(NO_NODES),
             of_frame=lambda frame: frame.tree,
             settled=self.current_tree,
             unsettled=unsettled,
@@ -235,7 +235,7 @@ class Task:
             raise NoTree(reason)
         if not self.driver.has_shown_a_tree:
             raise NotYet("the app has drawn no frame with urwid or prompt_toolkit")
-        return Tree(_NOTHING, session.screen().text)
+        return Tree(NO_NODES, session.screen().text)
 
     def finished_screen(self) -> Screen:
         """Return the screen of an app that has settled, and whose timers may be drawing again."""

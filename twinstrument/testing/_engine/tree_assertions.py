@@ -9,6 +9,7 @@ from collections.abc import Callable
 from twinstrument.testing._engine import arguments
 from twinstrument.testing._engine.errors import Never, NotKnown, NotYet
 from twinstrument.testing._engine.queries import Query, only
+from twinstrument.testing._engine.snapshot_files import UPDATE_FLAG, match_file
 from twinstrument.testing._engine.task import Task
 from twinstrument.testing._outline import patterns
 from twinstrument.testing._outline.lines import lines_of, outline
@@ -17,8 +18,6 @@ from twinstrument.testing._protocol.tree import Node, Tree
 from twinstrument.testing._terminal.environment import StrPath
 
 __tracebackhide__ = True
-
-UPDATE_FLAG = "--terminal-update-trees"
 
 
 def match_tree(task: Task, query: Query, expected: StrPath, *, partial: bool, wanted: bool) -> None:
@@ -30,26 +29,13 @@ def match_tree(task: Task, query: Query, expected: StrPath, *, partial: bool, wa
             raise ValueError(f"to name a file, pass a path: Path({expected!r})")
         task.until_tree(_comparison(query, expected, "the outline", partial, wanted))
         return
-    path = task.driver.runner.snapshot_folder / expected
-    may_write = task.driver.runner.updates_snapshots and wanted and not partial
-    if path.exists():
-        try:
-            text = path.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError:
-            raise ValueError(f"{path} is not UTF-8; save it as that") from None
-        try:
-            task.until_tree(_comparison(query, text, str(path), partial, wanted))
-            return
-        except NotYet as difference:
-            if not may_write:
-                advice = "" if partial or not wanted else f"\nTo accept it, pass {UPDATE_FLAG}"
-                raise type(difference)(f"{difference}{advice}") from None
-    elif not may_write:
-        raise Never(f"{path} does not exist; pytest writes an exact outline with {UPDATE_FLAG}")
-    task.restart_timer()
-    shown = task.read_tree(lambda tree: _written(query, tree))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"{patterns.HEADER}\n{shown}\n", encoding="utf-8")
+    match_file(
+        task,
+        expected,
+        lambda text, origin: _comparison(query, text, origin, partial, wanted),
+        (lambda tree: _written(query, tree)) if wanted and not partial else None,
+        f"{UPDATE_FLAG} or --terminal-update-trees",
+    )
 
 
 def _tops(query: Query, tree: Tree) -> list[Node]:
@@ -63,7 +49,7 @@ def _written(query: Query, tree: Tree) -> str:
     answer = patterns.compare(patterns.parse(text, "the outline"), tree, tops, partial=False)
     if isinstance(answer, Unknown):
         raise Never(f"no exact outline can hold, as {answer.reason}; use partial=True")
-    return text
+    return f"{patterns.HEADER}\n{text}\n"
 
 
 def _comparison(

@@ -15,7 +15,8 @@ from twinstrument.testing._protocol.texts import (
     matches,
 )
 from twinstrument.testing._terminal.emulator import Screen
-from twinstrument.testing.assertions.base import Assertions, Timeout
+from twinstrument.testing.assertions.base import Timeout
+from twinstrument.testing.assertions.terminal import TerminalAssertions
 
 __tracebackhide__ = True
 
@@ -25,7 +26,7 @@ _SCROLLED_AWAY = (
 )
 
 
-class AppAssertions(Assertions):
+class AppAssertions(TerminalAssertions):
     """Returned by `expect(app)`. Each retries until its timeout, in milliseconds."""
 
     def to_contain_text(

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
+from twinstrument.testing._engine import arguments
+from twinstrument.testing._engine.queries import Query, call
+from twinstrument.testing._engine.screen_assertions import match_screen
 from twinstrument.testing._engine.task import Task
 from twinstrument.testing._engine.tree_assertions import match_tree
 from twinstrument.testing._terminal.environment import StrPath
-from twinstrument.testing.locator import Scope
+from twinstrument.testing.locator import Locator, Scope
 
 __tracebackhide__ = True
 
@@ -34,6 +39,41 @@ class Assertions:
         with self._task(False, "to_match_tree(…)", timeout) as task:
             match_tree(task, self._query, outline, partial=partial, wanted=False)
 
-    def _task(self, wanted: bool, matcher: str, timeout: Timeout) -> AbstractContextManager[Task]:
+    def to_match_screen(
+        self,
+        path: StrPath,
+        *,
+        mask: Sequence[Locator] = (),
+        styles: bool = False,
+        timeout: Timeout = None,
+    ) -> None:
+        """Compare what the terminal shows with a file, apart from what the locators `mask`."""
+        self._match_screen(True, path, mask, styles, timeout)
+
+    def not_to_match_screen(
+        self,
+        path: StrPath,
+        *,
+        mask: Sequence[Locator] = (),
+        styles: bool = False,
+        timeout: Timeout = None,
+    ) -> None:
+        """What the terminal shows differs from the file."""
+        self._match_screen(False, path, mask, styles, timeout)
+
+    def _match_screen(
+        self, wanted: bool, path: StrPath, mask: Sequence[Locator], styles: bool, timeout: Timeout
+    ) -> None:
+        if not isinstance(path, str | os.PathLike) or "\n" in str(path):
+            raise TypeError("to_match_screen takes the path of a file")
+        if not isinstance(mask, list | tuple) or not all(isinstance(m, Locator) for m in mask):
+            raise TypeError(f"`mask` is a list of locators, not {mask!r}")
+        masks, styles = [each._query for each in mask], arguments.flag("styles", styles)
+        with self._task(wanted, call("to_match_screen", str(path)), timeout, cells=masks) as task:
+            match_screen(task, self._query, path, masks, styles=styles, wanted=wanted)
+
+    def _task(
+        self, wanted: bool, matcher: str, timeout: Timeout, *, cells: Sequence[Query] | None = None
+    ) -> AbstractContextManager[Task]:
         label = f"expect({self._scope!r}).{'' if wanted else 'not_'}{matcher}"
-        return self._scope._driver.task("assertion", label, timeout, self._query)
+        return self._scope._driver.task("assertion", label, timeout, self._query, cells=cells)

@@ -17,11 +17,12 @@ from twinstrument.testing._protocol.texts import (
 from twinstrument.testing._protocol.tree import Tree
 from twinstrument.testing.assertions.base import Timeout
 from twinstrument.testing.assertions.fields import FieldAssertions
+from twinstrument.testing.assertions.looks import LooksAssertions
 
 __tracebackhide__ = True
 
 
-class LocatorAssertions(FieldAssertions):
+class LocatorAssertions(FieldAssertions, LooksAssertions):
     """Returned by `expect(locator)`. Each retries until its timeout, in milliseconds."""
 
     def to_be_visible(self, *, timeout: Timeout = None) -> None:

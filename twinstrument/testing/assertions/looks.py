@@ -1,0 +1,96 @@
+"""Assertions on what the terminal shows of a locator."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import partial
+from itertools import groupby
+from typing import Unpack
+
+from twinstrument.testing._cells.grid import is_blank, text_of, without_secrets
+from twinstrument.testing._cells.styles import StyleOptions, StylePattern, describe_style
+from twinstrument.testing._engine import cells
+from twinstrument.testing._engine.checks import Verdict
+from twinstrument.testing._engine.errors import NotYet
+from twinstrument.testing._engine.queries import call, only, unambiguous
+from twinstrument.testing._outline.lines import describe
+from twinstrument.testing._protocol.texts import quoted
+from twinstrument.testing._protocol.tree import Tree
+from twinstrument.testing._terminal.emulator import Cell, Style
+from twinstrument.testing.assertions.base import Assertions, Timeout
+
+__tracebackhide__ = True
+
+_MOST_STYLES_LISTED, _LONGEST_SAMPLE = 12, 60
+
+
+class LooksAssertions(Assertions):
+    """The part of `expect(locator)` that is about the screen's cells."""
+
+    def to_have_style(self, *, timeout: Timeout = None, **style: Unpack[StyleOptions]) -> None:
+        """Every cell of it that is shown and is not blank has this style, and there is one.
+
+        A colour is a name such as "red" or "bright-red", an index, "#rrggbb" or "default".
+        """
+        self._style(True, style, timeout)
+
+    def not_to_have_style(self, *, timeout: Timeout = None, **style: Unpack[StyleOptions]) -> None:
+        """A cell of it that is shown and is not blank lacks this style."""
+        self._style(False, style, timeout)
+
+    def to_be_on_screen(self, *, timeout: Timeout = None) -> None:
+        """It is visible, and some of it is not covered by a dialog, a menu or another float."""
+        self._on_screen(True, timeout)
+
+    def not_to_be_on_screen(self, *, timeout: Timeout = None) -> None:
+        """Nothing matches, or it is hidden, or it is wholly covered."""
+        self._on_screen(False, timeout)
+
+    def _style(self, wanted: bool, options: Mapping[str, object], timeout: Timeout) -> None:
+        pattern, secrets = StylePattern(options), self._scope._driver.secrets
+
+        def check(tree: Tree) -> None:
+            node = only(self._query, tree)
+            if not (places := cells.shown(tree, node)):
+                raise NotYet(cells.why_unseen(node))
+            rows = cells.screen_of(tree).cells
+            found = [rows[row][column] for row, column in places]
+            if not (styles := {cell.style for cell in found if not is_blank(cell)}):
+                raise NotYet(f"{describe(node)} shows only blanks")
+            if all(map(pattern.matches, styles)) != wanted:
+                safe = without_secrets(rows, secrets.texts())
+                samples = [safe[r][c]._replace(style=rows[r][c].style) for r, c in places]
+                raise NotYet(f"the styles are\n{_listing(samples)}")
+
+        with self._task(wanted, call("to_have_style", **options), timeout, cells=[]) as task:
+            task.until_tree(check)
+
+    def _on_screen(self, wanted: bool, timeout: Timeout) -> None:
+        def check(tree: Tree) -> None:
+            found = unambiguous(self._query, tree)
+            visible = found.drawn().where(self._query.is_visible)
+            answer = visible.where(partial(cells.is_on_screen, tree)).exists
+            word = "on the screen" if answer is True else "hidden"
+            word = "wholly covered" if answer is False and visible.nodes else word
+            seen = f"{describe(found.nodes[0])} is {word}" if found.nodes else "nothing matches"
+            Verdict(answer, seen).require(wanted)
+
+        with self._task(wanted, "to_be_on_screen()", timeout, cells=[]) as task:
+            task.until_tree(check)
+
+
+def _listing(found: list[Cell]) -> str:
+    """Give each style, with the text that has it."""
+    texts: dict[Style, list[str]] = {}
+    for style, run in groupby(found, lambda cell: cell.style):
+        if words := text_of(run).split():
+            texts.setdefault(style, []).extend(words)
+    lines = [
+        f"  {describe_style(style)}: {quoted(_shortened(' '.join(words)))}"
+        for style, words in texts.items()
+    ]
+    return "\n".join(lines[:_MOST_STYLES_LISTED] + ["  …"] * (len(lines) > _MOST_STYLES_LISTED))
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_SAMPLE else f"{text[:_LONGEST_SAMPLE]}…"

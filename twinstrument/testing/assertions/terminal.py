@@ -1,0 +1,110 @@
+"""Assertions on the terminal's state: the cursor, the title, bells and the clipboard."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from twinstrument.testing._engine import arguments
+from twinstrument.testing._engine.checks import Verdict
+from twinstrument.testing._engine.queries import call
+from twinstrument.testing._protocol.texts import TextMatch, checked_text, matches, quoted
+from twinstrument.testing._terminal.emulator import Screen
+from twinstrument.testing.assertions.base import Assertions, Timeout
+
+__tracebackhide__ = True
+
+
+class TerminalAssertions(Assertions):
+    """The part of `expect(app)` that is about the terminal. It needs no tree."""
+
+    def to_have_cursor(
+        self, *, row: int | None = None, column: int | None = None, timeout: Timeout = None
+    ) -> None:
+        """The cursor is shown, at this row and column if they are given. Both count from 0."""
+        self._cursor(True, row, column, timeout)
+
+    def not_to_have_cursor(
+        self, *, row: int | None = None, column: int | None = None, timeout: Timeout = None
+    ) -> None:
+        """The cursor is hidden, or is elsewhere."""
+        self._cursor(False, row, column, timeout)
+
+    def to_have_title(self, title: TextMatch, *, timeout: Timeout = None) -> None:
+        """The whole title that the app gave its window, or a pattern in it."""
+        self._title(True, title, timeout)
+
+    def not_to_have_title(self, title: TextMatch, *, timeout: Timeout = None) -> None:
+        """The window has another title."""
+        self._title(False, title, timeout)
+
+    def to_have_bell_count(self, count: int, *, timeout: Timeout = None) -> None:
+        """The app has rung the bell this many times since it started."""
+        self._bells(True, count, timeout)
+
+    def not_to_have_bell_count(self, count: int, *, timeout: Timeout = None) -> None:
+        """It has rung the bell more often, or less."""
+        self._bells(False, count, timeout)
+
+    def to_have_clipboard(self, text: TextMatch, *, timeout: Timeout = None) -> None:
+        """The last text that the app copied through the terminal (OSC 52), or a pattern in it."""
+        self._clipboard(True, text, timeout)
+
+    def not_to_have_clipboard(self, text: TextMatch, *, timeout: Timeout = None) -> None:
+        """The app has copied another text, or none."""
+        self._clipboard(False, text, timeout)
+
+    def _cursor(self, wanted: bool, row: int | None, column: int | None, timeout: Timeout) -> None:
+        for name, number in (("row", row), ("column", column)):
+            if number is not None:
+                arguments.integer(name, number, least=0)
+
+        def judge(screen: Screen) -> Verdict:
+            if not screen.cursor_visible:
+                return Verdict(False, "the cursor is hidden")
+            at_row, at_column = screen.cursor
+            is_there = row in (None, at_row) and column in (None, at_column)
+            return Verdict(is_there, f"the cursor is at row {at_row}, column {at_column}")
+
+        matcher = call("to_have_cursor", row=row, column=column)
+        # On its way through a frame the cursor is anywhere.
+        self._judge(wanted, matcher, judge, timeout, only_finished=True)
+
+    def _title(self, wanted: bool, title: TextMatch, timeout: Timeout) -> None:
+        def judge(screen: Screen) -> Verdict:
+            return Verdict(
+                matches(title, screen.title, exact=True), f"the title is {quoted(screen.title)}"
+            )
+
+        self._judge(wanted, call("to_have_title", checked_text(title)), judge, timeout)
+
+    def _bells(self, wanted: bool, count: int, timeout: Timeout) -> None:
+        arguments.integer("count", count, least=0)
+
+        def judge(screen: Screen) -> Verdict:
+            return Verdict(screen.bells == count, f"the count is {screen.bells}")
+
+        self._judge(wanted, call("to_have_bell_count", count), judge, timeout, only_finished=True)
+
+    def _clipboard(self, wanted: bool, text: TextMatch, timeout: Timeout) -> None:
+        def judge(screen: Screen) -> Verdict:
+            if (copied := screen.clipboard) is None:
+                return Verdict(False, "the app has copied nothing through the terminal")
+            is_same = copied == text if isinstance(text, str) else matches(text, copied)
+            return Verdict(is_same, f"the clipboard holds {quoted(copied)}")
+
+        self._judge(wanted, call("to_have_clipboard", checked_text(text)), judge, timeout)
+
+    def _judge(
+        self,
+        wanted: bool,
+        matcher: str,
+        judge: Callable[[Screen], Verdict],
+        timeout: Timeout,
+        *,
+        only_finished: bool = False,
+    ) -> None:
+        with self._task(wanted, matcher, timeout) as task:
+            task.until_screen(
+                lambda screen: judge(screen).require(wanted),
+                is_negative=only_finished or not wanted,
+            )
