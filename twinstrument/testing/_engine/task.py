@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from twinstrument.testing._engine import report
 from twinstrument.testing._engine.errors import Never, NotKnown, NotYet
+from twinstrument.testing._engine.ownership import require_own_screen
 from twinstrument.testing._protocol.deltas import Json
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._protocol.tree import Tree
@@ -94,6 +95,7 @@ class Task:
         before = self.session.last_input.frame
 
         def unsettled() -> Tree | None:
+            require_own_screen(self.session)
             has_drawn = self.session.frame_count > self.session.last_input.frame_count
             return self.session.last.tree if has_drawn and self._settling.has_tree else None
 
@@ -195,6 +197,7 @@ class Task:
         except NotYet:
             has_drawn = self.session.frame_count > self.session.last_input.frame_count
             if has_drawn and self._settling.has_tree and not self.is_settled():
+                require_own_screen(self.session)
                 return read(self.session.last.tree)
             raise
 
@@ -227,6 +230,7 @@ class Task:
     def current_tree(self) -> Tree:
         """Return the tree of an app that has settled."""
         session = self.session
+        require_own_screen(session)
         if self._settling.has_tree and session.exit_status is None:
             return session.last.tree
         if session.exit_status:
