@@ -18,6 +18,7 @@ from twinstrument.testing._engine import (
     navigation,
     prompts,
     queries,
+    scrolling,
     selectors,
 )
 from twinstrument.testing._engine.driver import Driver
@@ -271,6 +272,12 @@ class Locator(Scope):
         with self._action("paste(…)", timeout) as task:
             actions.focus(task, self._query, force=force)
             self._note("paste", actions.paste(task, text, force=force))
+
+    def scroll_into_view(self, *, timeout: float | None = None) -> Locator:
+        """Scroll its list, by keys or by the wheel, until it is visible. Return this locator."""
+        with self._action("scroll_into_view()", timeout) as task:
+            scrolling.scroll_into_view(task, self._query)
+        return self
 
     def press_until_focused(self, key: str, *, timeout: float | None = None) -> Locator:
         """Press a key until the node has the focus, and return this locator."""
