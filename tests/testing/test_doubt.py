@@ -130,6 +130,8 @@ def test_a_value_of_the_wrong_type_is_refused(form):
         ("use `has_not_text`", lambda: box.filter(has_not="Gift")),
         ("`visible` is True or False", lambda: box.filter(visible="yes")),
         ("`text` is a str, not int", lambda: name.fill(5)),
+        ("`text` is a str, not int", lambda: app.type(5)),
+        ("`status` is an int", lambda: expect(app).to_exit("0")),
         ("`notches` is an int", lambda: box.wheel(0.5)),
         ("not from bytes", lambda: app.get_by_text(re.compile(b"Gift"))),
         (

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from twinstrument.testing._cells import svg
 from twinstrument.testing._cells.grid import without_secrets
-from twinstrument.testing._engine import actions, prompts, report
+from twinstrument.testing._engine import actions, arguments, prompts, report
 from twinstrument.testing._engine.driver import Driver
 from twinstrument.testing._engine.queries import Query, call
 from twinstrument.testing._outline.lines import lines_of, outline
@@ -94,17 +94,19 @@ class App(Scope):
 
         Each key waits until the app has finished with the last one, unless `force` types ahead.
         """
-        chords = parse_keys(keys)
+        chords = parse_keys(arguments.string("keys", keys))
         with self._action("press(…)", timeout) as task:
             self._note("press", f'"{" ".join(actions.press(task, chords, force=force))}"')
 
     def type(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Type text wherever the focus is. A line break is Enter. `force` types into a busy app."""
+        arguments.string("text", text)
         with self._action("type(…)", timeout) as task:
             self._note("type", actions.type_text(task, text, force=force))
 
     def paste(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Paste text, bracketed if the app has asked for that. `force` pastes into a busy app."""
+        arguments.string("text", text)
         with self._action("paste(…)", timeout) as task:
             self._note("paste", actions.paste(task, text, force=force))
 

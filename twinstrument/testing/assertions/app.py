@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from twinstrument.testing._engine import report
+from twinstrument.testing._engine import arguments, report
 from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.queries import call
 from twinstrument.testing._protocol.texts import (
@@ -43,7 +43,9 @@ class AppAssertions(TerminalAssertions):
 
     def to_exit(self, status: int = 0, *, timeout: Timeout = None) -> None:
         """Wait for this exit status. Death by a signal is minus its number."""
-        with self._task(True, call("to_exit", status), timeout) as task:
+        with self._task(
+            True, call("to_exit", arguments.integer("status", status)), timeout
+        ) as task:
             task.claims_exit = True
 
             def exited() -> None:
