@@ -7,9 +7,8 @@ from __future__ import annotations
 
 from functools import cache
 
-from termwright.debug import DebugLog
-
 from twinstrument import control
+from twinstrument.wire import DebugLog
 
 UNINSTRUMENTED = "not instrumented: "
 """Opens a line that says why no tree will come, and the remedy."""

@@ -137,6 +137,7 @@ def test_an_upgrade_of_anything_that_shapes_the_code_is_a_miss(tmp_path, cache, 
     patches = shutil.copytree(copy.distribution.patches, tmp_path / "patches")
     package = tmp_path / "package"
     shutil.copytree(cache_module.PACKAGE / "build", package / "build")
+    shutil.copytree(cache_module.PACKAGE / "loader", package / "loader")
     shutil.copy(cache_module.PACKAGE / "__init__.py", package)
     monkeypatch.setattr(cache_module, "PACKAGE", package)
 
@@ -150,6 +151,7 @@ def test_an_upgrade_of_anything_that_shapes_the_code_is_a_miss(tmp_path, cache, 
     for file in (
         next(patches.glob("edits/*")),
         package / "build/codemod.py",
+        package / "loader/positions.py",
         package / "__init__.py",
     ):
         file.write_text(file.read_text() + "#")

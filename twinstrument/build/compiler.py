@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import builtins
 import difflib
 import hashlib
@@ -17,20 +16,31 @@ from packaging.version import Version
 
 from twinstrument.build.codemod import rewrite
 from twinstrument.build.patchsets import Edit, read_patch_set
-from twinstrument.build.positions import Diverged, restore_positions
 from twinstrument.catalog.copies import Copy
 from twinstrument.catalog.targets import Target
 from twinstrument.errors import Refusal
 from twinstrument.loader.cache import Bundle
+from twinstrument.loader.compiling import compile_rewritten
 
 
 def build_bundle(copy: Copy, target: Target) -> Bundle:
     modules = {
         file: compile_patched(source, edits) for file, source, edits in _sources(copy, target)
     }
+    return Bundle(modules, quirks_of(copy, target))
+
+
+def rewritten_sources(copy: Copy, target: Target) -> dict[str, tuple[bytes, bytes]]:
+    """Each patched file before and after, for an interpreter that compiles them itself."""
+    return {
+        file: (source, _checked_rewrite(source, edits))
+        for file, source, edits in _sources(copy, target)
+    }
+
+
+def quirks_of(copy: Copy, target: Target) -> frozenset[str]:
     quirks = copy.distribution.quirks.items()
-    holding = (name for name, quirk in quirks if admits(quirk.versions, target.version))
-    return Bundle(modules, frozenset(holding))
+    return frozenset(name for name, quirk in quirks if admits(quirk.versions, target.version))
 
 
 def admits(versions: str, version: str) -> bool:
@@ -60,18 +70,18 @@ def _sources(copy: Copy, target: Target) -> Iterator[tuple[str, bytes, tuple[Edi
 
 @lru_cache(maxsize=64)
 def compile_patched(source: bytes, edits: tuple[Edit, ...]) -> CodeType:
+    return compile_rewritten(edits[0].file, source, _checked_rewrite(source, edits))
+
+
+def _checked_rewrite(source: bytes, edits: tuple[Edit, ...]) -> bytes:
     file = edits[0].file
     rewritten = rewrite(source, edits)
     try:
         with warnings.catch_warnings(action="ignore"):
             _require_defined_names(file, source, rewritten)
-            tree = ast.parse(rewritten, file)
-            restore_positions(tree, ast.parse(source, file))
-            return compile(tree, file, "exec", dont_inherit=True)
     except SyntaxError as error:
         raise Refusal(f"{file}: the patched source does not compile: {error.msg}") from None
-    except Diverged as line:
-        raise Refusal(f"{file}: the patch would alter the code on line {line}") from None
+    return rewritten
 
 
 def _require_defined_names(file: str, source: bytes, rewritten: bytes) -> None:

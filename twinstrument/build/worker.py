@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import json
+import marshal
 import sys
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,15 @@ from twinstrument.catalog.targets import target_from_json
 from twinstrument.errors import Refusal
 from twinstrument.loader.bundles import REFUSED_STATUS
 
+_PORTABLE = 4  # the version of marshal's format that every Python since 3.4 reads
+
 
 def _build(request: dict[str, Any]) -> bytes:
-    from twinstrument.build.compiler import build_bundle
+    from twinstrument.build.compiler import quirks_of, rewritten_sources
 
     target = target_from_json(request["target"])
     copy = copy_at(distribution_named(target.distribution), Path(request["root"]))
-    return build_bundle(copy, target).dumps()
+    return marshal.dumps((rewritten_sources(copy, target), quirks_of(copy, target)), _PORTABLE)
 
 
 def _fit(request: dict[str, Any]) -> bytes:

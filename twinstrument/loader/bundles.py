@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import json
+import marshal
 import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from twinstrument import diagnostics
 from twinstrument.catalog.copies import Copy
 from twinstrument.catalog.files import PACKAGE
+from twinstrument.catalog.settings import driver_python, lender
 from twinstrument.catalog.targets import Target
 from twinstrument.errors import Refusal
 from twinstrument.loader.cache import Bundle, Entry
+from twinstrument.loader.compiling import compile_rewritten
 
 _BUILD_TIMEOUT_SECONDS = 120
 REFUSED_STATUS = 3
@@ -32,7 +34,9 @@ def bundle_for(copy: Copy, target: Target, cache: Path, import_path: Sequence[st
             return entry.read()
         except OSError:
             request = {"root": str(copy.root), "target": target.to_json()}
-            bundle = Bundle.loads(ask_worker("build", request, import_path))
+            sources, quirks = marshal.loads(ask_worker("build", request, import_path))
+        modules = {file: compile_rewritten(file, *pair) for file, pair in sources.items()}
+        bundle = Bundle(modules, quirks)
         diagnostics.log(f"built {target.label}")
         try:
             entry.write(bundle)
@@ -42,7 +46,7 @@ def bundle_for(copy: Copy, target: Target, cache: Path, import_path: Sequence[st
 
 
 def ask_worker(job: str, request: object, import_path: Sequence[str]) -> bytes:
-    """Run the codemod in a process of its own.
+    """Run the codemod in a process of its own, and in the driver's interpreter if we are lent.
 
     In the app's process, libcst and all that it imports could be shadowed by the app's modules,
     would be traced by its debugger or coverage, and would stay in its memory.
@@ -50,13 +54,12 @@ def ask_worker(job: str, request: object, import_path: Sequence[str]) -> bytes:
     import subprocess
 
     ours = ("PYTHON", "COVERAGE_", "COV_CORE_", "TERMWRIGHT_")
-    kept = ("PYTHONHOME", "PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX")
+    kept = ["PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX"] + ["PYTHONHOME"] * (not lender)
     environment = {k: v for k, v in os.environ.items() if k in kept or not k.startswith(ours)}
-    environment["PYTHONPATH"] = os.pathsep.join([*import_path, str(PACKAGE.parent)])
-    environment["PYTHONOPTIMIZE"] = str(sys.flags.optimize)
+    environment["PYTHONPATH"] = os.pathsep.join([*(lender[1:] or import_path), str(PACKAGE.parent)])
     try:
         worker = subprocess.run(
-            [sys.executable, "-P", "-m", "twinstrument.build.worker", job],
+            [driver_python(), "-P", "-m", "twinstrument.build.worker", job],
             input=json.dumps(request).encode(),
             capture_output=True,
             env=environment,

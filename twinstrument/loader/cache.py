@@ -47,6 +47,8 @@ class Entry:
             distribution.patches / "framework.toml",
             *sorted(distribution.patches.glob("*/*.toml")),
             *sorted((PACKAGE / "build").glob("*.py")),
+            PACKAGE / "loader" / "compiling.py",
+            PACKAGE / "loader" / "positions.py",
             PACKAGE / "__init__.py",  # holds our version
         ]
         for path in recipe:

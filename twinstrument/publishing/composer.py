@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from termwright.limits import ProtocolLimits
-
 from twinstrument import diagnostics
 from twinstrument.ir import Frame, Status
 from twinstrument.publishing.entries import Entry
@@ -16,6 +14,7 @@ from twinstrument.publishing.placement import DROPPED, KEPT, Placed, Placer
 from twinstrument.publishing.pruning import Budget, is_focused, pruning_decisions
 from twinstrument.recognizers import Context, recognize
 from twinstrument.recognizers.tree import Edge, Node
+from twinstrument.wire import ProtocolLimits
 
 _ENVELOPE_SIZE = len('{"type":"semantic-full","snapshot":{"v":3,"sessionId":,"revision":}}') + 16
 _HEADROOM = 0.97  # so that one choice of nodes lasts while their texts change

@@ -8,10 +8,13 @@ import time
 from collections import deque
 from typing import Any
 
-from termwright.errors import ProtocolViolation
-from termwright.framing import FRAME_HEADER_BYTES, FrameDecoder
-from termwright.limits import DEFAULT_LIMITS
-from termwright.messages import parse_driver_message
+from twinstrument.wire import (
+    DEFAULT_LIMITS,
+    FRAME_HEADER_BYTES,
+    FrameDecoder,
+    ProtocolViolation,
+    parse_driver_message,
+)
 
 _READ_SIZE = 1 << 14
 _SEND_BUFFER = 1 << 22  # asked for, so that frames outlive a process that is killed

@@ -12,13 +12,10 @@ from collections.abc import Iterable, Mapping
 from json.encoder import encode_basestring_ascii
 from typing import NamedTuple
 
-from termwright.errors import ProtocolViolation
-from termwright.framing import project_dto
-from termwright.limits import ProtocolLimits
-
 from twinstrument import diagnostics
 from twinstrument.ir import Recipe, Rect, Scroll
 from twinstrument.recognizers.tree import Meaning
+from twinstrument.wire import ProtocolLimits, ProtocolViolation, project_dto
 
 CUT = "twinstrument:cut"  # in `extended`: the names of what did not fit the limits
 PROBLEMS = "twinstrument:problems"  # in `extended`: what is wrong with the node's annotation

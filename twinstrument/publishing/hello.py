@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from termwright.messages import hello
-
 from twinstrument import __version__
+from twinstrument.wire import hello
 
 ADAPTER_CAPABILITIES = (
     "tree",

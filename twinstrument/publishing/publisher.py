@@ -10,11 +10,6 @@ from contextlib import suppress
 from threading import RLock
 from typing import Any
 
-from termwright.limits import ProtocolLimits
-from termwright.marker import encode_marker
-from termwright.messages import protocol_error
-from termwright.validate import validate_snapshot
-
 from twinstrument import diagnostics
 from twinstrument.ir import Frame
 from twinstrument.probes import outlet
@@ -24,6 +19,7 @@ from twinstrument.publishing.connection import Connection, SessionError
 from twinstrument.publishing.delta import delta_members
 from twinstrument.publishing.fields import DEPTH_FOR_DELTAS, quote
 from twinstrument.publishing.socket_thread import SocketThread
+from twinstrument.wire import ProtocolLimits, encode_marker, protocol_error, validate_snapshot
 
 MOST_BACKLOG = 32 << 20  # past this many unsent bytes, frames are skipped until the driver reads
 EXIT_TIMEOUT = 3.0  # at exit, give up on a driver that has read nothing for this many seconds
