@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import partial
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from twinstrument.ir import Rect
 from twinstrument.testing._engine import (
     actions,
     arguments,
@@ -36,6 +35,15 @@ from twinstrument.testing.output import Output
 __tracebackhide__ = True
 
 T = TypeVar("T")
+
+
+class BoundingBox(NamedTuple):
+    """A rectangle of cells. Rows and columns count from 0."""
+
+    row: int
+    column: int
+    width: int
+    height: int
 
 
 class Scope:
@@ -185,11 +193,12 @@ class Locator(Scope):
         with self._driver.task("", label, timeout, self._query, cells=[]) as task:
             return task.read_tree(lambda t: cells.screen_text(t, queries.only(self._query, t)))
 
-    def bounding_box(self, *, timeout: float | None = None) -> Rect | None:
+    def bounding_box(self, *, timeout: float | None = None) -> BoundingBox | None:
         """Return (row, column, width, height) of its visible part, or None if it is hidden."""
 
-        def box(tree: Tree) -> Rect | None:
-            return cells.bounding_box(tree, queries.only(self._query, tree))
+        def box(tree: Tree) -> BoundingBox | None:
+            rect = cells.bounding_box(tree, queries.only(self._query, tree))
+            return rect and BoundingBox(*rect)
 
         return self._read("bounding_box", box, timeout)
 
