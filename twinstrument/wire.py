@@ -9,7 +9,7 @@ from importlib import import_module
 from importlib.machinery import PathFinder
 from typing import TYPE_CHECKING
 
-from twinstrument.catalog.settings import driver_path
+from twinstrument import lender
 
 __all__ = [
     "ABSOLUTE_LIMITS",
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from termwright.messages import hello, parse_driver_message, protocol_error
     from termwright.validate import validate_snapshot
 else:
-    _spec = PathFinder.find_spec("termwright", driver_path())
+    _spec = PathFinder.find_spec("termwright", lender.path or None)
     if _spec is None:
         raise ModuleNotFoundError("No module named 'termwright'", name="termwright")
     __path__ = [os.path.dirname(_spec.origin)]

@@ -12,20 +12,6 @@ from twinstrument.errors import Refusal
 CACHE_VARIABLE = "TWINSTRUMENT_CACHE_DIR"
 TARGETS_VARIABLE = "TWINSTRUMENT_TARGETS"
 USUAL_TARGETS_FOLDER = "twinstrument-targets"
-DRIVER_VARIABLE = "TWINSTRUMENT_DRIVER"
-
-lender: list[str] = []
-"""In an app to which our driver has lent this package: its interpreter, then its import path."""
-
-
-def driver_python() -> str:
-    """The interpreter that has our dependencies."""
-    return lender[0] if lender else sys.executable
-
-
-def driver_path() -> list[str]:
-    """Where that interpreter finds them."""
-    return lender[1:] or sys.path
 
 
 def cache_folder() -> Path:

@@ -8,10 +8,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from twinstrument import diagnostics
+from twinstrument import diagnostics, lender
 from twinstrument.catalog.copies import Copy
 from twinstrument.catalog.files import PACKAGE
-from twinstrument.catalog.settings import driver_python, lender
 from twinstrument.catalog.targets import Target
 from twinstrument.errors import Refusal
 from twinstrument.loader.cache import Bundle, Entry
@@ -54,12 +53,14 @@ def ask_worker(job: str, request: object, import_path: Sequence[str]) -> bytes:
     import subprocess
 
     ours = ("PYTHON", "COVERAGE_", "COV_CORE_", "TERMWRIGHT_")
-    kept = ["PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX"] + ["PYTHONHOME"] * (not lender)
+    kept = ["PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX"] + ["PYTHONHOME"] * (not lender.python)
     environment = {k: v for k, v in os.environ.items() if k in kept or not k.startswith(ours)}
-    environment["PYTHONPATH"] = os.pathsep.join([*(lender[1:] or import_path), str(PACKAGE.parent)])
+    environment["PYTHONPATH"] = os.pathsep.join(
+        [*(lender.path or import_path), str(PACKAGE.parent)]
+    )
     try:
         worker = subprocess.run(
-            [driver_python(), "-P", "-m", "twinstrument.build.worker", job],
+            [lender.python or sys.executable, "-P", "-m", "twinstrument.build.worker", job],
             input=json.dumps(request).encode(),
             capture_output=True,
             env=environment,
