@@ -172,3 +172,14 @@ def test_two_thousand_frames_of_a_scrolling_table_stay_small(terminal, tmp_path,
     print(f"{trace.stat().st_size:,} bytes, opened in {time.monotonic() - started:.2f} s")
     on_page(page.locator("#summary")).to_contain_text("2001 frames")
     on_page(page.get_by_role("treeitem").nth(1)).to_contain_text(f"{1999 * 7919 % 10007}.0")
+
+
+def test_a_command_shows_its_output_as_text(terminal, tmp_path, visit):
+    source = "input('> '); print('<b>saved</b>'); input('> ')"
+    with start(terminal, source, trace=tmp_path / "repl.html") as app:
+        expect(app.submit("save")).to_contain_text("saved")
+    page = visit(tmp_path / "repl.html")
+    page.get_by_role("option").filter(has_text="to_contain_text").click()
+    on_page(page.get_by_role("log", name="Output")).to_be_hidden()
+    page.get_by_role("option").filter(has_text='app.submit("save")').first.click()
+    on_page(page.get_by_role("log", name="Output")).to_have_text("<b>saved</b>")

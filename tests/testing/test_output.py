@@ -20,11 +20,12 @@ from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.patch_stdout import patch_stdout
 from prompt_toolkit.shortcuts import ProgressBar
 from prompt_toolkit.validation import Validator
-os.mkfifo("gate")
+os.mkfifo("gate"); os.mkfifo("second")
 def gate(): open("gate").read()
 def bar():
     with ProgressBar() as progress:
-        for _ in progress([1]): gate()
+        gate()
+        for _ in progress([1]): open("second").read()
     print("copied")
 session = PromptSession(
     "> ", bottom_toolbar="TOOLBAR", rprompt="RIGHT", completer=WordCompleter(["print", "pass"]),
@@ -65,8 +66,8 @@ for ask in [
 """
 
 
-def release(app):
-    (app.home / "gate").write_text("")
+def release(app, gate="gate"):
+    (app.home / gate).write_text("")
 
 
 def launch(terminal, source, *arguments, probe=True, **options):
@@ -118,12 +119,15 @@ def test_an_output_is_what_that_command_printed(terminal, fails, probe):
         expect(slow).not_to_have_text("early\nlate")
 
     copying = app.submit("bar()")
+    with fails("timed out"):  # the bar has no counter yet
+        copying.text(timeout=300)
+    release(app)
     expect(app).to_contain_text("0.0%")
     with fails("timed out"):
         expect(copying).not_to_contain_text("copied", timeout=300)
     with fails("timed out"):
         app.submit("pass", timeout=100)
-    release(app)
+    release(app, "second")
     expect(copying).to_have_text(re.compile(r"\A.*100.0%.*\s+copied\Z"))
 
     expect(app.transcript).to_contain_text("saved\n")
@@ -156,6 +160,11 @@ def test_patch_stdout_redraws_are_no_prompts(terminal):
     expect(app).to_contain_text("tick")
     assert field.submit("print('next')").text() == "next"
     assert late.text() == ""
+    app.submit("print(PromptSession().prompt('a long question ' * 6 + 'again? ', multiline=True))")
+    assert app.answer("question again?", "one").text() == ""
+    app.submit("two")
+    expect(field).to_have_value("one\ntwo\n")
+    app.press("Alt+Enter")
     assert app.submit("bad").text() == ""
     expect(field).to_have_value("bad")
 
@@ -217,6 +226,19 @@ def test_a_line_that_the_terminal_edits(terminal, fails):
     with fails('asking "Second:"'):
         app.answer("First", "again", timeout=100)
     assert app.answer("Second", "two").text() == "ok"
+
+
+def test_past_the_limit_a_negation_is_not_known(terminal, fails):
+    app = launch(terminal, "while True: print(*range(int(input('> '))), sep='\\n')")
+    app._driver.session.emulator.transcript._limit = 5000  # 128 MiB would take ten seconds
+    flood = app.submit("5000")
+    for output in flood, app.transcript:
+        expect(output).to_contain_text("4999")
+        with fails("not known", "128 MiB"):
+            expect(output).not_to_contain_text("absent")
+        with fails("not known"):
+            output.text()
+    assert app.submit("2").text() == "0\n1"
 
 
 @pytest.mark.skipif(not (shutil.which("bash") and shutil.which("less")), reason="needs bash, less")

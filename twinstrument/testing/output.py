@@ -58,6 +58,8 @@ class Output:
             state, started = (task.session.output_length, waiting is None), time.monotonic()
             if state != searched and (waiting is None or started >= resting_until):
                 if is_in(self._so_far()):
+                    if self._command and self._command.last_key is task.session.last_input:
+                        self._driver.answered_input = self._command.last_key
                     return
                 searched, now = state, time.monotonic()
                 resting_until = now + (now - started) * _REST_PER_SEARCH

@@ -82,12 +82,20 @@ def _enter(app: Any) -> None:
         if outlet.is_our_terminal(fileno := app.input.fileno()):
             reader = _readers.setdefault(app, _Reader(app, fileno))
             reader.fileno = fileno
+            _announce_progress_bar(app, is_shown=True)
             settling.enter(reader)
 
 
 def detaching(app: Any) -> None:
     if reader := _readers.get(app):
         settling.leave(reader)
+        _announce_progress_bar(app, is_shown=False)
+
+
+def _announce_progress_bar(app: Any, *, is_shown: bool) -> None:
+    """It waits for keys as a prompt does, but the command that showed it is still at work."""
+    if type(app.layout.current_control).__name__ == "_ProgressControl":
+        control.send("progress", is_shown=is_shown)
 
 
 def was_reset(renderer: Any, leaves_screen: bool) -> None:

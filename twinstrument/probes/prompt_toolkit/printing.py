@@ -39,7 +39,7 @@ class Printing:
         if not self._awaited:
             return False
         self._awaited = [each for each in self._awaited if _holds_text(app, *each)]
-        return bool(self._awaited or getattr(app.loop, "_ready", ()))
+        return bool(self._awaited) or bool(getattr(app.loop, "_ready", None))
 
 
 def _holds_text(app: Any, thread: threading.Thread, queue: Any, count: int) -> bool:

@@ -6,9 +6,8 @@ import threading
 import time
 from dataclasses import dataclass
 
-from twinstrument import roles
 from twinstrument.testing._engine.secrets import Secrets
-from twinstrument.testing._engine.session import Session
+from twinstrument.testing._engine.session import Input, Session
 from twinstrument.testing._engine.settling import Settling
 from twinstrument.testing._protocol.texts import printable
 from twinstrument.testing._terminal.capture import Capture
@@ -27,6 +26,7 @@ class Command:
 
     label: str
     capture: Capture
+    last_key: Input
     began_in_pager: bool
     step: Step | None = None
     ended_by_guess: bool = False
@@ -38,7 +38,7 @@ class Outputs:
     def __init__(self, session: Session, settling: Settling, secrets: Secrets) -> None:
         self._session, self._settling, self._secrets = session, settling, secrets
         self._open: list[Command] = []
-        self._is_watching = False
+        self._is_watching = self._has_progress_bar = False
         self.last: Command | None = None
 
     def add(self, command: Command) -> None:
@@ -75,13 +75,15 @@ class Outputs:
     def shows_progress_bar(self) -> bool:
         """prompt_toolkit's ProgressBar reads keys on a thread, while the main one does the work."""
         session = self._session
-        if self._settling.has_tree:
-            tree = session.last.tree
-            if tree.focused is not None and tree.focused.role not in roles.PLAIN:
-                return False
-            if any(node.framework_type == "_ProgressControl" for node in tree.nodes):
-                return True
-        if not session.emulator.transcript.editor_start or session.emulator.mode(_CURSOR_VISIBLE):
+        for message in session.control.take("progress"):
+            self._has_progress_bar = message["is_shown"]
+        if session.control.loop.state != "outside":
+            return self._has_progress_bar
+        # With no probe: an editor that shows no cursor or nothing at all, off the main thread.
+        transcript = session.emulator.transcript
+        if (editor := transcript.editor_start) is None or transcript.is_covered:
+            return False
+        if session.emulator.mode(_CURSOR_VISIBLE) and transcript.read(editor).strip():
             return False
         readers = session.process.foreground().readers
         return bool(readers) and not any(reader.is_main_thread for reader in readers)

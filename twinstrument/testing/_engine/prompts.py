@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from twinstrument import roles
 from twinstrument.testing._engine import actions, filling
 from twinstrument.testing._engine.errors import Never, NotYet
@@ -22,6 +24,7 @@ _LONGEST_LINE_BYTES = 4095  # Linux's terminal drops the rest of a line that it 
 _CHOICES = roles.PRESSABLE | roles.COLLECTIONS
 _ONE_KEY_WORDS = ("yes", "no")
 _LONGEST_QUESTION = 200
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f]")
 
 
 def check_text(text: object) -> None:
@@ -50,35 +53,47 @@ def _focused(task: Task) -> Node | None:
 
 
 def _questions(task: Task) -> list[str]:
-    """Return the focused field's name, and the cursor's line without what was answered on it."""
-    transcript, last = task.session.emulator.transcript, task.driver.outputs.last
+    """Return the names of the focused field and of its list, and the cursor's line."""
     names = []
     if (node := _focused(task)) is not None:
-        around = [node, *node.ancestors()]
-        names = [each.name for each in around if each is node or each.role in roles.COLLECTIONS]
-        if node.role == "textbox" and node.name:
-            return names
+        names = [each.name for each in node.ancestors() if each.role in roles.COLLECTIONS]
+        names += [node.name] if node.role not in roles.ITEMS else []
+    return [*names, _cursor_line(task)]
+
+
+def _cursor_line(task: Task) -> str:
+    transcript, screen = task.session.emulator.transcript, task.session.screen()
     if transcript.is_covered:
-        screen = task.session.screen()
-        return [*names[::-1], *screen.text.split("\n")[screen.cursor[0] :][:1]]
-    cursor = transcript.cursor()
+        return "".join(screen.text.split("\n")[screen.cursor[0] :][: screen.cursor_visible])
+    cursor, last = transcript.cursor(), task.driver.outputs.last
+    if transcript.editor_start and (drawn := transcript.read(transcript.editor_start, cursor)):
+        *above, line = drawn.split("\n")
+        # An editor breaks a long prompt into rows itself. A blank at the break is not kept.
+        while above and len(above[-1]) >= screen.columns - 1:
+            line = above.pop().ljust(screen.columns) + line
+        return line
     line = transcript.line_before(cursor)
-    if transcript.editor_start is not None:  # an editor breaks a long prompt into rows itself
-        drawn = transcript.read(transcript.editor_start, cursor)
-        return [*names[::-1], drawn or line, drawn.replace("\n", "")]
-    return [*names[::-1], last.capture.without_question(line, cursor) if last else line]
+    return last.capture.without_question(line, cursor) if last else line
 
 
 def submit(task: Task, text: str, opening: str) -> Command:
     """Type at a prompt that is waiting. `opening` is the call as far as the text."""
     entry = _Entry(task, text)
     capture = entry.send()
-    command = Command(f"{opening}{entry.shown})", capture, entry.is_in_pager)
+    command = Command(
+        f"{opening}{entry.shown})", capture, task.session.last_input, entry.is_in_pager
+    )
     task.driver.note(command.label)
     if task.driver.trace:
         command.step = task.driver.trace.steps[-1]
     task.driver.outputs.add(command)
     return command
+
+
+def _is_to_be_replaced(value: str | None) -> bool:
+    """A default is, but not the lines of a command that Enter has continued."""
+    _, newline, last_line = (value or "").rpartition("\n")
+    return bool(last_line.strip() if newline else last_line)
 
 
 class _Entry:
@@ -106,10 +121,10 @@ class _Entry:
                 f"the focus is on {describe(field)}, which takes no text; choose with "
                 '.press_until_selected("ArrowDown"), and then give "" as the text'
             )
-        if field is not None and field.role == "textbox" and field.value:
+        if field is not None and field.role == "textbox" and _is_to_be_replaced(field.value):
             query = Query().then(by_role("textbox", None, False, False, {"focused": True}))
             filling.fill(self._task, query, "")
-        if not text.isprintable():
+        if _CONTROL_CHARACTER.search(text):
             self._paste()
         elif (capture := self._type()) is not None:
             return capture
