@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import marshal
 import os
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 

@@ -85,8 +85,8 @@ class Outputs:
             return False
         if session.emulator.mode(_CURSOR_VISIBLE) and transcript.read(editor).strip():
             return False
-        readers = session.process.foreground().readers
-        return bool(readers) and not any(reader.is_main_thread for reader in readers)
+        foreground = session.process.foreground()  # its thread may be redrawing by now
+        return foreground.is_known and not any(each.is_main_thread for each in foreground.readers)
 
     def flush_to_trace(self) -> None:
         for command in self._open:

@@ -61,7 +61,7 @@ def report(
     sections = {
         "Near misses": candidates(query.near_misses(tree)) if query and tree else None,
         "The app's traceback": "\n\n".join(tracebacks[-_MOST_TRACEBACKS:])
-        or printed_traceback(session),
+        or ("" if printed and session.exit_status is None else printed_traceback(session)),
         "Bad annotations": "\n".join(statuses(session, "annotation")),
         "Not instrumented": "\n".join(statuses(session, "uninstrumented")),
         "Items left out": "\n".join(statuses(session, "items")),
