@@ -46,5 +46,4 @@ def public_things():
 def test_every_public_class_and_method_has_a_docstring():
     documented = {thing.__qualname__: bool(thing.__doc__) for thing in public_things()}
     assert {"install", "Locator.first", "Poll.to_be", "AppAssertions", "Report"} <= {*documented}
-    missing = sorted(name for name in documented if not documented[name])
-    assert [name for name in missing if not name.startswith(("App.", "Poll.", "Terminal"))] == []
+    assert sorted(name for name in documented if not documented[name]) == []

@@ -131,11 +131,8 @@ def some_text(chance):
 def some_locator(chance, by_role_only, depth=0):
     locator = Scope(None, Query())
     for _ in range(chance.choice([1, 1, 2])):
-        role, text, exact = (
-            chance.choice([*LEAVES, *PARENTS, "listitem"]),
-            some_text(chance),
-            chance.random() < 0.3,
-        )
+        role = chance.choice([*LEAVES, *PARENTS, *["listitem"] * (6 if by_role_only else 1)])
+        text, exact = some_text(chance), chance.random() < 0.3
         state = {chance.choice([*STATES.get(role, ()), "focused"]): chance.random() < 0.5}
         options = chance.choice([{}, {}, state, {"name": text, "exact": exact}])
         way = "role" if by_role_only else chance.choice(["role", "role", "role", "text", "label"])
@@ -201,15 +198,16 @@ def outcome(question, tree):
 def judge(seed):
     """Yield the outcome of each question on the whole tree and on the partial one."""
     chance = random.Random(seed)
-    root = grow(chance)
+    is_scrolled = seed % 4 == 0
+    root = grow(chance, role="list" if is_scrolled else None)
     chance.choice([n for n in every(root) if "focused" in n["state"]])["state"]["focused"] = True
-    if is_scrolled := seed % 4 == 0:
+    if is_scrolled:
         scroll(chance, root)
     partly, kinds = copy.deepcopy(root), set()
     if is_scrolled:
         leave_out_undrawn_rows(partly)
         kinds.add("undrawn")
-    for _ in range(chance.randint(3, 12)):
+    for _ in range(chance.randint(0, 3) if is_scrolled else chance.randint(3, 12)):
         kinds.add(hide(chance, partly, chance.choice(list(every(partly)))))
     whole, hidden = tree_of(root), tree_of(partly)
     for _ in range(40):
