@@ -29,6 +29,9 @@ class Consumer(Protocol):
 consumer: Consumer | None = None
 """None when nobody listens (any more): a probe then need not build frames."""
 
+frame: Frame | None = None
+"""The last one that was published, which a press that comes in now was aimed at."""
+
 quirks: dict[str, frozenset[str]] = {}
 """The named behaviours of each patched distribution, set before its first module runs."""
 
@@ -56,10 +59,12 @@ def end_draw() -> None:
         listener.end_draw()
 
 
-def publish(frame: Frame, writer: Writer) -> None:
+def publish(drawn: Frame, writer: Writer) -> None:
     """Hand over a frame whose last byte has been flushed."""
+    global frame
     if (listener := consumer) is not None:
-        listener.publish(declared.annotated(frame), writer)
+        frame = declared.annotated(drawn)
+        listener.publish(frame, writer)
 
 
 def fail() -> None:

@@ -21,6 +21,9 @@ from twinstrument.probes import crashes, outlet
 
 # A loop that never sleeps has dealt with its input after this many turns that drew, or in all.
 _DRAWING_TURNS, _TURNS = 4, 2000
+# A loop is held where it sleeps, as a timer's change is drawn by then. One that has not slept for
+# this many turns is held where it is.
+_TURNS_TO_HOLD = 50
 
 Events = list[tuple[selectors.SelectorKey, int]]
 
@@ -61,6 +64,7 @@ class _State:
         # From the driver:
         self.sync = 0  # it has written all input up to this number
         self.holding = False
+        self.turns_since_sync = 0
         self.escape_is_whole = False  # no more of an escape sequence is coming
 
 
@@ -113,12 +117,12 @@ def at_rest(reader: Reader) -> None:
             _report(reader, reader.pending(), wakes=False)
 
 
-def _report(reader: Reader, pending: Pending, *, wakes: bool) -> None:
+def _report(reader: Reader, pending: Pending, *, wakes: bool, may_hold: bool = True) -> None:
     if _state.busy_thread not in (None, threading.get_ident()):
         return
     _state.busy_thread = None
     while (channel := control.channel) is not None:
-        held = _state.holding and pending is Pending.NOTHING
+        held = _state.holding and may_hold and pending is Pending.NOTHING
         _say((pending.value, _revision(), _state.sync, held, wakes))
         # The driver is aiming a click at this very frame, so no timer may run.
         if not held or reader.fileno in _wait_for([reader.fileno, channel.fileno()], None):
@@ -155,6 +159,7 @@ def _expire(_: dict[str, Any]) -> None:
 
 def _synchronize(message: dict[str, Any]) -> None:
     _state.sync, _state.holding = message["number"], message["hold"]
+    _state.turns_since_sync = 0
 
 
 @cache
@@ -199,9 +204,11 @@ def _select(
     while (channel := control.channel) is not None:
         # In this order: whatever the driver did before it sent a number shows among the events.
         channel.obey()
+        _state.turns_since_sync += 1
         events = original(selector, 0)
         if not _is_among(reader, events) and (pending := _pending(reader, sleeps and not events)):
-            _report(reader, pending, wakes=True)
+            may_hold = (sleeps and not events) or _state.turns_since_sync > _TURNS_TO_HOLD
+            _report(reader, pending, wakes=True, may_hold=may_hold)
             left = None if deadline is None else max(deadline - time.monotonic(), 0)
             events = _select_with(channel.fileno(), selector, original, left)
             if not events and (deadline is None or time.monotonic() < deadline):

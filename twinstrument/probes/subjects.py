@@ -89,6 +89,12 @@ def subject_of(widget: object) -> Subject | None:
     return subject
 
 
+def widget_with(identity: int) -> object:
+    """Return the live widget that has this identity, or None. It searches them all."""
+    found = (each for each in list(_by_address.values()) if each.identity == identity)
+    return next((subject.widget() for subject in found), None)
+
+
 def attributes_of(widget: object) -> dict[str, Any] | None:
     """Return the widget's own `__dict__`, without running its `__getattr__`."""
     try:

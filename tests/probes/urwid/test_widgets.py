@@ -138,8 +138,8 @@ def test_an_override_that_keeps_presses_gets_no_click_past_it(show):
                 return True
         rows = [Deaf([urwid.Button("Unreachable")])]
     """)
-    with pytest.raises(AssertionError, match="goes to generic <Deaf>"):
-        app.get_by_role("button").click(timeout=50)
+    with pytest.raises(AssertionError, match="went to generic <Deaf>"):
+        app.get_by_role("button").click()
 
 
 def test_an_annotation_changes_although_its_canvas_is_cached(show):

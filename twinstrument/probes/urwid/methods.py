@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from types import CodeType, FunctionType, MethodType
+from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
 from twinstrument.ir import Kind
@@ -115,41 +115,3 @@ def is_selectable(widget: Any) -> bool:
 @by_class
 def kind_of(cls: type) -> Kind:
     return subjects.kind_of(cls, ("urwid",))
-
-
-@by_class
-def mentions(cls: type, function: FunctionType, name: str) -> bool:
-    """Tell whether a method names `name`, itself or in a helper method or a function it wraps."""
-    pending, seen = [function], {function}
-    while pending:
-        current = pending.pop()
-        names = set(_names(current.__code__))
-        if name in names:
-            return True
-        reached = [getattr(cls, other, None) for other in names]
-        reached += [current.__globals__.get(other) for other in names]
-        reached += closure(current).values()
-        for other in reached:
-            if isinstance(other, FunctionType) and other not in seen and not is_stock(other):
-                seen.add(other)
-                pending.append(other)
-    return False
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
-        elif isinstance(constant, str):  # as in `getattr(child, "keypress")`
-            yield constant
-
-
-def closure(function: FunctionType) -> dict[str, Any]:
-    values = {}
-    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
-        try:
-            values[name] = cell.cell_contents
-        except ValueError:  # not bound yet
-            continue
-    return values

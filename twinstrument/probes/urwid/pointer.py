@@ -8,11 +8,11 @@ the rule sets `view.unfollowed`, and the press is said to end at the widget itse
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from twinstrument.ir import EVERYWHERE, PASS_THROUGH, Rect, Route, Slot
-from twinstrument.probes.urwid import methods, quirks
+from twinstrument.probes.urwid import bytecode, forwarding, methods, quirks
 from twinstrument.probes.urwid.members import Member
 from twinstrument.probes.urwid.methods import Method
 from twinstrument.probes.urwid.records import WRAPPED
@@ -88,10 +88,9 @@ def _pile(view: View) -> Routes:
     top = 0
     for index, height in enumerate(view.note or ()):
         member = members.get(index)
-        if member is not None:
-            if member.box.height != height:  # it reported one height and drew another
-                view.unfollowed = True
-                return routes
+        if member is not None and member.box.height != height:
+            view.unfollowed = True  # it reported one height and drew another
+        elif member is not None:
             routes.append((member, rows(top if index else -_FAR, top + height, top)))
         top += height
     return routes
@@ -233,51 +232,36 @@ RULES: dict[str | None, Rule] = {
     "ScrollBar": _scroll_bar,
     "WidgetDisable": _disable,
 }
-"""By the urwid class that defines the `mouse_event`. Any other is read from its source."""
+"""By the urwid class that defines the `mouse_event`. Any other has to forward in a plain shape."""
 
 
 def route(view: View) -> None:
     """Give each of the view's members its route."""
     view.watch(_replacement, view.widget)
-    for member, found in routes_of(view, methods.resolve(view.widget, "mouse_event")):
-        known = member.route
-        if known is None:
-            member.route = found
-        elif known[1:] == found[1:]:
-            member.route = known._replace(areas=known.areas + found.areas)
-        else:
-            view.unfollowed = True
+    for member, found in _routes(view, methods.resolve(view.widget, "mouse_event")):
+        member.route = found
 
 
-def routes_of(view: View, method: Method) -> Routes:
+def _routes(view: View, method: Method) -> Routes:
+    widget = view.widget
     if method.stock == methods.DELEGATE:
-        return hand_to(view, methods.delegate(method, view.widget), view.size)
+        return hand_to(view, methods.delegate(method, widget), view.size)
     if (rule := RULES.get(method.stock)) is not None:
         return rule(view)
     if method.function is None:
         return give_up(view)
-    if not methods.mentions(type(view.widget), method.function, "mouse_event"):
+    if method.stock and not forwarding.receivers(type(widget), method.function, "mouse_event"):
         return []
-    return _routes_from_source(view, method)
-
-
-def _routes_from_source(view: View, method: Method) -> Routes:
-    from twinstrument.probes.urwid.overrides import follow_press
-
-    routes: Routes = []
-    for area, call in follow_press(view, method):
-        if call is None:
-            view.unfollowed = True
-            continue
-        if call.widget is not view.widget:
-            onward = hand_to(view, call.widget, call.size)
-        elif call.size == view.size:
-            onward = routes_of(view, call.method)
-        else:
-            onward = give_up(view)
-        step = Route((area,), call.row, call.column)
-        routes += [(member, both) for member, rest in onward if (both := through(step, rest))]
-    return routes
+    proven = bytecode.outcome(method.function.__code__, "mouse_event", "mouse press", 1)
+    if proven is None or not proven.is_immediate:  # whatever ran first may change the layout
+        return give_up(view)
+    find = partial(forwarding.callee, widget, method, "mouse_event")
+    if (callee := find(proven.receiver)) is None:
+        return give_up(view)
+    if callee.method is not None:
+        return _routes(view, callee.method)
+    view.watch(lambda receiver: (now := find(receiver)) and id(now.widget), proven.receiver)
+    return hand_to(view, callee.widget, view.size)
 
 
 def _replacement(widget: Any) -> int:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from twinstrument.testing._engine.clicks import BY_KEYBOARD, click, operable
+from twinstrument.testing._engine.aiming import BY_KEYBOARD
+from twinstrument.testing._engine.clicks import click, operable
 from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.queries import Query, at_most_one, only
 from twinstrument.testing._engine.secrets import HIDDEN

@@ -1,25 +1,36 @@
-"""Aim the mouse at a node."""
+"""Point at a node with real mouse reports."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
-from twinstrument import roles
+from twinstrument.testing._engine import delivery
+from twinstrument.testing._engine.aiming import BY_KEYBOARD, Aim, aim
 from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.queries import Query, only
 from twinstrument.testing._engine.task import Task
 from twinstrument.testing._outline.lines import describe
-from twinstrument.testing._protocol.geometry import cells_of, nearest_to_centre
 from twinstrument.testing._protocol.tree import Node, Tree
-from twinstrument.testing._terminal.mouse import Direction, Position
+from twinstrument.testing._terminal.mouse import Button, Position
+
+if TYPE_CHECKING:
+    from twinstrument.testing._terminal.mouse_encoder import Mouse
 
 __tracebackhide__ = True
 
-BY_KEYBOARD = (
-    'reach it with .press_until_focused("Tab") or .press_until_selected("ArrowDown"), with the key '
-    "that the app uses; then check(), fill() and press() work by keyboard"
-)
+
+class Gesture(NamedTuple):
+    """How to point, whatever at."""
+
+    button: Button = "left"
+    modifiers: int = 0
+    position: Position | None = None  # from the node's corner
+    force: bool = False  # wait for nothing but a visible node, and check nothing
+
+
+_PLAIN = Gesture()
 
 
 def operable(query: Query, tree: Tree) -> Node:
@@ -31,74 +42,129 @@ def operable(query: Query, tree: Tree) -> Node:
     return node
 
 
-def click(task: Task, query: Query, times: int = 1) -> None:
-    mouse = task.session.emulator.mouse
-    cell, node = _aim(task, query, mouse.click, inner_too=False)
+def mouse_of(task: Task) -> Mouse:
+    if not (mouse := task.session.emulator.mouse).is_on:
+        raise Never(f"the app has the mouse off; {BY_KEYBOARD}")
+    return mouse
 
-    def again(tree: Tree) -> tuple[bytes, None]:
-        now = tree.by_id.get(node.id)
-        if now is None or cell not in _cells(tree, now, inner_too=False):
-            raise Never("the first click moved it away, and the second would land on another node")
-        return mouse.click(cell), None
+
+def motion(mouse: Mouse, cell: Position, modifiers: int = 0) -> bytes:
+    """Return the report of a move with no button down, which few apps ask for."""
+    if not (data := mouse.move(cell, None, modifiers)):
+        raise Never("the app has not asked to hear of a mouse that moves with no button down")
+    return data
+
+
+def click(task: Task, query: Query, gesture: Gesture = _PLAIN, times: int = 1) -> None:
+    def report(mouse: Mouse, cell: Position) -> bytes:
+        return mouse.click(cell, gesture.button, gesture.modifiers)
+
+    first = _press(task, _aimer(query, gesture), report, gesture.force)
+
+    def again(tree: Tree) -> Aim:
+        if gesture.force:
+            return first
+        node = tree.by_id.get(first.node.id)
+        if node is not None and (rect := node.visible_rect) and not node.state.get("disabled"):
+            position = first.cell[0] - rect.row, first.cell[1] - rect.column
+            with suppress(NotYet):
+                return aim(tree, node, position, inner_too=gesture.position is not None)
+        raise Never("the first click moved it away, and the second would land on another node")
 
     for _ in range(times - 1):
-        task.send_aimed(again)
+        _press(task, again, report, gesture.force)
+
+
+def hover(task: Task, query: Query, gesture: Gesture) -> None:
+    choose = _aimer(query, gesture, inner_too=True, find=only)
+    _send(task, choose, lambda mouse, cell: motion(mouse, cell, gesture.modifiers), gesture.force)
 
 
 def wheel(task: Task, query: Query, notches: int) -> None:
-    direction: Direction = "down" if notches > 0 else "up"
-    turn = partial(task.session.emulator.mouse.wheel, direction=direction)
+    choose = _aimer(query, _PLAIN, inner_too=True)
     for _ in range(abs(notches)):
-        _aim(task, query, turn, inner_too=True)
+        _send(task, choose, lambda mouse, cell: mouse.wheel(cell, "down" if notches > 0 else "up"))
 
 
-def _aim(
-    task: Task, query: Query, encode: Callable[[Position], bytes], *, inner_too: bool
-) -> tuple[Position, Node]:
-    """Wait for a cell of the target, and send the input for it."""
-    session = task.session
+def drag(task: Task, source: Query, target: Query, start: Gesture, end: Gesture) -> None:
+    """The target is found again with the button down, as a drag may change the layout."""
+    at_source, at_target = _aimer(source, start), _aimer(target, end, inner_too=True, find=only)
 
-    def choose(tree: Tree) -> tuple[bytes, tuple[Position, Node]]:
-        node = operable(query, tree)
-        if not session.emulator.mouse.is_on:
-            raise Never(f"the app has the mouse off; {BY_KEYBOARD}")
-        if not node.visible or node.intended_rect is None:
-            raise NotYet(f"{describe(node)} is out of sight; scroll to it, or {BY_KEYBOARD}")
-        if not (cells := _cells(tree, node, inner_too=inner_too)):
-            raise NotYet(f"{describe(node)} owns no cell{_instead(tree, node)}")
-        cell = nearest_to_centre(cells, node.intended_rect)
-        rows = slice(cell[0], cell[0] + 1)
-        now, then = (s.text.split("\n")[rows] for s in (session.screen(), session.last.screen))
-        if session.half_paired or now != then:
-            raise NotYet("the screen has changed there since the app's last frame")
-        return encode(cell), (cell, node)
+    def both(tree: Tree) -> Aim:
+        at_target(tree)  # a press with nowhere to go would be a click
+        return at_source(tree)
 
-    return task.send_aimed(choose)
+    pressed = _press(task, both, lambda mouse, cell: mouse.press(cell), start.force)
+
+    def moves(mouse: Mouse, cell: Position) -> bytes:
+        return b"".join(mouse.move(each, "left") for each in line(pressed.cell, cell))
+
+    try:
+        reached = _send(task, at_target, moves, end.force)
+    except NotYet as complaint:
+        raise Never(f"the button is still down, as {complaint}") from None
+    # What is dragged may now lie over the target, so the cell is not chosen anew.
+    task.send(mouse_of(task).release(reached.cell), force=end.force)
 
 
-def _cells(tree: Tree, node: Node, *, inner_too: bool) -> list[Position]:
-    """Return the node's visible cells on which a press reaches it."""
-    owners = {each.id for each in node.walk()} if inner_too else {node.id}
-    if node.role == "row":
-        owners |= {cell.id for cell in node.children if cell.role == "cell"}
-    if node.role in roles.PLAIN:  # the text of a row gives its cells to that row
-        around = (above for above in node.ancestors() if above.role not in roles.PLAIN)
-        if (owner := next(around, None)) and owner.role in roles.PRESSABLE:
-            owners |= set() if owner.state.get("disabled") else {owner.id}
-    visible = node.visible_rect
+def line(start: Position, end: Position) -> list[Position]:
+    """Return the cells that a pointer enters on its way, each of which a terminal reports."""
+    rows, columns = end[0] - start[0], end[1] - start[1]
+    steps = max(abs(rows), abs(columns))
     return [
-        cell
-        for run, recipient in tree.hit_runs()
-        if visible and recipient in owners
-        for cell in cells_of(run.cut(visible))
+        (start[0] + round(rows * step / steps), start[1] + round(columns * step / steps))
+        for step in range(1, steps + 1)
     ]
 
 
-def _instead(tree: Tree, node: Node) -> str:
-    if not tree.on_viewport:
-        return ", as the terminal has not yet told the app where its layout begins"
-    for run, recipient in tree.hit_runs():
-        if node.visible_rect and cells_of(run.cut(node.visible_rect)):
-            other = tree.by_id[recipient]
-            return f": a press there goes to {describe(other)} <{other.framework_type}>"
-    return ": no press there reaches it"
+def _aimer(
+    query: Query,
+    gesture: Gesture,
+    *,
+    inner_too: bool = False,
+    find: Callable[[Query, Tree], Node] = operable,
+) -> Callable[[Tree], Aim]:
+    def choose(tree: Tree) -> Aim:
+        node = (only if gesture.force else find)(query, tree)
+        is_loose = inner_too or gesture.position is not None
+        return aim(tree, node, gesture.position, inner_too=is_loose, force=gesture.force)
+
+    return choose
+
+
+def _press(
+    task: Task,
+    choose: Callable[[Tree], Aim],
+    report: Callable[[Mouse, Position], bytes],
+    force: bool,
+) -> Aim:
+    aimed = _send(task, choose, report, force)
+    if not force and task.session.control.has_connected:
+        delivery.confirm(task, aimed)
+    return aimed
+
+
+def _send(
+    task: Task,
+    choose: Callable[[Tree], Aim],
+    report: Callable[[Mouse, Position], bytes],
+    force: bool = False,
+) -> Aim:
+    session = task.session
+
+    def encoded(tree: Tree) -> tuple[bytes, Aim]:
+        aimed = choose(tree)
+        data = report(mouse_of(task), aimed.cell)
+        rows = slice(aimed.cell[0], aimed.cell[0] + 1)
+        now, then = (s.text.split("\n")[rows] for s in (session.screen(), session.last.screen))
+        if not force and (session.half_paired or now != then):
+            raise NotYet("the screen has changed there since the app's last frame")
+        delivery.forget_earlier(task)
+        return data, aimed
+
+    if not force:
+        return task.send_aimed(encoded)
+    task.restart_timer()
+    data, aimed = task.until(lambda: encoded(task.current_tree()))
+    task.send(data, force=True)
+    return aimed

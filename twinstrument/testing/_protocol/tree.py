@@ -53,6 +53,11 @@ class Node:
         return bool(self.wire.get("opaqueChildren"))
 
     @property
+    def route_unknown(self) -> bool:
+        """Whether a press that the hit grid leaves with this node may go further."""
+        return "twinstrument:route" in self.wire.get("extended", {})
+
+    @property
     def intended_rect(self) -> Rect | None:
         return known_rect(self.wire["geometry"]["intendedRect"])
 

@@ -1,0 +1,160 @@
+"""Watch one press go from `mouse_event` to `mouse_event`.
+
+An app's own methods have no hooks, and are not ours to wrap. So a profile function is set from the
+moment that a press is read until the outermost `mouse_event` returns.
+"""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Sequence
+from types import FrameType, MethodType
+from typing import Any
+
+from twinstrument import control
+from twinstrument.ir import Child, Object, Rect, Route
+from twinstrument.probes import delivery, outlet, subjects
+from twinstrument.probes.delivery import Cell
+from twinstrument.probes.urwid import methods
+
+_NAME = "mouse_event"
+_MOST_EVENTS = 200_000  # calls and returns; a handler that works on for longer is not slowed
+_HAS_VARARGS = 0x04
+# The button's number in the SGR and the oldest encoding, for the three buttons with any modifiers.
+_SGR_REPORT = re.compile(r"\x1b\[<(\d{1,3});\d+;\d+M")
+_X10_REPORT = re.compile(r"\x1b\[M(.)", re.DOTALL)
+
+
+def read(codes: Sequence[int]) -> None:
+    """The screen is about to decode this input."""
+    if control.channel is None or type(codes) not in (list, tuple, bytearray) or 27 not in codes:
+        return
+    text = "".join(chr(code) for code in codes if code >= 0)
+    buttons = [int(number) for number in _SGR_REPORT.findall(text)]
+    buttons += [ord(byte) - 32 for byte in _X10_REPORT.findall(text)]
+    if any(button < 32 and button & 3 != 3 for button in buttons):  # no motion, wheel or release
+        watch()
+
+
+def watch() -> None:
+    current = sys.getprofile()
+    if current is not None and type(current) is not _Watcher:  # the app is being profiled
+        return
+    watcher = _Watcher()
+    sys.setprofile(watcher)
+    _nothing()
+    if watcher.events:
+        delivery.watching(True)
+    else:  # Python calls no profile function while a debugger's trace function runs
+        sys.setprofile(None)
+
+
+def idle() -> None:
+    """The loop has dealt with its input, so a press that no widget got will reach none."""
+    if type(sys.getprofile()) is _Watcher:
+        sys.setprofile(None)
+
+
+def _nothing() -> None:
+    pass
+
+
+class _Watcher:
+    def __init__(self) -> None:
+        self.events = 0
+        self._outermost: FrameType | None = None
+        # A wrapper's `mouse_event` is a property that returns its child's. Only a call counts.
+        self._wrappers: list[tuple[Any, int]] = []  # each with the address of its callee
+        # The way to the last list that was entered, and its route on from there.
+        self._list: list[Object] = []
+        self._in_list: list[Object] = []
+
+    def __call__(self, frame: FrameType, event: str, result: Any) -> None:
+        self.events += 1
+        try:
+            if self.events > _MOST_EVENTS:
+                sys.setprofile(None)
+                delivery.watching(False)
+            elif frame.f_code.co_name != _NAME:
+                pass
+            elif event == "call" and not _is_getter(frame):
+                self._enter(frame)
+            elif event == "return" and frame is self._outermost:
+                sys.setprofile(None)
+            elif event == "return" and _is_getter(frame) and type(result) is MethodType:
+                wrapper = frame.f_locals[frame.f_code.co_varnames[0]]
+                self._wrappers.append((wrapper, id(result.__self__)))
+        except Exception:
+            sys.setprofile(None)
+            outlet.fail()
+
+    def _enter(self, frame: FrameType) -> None:
+        self._outermost = self._outermost or frame
+        code, variables = frame.f_code, frame.f_locals
+        arguments = [variables.get(name) for name in code.co_varnames[: code.co_argcount]]
+        if code.co_flags & _HAS_VARARGS:
+            arguments += variables[code.co_varnames[code.co_argcount + code.co_kwonlyargcount]]
+        if not arguments:
+            return
+        is_own = str(frame.f_globals.get("__name__")).partition(".")[0] != "urwid"
+        entered = [wrapper for wrapper, callee in self._wrappers if callee == id(arguments[0])]
+        self._wrappers.clear()
+        # The deepest that has an object: the others are urwid's scaffolding, or were not drawn.
+        path = next(filter(None, map(self._path_to, [arguments[0], *entered])), None)
+        if path is None:
+            return
+        delivery.reached(path, is_own=is_own)
+        if is_own or len(arguments) < 6 or not type(arguments[4]) is type(arguments[5]) is int:
+            return
+        cell = arguments[5], arguments[4]
+        if "urwid.ListBox" in methods.kind_of(type(arguments[0])).ancestry:
+            self._list, self._in_list = path, _below(path[-1], cell)
+        if below := _unseen(path[-1], cell):
+            delivery.reached(path + below, is_own=False)
+
+    def _path_to(self, widget: Any) -> list[Object]:
+        if path := delivery.path_to(subjects.identity_of(widget)):
+            return path
+        # A walker may build a row anew whenever it is asked. That is the row drawn in its place.
+        kind = methods.kind_of(type(widget))
+        for depth, each in enumerate(self._in_list, 1):
+            if each.kind == kind:
+                self._list = self._list + self._in_list[:depth]
+                self._in_list = self._in_list[depth:]
+                return self._list
+        return []
+
+
+def _is_getter(frame: FrameType) -> bool:
+    return frame.f_code.co_argcount == 1 and not frame.f_code.co_flags & _HAS_VARARGS
+
+
+def _unseen(parent: Object, cell: Cell) -> list[Object]:
+    """Return what a stock method hands a press to, where no further call would show it.
+
+    That is a part such as a tab, a table's header, or a widget whose handler has another name.
+    """
+    if not (below := _below(parent, cell)):
+        return []
+    is_header = "urwid.Table" in parent.kind.ancestry and "urwid.TableRow" in below[0].kind.ancestry
+    return below if is_header or not _is_seen(below[0].identity) else []
+
+
+def _below(parent: Object, cell: Cell) -> list[Object]:
+    """Return the objects to which the parent's stock method leads a press."""
+    children = parent.children
+    if parent.facts.route_unknown:  # a subclass has called that method, as we could not prove
+        children = tuple(child._replace(route=_as_painted(child)) for child in reversed(children))
+    return delivery.routed(children, cell)
+
+
+def _as_painted(child: Child) -> Route:
+    area = Rect(child.row, child.column, child.object.width, child.object.height)
+    return child.route or Route((area,), child.row, child.column)
+
+
+def _is_seen(identity: int) -> bool:
+    widget = subjects.widget_with(identity)
+    method = methods.resolve(widget, _NAME)
+    return method.function is not None and method.function.__code__.co_name == _NAME
