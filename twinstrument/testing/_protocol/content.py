@@ -105,6 +105,9 @@ def printed_only(tree: Tree, scope: Node | None, wanted: TextMatch) -> Unknown |
     shown = tree.screen_text if scope is None else _shown_in(tree, scope)
     if not matches(wanted, shown) or any(_explains(n, scope, wanted, matches) for n in tree.nodes):
         return None
+    for node in tree.nodes if scope is None else scope.walk():
+        if node.is_cut("children") and (why := unlisted_content(node)) is not None:
+            return why  # the likelier cause
     return Unknown("the screen shows it outside any one node; use expect(app).to_contain_text()")
 
 
