@@ -15,6 +15,7 @@ from twinstrument.testing._engine.secrets import HIDDEN
 from twinstrument.testing._engine.task import Task
 from twinstrument.testing._outline.lines import describe
 from twinstrument.testing._protocol.deltas import Json
+from twinstrument.testing._protocol.facts import has_state
 from twinstrument.testing._protocol.texts import quoted
 from twinstrument.testing._protocol.tree import Node, Tree
 from twinstrument.testing._terminal.keys import ESCAPE, Chord, parse_keys
@@ -87,14 +88,15 @@ def focus(task: Task, query: Query, *, force: bool = False) -> Node:
     """With `force`, a busy app is taken at its last frame."""
     if force and task.driver.settling.has_tree and not task.is_settled():
         node = operable(query, task.session.last.tree)
-        if not node.state.get("focused"):
+        if has_state(node, "focused") is not True:
             raise Never(f"{describe(node)} is not focused, and the app is too busy for a click")
         return node
     node = _target(task, query, in_chord=_may_end_chord(task))
-    if node.state.get("focused"):
+    if (is_focused := has_state(node, "focused")) is True:
         return node
     if node.role != "textbox":
-        raise Never(f"{describe(node)} is not focused, and a click could set it off; {BY_KEYBOARD}")
+        state = "is not focused" if is_focused is False else "is not known to be focused"
+        raise Never(f"{describe(node)} {state}, and a click could set it off; {BY_KEYBOARD}")
     click(task, query)
 
     def focused(tree: Tree) -> Node:
