@@ -150,3 +150,42 @@ def test_an_old_pytest_that_has_us_installed_still_runs(tmp_path, version, summa
     )
     assert summary in done.stdout, done.stdout + done.stderr
     assert message in done.stdout
+
+
+FIRST_USE = """
+import pytest
+from twinstrument.testing import expect
+
+@pytest.mark.parametrize("number", range(4))
+def test(terminal, number):
+    source = "from prompt_toolkit import prompt; prompt('Name: ')"
+    app = terminal.launch(["app.py"], files={"app.py": source}, timeout=30_000)
+    expect(app.get_by_label("Name")).to_be_focused()
+"""
+
+
+def test_pytest_certifies_an_unknown_release_once_among_its_workers(tmp_path):
+    copy_installed("prompt_toolkit", tmp_path / "site", "3.0.999+new")
+    # One that cannot be certified, and that the app does not use, must not stop the run.
+    copy_installed("urwid", tmp_path / "site", "2.1.2")
+    (tmp_path / "pytest.ini").write_text("[pytest]\npythonpath = site\n")
+    (tmp_path / "test_it.py").write_text(FIRST_USE)
+
+    def run(*options):
+        return subprocess.run(
+            [sys.executable, "-m", "pytest", "-q", "--junitxml=report.xml", "test_it.py", *options],
+            cwd=tmp_path,
+            env=clean_environment(),
+            capture_output=True,
+            text=True,
+        ).stdout
+
+    assert "3.0.999+new is not certified" in run("-x")
+    first = run("--terminal-certify", "-n2")
+    assert "4 passed" in first, first
+    assert "twinstrument: certified prompt_toolkit 3.0.999+new" in first
+    assert "twinstrument: urwid 2.1.2 could not be certified" in first
+    assert (tmp_path / "report.xml").read_text().count('"terminal-certify"') == 2
+    assert len(list(tmp_path.glob("twinstrument-targets/*/*.json"))) == 1
+    again = run("--terminal-certify", "-k0")
+    assert ("1 passed" in again, "certified prompt_toolkit" in again) == (True, False)

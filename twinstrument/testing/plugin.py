@@ -26,6 +26,7 @@ __tracebackhide__ = True
 _FAILED = pytest.StashKey[bool]()
 _TRACES = pytest.StashKey[list[Path]]()
 _TERMINAL = pytest.StashKey["Terminal"]()
+_CERTIFY_PROPERTY = "terminal-certify"  # a report carries it from an xdist worker to the summary
 _LONGEST_FILE_NAME = 100
 
 
@@ -42,6 +43,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         default="test-results",
         metavar="DIR",
         help="where traces go (default: test-results)",
+    )
+    group.addoption(
+        "--terminal-certify",
+        action="store_true",
+        help="certify a framework release that has no target, before the first launch with it",
     )
     group.addoption(
         "--terminal-timeout",
@@ -94,6 +100,9 @@ class Terminal:
         if folders := config.getini("pythonpath"):  # the app imports what its tests can
             paths = filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")])
             env = {"PYTHONPATH": os.pathsep.join(paths), **(env or {})}
+        search = [test_folder, config.rootpath] if search is None else search
+        if config.getoption("terminal_certify"):
+            self._certify(python, env or {}, search)
         mode = config.getoption("terminal_trace") if trace is ... else "on"
         if trace is ...:
             trace = None if mode == "off" else self._trace_file()
@@ -117,7 +126,7 @@ class Terminal:
             python=python,
             timeout=config.getoption("terminal_timeout") if timeout is None else timeout,
             trace=trace,
-            search=[test_folder, config.rootpath] if search is None else search,
+            search=search,
             setup=setup,
             now=now,
         )
@@ -125,6 +134,19 @@ class Terminal:
         if trace is not None:
             self._request.node.stash.setdefault(_TRACES, []).append(Path(trace).absolute())
         return app
+
+    def _certify(
+        self, python: StrPath, env: Mapping[str, StrPath | None], search: Sequence[StrPath]
+    ) -> None:
+        from twinstrument.testing.certifying import certify_unknown
+
+        shared = self._folders.getbasetemp()
+        if hasattr(self._request.config, "workerinput"):  # xdist gives each worker a subfolder
+            shared = shared.parent
+        import_path = str(env.get("PYTHONPATH", os.environ.get("PYTHONPATH")) or "")
+        projects = [Path(folder).absolute() for folder in search] or [Path.cwd()]
+        for outcome in certify_unknown(os.fspath(python), import_path, projects, shared):
+            self._request.node.user_properties.append((_CERTIFY_PROPERTY, outcome))
 
     def _trace_file(self) -> Path:
         config, test = self._request.config, self._request.node.nodeid
@@ -176,3 +198,10 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
             report.longrepr.addsection("terminal trace", paths)  # type: ignore[union-attr]
         else:
             report.sections.append(("terminal trace", paths))
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    reports = (report for some in terminalreporter.stats.values() for report in some)
+    properties = (each for report in reports for each in getattr(report, "user_properties", ()))
+    for outcome in dict.fromkeys(text for name, text in properties if name == _CERTIFY_PROPERTY):
+        terminalreporter.write_line(f"twinstrument: {outcome}")
