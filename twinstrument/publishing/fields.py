@@ -180,7 +180,7 @@ class FieldEncoder:
     def _extended(self, meaning: Meaning, ours: dict[str, str | int], cut: list[str]) -> str:
         most = self._limits.maxRelationTargets
         problems = list(meaning.problems)
-        state = json.loads(meaning.domain_state or "{}")
+        state = json.loads(meaning.domain_state) if meaning.domain_state else {}
         has_room = len(state) + len(ours) + len((CUT, PROBLEMS, ROUTE)) <= most
         added: dict[str, str | int] = {}
         for name, value in ours.items():
@@ -189,7 +189,7 @@ class FieldEncoder:
                 added[_OURS + name] = _SURROGATE.sub("\ufffd", str(value)) if is_text else value
             else:
                 cut.append(name)
-        if why := self._refusal(state, reserved=bool(cut) + bool(problems)):
+        if state and (why := self._refusal(state, reserved=bool(cut) + bool(problems))):
             problem = f"`state` of {meaning.framework_type} {why}"
             diagnostics.log_bad_annotation(problem)
             problems.append(problem)

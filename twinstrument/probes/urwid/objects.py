@@ -12,7 +12,7 @@ from twinstrument.probes.urwid.drawing import runs_of, runs_of_part
 from twinstrument.probes.urwid.members import Member, restated, scroll_bar_parts
 from twinstrument.probes.urwid.methods import is_selectable
 from twinstrument.probes.urwid.records import Box
-from twinstrument.probes.urwid.scaffolding import SEALED, SORTERS, Fate, Sorter
+from twinstrument.probes.urwid.scaffolding import SEALED, SORTERS, Sorter, Treatment
 from twinstrument.probes.urwid.views import View
 
 PART_OFFSET = 1 << 40
@@ -169,10 +169,10 @@ def _add_children(view: View, traits: _Traits, children: list[Child]) -> None:
 def _without_scaffolding(owner: View, view: View, sort: Sorter) -> Iterator[tuple[Member, Member]]:
     """Yield each member that stays, and the same restated in the coordinates of `view`."""
     for member in view.members:
-        fate = sort(member.box.widget)
-        if fate is Fate.KEEP:
+        treatment = sort(member.box.widget)
+        if treatment is Treatment.KEEP:
             yield member, member
-        elif fate is Fate.DISSOLVE:
+        elif treatment is Treatment.DISSOLVE:
             inner = view_of(member.box)
             owner.unfollowed |= inner.unfollowed
             outer = (member.box, member.row, member.column, member.clip, member.position)

@@ -14,14 +14,14 @@ from twinstrument.probes.urwid.facts import text_of
 from twinstrument.probes.urwid.methods import fields, kind_of, resolve
 
 
-class Fate(Enum):
+class Treatment(Enum):
     KEEP = "keep"
     DISSOLVE = "dissolve"  # its members take its place
     DROP = "drop"
 
 
-Sorter = Callable[[Any], Fate]
-"""Decides the fate of a widget that was drawn inside one owner."""
+Sorter = Callable[[Any], Treatment]
+"""Decides what becomes of a widget that was drawn inside one owner."""
 
 _LAYOUT = frozenset({"Columns", "_IconColumns", "Padding", "Pile"})
 
@@ -64,15 +64,15 @@ SEALED: dict[str, Callable[[Any], bool]] = {
 def _line_box(owner: Any) -> Sorter:
     content, title = fields(owner).get("_original_widget"), fields(owner).get("title_widget")
 
-    def sort(widget: Any) -> Fate:
+    def sort(widget: Any) -> Treatment:
         if widget is content:
-            return Fate.KEEP
+            return Treatment.KEEP
         name = stock_name(widget)
         if name in ("Columns", "Pile"):
-            return Fate.DISSOLVE
+            return Treatment.DISSOLVE
         is_corner = name == "Text" and len(text_of(widget) or "") <= 1
         is_border = is_corner or name in ("Divider", "SolidFill")
-        return Fate.DROP if is_border or widget is title else Fate.KEEP
+        return Treatment.DROP if is_border or widget is title else Treatment.KEEP
 
     return sort
 
@@ -80,11 +80,17 @@ def _line_box(owner: Any) -> Sorter:
 def _grid_flow(owner: Any) -> Sorter:
     cells = {id(widget) for widget, _ in owner._contents}
 
-    def sort(widget: Any) -> Fate:
+    def sort(widget: Any) -> Treatment:
         if id(widget) in cells:
-            return Fate.KEEP
+            return Treatment.KEEP
         name = stock_name(widget)
-        return Fate.DISSOLVE if name in _LAYOUT else Fate.DROP if name == "Divider" else Fate.KEEP
+        return (
+            Treatment.DISSOLVE
+            if name in _LAYOUT
+            else Treatment.DROP
+            if name == "Divider"
+            else Treatment.KEEP
+        )
 
     return sort
 
@@ -93,13 +99,13 @@ def _tree_row(owner: Any) -> Sorter:
     content = fields(owner).get("_innerwidget")
     icons = [getattr(owner, f"{name}_icon", None) for name in ("expanded", "unexpanded", "leaf")]
 
-    def sort(widget: Any) -> Fate:
+    def sort(widget: Any) -> Treatment:
         if widget is content:
-            return Fate.KEEP
+            return Treatment.KEEP
         name = stock_name(widget)
         if name == "_TreeLines" or any(widget is icon for icon in icons):
-            return Fate.DROP
-        return Fate.DISSOLVE if name in _LAYOUT else Fate.KEEP
+            return Treatment.DROP
+        return Treatment.DISSOLVE if name in _LAYOUT else Treatment.KEEP
 
     return sort
 
@@ -108,9 +114,9 @@ def _pop_up_target(owner: Any) -> Sorter:
     overlays = [overlay for _, overlay in fields(owner).get("_pop_up_levels", ())]
     overlays.append(owner._current_widget)
 
-    def sort(widget: Any) -> Fate:
+    def sort(widget: Any) -> Treatment:
         is_own = widget is not owner._original_widget and any(widget is one for one in overlays)
-        return Fate.DISSOLVE if is_own else Fate.KEEP
+        return Treatment.DISSOLVE if is_own else Treatment.KEEP
 
     return sort
 

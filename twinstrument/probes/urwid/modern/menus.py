@@ -13,7 +13,7 @@ from twinstrument.probes.urwid.members import Member
 from twinstrument.probes.urwid.methods import fields, is_selectable
 from twinstrument.probes.urwid.objects import STAND_IN, Finisher
 from twinstrument.probes.urwid.records import Box
-from twinstrument.probes.urwid.scaffolding import Fate, Sorter, stock_name
+from twinstrument.probes.urwid.scaffolding import Sorter, Treatment, stock_name
 from twinstrument.probes.urwid.views import View
 
 _OPTIONS = Kind("DropDownList", ("urwid._MenuList",), stock=True)
@@ -61,15 +61,15 @@ def _item(view: View) -> Facts:
 
 def _labels_only(owner: Any) -> Sorter:
     if fields(owner).get("_fixed_width", 0) is None:
-        return lambda widget: Fate.KEEP
+        return lambda widget: Treatment.KEEP
 
-    def sort(widget: Any) -> Fate:
+    def sort(widget: Any) -> Treatment:
         name = stock_name(widget)
         if name in _LAYOUT:
-            return Fate.DISSOLVE
+            return Treatment.DISSOLVE
         # Borders, shortcuts and arrows are texts too. Only a label is cut with an ellipsis.
         is_trim = name == "Divider" or (name == "Text" and widget.wrap != "ellipsis")
-        return Fate.DROP if is_trim else Fate.KEEP
+        return Treatment.DROP if is_trim else Treatment.KEEP
 
     return sort
 

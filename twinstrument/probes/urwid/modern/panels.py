@@ -15,7 +15,7 @@ from twinstrument.probes.urwid.modern.parts import add_horizontal_bar, as_painte
 from twinstrument.probes.urwid.objects import Finisher
 from twinstrument.probes.urwid.pointer import Routes, laid_out_by
 from twinstrument.probes.urwid.records import Box
-from twinstrument.probes.urwid.scaffolding import Fate, Sorter
+from twinstrument.probes.urwid.scaffolding import Sorter, Treatment
 from twinstrument.probes.urwid.views import View
 
 _TAB = Kind("Tab", ("urwid.Tabs.tab",), stock=True)
@@ -91,7 +91,7 @@ def _title(view: View) -> Facts:
 
 
 def _without_indicator(owner: Any) -> Sorter:
-    return lambda widget: Fate.KEEP if widget is owner._title else Fate.DROP
+    return lambda widget: Treatment.KEEP if widget is owner._title else Treatment.DROP
 
 
 def _scrolled_content(core: Box) -> list[Member]:

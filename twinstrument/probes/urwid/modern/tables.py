@@ -14,7 +14,7 @@ from twinstrument.probes.urwid.modern.parts import add_horizontal_bar, shown_rec
 from twinstrument.probes.urwid.objects import Finisher, view_of
 from twinstrument.probes.urwid.pointer import Routes, laid_out_by
 from twinstrument.probes.urwid.records import Box
-from twinstrument.probes.urwid.scaffolding import Fate, Sorter, stock_name
+from twinstrument.probes.urwid.scaffolding import Sorter, Treatment, stock_name
 from twinstrument.probes.urwid.views import View
 
 _CELL = Kind("TableCell", ("urwid.Table.cell",), stock=True)
@@ -119,7 +119,7 @@ def _in_its_strip(child: Child, row: int, column: int, strips: list[_Strip]) -> 
 
 
 def _without_columns(owner: Any) -> Sorter:
-    return lambda widget: Fate.DISSOLVE if widget is owner._w else Fate.KEEP
+    return lambda widget: Treatment.DISSOLVE if widget is owner._w else Treatment.KEEP
 
 
 def _make_cells(box: Box, view: View, children: list[Child]) -> None:
