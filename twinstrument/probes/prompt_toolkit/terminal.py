@@ -8,7 +8,7 @@ from threading import RLock
 from typing import TYPE_CHECKING, Any, Literal
 
 from twinstrument.ir import Cursor, Frame, Rect
-from twinstrument.probes import outlet
+from twinstrument.probes import outlet, widths
 from twinstrument.probes.prompt_toolkit.applications import Applications
 from twinstrument.probes.prompt_toolkit.pointer import Pointer
 from twinstrument.probes.prompt_toolkit.recording import Recording, this_thread
@@ -86,6 +86,7 @@ def begin(renderer: Renderer) -> None:
     this_thread.recording = draw.recording
     if observed:
         outlet.begin_draw()
+        widths.announce("prompt_toolkit")
 
 
 def end(renderer: Renderer) -> None:

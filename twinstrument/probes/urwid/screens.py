@@ -9,7 +9,7 @@ from typing import Any
 
 from twinstrument import diagnostics
 from twinstrument.ir import Frame
-from twinstrument.probes import outlet
+from twinstrument.probes import outlet, widths
 from twinstrument.probes.outlet import Writer
 from twinstrument.probes.urwid.frames import FRAMEWORK, frame_of
 
@@ -41,6 +41,7 @@ def rendered_by(screen: Any, widget: Any) -> None:
 
 def begin_draw() -> None:
     outlet.begin_draw()
+    widths.announce("urwid")
 
 
 def written(screen: Any, canvas: Any) -> None:

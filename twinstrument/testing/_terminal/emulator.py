@@ -17,6 +17,7 @@ from twinstrument.testing._terminal.transcript import Transcript
 Colour = int | tuple[int, int, int] | None
 """An index into the palette of 256, a direct colour, or the terminal's default."""
 
+_GRAPHEME_CLUSTERS = 2027
 FLAGS = (
     "bold", "italic", "faint", "inverse", "invisible", "strikethrough", "underline", "blink",
     "overline",
@@ -83,6 +84,12 @@ class Emulator:
 
     def resize(self, columns: int, rows: int) -> None:
         self._terminal.resize(columns, rows)
+
+    def set_grapheme_clusters(self, is_on: bool) -> None:
+        """Measure text by cluster or by code point, now and after a reset."""
+        setting = ffi.new("GhosttyTerminalModeConfig*", (_GRAPHEME_CLUSTERS, is_on))
+        for option in (lib.GHOSTTY_TERMINAL_OPT_MODE_DEFAULT, lib.GHOSTTY_TERMINAL_OPT_MODE):
+            lib.ghostty_terminal_set(self._terminal._t[0], option, setting)
 
     def mode(self, number: int) -> bool:
         """Tell whether a DEC private mode is set."""
