@@ -42,6 +42,12 @@ SABOTAGE = {
         "routing.check_pointer()",
         "reaches",
     ),
+    "a press is said to reach the first child": (
+        "presses._is_seen = lambda identity: False\n"
+        "presses._below = lambda parent, cell: [each.object for each in parent.children[:1]]",
+        "routing.check_pointer()",
+        "a press at",
+    ),
     "keys go to a Frame's body": (
         "keys.RULES['Frame'] = lambda view: keys.to(view, view.widget.body)",
         "routing.check_focus()",
@@ -53,7 +59,7 @@ SABOTAGE = {
 @pytest.mark.parametrize("flaw", SABOTAGE)
 def test_a_probe_that_is_broken_on_purpose_is_caught(flaw):
     sabotage, check, complaint = SABOTAGE[flaw]
-    probe = "from twinstrument.probes.urwid import keys, pointer, records\n"
+    probe = "from twinstrument.probes.urwid import keys, pointer, presses, records\n"
     probe += "from twinstrument.probes.urwid.modern import parts\n"
     failure = in_patched_process("urwid", f"{ORACLES}{probe}{sabotage}\n{check}")
     assert failure.startswith("AssertionError: seed")

@@ -69,6 +69,7 @@ class _Watcher:
         # The way to the last list that was entered, and its route on from there.
         self._list: list[Object] = []
         self._in_list: list[Object] = []
+        self._in_table: list[Object] = []  # the route on from the last table
 
     def __call__(self, frame: FrameType, event: str, result: Any) -> None:
         self.events += 1
@@ -108,9 +109,16 @@ class _Watcher:
         if is_own or len(arguments) < 6 or not type(arguments[4]) is type(arguments[5]) is int:
             return
         cell = arguments[5], arguments[4]
-        if "urwid.ListBox" in methods.kind_of(type(arguments[0])).ancestry:
-            self._list, self._in_list = path, _below(path[-1], cell)
-        if below := _unseen(path[-1], cell):
+        parent, ancestry = path[-1], methods.kind_of(type(arguments[0])).ancestry
+        if parent in self._in_table:  # its routes are by the screen's columns, however it scrolls
+            below = self._in_table[self._in_table.index(parent) + 1 :]
+        else:
+            below = _below(parent, cell)
+        if "urwid.Table" in ancestry:
+            self._in_table = below
+        elif "urwid.ListBox" in ancestry:
+            self._list, self._in_list = path, below
+        if below and _is_unseen(parent, below[0]):
             delivery.reached(path + below, is_own=False)
 
     def _path_to(self, widget: Any) -> list[Object]:
@@ -130,15 +138,13 @@ def _is_getter(frame: FrameType) -> bool:
     return frame.f_code.co_argcount == 1 and not frame.f_code.co_flags & _HAS_VARARGS
 
 
-def _unseen(parent: Object, cell: Cell) -> list[Object]:
-    """Return what a stock method hands a press to, where no further call would show it.
+def _is_unseen(parent: Object, child: Object) -> bool:
+    """Tell whether no further call would show that a stock method has given a child the press.
 
-    That is a part such as a tab, a table's header, or a widget whose handler has another name.
+    That is so for a part such as a tab, a table's header, and a handler that has another name.
     """
-    if not (below := _below(parent, cell)):
-        return []
-    is_header = "urwid.Table" in parent.kind.ancestry and "urwid.TableRow" in below[0].kind.ancestry
-    return below if is_header or not _is_seen(below[0].identity) else []
+    is_header = "urwid.Table" in parent.kind.ancestry and "urwid.TableRow" in child.kind.ancestry
+    return is_header or not _is_seen(child.identity)
 
 
 def _below(parent: Object, cell: Cell) -> list[Object]:

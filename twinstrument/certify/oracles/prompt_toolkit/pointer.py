@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
+from twinstrument.certify.oracles.deliveries import deliveries
 from twinstrument.certify.oracles.prompt_toolkit.layouts import RandomLayout
 from twinstrument.certify.oracles.prompt_toolkit.stage import (
     Stage,
@@ -40,9 +41,13 @@ def compare(layout: RandomLayout, stage: Stage) -> None:
     leaves = {stage.node_of(leaf.container): leaf for leaf in layout.leaves}
     for row, column in cells_of(Rect(0, 0, stage.size.columns, stage.size.rows)):
         layout.presses.clear()
-        dispatch(row, column, "M")
+        with deliveries(stage.frame) as paths:
+            dispatch(row, column, "M")
         node = published.get((row, column))
         expected = [leaves[node].number] if node is not None and node in leaves else []
         reached = [leaf.number for leaf in layout.presses]
         layout.judged += bool(reached)
         assert reached == expected, f"a press at {row, column} reached {reached}, not {expected}"
+        said = {stage.tree.by_id.get(f"n{identity}") for path in paths for identity in path}
+        delivered = [leaf.number for each, leaf in leaves.items() if each and each in said]
+        assert delivered == reached, f"a press at {row, column} is said to reach {delivered}"

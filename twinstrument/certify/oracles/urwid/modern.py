@@ -11,8 +11,10 @@ from typing import Any
 
 import urwid as _urwid
 
+from twinstrument.certify.oracles.deliveries import deliveries
 from twinstrument.certify.oracles.urwid.scenes import expect, observing
 from twinstrument.ir import Rect
+from twinstrument.probes.urwid import presses
 from twinstrument.probes.urwid.frames import frame_of
 from twinstrument.publishing import snapshot_of
 from twinstrument.testing._protocol.geometry import cells_of
@@ -35,7 +37,8 @@ class Mounted:
 
     def draw(self) -> None:
         self.canvas = self.root.render(_SIZE, focus=True)
-        self.tree = Tree(snapshot_of(frame_of(self.canvas, _SIZE)))
+        self.frame = frame_of(self.canvas, _SIZE)
+        self.tree = Tree(snapshot_of(self.frame))
 
     def press(self, *keys: str) -> Mounted:
         for key in keys:
@@ -44,7 +47,12 @@ class Mounted:
         return self
 
     def click(self, row: int, column: int) -> None:
-        self.root.mouse_event(_SIZE, "mouse press", 1, column, row, True)
+        (aimed,) = (node for node in self.tree.nodes if (row, column) in self.tree.cells(node))
+        with deliveries(self.frame) as paths:
+            presses.watch()
+            self.root.mouse_event(_SIZE, "mouse press", 1, column, row, True)
+        said = {f"n{identity}" for path in paths for identity in path}
+        expect(aimed.id in said, lambda: f"a click is not seen to reach {aimed}")
 
     def text_in(self, rect: Rect) -> str:
         lines = [line.decode() for line in self.canvas.text[rect.row : rect.row + rect.height]]

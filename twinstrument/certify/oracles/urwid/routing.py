@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import urwid
 
+from twinstrument.certify.oracles.deliveries import deliveries
 from twinstrument.certify.oracles.urwid import widgets
 from twinstrument.certify.oracles.urwid.geometry import cells_of, identity_in
 from twinstrument.certify.oracles.urwid.layouts import Layout
@@ -22,6 +23,7 @@ from twinstrument.certify.oracles.urwid.scenes import (
 )
 from twinstrument.ir import Child, Status
 from twinstrument.probes.subjects import identity_of
+from twinstrument.probes.urwid import presses
 from twinstrument.probes.urwid.objects import PART_OFFSET
 from twinstrument.probes.urwid.records import Box, box_of
 from twinstrument.publishing import snapshot_of
@@ -76,8 +78,8 @@ def check_pointer(seeds: range | None = None) -> None:
     def check(seed: int, drawn: DrawnLayout) -> None:
         layout = drawn.layout
         cells = [(row, column) for row in range(layout.size[1]) for column in range(layout.size[0])]
-        presses = _Presses(drawn)
-        followed.extend(presses.check(cell, _MIDDLE) for cell in cells)
+        pressing = _Presses(drawn)
+        followed.extend(pressing.check(cell, _MIDDLE) for cell in cells)
         for cell in layout.random.sample(cells, _LEFT_PRESSES):
             fresh = draw(Layout(seed))
             left.append(None if fresh is None else _Presses(fresh).check(cell, _LEFT))
@@ -102,11 +104,17 @@ class _Presses:
         """Press a cell. Return whether the probe knew the final recipient; None if urwid raised."""
         layout = self.drawn.layout
         event = (layout.size, "mouse press", button, cell[1], cell[0], True)
-        stops = trace(layout, "mouse_event", lambda: layout.root.mouse_event(*event))
+        with deliveries(self.drawn.frame) as paths:
+            if button == _LEFT:
+                presses.watch()
+            stops = trace(layout, "mouse_event", lambda: layout.root.mouse_event(*event))
+            presses.idle()
         if stops is None:
             return None
         entered = [identity_of(stop.widget) for stop in stops]
         last = stops[-1]
+        if button == _LEFT:
+            self._check_delivery(cell, entered, paths)
         claimed, told, name = _recipient(self.drawn.frame.roots, cell)
 
         def complaint() -> str:
@@ -124,6 +132,14 @@ class _Presses:
         allowed = entered[-1:] if isinstance(last.widget, _CONTROLS) else [*entered, None]
         expect(self.grid.get(cell) in allowed, lambda: f"in the hit grid, {complaint()}")
         return True
+
+    def _check_delivery(
+        self, cell: tuple[int, int], entered: list[int], paths: list[list[int]]
+    ) -> None:
+        shown = self.drawn.frame.roots[0].object.identities()
+        reached = {identity for identity in entered if identity in shown}
+        said = {identity % PART_OFFSET for path in paths for identity in path}
+        expect(said == reached, lambda: f"a press at {cell} reaches {reached}, not {said}")
 
 
 def _recipient(children: tuple[Child, ...], cell: tuple[int, int]) -> tuple[int, Any, str]:
