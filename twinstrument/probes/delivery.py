@@ -31,17 +31,20 @@ def reached(path: Sequence[Object], *, is_own: bool) -> None:
     control.send("delivered", path=names, own=is_own)
 
 
-def path_to(identity: int) -> list[Object]:
-    """Return the objects from a root of the last frame down to this one, or none."""
-    path: list[Object] = []
-    children = outlet.frame.roots if outlet.frame else ()
-    while not path or path[-1].identity != identity:
-        found = next((c.object for c in children if identity in c.object.identities()), None)
-        if found is None:
-            return []
-        path.append(found)
-        children = found.children
-    return path
+def path_to(identity: int, near: Sequence[Object] = ()) -> list[Object]:
+    """Return the objects from a root of the last frame down to this one, or none.
+
+    Of one that is shown twice, that is the appearance closest to the end of the path `near`.
+    """
+    above = [each for each in near if identity in each.identities()]
+    roots = outlet.frame.roots if outlet.frame else ()
+    paths = [above] if above else [[root.object] for root in roots]
+    for path in paths:  # breadth first
+        if path[-1].identity == identity:
+            return path
+        below = (child.object for child in path[-1].children)
+        paths += [[*path, each] for each in below if identity in each.identities()]
+    return []
 
 
 def routed(children: Sequence[Child], cell: Cell) -> list[Object]:

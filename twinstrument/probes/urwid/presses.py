@@ -63,6 +63,7 @@ def _nothing() -> None:
 class _Watcher:
     def __init__(self) -> None:
         self.events = 0
+        self._path: list[Object] = []  # to the last object that was entered
         self._outermost: FrameType | None = None
         # A wrapper's `mouse_event` is a property that returns its child's. Only a call counts.
         self._wrappers: list[tuple[Any, int]] = []  # each with the address of its callee
@@ -101,9 +102,12 @@ class _Watcher:
         is_own = str(frame.f_globals.get("__name__")).partition(".")[0] != "urwid"
         entered = [wrapper for wrapper, callee in self._wrappers if callee == id(arguments[0])]
         self._wrappers.clear()
-        # The deepest that has an object: the others are urwid's scaffolding, or were not drawn.
-        path = next(filter(None, map(self._path_to, [arguments[0], *entered])), None)
-        if path is None:
+        path: list[Object] = []
+        for widget in (*reversed(entered), arguments[0]):
+            # One with no object is urwid's scaffolding, or was not drawn.
+            if found := self._path_to(widget):
+                path = self._path = found
+        if not path:
             return
         delivery.reached(path, is_own=is_own)
         if is_own or len(arguments) < 6 or not type(arguments[4]) is type(arguments[5]) is int:
@@ -122,7 +126,7 @@ class _Watcher:
             delivery.reached(path + below, is_own=False)
 
     def _path_to(self, widget: Any) -> list[Object]:
-        if path := delivery.path_to(subjects.identity_of(widget)):
+        if path := delivery.path_to(subjects.identity_of(widget), self._path):
             return path
         # A walker may build a row anew whenever it is asked. That is the row drawn in its place.
         kind = methods.kind_of(type(widget))

@@ -74,12 +74,13 @@ def confirm(task: Task, aim: Aim) -> None:
 
 def _nodes_of(tree: Tree, path: list[int | str]) -> list[Node]:
     """An object with no node of its own is a part of the nearest one above it."""
-    for name in reversed(path):
+    found: list[Node] = []
+    for name in path:
         key = f"n{name}" if isinstance(name, int) else f"k:{name}"
+        below = [each for above in found for each in above.walk()] or tree.nodes
         # What is shown twice has a number after its id.
-        if found := [each for each in tree.nodes if key in (each.id, _unnumbered(each.id))]:
-            return found
-    return []
+        found = [each for each in below if key in (each.id, _unnumbered(each.id))] or found
+    return found
 
 
 def _unnumbered(node_id: str) -> str:
