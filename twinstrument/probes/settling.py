@@ -9,15 +9,14 @@ from __future__ import annotations
 import select
 import selectors
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from typing import Any
 
 from twinstrument import control
-from twinstrument.probes import crashes, outlet
+from twinstrument.probes import clock, crashes, outlet, timekeeping
 
 # A loop that never sleeps has dealt with its input after this many turns that drew, or in all.
 _DRAWING_TURNS, _TURNS = 4, 2000
@@ -37,7 +36,7 @@ class Pending(Enum):
     WORK = "working"
 
 
-class Reader:
+class Reader(clock.Loop):
     """A framework's hold on the terminal's input."""
 
     def __init__(self, fileno: int) -> None:
@@ -162,11 +161,18 @@ def _synchronize(message: dict[str, Any]) -> None:
     _state.turns_since_sync = 0
 
 
+def _command_clock(message: dict[str, Any]) -> None:
+    clock.obey(message, _state.readers[-1] if _state.readers else clock.Loop())
+    if clock.is_running():
+        busy()
+
+
 @cache
 def _install() -> None:
     control.commands.update(
         sync=_synchronize,
         expire=_expire,
+        clock=_command_clock,
         escape=lambda _: setattr(_state, "escape_is_whole", True),
     )
     crashes.watch_asyncio()
@@ -181,6 +187,9 @@ def _observed(original: Callable[[Any, float | None], Events]) -> Callable[..., 
             for reader in reversed(_state.readers if control.channel else ()):
                 if reader.fileno in self._fd_to_key and reader.sleeps_in(self):
                     return _select(reader, self, original, timeout)
+            if timekeeping.is_stopped():
+                with clock.in_real_time(self):
+                    return original(self, timeout)
             return original(self, timeout)
         except BaseException as error:  # Ctrl-C shows the traceback that it does without us
             frames = error.__traceback__
@@ -199,7 +208,7 @@ def _select(
     timeout: float | None,
 ) -> Events:
     """Sleep as asked, and serve the driver meanwhile. Never return early with no event."""
-    deadline = None if timeout is None else time.monotonic() + timeout
+    deadline = clock.deadline_after(timeout)
     sleeps = timeout is None or timeout > 0
     while (channel := control.channel) is not None:
         # In this order: whatever the driver did before it sent a number shows among the events.
@@ -207,16 +216,25 @@ def _select(
         _state.turns_since_sync += 1
         events = original(selector, 0)
         if not _is_among(reader, events) and (pending := _pending(reader, sleeps and not events)):
+            if clock.is_running():
+                if pending is Pending.WORK or reader.awaits_reply():
+                    pending = Pending.WORK
+                elif not clock.jump(deadline, reader, sleeps=sleeps):
+                    continue
+                else:
+                    if sleeps:
+                        busy()
+                    return events
             may_hold = (sleeps and not events) or _state.turns_since_sync > _TURNS_TO_HOLD
             _report(reader, pending, wakes=True, may_hold=may_hold)
-            left = None if deadline is None else max(deadline - time.monotonic(), 0)
-            events = _select_with(channel.fileno(), selector, original, left)
-            if not events and (deadline is None or time.monotonic() < deadline):
+            wait = partial(_select_with, channel.fileno(), selector, original)
+            events, is_due = clock.sleep(wait, deadline, reader)
+            if not events and not is_due:
                 continue
         if _is_among(reader, events) or _state.said[0] not in ("settled", "busy"):
             busy()
         return events
-    return original(selector, None if deadline is None else max(deadline - time.monotonic(), 0))
+    return original(selector, clock.seconds_until(deadline))
 
 
 def _pending(reader: Reader, sleeps: bool) -> Pending | None:

@@ -17,6 +17,7 @@ from twinstrument.testing._outline.lines import lines_of, outline
 from twinstrument.testing._protocol.texts import TextMatch, checked_text, quoted
 from twinstrument.testing._terminal.environment import StrPath
 from twinstrument.testing._terminal.keys import parse_keys
+from twinstrument.testing.clock import Clock
 from twinstrument.testing.locator import Scope
 from twinstrument.testing.output import Output
 
@@ -55,6 +56,11 @@ class App(Scope):
 
     def __exit__(self, failure: object, *_: object) -> None:
         self._close(minds_crashes=failure is None)
+
+    @property
+    def clock(self) -> Clock:
+        """The app's timers and time: `run_for`, `pause` and `resume`."""
+        return Clock(self._driver)
 
     @property
     def home(self) -> Path:

@@ -9,7 +9,8 @@ from contextlib import suppress
 from typing import Any
 
 from twinstrument import control
-from twinstrument.probes import crashes, outlet, settling
+from twinstrument.probes import clock, crashes, outlet, settling
+from twinstrument.probes.prompt_toolkit import timers
 from twinstrument.probes.prompt_toolkit.printing import Printing
 from twinstrument.probes.settling import Pending
 
@@ -18,6 +19,8 @@ _LOOK_AGAIN_SECONDS = 0.001
 
 
 class _Reader(settling.Reader):
+    real_time_modules = timers.REAL_TIME_MODULES
+
     def __init__(self, app: Any, fileno: int) -> None:
         super().__init__(fileno)
         self._app = weakref.ref(app)
@@ -41,7 +44,8 @@ class _Reader(settling.Reader):
             self.skips_timers = False
         self.jobs = [job for job in self.jobs if not job.done()]
         in_terminal = app._running_in_terminal_f
-        if self.jobs or (in_terminal is not None and not in_terminal.done()):
+        has_work = not all(map(timers.waits_for_the_clock, self.jobs))
+        if has_work or (in_terminal is not None and not in_terminal.done()):
             return Pending.WORK
         if self._printing.is_pending(app):
             return Pending.WORK
@@ -55,6 +59,16 @@ class _Reader(settling.Reader):
 
     def expire(self) -> bool:
         return _end_sleep(self._chord_timer())
+
+    def why_no_clock(self) -> str | None:
+        return clock.why_not_asyncio(getattr(self._app(), "loop", None))
+
+    def own_timers(self) -> list[clock.Timer]:
+        return timers.own_timers(getattr(self._app(), "loop", None))
+
+    def awaits_reply(self) -> bool:
+        renderer = getattr(self._app(), "renderer", None)
+        return bool(renderer and renderer.waiting_for_cpr)
 
     def _chord_timer(self) -> asyncio.Task[Any] | None:
         processor = getattr(self._app(), "key_processor", None)

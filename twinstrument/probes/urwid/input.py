@@ -7,8 +7,9 @@ import weakref
 from typing import Any
 
 from twinstrument import control
-from twinstrument.probes import outlet, settling
+from twinstrument.probes import clock, outlet, settling
 from twinstrument.probes.settling import Pending
+from twinstrument.probes.urwid import alarms
 
 _STDIN, _ESCAPE, _NO_KEY = 0, 27, -1
 
@@ -18,6 +19,8 @@ class _NoWait(int):
 
 
 class _Reader(settling.Reader):
+    real_time_modules = alarms.REAL_TIME_MODULES
+
     def __init__(self, screen: Any, fileno: int, wait_name: str) -> None:
         super().__init__(fileno)
         self._screen = weakref.ref(screen)
@@ -50,6 +53,12 @@ class _Reader(settling.Reader):
         if self.has_keys_to_return or getattr(main_loop, "_resize_alarm", None) is not None:
             return Pending.WORK
         return Pending.NOTHING
+
+    def why_no_clock(self) -> str | None:
+        return alarms.why_no_clock(self.main_loop and self.main_loop())
+
+    def own_timers(self) -> list[clock.Timer]:
+        return alarms.own_timers(self.main_loop and self.main_loop())
 
     def skip_wait(self) -> None:
         screen, self.skips_wait = self._screen(), True

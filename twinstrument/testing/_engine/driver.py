@@ -71,6 +71,7 @@ class Driver:
         self.secrets = Secrets()
         self.arrivals: deque[PairedFrame] = deque(maxlen=_MOST_UNSEEN_FRAMES)
         self.has_shown_a_tree = False
+        self.is_clock_paused = False
         self.answered_input: Input | None = None  # an assertion has passed on a change since
         self.output_confirmed = 0  # the app was seen to settle after this many bytes
         self._gave_up_on: Input | None = None
@@ -157,6 +158,7 @@ class Driver:
                 )
                 headline = f"{label} {when}: {error}"
                 headline += f"\n{_GUESS}" * task.relied_on_a_guess
+                headline += "\nThe clock is paused." * self.is_clock_paused
                 self._gave_up_on = self.session.last_input
                 if self.trace and step:
                     self.trace.end(step, self.session.screen(), headline)

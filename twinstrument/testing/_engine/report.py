@@ -64,6 +64,7 @@ def report(
         or ("" if printed and session.exit_status is None else printed_traceback(session)),
         "Bad annotations": "\n".join(statuses(session, "annotation")),
         "Not instrumented": "\n".join(statuses(session, "uninstrumented")),
+        "The clock": "\n".join(statuses(session, "clock")),
         "Items left out": "\n".join(statuses(session, "items")),
         **printed,
         "Screen": framed(session.screen()),
