@@ -19,6 +19,7 @@ from twinstrument.testing._terminal.environment import StrPath
 from twinstrument.testing._terminal.keys import parse_keys
 from twinstrument.testing.clock import Clock
 from twinstrument.testing.locator import Scope
+from twinstrument.testing.mouse import Mouse
 from twinstrument.testing.output import Output
 
 __tracebackhide__ = True
@@ -47,6 +48,7 @@ class App(Scope):
     def __init__(self, driver: Driver, *, is_measured: bool) -> None:
         super().__init__(driver, Query())
         self._is_measured = is_measured
+        self._mouse = Mouse(driver)
 
     def __repr__(self) -> str:
         return "app"
@@ -66,6 +68,11 @@ class App(Scope):
     def home(self) -> Path:
         """The app's HOME, and by default its working directory."""
         return self._driver.session.home
+
+    @property
+    def mouse(self) -> Mouse:
+        """The mouse, for a cell that no locator finds."""
+        return self._mouse
 
     @property
     def pid(self) -> int:

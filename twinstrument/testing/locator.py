@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -30,6 +30,8 @@ from twinstrument.testing._protocol.content import text_of
 from twinstrument.testing._protocol.texts import TextMatch, checked_text
 from twinstrument.testing._protocol.tree import Node, Tree
 from twinstrument.testing._terminal.keys import parse_keys
+from twinstrument.testing._terminal.mouse import Button
+from twinstrument.testing.mouse import Offset, gesture, label
 from twinstrument.testing.output import Output
 
 __tracebackhide__ = True
@@ -216,15 +218,69 @@ class Locator(Scope):
         """Return the `state` of the node's annotation."""
         return self._node("domain_state", timeout).domain_state
 
-    def click(self, *, timeout: float | None = None) -> None:
-        """Wait until the node is visible, enabled and owns a cell, and click that cell."""
-        with self._action("click()", timeout) as task:
-            clicks.click(task, self._query)
+    def click(
+        self,
+        *,
+        button: Button = "left",
+        modifiers: Sequence[str] = (),
+        position: Offset | None = None,
+        force: bool = False,
+        timeout: float | None = None,
+    ) -> None:
+        """Wait until the node is visible and enabled, click it, and check that the press arrived.
 
-    def dblclick(self, *, timeout: float | None = None) -> None:
+        `position` is `(row, column)` within `bounding_box()`. `force` waits and checks for nothing.
+        """
+        how = gesture(button, modifiers, position, force)
+        shown = label("click", button=button, modifiers=modifiers, position=position, force=force)
+        with self._action(shown, timeout) as task:
+            clicks.click(task, self._query, how)
+
+    def dblclick(
+        self,
+        *,
+        button: Button = "left",
+        modifiers: Sequence[str] = (),
+        position: Offset | None = None,
+        force: bool = False,
+        timeout: float | None = None,
+    ) -> None:
         """Click twice. It fails if the first click moves the node away."""
-        with self._action("dblclick()", timeout) as task:
-            clicks.click(task, self._query, times=2)
+        how = gesture(button, modifiers, position, force)
+        options = {"button": button, "modifiers": modifiers, "position": position, "force": force}
+        with self._action(label("dblclick", **options), timeout) as task:
+            clicks.click(task, self._query, how, times=2)
+
+    def hover(
+        self,
+        *,
+        modifiers: Sequence[str] = (),
+        position: Offset | None = None,
+        force: bool = False,
+        timeout: float | None = None,
+    ) -> None:
+        """Move the mouse onto the node. It fails if the app has not asked to hear of that."""
+        how = gesture("left", modifiers, position, force)
+        shown = label("hover", modifiers=modifiers, position=position, force=force)
+        with self._action(shown, timeout) as task:
+            clicks.hover(task, self._query, how)
+
+    def drag_to(
+        self,
+        target: Locator,
+        *,
+        source_position: Offset | None = None,
+        target_position: Offset | None = None,
+        force: bool = False,
+        timeout: float | None = None,
+    ) -> None:
+        """Press the left button on this node, move onto the target, and release it there."""
+        if not isinstance(target, Locator) or target._driver is not self._driver:
+            raise TypeError(f"drag_to takes a locator of the same app, not {target!r}")
+        start = gesture(position=source_position, force=force)
+        end = gesture(position=target_position, force=force)
+        with self._action(label("drag_to", target, force=force), timeout) as task:
+            clicks.drag(task, self._query, target._query, start, end)
 
     def wheel(self, notches: int, *, timeout: float | None = None) -> None:
         """Turn the wheel over the node: down, or up for a negative number."""

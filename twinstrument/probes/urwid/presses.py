@@ -27,13 +27,21 @@ _X10_REPORT = re.compile(r"\x1b\[M(.)", re.DOTALL)
 
 
 def read(codes: Sequence[int]) -> None:
-    """The screen is about to decode this input."""
+    """The raw screen has read this input, and is about to decode it."""
     if control.channel is None or type(codes) not in (list, tuple, bytearray) or 27 not in codes:
         return
     text = "".join(chr(code) for code in codes if code >= 0)
     buttons = [int(number) for number in _SGR_REPORT.findall(text)]
     buttons += [ord(byte) - 32 for byte in _X10_REPORT.findall(text)]
     if any(button < 32 and button & 3 != 3 for button in buttons):  # no motion, wheel or release
+        watch()
+
+
+def decoded(result: Any) -> None:
+    """The curses screen returns these events, perhaps paired with their codes."""
+    events = result[0] if type(result) is tuple else result
+    presses = (each for each in events if type(each) is tuple and "mouse press" in each[0])
+    if control.channel is not None and any(each[1] <= 3 for each in presses):
         watch()
 
 

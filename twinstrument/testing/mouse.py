@@ -1,0 +1,137 @@
+"""The mouse itself, for a cell that no node stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, get_args
+
+from twinstrument.testing._engine import arguments, clicks
+from twinstrument.testing._engine.driver import Driver
+from twinstrument.testing._engine.queries import call
+from twinstrument.testing._terminal.keys import parse_modifiers
+from twinstrument.testing._terminal.mouse import Button, Position
+
+if TYPE_CHECKING:
+    from twinstrument.testing._terminal.mouse_encoder import Mouse as Encoder
+
+__tracebackhide__ = True
+
+Offset = tuple[int, int] | Mapping[str, int]
+"""`(row, column)` from a node's top left cell, or Playwright's `{"x": column, "y": row}`."""
+
+
+def gesture(
+    button: Button = "left",
+    modifiers: Sequence[str] = (),
+    position: Offset | None = None,
+    force: bool = False,
+) -> clicks.Gesture:
+    """Check a test's arguments before anything is sent."""
+    if button not in get_args(Button):
+        raise ValueError(f'a button is "left", "right" or "middle", not {button!r}')
+    cell = None if position is None else _cell(position)
+    return clicks.Gesture(button, parse_modifiers(modifiers), cell, arguments.flag("force", force))
+
+
+def label(method: str, *positional: object, **options: object) -> str:
+    """Spell a call for a report, without the options that were left as they are."""
+    given = {name: value for name, value in options.items() if value not in ("left", (), False)}
+    return call(method, *positional, **given)
+
+
+def _cell(position: Offset) -> Position:
+    match position:
+        case (int(row), int(column)) | {"y": int(row), "x": int(column)} if min(row, column) >= 0:
+            return row, column
+    raise ValueError(f"a position is (row, column), each counted from 0, not {position!r}")
+
+
+class Mouse:
+    """`app.mouse`. Rows and columns count from 0, and nothing checks what lies there.
+
+    Each method waits until the app has finished with the last input.
+    """
+
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+        self._cell: Position = (0, 0)
+        self._held: Button | None = None
+
+    def click(
+        self,
+        row: int,
+        column: int,
+        *,
+        button: Button = "left",
+        modifiers: Sequence[str] = (),
+        timeout: float | None = None,
+    ) -> None:
+        """Press and release a button on a cell."""
+        cell, how = _cell((row, column)), gesture(button, modifiers)
+        shown = label("click", row, column, button=button, modifiers=modifiers)
+        self._send(shown, timeout, lambda mouse: mouse.click(cell, button, how.modifiers))
+        self._cell = cell
+
+    def dblclick(
+        self,
+        row: int,
+        column: int,
+        *,
+        button: Button = "left",
+        modifiers: Sequence[str] = (),
+        timeout: float | None = None,
+    ) -> None:
+        """Click a cell twice."""
+        for _ in range(2):
+            self.click(row, column, button=button, modifiers=modifiers, timeout=timeout)
+
+    def move(self, row: int, column: int, *, timeout: float | None = None) -> None:
+        """Move to a cell. As in a terminal, the app hears of it only if it has asked to."""
+        cell = _cell((row, column))
+
+        def report(mouse: Encoder) -> bytes:
+            mouse.move(cell)  # refuses a cell off the screen by its own name
+            way = clicks.line(self._cell, cell) if self._held else [cell]
+            return b"".join(mouse.move(each, self._held) for each in way)
+
+        self._send(label("move", row, column), timeout, report)
+        self._cell = cell
+
+    def down(
+        self,
+        *,
+        button: Button = "left",
+        modifiers: Sequence[str] = (),
+        timeout: float | None = None,
+    ) -> None:
+        """Press a button where this mouse last moved or clicked, and keep it down."""
+        how, shown = gesture(button, modifiers), label("down", button=button, modifiers=modifiers)
+        self._send(shown, timeout, lambda mouse: mouse.press(self._cell, button, how.modifiers))
+        self._held = button
+
+    def up(
+        self,
+        *,
+        button: Button = "left",
+        modifiers: Sequence[str] = (),
+        timeout: float | None = None,
+    ) -> None:
+        """Release a button."""
+        how, shown = gesture(button, modifiers), label("up", button=button, modifiers=modifiers)
+        self._send(shown, timeout, lambda mouse: mouse.release(self._cell, button, how.modifiers))
+        self._held = None
+
+    def wheel(self, notches: int, *, timeout: float | None = None) -> None:
+        """Turn the wheel where this mouse is: down, or up for a negative number."""
+        for _ in range(abs(arguments.integer("notches", notches))):
+            self._send(
+                label("wheel", notches),
+                timeout,
+                lambda mouse: mouse.wheel(self._cell, "down" if notches > 0 else "up"),
+            )
+
+    def _send(self, shown: str, timeout: float | None, report: Callable[[Encoder], bytes]) -> None:
+        with self._driver.task("action", f"app.mouse.{shown}", timeout) as task:
+            task.wait_until_ready()
+            if data := report(clicks.mouse_of(task)):
+                task.send(data)
