@@ -19,7 +19,7 @@ COMMANDS = {
     "certify": "prove a release or an installed copy, and write its target",
     "conform": "check a probe against the termwright/3 rules",
 }
-_TESTING_EXTRA = ("pyghostty", "pytest")
+_TESTING_EXTRA = ("psutil", "pyghostty", "pytest")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

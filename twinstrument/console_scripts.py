@@ -10,7 +10,7 @@ def find_console_script(name: str) -> str:
     """The script of that name in this Python's environment, or a Refusal that says why not."""
     if os.path.basename(name) == name:
         beside_python = os.path.join(os.path.dirname(sys.executable), name)
-        script = beside_python if os.path.isfile(beside_python) else _installed_elsewhere(name)
+        script = beside_python if os.path.isfile(beside_python) else installed_elsewhere(name)
         if script is not None:
             return _require_python(script)
     if os.path.isdir(name):
@@ -23,7 +23,7 @@ def find_console_script(name: str) -> str:
     )
 
 
-def _installed_elsewhere(name: str) -> str | None:
+def installed_elsewhere(name: str) -> str | None:
     """As with `pip install --user`, or a system Python: the app's own record tells where."""
     import importlib_metadata
 

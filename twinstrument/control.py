@@ -59,10 +59,13 @@ class Channel:
         close()
 
 
-def connect() -> None:
-    """Take the driver's offer, if there is one. No child process inherits it."""
+def connect(endpoint: str | None = None, *, reports: bool = True) -> None:
+    """Take the driver's offer, by default out of the environment, so that no child inherits it.
+
+    `reports` says that this process will tell of its loop and its crashes.
+    """
     global channel
-    if not (endpoint := os.environ.pop(ENDPOINT_VARIABLE, None)):
+    if not (endpoint := endpoint or os.environ.pop(ENDPOINT_VARIABLE, None)):
         return
     connection = socket.socket(socket.AF_UNIX)
     try:
@@ -73,8 +76,7 @@ def connect() -> None:
         return
     connection.settimeout(None)
     channel = Channel(connection)
-    channel.send("hello", pid=os.getpid())
-    os.register_at_fork(after_in_child=close)
+    channel.send("hello", pid=os.getpid(), reports=reports)
 
 
 def send(kind: str, **fields: object) -> None:
@@ -88,3 +90,7 @@ def close() -> None:
     if closing is not None:
         with suppress(OSError):  # the app may have closed every descriptor
             closing._socket.close()
+
+
+if hasattr(os, "register_at_fork"):  # Windows has none
+    os.register_at_fork(after_in_child=close)

@@ -1,4 +1,4 @@
-"""Where our dependencies are, in an app to which our driver has lent this package."""
+"""What an app's process knows of our driver, if that has lent it this package."""
 
 VARIABLE = "TWINSTRUMENT_DRIVER"
 """A JSON list: the driver's interpreter, and then its import path."""
@@ -7,3 +7,6 @@ python: str | None = None
 """None where twinstrument was imported in the ordinary way."""
 
 path: list[str] = []
+
+terminal = session = 0
+"""The device of its terminal, and the session that this controls. A descendant may have others."""

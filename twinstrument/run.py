@@ -36,7 +36,6 @@ def main() -> None:
         app, arguments = _locate(command)
     except Refusal as refusal:
         print(f"twinstrument.run: {refusal}", file=sys.stderr)
-        _tell_driver_of_no_app(str(refusal))
         sys.exit(2)
     if sys.orig_argv[-len(sys.argv) :][:1] == ["twinstrument.run"]:
         sys.orig_argv[-len(sys.argv) - 1 :] = command
@@ -45,25 +44,13 @@ def main() -> None:
         _instrument(frameworks, app.folder)
     if app.folder is not None:
         sys.path.insert(0, app.folder)
-    if (world := sys.modules.get("twinstrument.world")) is not None:
-        world.run_setup()
     try:
         _execute(app)
-    except SystemExit as exit_:
-        if isinstance(exit_.__context__, runpy._Error):  # type: ignore[attr-defined]
-            _tell_driver_of_no_app(str(exit_.__context__))
+    except SystemExit:
         raise
     except BaseException as error:
         _hide_launcher_from_traceback(error)
         raise
-
-
-def _tell_driver_of_no_app(reason: str) -> None:
-    if os.environ.get("TWINSTRUMENT_CONTROL") or "twinstrument.control" in sys.modules:
-        from twinstrument import control
-
-        control.connect()
-        control.send("status", topic="missing", text=reason)
 
 
 def _parse(arguments: list[str]) -> tuple[list[str], list[str]]:
@@ -113,25 +100,12 @@ def _instrument(frameworks: list[str], app_folder: str | None) -> None:
     if os.name != "posix":
         print("twinstrument: Windows is not supported; the app runs untouched", file=sys.stderr)
     before = set(sys.modules)
-    from twinstrument import control
+    from twinstrument.loader.shadowing import forget_shadowed
     from twinstrument.loader.startup import start
 
     start(frameworks, app_folder)
-    if control.channel is not None:
-        from twinstrument import world
-
-        world.set_now()
-    if app_folder is None or os.path.realpath(app_folder) in map(os.path.realpath, sys.path):
-        return
-    # An app's own `queue.py` or `secrets.py` must win over the module that we imported for
-    # ourselves. We keep our references to that one.
-    ours = sys.modules.keys() - before
-    for package in {name.partition(".")[0] for name in ours} - before - {"twinstrument"}:
-        spec = PathFinder.find_spec(package, [app_folder])
-        if spec is not None and spec.origin is not None and package not in sys.builtin_module_names:
-            for name in ours:
-                if name.partition(".")[0] == package:
-                    del sys.modules[name]
+    if app_folder is not None:
+        forget_shadowed(before, app_folder)
 
 
 def _execute(app: App) -> None:
@@ -162,10 +136,6 @@ def _hide_launcher_from_traceback(crash: BaseException) -> None:
     frames = crash.__traceback__
     while frames is not None and frames.tb_frame.f_globals is globals():
         frames = frames.tb_next
-    if (crashes := sys.modules.get("twinstrument.probes.crashes")) is not None:
-        whole = crash.__traceback__
-        crashes.report(crash.with_traceback(frames), fatal=True)
-        crash.with_traceback(whole)
 
     def report(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
         sys.excepthook = app_hook

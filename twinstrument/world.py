@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
 from contextlib import ExitStack
 from functools import cache
@@ -25,9 +24,12 @@ _OPTIONAL_IMPORTS = ("pytest", "dateutil", "dateutil.parser")  # time-machine's;
 _settings: dict[str, Any] = {}
 
 
+def take_settings(text: str) -> None:
+    _settings.update(json.loads(text))
+
+
 def set_now() -> None:
-    """Take the driver's settings. Call it while the app's folder is not on the import path."""
-    _settings.update(json.loads(os.environ.pop(VARIABLE, "{}")))
+    """Call it while the app's folder is not on the import path."""
     if (now := _settings.get("now")) is None:
         return
     from datetime import datetime

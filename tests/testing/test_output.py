@@ -3,8 +3,6 @@
 import json
 import re
 import shutil
-import sys
-from textwrap import dedent
 
 import pytest
 
@@ -37,11 +35,6 @@ if "patched" in sys.argv:
     with patch_stdout(): run()
 run()
 """
-NO_PROBE = """
-import os, sys
-kept = {name: os.environ[name] for name in ("TERM", "LANG", "PATH", "HOME")}
-os.execvpe(sys.argv[1], sys.argv[1:], kept | {"PS1": "$ "})
-"""
 MIXED = """
 import getpass, click, questionary, rich.prompt, prompt_toolkit
 from prompt_toolkit.shortcuts import confirm
@@ -71,10 +64,8 @@ def release(app, gate="gate"):
 
 
 def launch(terminal, source, *arguments, probe=True, **options):
-    if probe:
-        return start(terminal, source, *arguments, **options)
-    files = {"plain.py": dedent(source)}
-    return start(terminal, NO_PROBE, sys.executable, "plain.py", *arguments, files=files, **options)
+    env = {} if probe else {"TERMWRIGHT_TOKEN": None}
+    return start(terminal, source, *arguments, env=env, **options)
 
 
 @pytest.mark.parametrize("probe", [True, False])
@@ -243,7 +234,7 @@ def test_past_the_limit_a_negation_is_not_known(terminal, fails):
 
 @pytest.mark.skipif(not (shutil.which("bash") and shutil.which("less")), reason="needs bash, less")
 def test_the_output_goes_on_after_a_pager(terminal, fails):
-    app = start(terminal, NO_PROBE, "bash", "--norc")
+    app = terminal.launch(["bash", "--norc"], env={"PS1": "$ "}, timeout=30_000)
     assert app.submit("echo " + "long " * 40).text() == " ".join(["long"] * 40)
     for options, paged in ("", []), ("-X", [str(number) for number in range(1, 24)]):
         output = app.submit(f"echo before; seq 500 | less {options}; echo after")

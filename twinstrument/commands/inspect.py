@@ -99,7 +99,7 @@ def parse_size(text: str) -> tuple[int, int]:
 def _parse(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
     parser = argparse.ArgumentParser(
         "twinstrument inspect",
-        usage="%(prog)s [options] (SCRIPT | -m MODULE | CONSOLE-SCRIPT) [ARGS...]",
+        usage="%(prog)s [options] (SCRIPT | -m MODULE | PROGRAM) [ARGS...]",
         description="Run an app in a pseudo-terminal, and print its screen and its semantic tree.",
         allow_abbrev=False,
     )
@@ -126,7 +126,10 @@ def _parse(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write a trace page")
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module")
     parser.add_argument("app", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    parser.add_argument("-X", dest="python", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     options = parser.parse_args(argv)
+    if options.python is not None:
+        options.app = ["-X", *options.python, *options.app]
     command = options.app if options.module is None else ["-m", *options.module, *options.app]
     command = command[1:] if command[:1] == ["--"] else command
     if command in ([], ["-m"]):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from twinstrument import control, diagnostics
@@ -19,6 +19,8 @@ from twinstrument.loader.cache import Bundle
 from twinstrument.loader.finder import finder, require_not_imported
 from twinstrument.probes import crashes, outlet
 
+_is_lent = False
+
 
 def is_connected() -> bool:
     return outlet.consumer is not None
@@ -26,6 +28,8 @@ def is_connected() -> bool:
 
 def start(frameworks: Sequence[str], app_folder: str | None = None) -> bool:
     """Connect and set the hook. `app_folder` is about to become `sys.path[0]`."""
+    if _is_lent:
+        return is_connected()
     # Taken out at once, so that no child process inherits them, whatever happens next.
     endpoint = os.environ.pop("TERMWRIGHT_ENDPOINT")
     token = os.environ.pop("TERMWRIGHT_TOKEN")
@@ -39,6 +43,28 @@ def start(frameworks: Sequence[str], app_folder: str | None = None) -> bool:
     except Exception as error:
         diagnostics.log_uninstrumented(_describe(error))
     return is_connected()
+
+
+def start_lent(variables: Mapping[str, str], app_folder: str | None) -> None:
+    """Likewise, in one of the many processes that our own driver admits."""
+    global _is_lent
+    _is_lent = True
+    endpoint, token = variables["TERMWRIGHT_ENDPOINT"], variables["TERMWRIGHT_TOKEN"]
+    control.connect(variables[control.ENDPOINT_VARIABLE])
+    crashes.watch_threads()
+    crashes.watch_exit()
+
+    def connect_again() -> None:
+        control.connect(variables[control.ENDPOINT_VARIABLE])
+        instrumenter.open_session(endpoint, token)
+
+    try:
+        instrumenter = _Instrumenter([], app_folder)
+        instrumenter.start(endpoint, token)
+        if "TWINSTRUMENT_CHILDREN" in variables:
+            os.register_at_fork(after_in_child=connect_again)
+    except Exception as error:
+        diagnostics.log_uninstrumented(_describe(error))
 
 
 def _describe(error: Exception) -> str:
@@ -63,9 +89,7 @@ class _Instrumenter:
             if not distribution.is_addon and (target := self._installed_target(distribution)):
                 self._announced[distribution.framework] = target.version
         if self._announced:
-            from twinstrument.publishing import start as start_session
-
-            outlet.consumer = start_session(endpoint, token, self._announced)
+            self.open_session(endpoint, token)
             if outlet.consumer is None:
                 return
         else:
@@ -74,6 +98,12 @@ class _Instrumenter:
             finder.watch(distribution, self._decide)
             if distribution.package in sys.modules:
                 finder.settle(distribution.package)
+
+    def open_session(self, endpoint: str, token: str) -> None:
+        if self._announced:
+            from twinstrument.publishing import start as start_session
+
+            outlet.consumer = start_session(endpoint, token, self._announced)
 
     def _installed_target(self, distribution: Distribution) -> Target | None:
         if distribution.package in sys.modules:

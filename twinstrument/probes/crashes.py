@@ -18,6 +18,16 @@ def report(error: BaseException | None, *, fatal: bool = False) -> None:
         control.send("error", traceback="".join(traceback.format_exception(error)), fatal=fatal)
 
 
+def watch_exit() -> None:
+    """An audit hook, since apps replace `sys.excepthook`, and libraries look whether anyone has."""
+
+    def audit(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "sys.excepthook" and not hasattr(sys, "ps1"):  # Python's own prompt goes on
+            report(arguments[2], fatal=sys._getframe().f_back is None)
+
+    sys.addaudithook(audit)
+
+
 def watch_threads() -> None:
     """An app that sets a hook of its own in place of this one has handled the exception."""
     print_it = threading.excepthook

@@ -9,7 +9,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from twinstrument import diagnostics
+from twinstrument import control, diagnostics
 from twinstrument.ir import Frame
 from twinstrument.publishing.composer import Composer, LimitError
 from twinstrument.publishing.connection import Connection, SessionError
@@ -44,6 +44,7 @@ def start(endpoint: str, token: str, frameworks: Mapping[str, str]) -> Publisher
             send_error(connection, error)
             connection.close()
         return None
+    control.send("session", id=ack["sessionId"])
     atexit.register(publisher.at_exit)
     os.register_at_fork(
         before=publisher.before_fork,

@@ -4,15 +4,11 @@ from __future__ import annotations
 
 import atexit
 import os
-import shlex
-import shutil
-import sys
-import tempfile
+import re
 import weakref
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from importlib.machinery import PathFinder
 from pathlib import Path
 
 from twinstrument.catalog.settings import TARGETS_VARIABLE, target_folders
@@ -20,13 +16,19 @@ from twinstrument.errors import Refusal
 from twinstrument.testing._engine import report, world
 from twinstrument.testing._engine.driver import Driver, Runner
 from twinstrument.testing._engine.session import Session
-from twinstrument.testing._terminal.environment import StrPath, launcher
+from twinstrument.testing._terminal import commands, homes, lending, streams
+from twinstrument.testing._terminal.environment import StrPath
 from twinstrument.testing.app import App, checked_size
 from twinstrument.testing.trace import Trace
 
 __tracebackhide__ = True
 
-Command = StrPath | Sequence[StrPath]
+Command = commands.Command
+
+# What Python itself says, in place of a traceback, when it cannot run what follows -m.
+_NO_MODULE = re.compile(
+    r"^.*(?:python|pypy)[\w.]*: ((?:No module named|Error while finding module) .*)\s*\Z", re.M
+)
 
 
 def launch(
@@ -38,25 +40,31 @@ def launch(
     home: StrPath | None = None,
     files: Mapping[str, str | bytes] | None = None,
     locale: str = "C.UTF-8",
-    python: StrPath = sys.executable,
+    python: StrPath | None = None,
     timeout: float = 5000,
     trace: StrPath | None = None,
     search: Sequence[StrPath] = (),
+    children: bool = False,
+    stdin: streams.Stdin | None = None,
+    stdout: StrPath | None = None,
     setup: world.Setup | None = None,
     now: world.Now | None = None,
 ) -> App:
     """Run an app in a pseudo-terminal, and return once it is up. Close it, or use `with`.
 
-    command: a script, "-m" and a module, or a console script, with its arguments.
+    command: a script, "-m" and a module, or any program, with its arguments.
     size: columns and rows.
     env: laid over a clean environment. None removes a variable.
     cwd: the working directory; by default HOME.
     home: HOME; by default a new folder, which is removed when Python exits.
     files: written before the start, by their paths in HOME.
-    python: the interpreter that has the app and twinstrument.
+    python: the interpreter that has the app; by default our own. It needs nothing of ours.
     timeout: of each action and assertion, in milliseconds.
     trace: an HTML file to write when the app is closed.
     search: where to look for the script or module, after `cwd` and before our own directory.
+    children: give roles to a Python app's descendants too, as any other command's have.
+    stdin: text or bytes for a pipe, or the Path of a file, in place of the terminal.
+    stdout: a file in `cwd`, in place of the terminal.
     setup: Python source, or a Path, that runs in the app before its first line.
     now: the date and time at which the app starts; without a zone, in the app's own.
     """
@@ -73,18 +81,21 @@ def launch_for(
     home: StrPath | None,
     files: Mapping[str, str | bytes] | None,
     locale: str,
-    python: StrPath,
+    python: StrPath | None,
     timeout: float,
     trace: StrPath | None,
     search: Sequence[StrPath],
+    children: bool,
+    stdin: streams.Stdin | None,
+    stdout: StrPath | None,
     setup: world.Setup | None,
     now: world.Now | None,
 ) -> App:
     """`launch`, on behalf of a test runner."""
-    size, arguments = checked_size(size), _arguments(command)
+    size, arguments = checked_size(size), commands.split(command)
+    temporary = []
     if home is None:
-        home = tempfile.mkdtemp(prefix="twinstrument-")
-        atexit.register(shutil.rmtree, home, ignore_errors=True)
+        temporary.append(home := homes.new_home())
     home = Path(home).absolute()
     _seed(home, files or {})
     cwd = Path(cwd).absolute() if cwd else home
@@ -98,19 +109,40 @@ def launch_for(
             variables[TARGETS_VARIABLE] = os.pathsep.join(map(str, targets))
     variables |= {name: None if v is None else str(v) for name, v in (env or {}).items()}
     variables |= world.variables(setup, now, folders)
-    arguments = _located(arguments, folders, variables)
-
-    start = partial(
-        Session, launcher(*arguments, python=python), size=size, env=variables, cwd=cwd, home=home
+    path = variables.get("PATH", os.environ.get("PATH")) or os.defpath
+    resolver = commands.Resolver(folders, python, path)
+    resolved = resolver.resolve(arguments)
+    if not (resolved.is_python or "PATH" in variables):  # so that a wrapper's `python` is this one
+        variables["PATH"] = os.pathsep.join([os.path.dirname(resolver.python), path])
+    prepares = setup is not None or now is not None
+    if prepares and (flag := commands.barring_flag(resolved.flags)):
+        raise ValueError(f"setup= and now= cannot get into a Python that is started with {flag}")
+    module_folder = resolver.module_folder(resolved.module) if resolved.module else None
+    python_path = [] if resolved.ignores_python_path else _python_path(variables, module_folder)
+    variables |= lending.variables(
+        python_path, is_python=resolved.is_python, children=children, prepares=prepares
     )
-    name = Path(arguments[arguments[0] == "-m"]).name
-    recording = None if trace is None else Trace(name)
+
+    recording = None if trace is None else Trace(resolved.name)
     trace_file = None if trace is None else Path(trace).absolute()
-    driver = Driver(name, start, timeout, recording, trace_file, runner)
+    with streams.opened(stdin, stdout, folders) as (reader, writer):
+        start = partial(
+            Session,
+            resolved.argv,
+            size=size,
+            env=variables,
+            cwd=cwd,
+            home=home,
+            stdin=reader,
+            stdout=writer,
+            temporary=temporary,
+        )
+        driver = Driver(resolved.name, start, timeout, recording, trace_file, runner)
     app = App(driver, is_measured=any(name.startswith("COVERAGE_PROCESS") for name in os.environ))
     atexit.register(_discard, weakref.ref(driver))  # the session's threads keep a live one alive
     try:
         driver.wait_for_start()
+        _require_started(driver.session, resolved)
         if failures := report.statuses(driver.session, "world"):
             raise RuntimeError(failures[0].rstrip())
     except BaseException:
@@ -124,17 +156,16 @@ def _discard(reference: weakref.ref[Driver]) -> None:
         driver.session.close()
 
 
-def _arguments(command: Command) -> list[str]:
-    if isinstance(command, str) and not (command.endswith(".py") and os.path.isfile(command)):
-        command = shlex.split(command)
-    elif isinstance(command, str | os.PathLike):
-        command = [command]
-    arguments = [str(argument) for argument in command]
-    if len(arguments) > 1 and arguments[0] in ("python", "python3", sys.executable):
-        del arguments[0]
-    if arguments in ([], ["-m"]):
-        raise ValueError('name the app, as in ["app.py"], ["-m", "package"] or ["script", "-v"]')
-    return arguments
+def _require_started(session: Session, resolved: commands.Resolved) -> None:
+    if (error := session.process.start_error) is not None:
+        if isinstance(error, FileNotFoundError):
+            error.strerror = "Its #! line names a program that does not exist"
+        raise error
+    if resolved.module and session.exit_status == 1:
+        with session.lock:
+            missing = _NO_MODULE.search(session.emulator.contents())
+        if missing:
+            raise FileNotFoundError(missing[1])
 
 
 def _seed(home: Path, files: Mapping[str, str | bytes]) -> None:
@@ -147,25 +178,10 @@ def _seed(home: Path, files: Mapping[str, str | bytes]) -> None:
         path.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
-def _located(
-    arguments: list[str], folders: list[Path], variables: dict[str, str | None]
-) -> list[str]:
-    """The app runs in a folder of its own, and must still be found where the test would find it."""
-    first, *rest = arguments
-    if first == "-m":
-        package = rest[0].partition(".")[0]
-        for folder in folders:
-            spec = PathFinder.find_spec(package, [str(folder)])
-            if spec is not None:
-                inherited = variables.get("PYTHONPATH", os.environ.get("PYTHONPATH")) or ""
-                paths = [folder, *map(os.path.abspath, filter(None, inherited.split(os.pathsep)))]
-                variables["PYTHONPATH"] = os.pathsep.join(map(str, paths))
-                break
-        return arguments
-    for folder in folders:
-        if (folder / first).is_file():
-            return arguments if folder is folders[0] else [str(folder / first), *rest]
-    if first.endswith(".py"):
-        places = ", ".join(dict.fromkeys(map(str, folders)))
-        raise FileNotFoundError(f"there is no {first!r} in {places}")
-    return arguments
+def _python_path(variables: Mapping[str, str | None], module_folder: Path | None) -> list[str]:
+    """A module must be found where the test would find it, though the app runs elsewhere."""
+    given = variables.get("PYTHONPATH", os.environ.get("PYTHONPATH"))
+    paths = given.split(os.pathsep) if given else []
+    if module_folder is None and "PYTHONPATH" in variables:
+        return paths
+    return [os.path.abspath(path) for path in filter(None, [module_folder, *paths])]

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from twinstrument.testing._engine.world import Now, Setup
     from twinstrument.testing._terminal.environment import StrPath
+    from twinstrument.testing._terminal.streams import Stdin
     from twinstrument.testing.app import App
     from twinstrument.testing.launching import Command
 
@@ -81,10 +82,13 @@ class Terminal:
         home: StrPath | None = None,
         files: Mapping[str, str | bytes] | None = None,
         locale: str = "C.UTF-8",
-        python: StrPath = sys.executable,
+        python: StrPath | None = None,
         timeout: float | None = None,
         trace: StrPath | EllipsisType | None = ...,
         search: Sequence[StrPath] | None = None,
+        children: bool = False,
+        stdin: Stdin | None = None,
+        stdout: StrPath | None = None,
         setup: Setup | None = None,
         now: Now | None = None,
     ) -> App:
@@ -102,7 +106,7 @@ class Terminal:
             env = {"PYTHONPATH": os.pathsep.join(paths), **(env or {})}
         search = [test_folder, config.rootpath] if search is None else search
         if config.getoption("terminal_certify"):
-            self._certify(python, env or {}, search)
+            self._certify(python or sys.executable, env or {}, search)
         mode = config.getoption("terminal_trace") if trace is ... else "on"
         if trace is ...:
             trace = None if mode == "off" else self._trace_file()
@@ -127,6 +131,9 @@ class Terminal:
             timeout=config.getoption("terminal_timeout") if timeout is None else timeout,
             trace=trace,
             search=search,
+            children=children,
+            stdin=stdin,
+            stdout=stdout,
             setup=setup,
             now=now,
         )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import signal
 import tempfile
 import threading
 import time
@@ -13,10 +14,10 @@ from typing import NamedTuple, Self, TypeVar
 
 from termwright.debug import ENV_DEBUG_FILE
 
+from twinstrument.testing._protocol.channels import Channels
 from twinstrument.testing._protocol.control import ControlServer
-from twinstrument.testing._protocol.deltas import Json
 from twinstrument.testing._protocol.markers import MarkerScanner
-from twinstrument.testing._protocol.pairing import PairedFrame, Pairing
+from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._protocol.server import Server
 from twinstrument.testing._terminal.emulator import Emulator, Screen
 from twinstrument.testing._terminal.environment import StrPath, clean_environment
@@ -65,14 +66,19 @@ class Session:
         echo: bool = False,
         cells: bool = False,
         record: bool = True,
+        stdin: int | None = None,
+        stdout: int | None = None,
+        temporary: Sequence[StrPath] = (),
         on_frame: Callable[[PairedFrame], object] = lambda frame: None,
     ) -> None:
         """Start the command.
 
         `env` is laid over a clean environment, and None removes a variable. Without `driver`, the
-        command is not told of the channel. With `control`, it is offered the control channel too.
+        command is not told of the channel. With `control`, it is offered the control channel too,
+        and any number of its processes may connect.
         Without `answers`, replies to queries wait for `answer`.
         `cells` adds them to each screen. Without `record`, no output and one frame are kept.
+        `temporary` are folders to remove with our own, if we are killed before `close`.
         """
         self.answers = answers
         self.raw_output = bytearray()
@@ -89,7 +95,7 @@ class Session:
         self.on_frame = on_frame
         self.reads_cells, self._record = cells, record
         self.lock = threading.Condition()
-        self._scanner, self._pairing = MarkerScanner(), Pairing()
+        self._scanner = MarkerScanner()
         self.held_replies = bytearray()
         self._crash: Exception | None = None
 
@@ -101,8 +107,8 @@ class Session:
             self.home = Path(home) if home else folder / "home"
             self.home.mkdir(parents=True, exist_ok=True)
             self.server = server or Server(thorough=record)
-            resources.callback(self.server.close)
-            self.server.on_commit = self._take_tree
+            self.channels = Channels(self.server, self._publish, admits_many=control)
+            resources.callback(self.channels.close)
             self.control = ControlServer(f"{self.server.endpoint}-control")
             resources.callback(self.control.close)
             self.emulator = Emulator(size, self._reply)
@@ -126,6 +132,9 @@ class Session:
                 env={name: value for name, value in variables.items() if value is not None},
                 cwd=cwd,
                 echo=echo,
+                stdin=stdin,
+                stdout=stdout,
+                temporary=[folder, self.server.folder, *temporary],
             )
             resources.callback(self.process.close)
             self._resources = resources.pop_all()
@@ -148,7 +157,7 @@ class Session:
 
     @property
     def half_paired(self) -> bool:
-        return self._pairing.waiting
+        return self.channels.half_paired
 
     def screen(self, *, cells: bool = False) -> Screen:
         """Return what the terminal shows now."""
@@ -183,6 +192,14 @@ class Session:
             self._note_input(b"")
             self.process.resize(columns, rows)
             self.emulator.resize(columns, rows)
+            self._write(b"")
+
+    def continue_job(self) -> None:
+        """What `fg` does. It counts as input, since the app answers it."""
+        with self.locked():
+            self._note_input(b"")
+            self.process.reset_modes()
+            self.process.send_signal(signal.SIGCONT, to_job=True)
             self._write(b"")
 
     def answer(self) -> None:
@@ -234,10 +251,11 @@ class Session:
             if self.closed:
                 return False
             for reads in range(_READS_AT_A_TIME):
-                heard = self.control.poll() | self.server.poll()
+                heard = self.control.poll() | self.channels.poll()
                 if data := self.process.read():
                     self._take_output(data)
                 elif not heard:
+                    self._hand_back()
                     return reads > 0
                 self.lock.notify_all()
             return True
@@ -287,7 +305,7 @@ class Session:
                 with self.lock:
                     self.drain()
                     self._flush_input()
-                    sources, sinks = self.server.descriptors()
+                    sources, sinks = self.channels.descriptors()
                     sources += [self._wakeup_reader, *self.control.descriptors()]
                     if not self.process.is_hung_up:  # or it would always be readable
                         sources.append(self.process.fileno())
@@ -319,14 +337,13 @@ class Session:
         if self._record:
             self.raw_output += data
         for piece, payload in self._scanner.split(data):
-            revision = None if payload is None else self.server.revision_of(payload)
+            revision = None if payload is None else self.channels.take_marker(payload, self.screen)
             if payload is not None and self._record:
                 self.markers.append(Marker(revision, self.output_length))
             if revision is None:
                 self._show(piece)
             else:
                 self.output_length_at_marker = self.output_length
-                self._publish(self._pairing.add_marker(revision, self.screen()))
 
     def _show(self, data: bytes) -> None:
         if data:
@@ -335,13 +352,14 @@ class Session:
                 self.output += data
             self.emulator.feed(data)
 
-    def _take_tree(self, snapshot: Json) -> None:
-        self._publish(self._pairing.add_tree(snapshot))
+    def _hand_back(self) -> None:
+        control, loop = self.control, self.control.loop
+        if loop.state == "settled" and control.is_fresh and not self.channels.has_tree:
+            self.channels.hand_back(control.session_id, loop.revision, self.screen)
 
-    def _publish(self, frame: PairedFrame | None) -> None:
-        if frame is not None:
-            self.frames.append(frame)
-            if not self._record:
-                del self.frames[:-1]
-            self.frame_count += 1
-            self.on_frame(frame)
+    def _publish(self, frame: PairedFrame) -> None:
+        self.frames.append(frame)
+        if not self._record:
+            del self.frames[:-1]
+        self.frame_count += 1
+        self.on_frame(frame)

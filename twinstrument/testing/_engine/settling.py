@@ -15,6 +15,8 @@ QUIET_SECONDS = 0.5
 _SILENT_PROMPT_SECONDS = 3.0  # where nothing but silence suggests that a question was asked
 _BUSY_THREAD_SECONDS = 0.1  # a thread that never rests must not hold a test up for ever
 _ESCAPE_SECONDS = 1.7  # longer than a program without a probe takes to tell Escape from a sequence
+_TO_STOP_SECONDS = 1.0
+SUSPEND_KEY = b"\x1a"
 _ESCAPE = b"\x1b"
 _REASONS = {
     "busy": "the app has not finished with the last input",
@@ -38,8 +40,17 @@ class Settling:
 
     @property
     def has_tree(self) -> bool:
+        return self._session.channels.has_tree
+
+    @property
+    def is_suspended(self) -> bool:
+        """Whether the app has stopped by job control. A SIGSTOP inside its loop only delays it."""
         session = self._session
-        return session.server.connected and bool(session.frames and session.last.snapshot["nodes"])
+        may_be = session.control.loop.state == "outside" or session.last_input.data == SUSPEND_KEY
+        if not (may_be and session.process.is_stopped):
+            return False
+        # Its children may still be putting the terminal back, or may ignore the signal.
+        return session.process.is_job_stopped or self.quiet_for() > _TO_STOP_SECONDS
 
     @property
     def needs_polling(self) -> bool:
@@ -55,6 +66,9 @@ class Settling:
         self.is_guess = False
         if session.exit_status is not None:
             return True
+        if self.is_suspended:
+            session.drain()
+            return not for_input or self._not("the app is suspended; call app.resume()")
         sync, has_unread_input = control.sync, session.process.has_unread_input
         session.drain()
         loop = control.loop
@@ -87,8 +101,7 @@ class Settling:
 
     def _has_frame(self, revision: int) -> bool:
         session = self._session
-        paired = session.last.revision if session.frames else 0
-        if paired < revision and session.server.connected:
+        if not session.channels.has_arrived(session.control.session_id, revision):
             return self._not("the app's last frame has not arrived")
         return True
 
@@ -109,7 +122,7 @@ class Settling:
         else:
             return False
         session.drain()
-        is_half_paired = session.half_paired and session.server.connected
+        is_half_paired = session.channels.awaits_a_half
         return is_settled and (control.loop, control.sync) == (loop, sync) and not is_half_paired
 
     def _has_waited(self, seconds: float) -> bool:
@@ -137,6 +150,6 @@ class Settling:
             return True
         if control.loop.state == "settled" or (session.output_length and not control.connected):
             return True
-        if control.statuses("uninstrumented") or not session.process.line_buffered:
+        if control.statuses("uninstrumented", alive=True) or not session.process.line_buffered:
             return True
         return session.screen().cursor[1] > 0

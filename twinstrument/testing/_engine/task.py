@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from twinstrument.testing._engine import report
 from twinstrument.testing._engine.errors import Never, NotKnown, NotYet
-from twinstrument.testing._engine.ownership import require_own_screen
+from twinstrument.testing._engine.ownership import require_own_screen, why_no_tree
 from twinstrument.testing._protocol.deltas import Json
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._protocol.tree import Tree
@@ -235,7 +235,7 @@ class Task:
             return session.last.tree
         if session.exit_status:
             raise Never(report.ending(session.exit_status))
-        if reason := self._why_no_tree():
+        if reason := why_no_tree(session, has_shown_a_tree=self.driver.has_shown_a_tree):
             raise NoTree(reason)
         if not self.driver.has_shown_a_tree:
             raise NotYet("the app has drawn no frame with urwid or prompt_toolkit")
@@ -320,29 +320,14 @@ class Task:
         """Say why nothing can be judged."""
         return reason if self.driver.has_shown_a_tree else f"{reason}, and has drawn no frame"
 
-    def _why_no_tree(self) -> str | None:
-        session, server = self.session, self.session.server
-        reasons = [server.violation] if server.violation else []
-        reasons += [error["message"] for error in server.errors]
-        if reasons:
-            return f"the session has failed: {reasons[0]}"
-        if server.connected and self.driver.has_shown_a_tree and session.process.line_buffered:
-            return None
-        if reasons := report.statuses(session, "uninstrumented"):
-            return f"there is no tree: {reasons[0]}"
-        if not server.connected and session.exit_status is None:
-            if server.hello is None:
-                return "no probe has connected; run `twinstrument doctor`"
-            return "the probe has left, as it does when the app calls exec"
-        return None
-
     def _require_no_crash(self) -> None:
         session = self.session
         if not (self.minds_crashes and (crashes := self.driver.crashes.untold())):
             return
-        if any(crash.is_fatal for crash in crashes):
+        if any(crash.is_fatal or crash.ends_a_descendant for crash in crashes):
             with suppress(TimeoutError):
                 session.wait(lambda: session.exit_status is not None, _TO_EXIT_AFTER_A_CRASH)
+            crashes = self.driver.crashes.untold()
         self.driver.crashes.mark_told()
         if self.claims_exit:
             crashes = [crash for crash in crashes if not crash.is_fatal]

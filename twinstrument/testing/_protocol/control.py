@@ -20,108 +20,186 @@ class LoopState(NamedTuple):
     sync: int = -1  # the last number of ours that it had seen
     held: bool = False
     wakes: bool = False  # its loop wakes up for a message from us
+    pid: int = 0
+
+
+class _Peer:
+    """One process."""
+
+    def __init__(self, connection: socket.socket | None) -> None:
+        self.connection = connection
+        self.loop = LoopState()
+        self.pid = 0
+        self.reports = False  # of its loop and its crashes, which an old Python cannot
+        self.session_id: str | None = None
+        self.is_building = False
+        self.unparsed, self.unsent = b"", bytearray()
+
+    def send(self, kind: str, **fields: object) -> None:
+        if self.connection is not None:
+            self.unsent += json.dumps({"type": kind, **fields}).encode() + b"\n"
+            self.flush()
+
+    def flush(self) -> None:
+        with suppress(BlockingIOError, ConnectionError):
+            while self.unsent and self.connection:
+                del self.unsent[: self.connection.send(self.unsent)]
 
 
 class ControlServer:
-    """Nothing happens except inside `poll`, which never blocks."""
+    """Nothing happens except inside `poll`, which never blocks.
+
+    Many processes may be connected. `loop`, `pid` and `send` are about the current one: of those
+    that are inside a framework's loop, the last to have entered it.
+    """
 
     def __init__(self, endpoint: str) -> None:
         self.environment = {ENDPOINT_VARIABLE: endpoint}
-        self.loop = LoopState()
-        self.has_connected = False
-        self.pid = 0
-        self.is_building = False
         self.sync = 0
-        self.was_busy = False  # since the last input
+        self.reporters: set[int] = set()  # every process that has offered to report its crashes
+        self._peers: list[_Peer] = []  # in the order in which they entered a loop
+        self._current = _Peer(None)
+        self._busy: _Peer | None = None
         self._inbox: dict[str, list[Json]] = defaultdict(list)
-        self._statuses: dict[str, dict[str, None]] = defaultdict(dict)
-        self._unparsed, self._unsent = b"", bytearray()
-        self._peer: socket.socket | None = None
+        self._statuses: dict[str, dict[str, set[_Peer]]] = defaultdict(lambda: defaultdict(set))
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(endpoint)
         self._listener.listen()
         self._listener.setblocking(False)
 
     @property
+    def loop(self) -> LoopState:
+        return self._current.loop
+
+    @property
+    def pid(self) -> int:
+        return self._current.pid
+
+    @property
+    def session_id(self) -> str | None:
+        """Names the channel that carries its trees."""
+        return self._current.session_id
+
+    @property
+    def pids(self) -> list[int]:
+        return [peer.pid for peer in self._peers if peer.pid]
+
+    @property
     def connected(self) -> bool:
-        return self._peer is not None
+        return any(peer.reports for peer in self._peers)
+
+    @property
+    def has_connected(self) -> bool:
+        return bool(self.reporters)
+
+    @property
+    def is_building(self) -> bool:
+        return any(peer.is_building for peer in self._peers)
+
+    @property
+    def was_busy(self) -> bool:
+        """Since the last input."""
+        return self._busy is self._current
+
+    @was_busy.setter
+    def was_busy(self, was_busy: bool) -> None:
+        self._busy = self._current if was_busy else None
 
     @property
     def is_fresh(self) -> bool:
         """Whether the probe's last word knows of the last input."""
         return self.loop.sync == self.sync or (self.was_busy and not self.loop.wakes)
 
-    def descriptors(self) -> list[int]:
-        return [(self._peer or self._listener).fileno()]
+    def pid_of(self, session_id: str) -> int | None:
+        return next((peer.pid for peer in self._peers if peer.session_id == session_id), None)
 
-    def statuses(self, topic: str) -> list[str]:
-        """Return what the probe has said on a topic, each text once."""
-        return list(self._statuses[topic])
+    def descriptors(self) -> list[int]:
+        connections = [self._listener, *(peer.connection for peer in self._peers)]
+        return [connection.fileno() for connection in connections if connection]
+
+    def statuses(self, topic: str, *, alive: bool = False) -> list[str]:
+        """Return what was said on a topic, each text once; with `alive`, by those still here."""
+        said = self._statuses[topic].items()
+        return [text for text, peers in said if not alive or peers.intersection(self._peers)]
 
     def take(self, kind: str) -> list[Json]:
-        """Return the messages of a type that nobody has taken yet."""
+        """Return the messages of a type that nobody has taken yet, each with its sender's `pid`."""
         return self._inbox.pop(kind, [])
 
     def send(self, kind: str, **fields: object) -> None:
-        self._unsent += json.dumps({"type": kind, **fields}).encode() + b"\n"
-        self._flush()
+        self._current.send(kind, **fields)
 
     def synchronize(self, *, hold: bool = False) -> None:
         """Ask for a fresh word. With `hold`, the settled loop stays still until the next call."""
         self.sync += 1
-        if self._peer is not None and self.loop.state != "outside":
-            self.send("sync", number=self.sync, hold=hold)
+        for peer in self._peers:
+            if peer.loop.state != "outside":
+                peer.send("sync", number=self.sync, hold=hold and peer is self._current)
 
     def poll(self) -> bool:
         """Handle what has arrived, and tell whether anything had."""
+        heard = False
+        with suppress(BlockingIOError):
+            connection, _ = self._listener.accept()
+            connection.setblocking(False)
+            self._peers.insert(0, _Peer(connection))
+            heard = True
+        for peer in list(self._peers):
+            heard |= self._receive(peer)
+        if heard:
+            inside = [peer for peer in self._peers if peer.loop.state != "outside"]
+            self._current = (inside or self._peers or [_Peer(None)])[-1]
+        return heard
+
+    def close(self) -> None:
+        for peer in list(self._peers):
+            self._hang_up(peer)
+        self._current = _Peer(None)
+        self._listener.close()
+
+    def _receive(self, peer: _Peer) -> bool:
+        assert peer.connection is not None
+        peer.flush()
         try:
-            if self._peer is None:
-                self._peer, _ = self._listener.accept()
-                self._peer.setblocking(False)
-                self.has_connected = True
-                return True
-            self._flush()
-            data = self._peer.recv(1 << 20)
+            data = peer.connection.recv(1 << 20)
         except BlockingIOError:
             return False
         except ConnectionError:
             data = b""
         if not data:
-            self._hang_up()
-        *lines, self._unparsed = (self._unparsed + data).split(b"\n")
+            self._hang_up(peer)
+        *lines, peer.unparsed = (peer.unparsed + data).split(b"\n")
         for line in lines:
-            self._handle(json.loads(line))
+            self._handle(peer, json.loads(line))
         return True
 
-    def close(self) -> None:
-        self._hang_up()
-        self._listener.close()
-
-    def _handle(self, message: Json) -> None:
+    def _handle(self, peer: _Peer, message: Json) -> None:
         match kind := message.pop("type"):
             case "state":
-                was_outside, self.loop = self.loop.state == "outside", LoopState(**message)
-                self.was_busy |= self.loop.state == "busy"
+                was_outside = peer.loop.state == "outside"
+                peer.loop = LoopState(**message, pid=peer.pid)
+                if peer.loop.state == "busy":
+                    self._busy = peer
                 if was_outside:  # it reads nothing from us out there
-                    self.send("sync", number=self.sync, hold=False)
+                    peer.send("sync", number=self.sync, hold=False)
+                    self._peers.sort(key=lambda each: each is peer)
             case "hello":
-                self.pid = message["pid"]
+                peer.pid, peer.reports = message["pid"], message["reports"]
+                if peer.reports:
+                    self.reporters.add(peer.pid)
+            case "session":
+                peer.session_id = message["id"]
             case "building":
-                self.is_building = message["active"]
+                peer.is_building = message["active"]
             case "status":
-                self._statuses[message["topic"]][message["text"]] = None
+                self._statuses[message["topic"]][message["text"]].add(peer)
             case _:
-                self._inbox[kind].append(message)
+                self._inbox[kind].append(message | {"pid": peer.pid})
 
-    def _flush(self) -> None:
-        with suppress(BlockingIOError, ConnectionError):
-            while self._unsent and self._peer:
-                del self._unsent[: self._peer.send(self._unsent)]
-
-    def _hang_up(self) -> None:
-        if self._peer is not None:
-            with suppress(OSError):  # a thread that polls it would keep it open past `close`
-                self._peer.shutdown(socket.SHUT_RDWR)
-            self._peer.close()
-        self._peer, self.loop, self.is_building = None, LoopState(), False
-        self._unparsed, self._unsent = b"", bytearray()
+    def _hang_up(self, peer: _Peer) -> None:
+        assert peer.connection is not None
+        with suppress(OSError):  # a thread that polls it would keep it open past `close`
+            peer.connection.shutdown(socket.SHUT_RDWR)
+        peer.connection.close()
+        peer.connection = None
+        self._peers.remove(peer)

@@ -1,4 +1,4 @@
-"""The driver's end of `termwright/3`: one probe's handshake, trees and commits."""
+"""The socket to which probes connect."""
 
 from __future__ import annotations
 
@@ -10,46 +10,27 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from termwright.client import ENV_ENDPOINT, ENV_TOKEN
-from termwright.errors import ProtocolViolation
-from termwright.framing import FrameDecoder, encode_frame
-from termwright.limits import ABSOLUTE_LIMITS, DEFAULT_LIMITS, ProtocolLimits
-from termwright.marker import verify_marker_payload
-from termwright.messages import PROTOCOL_ID, parse_adapter_message, protocol_error
-from termwright.validate import validate_snapshot
+from termwright.framing import encode_frame
+from termwright.limits import DEFAULT_LIMITS, ProtocolLimits
+from termwright.messages import protocol_error
 
-from twinstrument.testing._protocol.deltas import Json, apply_delta
-
-_DELTA = "semantic-delta"
+from twinstrument.testing._protocol.channel import Channel
 
 
-class Server:
-    """Listens on a private socket. Nothing happens except inside `poll`, which never blocks.
+class Server(Channel):
+    """Listens on a private socket, and is itself the channel of the first probe.
 
     To play a driver that misbehaves, override `greet`, or use `send_bytes`, `reading`, `hang_up`.
     """
 
     def __init__(self, limits: ProtocolLimits = DEFAULT_LIMITS, *, thorough: bool = True) -> None:
-        """With `thorough`, keep all traffic and validate the whole tree after each delta."""
-        self.limits = limits
-        self.token, self.session_id = secrets.token_hex(16), secrets.token_hex(8)
-        self.reading = True
-        self.hello: Json | None = None
+        super().__init__(secrets.token_hex(16), limits, thorough=thorough)
         self.connections: list[float] = []  # the monotonic time of each
-        self.messages: list[Json] = []
-        self.trees: list[Json] = []
-        self.received = bytearray()
-        self.errors: list[Json] = []  # the probe's own `error` messages
-        self.violation: str | None = None  # why we closed the channel
-        self.on_commit: Callable[[Json], object] = lambda snapshot: None
-        self._thorough = thorough
-        self._tree: Json | None = None
-        self._revision = 0
-        self._decoder = FrameDecoder(limits.maxFrameBytes, DEFAULT_LIMITS.maxDepth)
-        self._unsent = bytearray()
-        self._peer: socket.socket | None = None
+        self.on_another: Callable[[Channel], object] | None = None  # None: later ones are refused
         # A socket's path is limited to about 100 bytes, which TMPDIR alone may exceed.
         self._folder = tempfile.TemporaryDirectory(prefix="twinstrument-", dir="/tmp")
-        self.endpoint = f"{self._folder.name}/driver"
+        self.folder = self._folder.name
+        self.endpoint = f"{self.folder}/driver"
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(self.endpoint)
         self._listener.listen()
@@ -59,86 +40,12 @@ class Server:
     def environment(self) -> dict[str, str]:
         return {ENV_ENDPOINT: self.endpoint, ENV_TOKEN: self.token}
 
-    @property
-    def connected(self) -> bool:
-        return self._peer is not None
-
-    @property
-    def tree(self) -> Json | None:
-        """The last tree received, whether or not it has its commit and marker."""
-        return self._tree
-
     def descriptors(self) -> tuple[list[int], list[int]]:
-        """Return what to wait on before the next `poll`: for reading, and also for writing."""
-        peer = [self._peer.fileno()] if self._peer and self.reading else []
-        return [self._listener.fileno(), *peer], peer if self._unsent else []
+        sources, sinks = super().descriptors()
+        return [self._listener.fileno(), *sources], sinks
 
     def poll(self) -> bool:
-        """Handle what has arrived, and tell whether anything had."""
-        accepted = self._accept()
-        self.send_bytes(b"")
-        if self._peer is None or not self.reading:
-            return accepted
-        try:
-            data = self._peer.recv(1 << 20)
-        except BlockingIOError:
-            return accepted
-        except ConnectionError:
-            data = b""
-        if data:
-            self._take(data)
-        else:
-            self.hang_up()
-        return True
-
-    def revision_of(self, marker_payload: str) -> int | None:
-        """Return the revision that a marker commits, or None if it is not this session's."""
-        marker = verify_marker_payload(marker_payload, self.token, self.session_id)
-        return marker.revision if marker else None
-
-    def greet(self) -> None:
-        """Answer a valid hello."""
-        self.send(self.acknowledgement())
-
-    def acknowledgement(self) -> Json:
-        return {
-            "type": "hello-ack",
-            "protocol": PROTOCOL_ID,
-            "sessionId": self.session_id,
-            "limits": self.limits.to_wire(),
-            "subscribe": "semantic",
-            "marker": {"enabled": True},
-        }
-
-    def request_resync(self, reason: str = "driver-reset") -> None:
-        self.send(
-            {
-                "type": "semantic-resync-request",
-                "sessionId": self.session_id,
-                "expectedBaseRevision": self._tree["revision"] if self._tree else None,
-                "reason": reason,
-            }
-        )
-
-    def send(self, message: Json) -> None:
-        self.send_bytes(encode_frame(message, ABSOLUTE_LIMITS.maxFrameBytes))
-
-    def send_bytes(self, data: bytes) -> None:
-        self._unsent += data
-        try:
-            while self._unsent and self._peer:
-                del self._unsent[: self._peer.send(self._unsent)]
-        except BlockingIOError:
-            pass
-        except ConnectionError:  # what the probe sent before it left can still be read
-            self._unsent.clear()
-
-    def hang_up(self) -> None:
-        if self._peer is not None:
-            with suppress(OSError):  # a thread that polls it would keep it open past `close`
-                self._peer.shutdown(socket.SHUT_RDWR)
-            self._peer.close()
-            self._peer = None
+        return self._accept() | super().poll()
 
     def close(self) -> None:
         self.hang_up()
@@ -153,77 +60,13 @@ class Server:
         peer.setblocking(False)
         self.connections.append(time.monotonic())
         if len(self.connections) == 1:
-            self._peer = peer
-            return True
-        refusal = protocol_error("internal", "this launch already has its probe")
-        with peer, suppress(OSError):
-            peer.send(encode_frame(refusal, DEFAULT_LIMITS.maxFrameBytes))
+            self.adopt(peer)
+        elif self.on_another is not None:
+            channel = Channel(self.token, self.limits, thorough=self._thorough)
+            channel.adopt(peer)
+            self.on_another(channel)
+        else:
+            refusal = protocol_error("internal", "this launch already has its probe")
+            with peer, suppress(OSError):
+                peer.send(encode_frame(refusal, DEFAULT_LIMITS.maxFrameBytes))
         return True
-
-    def _take(self, data: bytes) -> None:
-        if self._thorough:
-            self.received += data
-        try:
-            for message in self._decoder.push(data):
-                if self._thorough:
-                    self.messages.append(message)
-                self._handle(message)
-        except (ProtocolViolation, ValueError) as error:
-            self.violation = str(error)
-            self.send(protocol_error("malformed", self.violation[:500]))
-            self.hang_up()
-
-    def _handle(self, message: Json) -> None:
-        is_delta = isinstance(message, dict) and message.get("type") == _DELTA
-        if not is_delta and not (parsed := parse_adapter_message(message, self.limits)).ok:
-            raise ValueError(parsed.detail)
-        if (message["type"] == "hello") != (self.hello is None):
-            raise ValueError("hello must come first, and once")
-        match message["type"]:
-            case "hello":
-                if message["token"] != self.token:
-                    raise ValueError("hello has the wrong token")
-                self.hello = message
-                self.greet()
-            case "semantic-full":
-                self._replace_tree(message["snapshot"])
-            case "semantic-delta":
-                try:
-                    self._take_delta(message)
-                except (KeyError, TypeError, AttributeError) as error:
-                    raise ValueError(f"the delta is malformed: {error!r}") from error
-            case "revision-commit":
-                if message["revision"] != self._revision:
-                    raise ValueError(f"revision {message['revision']} is committed without a tree")
-                if self._tree is not None and self._tree["revision"] == self._revision:
-                    self.on_commit(self._tree)
-            case "error":
-                self.errors.append(message)
-
-    def _take_delta(self, message: Json) -> None:
-        if not self.hello or "incremental-tree" not in self.hello["capabilities"]:
-            raise ValueError("a delta needs the capability incremental-tree")
-        if set(message) != {"type", "delta"}:
-            raise ValueError("a delta's envelope has wrong keys")
-        delta = message["delta"]
-        if self._tree is None or delta["baseRevision"] != self._tree["revision"]:
-            self._advance_to(delta["revision"])
-            self.request_resync("base-mismatch" if self._tree else "missing-base")
-            return
-        tree = apply_delta(self._tree, delta)
-        if self._thorough and not (checked := validate_snapshot(tree, self.limits)).ok:
-            raise ValueError(f"the tree after a delta is invalid: {checked.detail}")
-        self._replace_tree(tree)
-
-    def _replace_tree(self, tree: Json) -> None:
-        if tree["sessionId"] != self.session_id:
-            raise ValueError("the tree has another session's id")
-        self._advance_to(tree["revision"])
-        self._tree = tree
-        if self._thorough:
-            self.trees.append(tree)
-
-    def _advance_to(self, revision: int) -> None:
-        if revision <= self._revision:
-            raise ValueError(f"revision {revision} does not follow {self._revision}")
-        self._revision = revision

@@ -4,36 +4,25 @@ from __future__ import annotations
 
 import errno
 import os
-import secrets
 import select
 import signal
+import socket
 import subprocess
 import sys
 import termios
+import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
-from twinstrument.testing._terminal import procfs, readers
+import psutil
 
-# `Popen` cannot give a child a controlling terminal, and `forkpty` is unsafe beside threads.
-# Signals that a shell or a test runner ignores would otherwise stay ignored in the app.
-_LOGIN = """
-import _signal, os, sys
-os.login_tty(0)
-for name in "SIGPIPE", "SIGXFSZ", "SIGINT", "SIGQUIT", "SIGHUP":
-    _signal.signal(getattr(_signal, name), _signal.SIG_DFL)
-try:
-    os.execvp(sys.argv[1], sys.argv[1:])
-except OSError as error:
-    print(f"{sys.argv[1]}: {error.strerror}", file=sys.stderr)
-    sys.exit(127)
-"""
-_LAUNCH_TAG = "TWINSTRUMENT_LAUNCH"
+from twinstrument.testing._terminal import leader, readers
+
 _LOCAL_FLAGS = 3  # an index into what `tcgetattr` returns
 
 
 class PtyProcess:
-    """Starts a command. No method blocks, except `wait` and `close`."""
+    """Starts a command as a shell's foreground job. No method blocks, except `wait` and `close`."""
 
     def __init__(
         self,
@@ -43,33 +32,54 @@ class PtyProcess:
         env: Mapping[str, str],
         cwd: str | os.PathLike[str] | None = None,
         echo: bool = True,
+        stdin: int | None = None,
+        stdout: int | None = None,
+        temporary: Sequence[str | os.PathLike[str]] = (),
     ) -> None:
-        # The app's end stays open here too: it tells whether input is still unread.
-        self._master, self._slave = os.openpty()
-        self._device = os.fstat(self._slave).st_rdev
-        self.is_hung_up = False  # the output has ended, as it does on macOS when the process exits
+        """`temporary` are folders to remove if we are killed before `close`."""
+        self.is_hung_up = False  # the output has ended, as it may on macOS when the process exits
+        self.start_error: OSError | None = None  # known once `wait` has returned
+        self._program = os.fspath(command[0])
         self._unsent = bytearray()
-        self._tag = secrets.token_hex(8)
-        os.set_blocking(self._master, False)
-        self.resize(*size)
-        if not echo:
-            modes = termios.tcgetattr(self._slave)
-            modes[_LOCAL_FLAGS] &= ~termios.ECHO
-            termios.tcsetattr(self._slave, termios.TCSANOW, modes)
-        try:
-            self._child = subprocess.Popen(
-                [sys.executable, "-I", "-S", "-c", _LOGIN, *command],
-                stdin=self._slave,
-                stdout=self._slave,
-                stderr=self._slave,
-                env={**env, _LAUNCH_TAG: self._tag},
-                cwd=cwd,
-            )
-        except BaseException:
-            self._close_terminal()
-            raise
-        self.pid = self._child.pid
-        self._start_time = procfs.start_time(self.pid)
+        self._status: int | None = None
+        self._is_killed = False
+        self._waiting = threading.Lock()
+        with ExitStack() as resources:
+            # The app's end stays open here too: it tells whether input is still unread.
+            self._master, self._slave = os.openpty()
+            resources.callback(os.close, self._master)
+            resources.callback(os.close, self._slave)
+            self._device = os.fstat(self._slave).st_rdev
+            os.set_blocking(self._master, False)
+            self.resize(*size)
+            self._shell_modes = termios.tcgetattr(self._slave)
+            if not echo:
+                self._shell_modes[_LOCAL_FLAGS] &= ~termios.ECHO
+                self.reset_modes()
+            self._socket, theirs = socket.socketpair()
+            resources.enter_context(self._socket)
+            self._socket.settimeout(None)
+            self._reports = resources.enter_context(self._socket.makefile("r"))
+            # `Popen` cannot give a child a controlling terminal, and `forkpty` is unsafe beside
+            # threads.
+            with theirs:
+                self._leader = subprocess.Popen(
+                    [sys.executable, "-I", "-S", leader.__file__, str(theirs.fileno()), *command],
+                    stdin=self._slave if stdin is None else stdin,
+                    stdout=self._slave if stdout is None else stdout,
+                    stderr=self._slave,
+                    pass_fds=[theirs.fileno()],
+                    env=env,
+                    cwd=cwd,
+                )
+            library = os.path.dirname(os.path.dirname(psutil.__file__))
+            self._socket.sendall(b"\0".join(map(os.fsencode, [library, *temporary])))
+            if not (words := self._reports.readline().split()):
+                self._leader.wait()
+                said = self.read().decode(errors="replace")
+                raise OSError(f"cannot start {self._program!r} in a terminal: {said}")
+            self.pid = int(words[1])
+            self._resources = resources.pop_all()
 
     def fileno(self) -> int:
         return self._master
@@ -115,44 +125,77 @@ class PtyProcess:
 
     def foreground(self) -> readers.Foreground:
         """Tell what the processes that own the terminal are doing."""
-        return readers.foreground(self.pid, os.tcgetpgrp(self._master), self._device)
+        return readers.foreground(self._leader.pid, os.tcgetpgrp(self._master), self._device)
 
     def resize(self, columns: int, rows: int) -> None:
         termios.tcsetwinsize(self._master, (rows, columns))
 
-    def send_signal(self, number: int) -> None:
-        self._child.send_signal(number)
+    def reset_modes(self) -> None:
+        """As a shell does when its job has stopped."""
+        termios.tcsetattr(self._slave, termios.TCSANOW, self._shell_modes)
+
+    def send_signal(self, number: int, *, to_job: bool = False) -> None:
+        with suppress(ProcessLookupError):
+            if self._status is None:
+                (os.killpg if to_job else os.kill)(self.pid, number)
+
+    @property
+    def is_stopped(self) -> bool:
+        """Whether a shell would say so: it looks only at its own child."""
+        return self._status is None and _is_stopped(self.pid)
+
+    @property
+    def is_job_stopped(self) -> bool:
+        """Whether the rest of its process group has stopped too."""
+        with suppress(ProcessLookupError):
+            return all(_is_stopped(pid) for pid in self.family() if os.getpgid(pid) == self.pid)
+        return False
 
     def wait(self) -> int:
         """Return the exit status, or minus the number of the signal that ended the process."""
-        return self._child.wait()
+        with self._waiting:
+            while self._status is None:
+                match self._next_report():
+                    case "errno", number:
+                        code = int(number)
+                        self.start_error = OSError(code, os.strerror(code), self._program)
+                    case "status", number:
+                        self._status = int(number)
+                    case _:  # the leader was killed, which hangs up on the app
+                        self._status = -signal.SIGHUP
+            return self._status
 
     def family(self) -> set[int]:
         """Return those that still run, of the process and all that it started."""
-        return procfs.family(self.pid, self._start_time, f"{_LAUNCH_TAG}={self._tag}")
+        return leader.family(self._leader.pid)
 
     def kill(self) -> None:
         """End the process and everything that it started, daemons included."""
-        family = self.family()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.pid, signal.SIGKILL)
-        self._child.kill()
-        killed: set[int] = set()
-        while family:  # one of them may have forked in the meantime
-            for pid in family:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.kill(pid, signal.SIGKILL)
-            killed |= family
-            family = self.family() - killed
+        if not self._is_killed:
+            self._is_killed = True
+            leader.kill_family(self._leader.pid)
+            with suppress(OSError):
+                self._socket.send(b"\0done", getattr(socket, "MSG_NOSIGNAL", 0))
+                self._socket.shutdown(socket.SHUT_WR)
 
     def close(self) -> None:
         self.kill()
         self.wait()
-        self._close_terminal()
+        self._resources.close()
+        self._leader.wait()
 
-    def _close_terminal(self) -> None:
-        os.close(self._master)
-        os.close(self._slave)
+    def _next_report(self) -> list[str]:
+        try:
+            return self._reports.readline().split()
+        except ConnectionError:
+            return []
+
+
+def _is_stopped(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_STOPPED
+    except psutil.Error:
+        return False
 
 
 def readable(

@@ -1,0 +1,152 @@
+"""The session's leader, which stands where a user's shell would. It is run as a script.
+
+With a parent in its session, the app's process group is no orphan, so Ctrl+Z can stop it. The
+leader also adopts what the app leaves behind, and cleans up after a driver that was killed.
+
+Arguments: the descriptor of a socket to the driver, then the command. The terminal is stderr.
+It writes "pid N", perhaps "errno N", and "status N". The driver writes only what `_clean_up` needs.
+"""
+
+import _signal  # type: ignore[import-not-found]  # `signal` imports enum, which takes milliseconds
+import os
+import select
+import sys
+
+_PR_SET_CHILD_SUBREAPER = 36
+_AT_DEFAULT = ("SIGPIPE", "SIGXFSZ", "SIGINT", "SIGQUIT", "SIGHUP", "SIGTSTP", "SIGTTIN", "SIGTTOU")
+
+
+def family(leader: int) -> set[int]:
+    """Return the live processes that a leader has started, however indirectly."""
+    import psutil
+
+    try:
+        found = set(psutil.Process(leader).children(recursive=True))
+    except psutil.NoSuchProcess:
+        found = set()
+    pids = {process.pid for process in found}
+    for pid in psutil.pids():  # only Linux lets the leader adopt orphans
+        try:
+            if os.getsid(pid) == leader != pid:
+                pids.add(pid)
+        except OSError:
+            continue
+    return {pid for pid in pids if _is_alive(pid)}
+
+
+def kill_family(leader: int) -> None:
+    killed: set[int] = set()
+    while pids := family(leader) - killed:  # one of them may have forked in the meantime
+        for pid in pids:
+            try:
+                os.kill(pid, _signal.SIGKILL)
+            except OSError:
+                continue
+        killed |= pids
+
+
+def _is_alive(pid: int) -> bool:
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        return process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+    except psutil.Error:
+        return False
+
+
+def _main(driver: int, command: list[str]) -> None:
+    os.set_inheritable(driver, False)
+    streams = os.dup(0), os.dup(1)
+    os.login_tty(os.dup(2))
+    for target, stream in enumerate(streams):
+        os.dup2(stream, target)
+        os.close(stream)
+    for number in (_signal.SIGHUP, _signal.SIGTTOU, _signal.SIGINT):
+        _signal.signal(number, _signal.SIG_IGN)
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+    if (app := os.fork()) == 0:
+        _become(command, driver)
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for target in (0, 1, 2):  # the streams are the app's alone
+        os.dup2(nothing, target)
+
+    woken, wake = os.pipe()
+    os.set_blocking(wake, False)
+    _signal.set_wakeup_fd(wake)
+    _signal.signal(_signal.SIGCHLD, lambda *_: None)
+    poll, orders = select.poll(), b""
+    for descriptor in (driver, woken):
+        poll.register(descriptor, select.POLLIN)
+    while True:
+        _reap(app, driver)
+        if woken in dict(poll.poll()):
+            os.read(woken, 4096)
+        elif data := _read(driver):
+            orders += data
+        else:
+            break
+    if not orders.endswith(b"\0done"):
+        _clean_up(orders)
+    _signal.signal(_signal.SIGALRM, _signal.SIG_DFL)
+    _signal.alarm(2)  # one that we may not kill, as under sudo, must not keep us for ever
+    _reap(app, driver, until_none_is_left=True)
+
+
+def _become(command: list[str], driver: int) -> None:
+    try:
+        os.setpgid(0, 0)
+        os.tcsetpgrp(2, os.getpid())
+        for name in _AT_DEFAULT:  # what a shell or a test runner ignores would stay ignored
+            _signal.signal(getattr(_signal, name), _signal.SIG_DFL)
+        if "TWINSTRUMENT_DRIVER" in os.environ:
+            os.environ["TWINSTRUMENT_TERMINAL"] = f"{os.fstat(2).st_rdev} {os.getsid(0)}"
+        _say(driver, "pid", os.getpid())
+        os.execvp(command[0], command)
+    except OSError as error:
+        print(f"{command[0]}: {error.strerror}", file=sys.stderr)
+        _say(driver, "errno", error.errno or 0)
+    finally:
+        os._exit(127)
+
+
+def _reap(app: int, driver: int, *, until_none_is_left: bool = False) -> None:
+    try:
+        while (ended := os.waitpid(-1, 0 if until_none_is_left else os.WNOHANG))[0]:
+            if ended[0] == app:
+                _say(driver, "status", os.waitstatus_to_exitcode(ended[1]))
+    except ChildProcessError:
+        return
+
+
+def _say(driver: int, word: str, number: int) -> None:
+    try:
+        os.write(driver, f"{word} {number}\n".encode())
+    except OSError:
+        return
+
+
+def _read(driver: int) -> bytes:
+    try:
+        return os.read(driver, 1 << 16)
+    except ConnectionError:
+        return b""
+
+
+def _clean_up(orders: bytes) -> None:
+    """`orders` names the folder that has psutil, and then the launch's temporary folders."""
+    import shutil
+
+    library, *folders = map(os.fsdecode, orders.split(b"\0"))
+    sys.path.append(library)
+    kill_family(os.getpid())
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    _main(int(sys.argv[1]), sys.argv[2:])
+    os._exit(0)
