@@ -13,6 +13,7 @@ from twinstrument import lender
 
 __all__ = [
     "ABSOLUTE_LIMITS",
+    "CAPABILITY_SET",
     "DEFAULT_LIMITS",
     "FRAME_HEADER_BYTES",
     "DebugLog",
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from termwright.limits import ABSOLUTE_LIMITS, DEFAULT_LIMITS, ProtocolLimits
     from termwright.marker import encode_marker
     from termwright.messages import hello, parse_driver_message, protocol_error
+    from termwright.roles import CAPABILITY_SET
     from termwright.validate import validate_snapshot
 else:
     _spec = PathFinder.find_spec("termwright", lender.path or None)
@@ -41,6 +43,7 @@ else:
         raise ModuleNotFoundError("No module named 'termwright'", name="termwright")
     __path__ = [os.path.dirname(_spec.origin)]
 
-    for _name in ("debug", "errors", "framing", "limits", "marker", "messages", "validate"):
+    _MODULES = ("debug", "errors", "framing", "limits", "marker", "messages", "roles", "validate")
+    for _name in _MODULES:
         _module = vars(import_module(f"{__name__}.{_name}"))
         globals().update({name: _module[name] for name in __all__ if name in _module})

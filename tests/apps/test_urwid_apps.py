@@ -23,6 +23,23 @@ def test_todoman_saves_a_todo(launch):
     assert {"SUMMARY:Buy oat milk", "LOCATION:Corner shop", "STATUS:COMPLETED"} <= set(lines)
 
 
+def test_todoman_dates_a_todo_by_the_given_now(launch):
+    files = {
+        "config.py": 'path = "~/cal/*"\ndefault_list = "home"\ndate_format = "%Y-%m-%d"\n',
+        "cal/home/displayname": "home",
+    }
+    command = ["todo", "-c", "config.py", "new", "-i", "Pay rent"]
+    app = launch("todoman", command, files=files, now="2032-02-28 09:30", env={"TZ": "UTC"})
+    due = app.get_by_label("Due")
+    expect(due).to_have_value(re.compile("^2032-02-29"))  # by default, a day from now
+    due.press_until_focused("ArrowDown").fill("in 2 days")
+    app.get_by_role("button", name="Save").press_until_focused("ArrowDown").press("Enter")
+    expect(app).to_exit(0)
+    (saved,) = app.home.glob("cal/home/*.ics")
+    assert re.search(r"(?m)^DUE\S*:20320301", saved.read_text())
+    assert re.search(r"(?m)^DTSTAMP\S*:20320228T093", saved.read_text())
+
+
 def test_pudb_steps_and_toggles_a_preference(launch):
     files = {
         "demo.py": "answer = 42\nprint(answer)\n",

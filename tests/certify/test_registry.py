@@ -9,7 +9,9 @@ from tests.support import REPOSITORY
 from tests.support.references import missing_tests
 from tests.support.tiny_apps import command, launch, write_app
 from tools.registry import MANUAL_PAGE, with_current_table
+from twinstrument.catalog.distributions import Distribution
 from twinstrument.certify import registry
+from twinstrument.publishing.hello import hello_message
 
 ROWS = {row["id"]: row for row in json.loads(registry.REGISTRY_FILE.read_text())["frameworks"]}
 
@@ -36,6 +38,27 @@ def test_a_row_says_what_hello_declares(tmp_path, framework):
     for field, declared in hello["probe"]["instrumentation"].items():
         assert row["instrumentation"][field] == declared
     assert {claim["id"] for claim in row["claims"]} >= set(hello["capabilities"])
+
+
+def test_hello_follows_each_frameworks_own_claims(monkeypatch):
+    read = Distribution.claims
+
+    def claims(distribution):
+        found = read(distribution)
+        if distribution.name == "urwid":
+            del found["tests"]["action-recipes"]
+            found["probe"].remove("annotations")
+        return found
+
+    monkeypatch.setattr(Distribution, "claims", claims)
+    for names, may_send, promises in (
+        (["urwid"], False, False),
+        (["prompt_toolkit"], True, True),
+        (["prompt_toolkit", "urwid"], True, False),
+    ):
+        hello = hello_message("token", dict.fromkeys(names, "1"), deltas=True)
+        assert ("action-recipes" in hello["capabilities"]) is may_send
+        assert ("annotations" in hello["probe"]["capabilities"]) is promises
 
 
 @pytest.mark.parametrize("name", ROWS)

@@ -30,7 +30,7 @@ class Driver:
         endpoint = os.path.join(folder, "s")
         with socket.create_server(endpoint, family=socket.AF_UNIX) as server:
             with ThreadPoolExecutor() as pool:
-                starting = pool.submit(publishing.start, endpoint, TOKEN, {"toy": "1"})
+                starting = pool.submit(publishing.start, endpoint, TOKEN, {"urwid": "1"})
                 self.peer = server.accept()[0]
                 self.peer.settimeout(20)
                 self.hello = self.next()
@@ -93,7 +93,7 @@ def root_with(*children):
 def test_hello_is_valid_and_names_the_framework(connect):
     hello = connect().hello
     assert parse_adapter_message(hello).ok
-    assert (hello["token"], hello["probe"]["framework"]) == (TOKEN, "toy")
+    assert (hello["token"], hello["probe"]["framework"]) == (TOKEN, "urwid")
 
 
 def test_first_a_full_then_deltas_unless_the_order_changes(connect):

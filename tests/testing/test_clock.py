@@ -43,7 +43,7 @@ LOOPS = {
     "prompt_toolkit": PROMPT_TOOLKIT,
 }
 TIMERS = """
-import datetime, os, queue, time
+import datetime, queue, time
 from time import monotonic
 fired, zero = [], 0
 def every(seconds, name):
@@ -67,7 +67,7 @@ keys.update(
     d=lambda: show(f"{datetime.datetime.now():%F %H:%M} {time.strftime('%H:%M')} {time.time()}"),
     w=wait,
     q=lambda: later(30, leave),
-    c=lambda: later(30, os.abort),
+    c=lambda: later(30, lambda: 1 / 0),
 )
 """
 
@@ -121,7 +121,7 @@ def test_a_paused_app_takes_input_and_keeps_its_toast(terminal, fails, loop):
     assert status.text_content() != stopped_at
 
     app.press("c")
-    with fails("signal 6"):
+    with fails("ZeroDivisionError"):
         app.clock.run_for(30_000)
 
 

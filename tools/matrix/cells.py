@@ -4,7 +4,7 @@ from itertools import cycle
 from typing import NamedTuple
 
 from twinstrument.catalog.distributions import distribution_named, distributions
-from twinstrument.certify.registry import read_claims, verified_targets
+from twinstrument.certify.registry import verified_targets
 
 PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.15")
 # In the sample, the newest Pythons go to the releases that people will run on them.
@@ -25,7 +25,7 @@ class Cell(NamedTuple):
     @property
     def beside(self):
         """What has to be installed with it, where its own requirements allow too much."""
-        matrix = read_claims(distribution_named(self.distribution))["matrix"]
+        matrix = distribution_named(self.distribution).claims()["matrix"]
         return matrix.get("beside", {}).get(self.version, [])
 
     @property
@@ -42,7 +42,7 @@ def sample_cells():
     cells = []
     for distribution in distributions():
         newest = {target.patch_set: target for target in verified_targets(distribution)}
-        tests = (RELEASE_CHECKS, *read_claims(distribution)["matrix"]["full"])
+        tests = (RELEASE_CHECKS, *distribution.claims()["matrix"]["full"])
         cells += [Cell(t.distribution, t.version, next(pythons), tests) for t in newest.values()]
         if python := PYTHON_OF_NEWEST_RELEASE.get(distribution.name):
             cells[-1] = cells[-1]._replace(python=python)
@@ -56,7 +56,7 @@ def all_cells():
     pythons = cycle(PYTHONS)
     cells = []
     for distribution in distributions():
-        tests = (RELEASE_CHECKS, *read_claims(distribution)["matrix"]["quick"])
+        tests = (RELEASE_CHECKS, *distribution.claims()["matrix"]["quick"])
         targets = reversed(verified_targets(distribution))
         cells += [Cell(t.distribution, t.version, next(pythons), tests) for t in targets]
     return cells

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from twinstrument.catalog.files import PATCHES, read_toml
 from twinstrument.errors import Refusal
@@ -29,6 +29,10 @@ class Distribution(NamedTuple):
     def is_addon(self) -> bool:
         """Whether it draws through another framework, and only adds items to that one's tree."""
         return canonical(self.framework) != canonical(self.name)
+
+    def claims(self) -> dict[str, Any]:
+        """Read what its probe declares, and the tests that hold it to that."""
+        return read_toml(self.patches / "claims.toml")
 
     def too_old(self, version: str | None) -> str | None:
         """For a version below the floor, the cause and the remedy."""

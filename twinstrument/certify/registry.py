@@ -10,7 +10,7 @@ from packaging.version import Version
 
 from twinstrument import __version__
 from twinstrument.catalog.distributions import Distribution, distributions
-from twinstrument.catalog.files import TARGETS, read_toml
+from twinstrument.catalog.files import TARGETS
 from twinstrument.catalog.targets import Target, read_targets
 from twinstrument.publishing import hello
 
@@ -24,10 +24,6 @@ def verified_targets(distribution: Distribution) -> list[Target]:
     targets, _ = read_targets(distribution, [TARGETS])
     verified = (target for target in targets if target.oracles and target.archive)
     return sorted(verified, key=lambda target: Version(target.version))
-
-
-def read_claims(distribution: Distribution) -> dict[str, Any]:
-    return read_toml(distribution.patches / "claims.toml")
 
 
 def registry() -> dict[str, Any]:
@@ -44,7 +40,8 @@ def registry_text() -> str:
 
 def _row(distribution: Distribution) -> dict[str, Any]:
     targets = verified_targets(distribution)
-    claims = read_claims(distribution)
+    claims = distribution.claims()
+    claimed = hello.capabilities_of(distribution.framework)
     return {
         "id": distribution.name,
         "framework": distribution.framework,
@@ -59,14 +56,14 @@ def _row(distribution: Distribution) -> dict[str, Any]:
             "packageVersion": __version__,
             "launch": "python -m twinstrument.run",
             "identityKind": "stable",
-            "capabilities": list(hello.PROBE_CAPABILITIES),
-            "adapterCapabilities": list(hello.ADAPTER_CAPABILITIES),
+            "capabilities": claimed.probe,
+            "adapterCapabilities": claimed.adapter,
         },
         "instrumentation": {
             "strategy": "checksummed-instrumentation",
             "highestTier": hello.TIER,
             "semanticClass": hello.SEMANTIC_CLASS,
-            "degradedCapabilities": list(hello.DEGRADED_CAPABILITIES),
+            "degradedCapabilities": claimed.degraded,
             "patchSets": [
                 {"name": name, "versions": [t.version for t in targets if t.patch_set == name]}
                 for name in dict.fromkeys(target.patch_set for target in targets)

@@ -3,46 +3,56 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from twinstrument import __version__
-from twinstrument.wire import hello
+from twinstrument.catalog.distributions import distribution_named
+from twinstrument.wire import CAPABILITY_SET, hello
 
-ADAPTER_CAPABILITIES = (
-    "tree",
-    "intended-geometry",
-    "clipped-geometry",
-    "states",
-    "focus-state",
-    "actions",
-    "action-recipes",
-    "render-revisions",
-    "pointer-hit-grid",
-    "incremental-tree",
-)
-PROBE_CAPABILITIES = ("stable-identity", "intended-rect", "visible-rect", "annotations")
-# Nodes do carry `scroll`, but the driver answers scroll queries only from an app's own provider.
-DEGRADED_CAPABILITIES = ("painted-region", "scroll", "render-order", "inactive-screen-tree")
 TIER = "T3"  # changed source, tied to exact releases by hash
 SEMANTIC_CLASS = "A"  # geometry comes from the framework
 
 _LONGEST_PROBE_FIELD = 128
 
 
+class Capabilities(NamedTuple):
+    adapter: list[str]
+    probe: list[str]
+    degraded: list[str]
+
+
+def capabilities_of(*frameworks: str) -> Capabilities:
+    """Read each framework's claims. An adapter capability is claimed by naming its tests.
+
+    Frameworks that share a hello declare what any of them may send, and promise what all keep.
+    """
+    claims = [distribution_named(name).claims() for name in frameworks]
+    return Capabilities(
+        list(
+            dict.fromkeys(
+                name for each in claims for name in each["tests"] if name in CAPABILITY_SET
+            )
+        ),
+        [name for name in claims[0]["probe"] if all(name in each["probe"] for each in claims)],
+        list(dict.fromkeys(name for each in claims for name in each["degraded"])),
+    )
+
+
 def hello_message(token: str, frameworks: Mapping[str, str], *, deltas: bool) -> dict[str, Any]:
     """One hello serves the process, so several frameworks share its fields, joined by `+`."""
+    claimed = capabilities_of(*frameworks)
     probe = {
         "framework": "+".join(frameworks)[:_LONGEST_PROBE_FIELD],
         "frameworkVersion": "+".join(frameworks.values())[:_LONGEST_PROBE_FIELD],
         "probeVersion": __version__,
         "identityKind": "stable",
-        "capabilities": list(PROBE_CAPABILITIES),
+        "capabilities": claimed.probe,
         "instrumentation": {
             "highestTier": TIER,
             "semanticClass": SEMANTIC_CLASS,
-            "degradedCapabilities": list(DEGRADED_CAPABILITIES),
+            "degradedCapabilities": claimed.degraded,
         },
     }
-    capabilities = [name for name in ADAPTER_CAPABILITIES if deltas or name != "incremental-tree"]
+    capabilities = [name for name in claimed.adapter if deltas or name != "incremental-tree"]
     message: dict[str, Any] = hello(token, "twinstrument", __version__, capabilities, probe)
     return message

@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import Any
 
 from twinstrument.ir import NO_FACTS, Facts, Scroll, Slot
+from twinstrument.probes import passwords
 from twinstrument.probes.urwid import recipes
 from twinstrument.probes.urwid.drawing import decoded, runs_of
 from twinstrument.probes.urwid.members import row_count
@@ -77,6 +78,8 @@ def _edit(view: View) -> Facts:
     text, mask, caption, multiline, position, _ = view.watch(_edit_state, view.widget)
     placeholder = fields(view.widget).get("_placeholder_ta")
     masked = mask is not None or _hides(view, text, caption)
+    if masked:
+        passwords.watch(view.widget, lambda widget: fields(widget).get("_edit_text", ""))
     return Facts(
         label=decoded(caption) or None,
         placeholder=decoded(placeholder[0]) if placeholder else None,

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 import selectors
 import weakref
 from typing import Any
 
 from twinstrument import control
-from twinstrument.probes import clock, outlet, settling
+from twinstrument.probes import clock, crashes, log_records, outlet, settling
 from twinstrument.probes.settling import Pending
 from twinstrument.probes.urwid import alarms
 
@@ -96,6 +97,14 @@ def _start(screen: Any, fileno: int, wait_name: str) -> None:
         reader = _reader(screen) or _Reader(screen, fileno, wait_name)
         screen.__dict__["_tw_reader"], reader.fileno = reader, fileno
         settling.enter(reader)
+        log_records.observe("urwid", _report_unhandled)
+
+
+def _report_unhandled(record: logging.LogRecord) -> None:
+    """Newer releases log what an alarm or a call from a thread raised, and go on."""
+    is_urwids = record.name.startswith("urwid.") and record.exc_info
+    if is_urwids and str(record.msg).startswith("Unhandled exception"):
+        crashes.report(record.exc_info and record.exc_info[1])
 
 
 def stopping(screen: Any) -> None:

@@ -1,0 +1,59 @@
+"""Remember what masked fields have held, so that it stays out of the log records that we send."""
+
+from __future__ import annotations
+
+import re
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+HIDDEN = "•••"
+_SHORTEST = 3  # anything shorter is in every message by chance
+_MOST_REMEMBERED = 256
+
+_fields: dict[int, tuple[weakref.ref[Any], Callable[[Any], str | bytes]]] = {}
+_last: dict[int, str] = {}
+_earlier: dict[str, None] = {}  # an app logs a password after it has emptied or dropped the field
+
+
+def watch(field: object, read: Callable[[Any], str | bytes]) -> None:
+    """Call this whenever a masked field is drawn. `read` must run none of the app's code."""
+    key = id(field)
+    if key not in _fields:
+        _fields[key] = weakref.ref(field, lambda _: _forget(key)), read
+    _look(key)
+
+
+def hidden_in(text: str) -> str:
+    for key in list(_fields):  # keys may have come since the last frame
+        _look(key)
+    known = {*_earlier, *_last.values()}
+    forms = {form for each in known for form in (each, repr(each)[1:-1], ascii(each)[1:-1])}
+    found = sorted((f for f in forms if len(f.strip()) >= _SHORTEST and f in text), key=len)
+    if not found:
+        return text
+    # A handler of changes is told the new text before the field has it: one character more.
+    return re.sub(rf"(?:{'|'.join(map(re.escape, found[::-1]))})\w?", HIDDEN, text)
+
+
+def _look(key: int) -> None:
+    reference, read = _fields.get(key, (None, None))
+    if reference is None or read is None or (field := reference()) is None:
+        return
+    value = read(field)
+    text = value.decode(errors="replace") if isinstance(value, bytes) else value
+    if not text.startswith(before := _last.get(key, "")):
+        _remember(before)
+    _last[key] = text
+
+
+def _forget(key: int) -> None:
+    _fields.pop(key, None)
+    _remember(_last.pop(key, ""))
+
+
+def _remember(text: str) -> None:
+    if len(text) >= _SHORTEST:
+        _earlier[text] = None
+        if len(_earlier) > _MOST_REMEMBERED:
+            del _earlier[next(iter(_earlier))]
