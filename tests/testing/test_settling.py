@@ -205,6 +205,11 @@ def test_the_control_channel_changes_no_byte_not_even_of_ctrl_c(tmp_path, framew
     app, endings = script(tmp_path, counter_source(framework)), []
     for way in ("plain", "instrumented"):
         with Play([app], way, control=way != "plain") as run:
-            endings.append((run.play("count 0", [("n", "count 1")], "\x03"), bytes(run.output)))
+            run.rest("count 0")
+            run.send("n")
+            run.rest("count 1")
+            run.wait(lambda: run.process.foreground().readers)  # both are interrupted in `select`
+            run.send("\x03")
+            endings.append((run.wait_for_exit(), bytes(run.output)))
     assert run.control.has_connected
     assert endings[1] == endings[0]

@@ -193,12 +193,16 @@ def _observed(original: Callable[[Any, float | None], Events]) -> Callable[..., 
             return original(self, timeout)
         except BaseException as error:  # Ctrl-C shows the traceback that it does without us
             frames = error.__traceback__
-            while frames is not None and frames.tb_frame.f_globals is globals():
+            while frames is not None and _is_ours(frames.tb_frame.f_globals):
                 frames = frames.tb_next
             error.__traceback__ = frames
             raise
 
     return observed_select
+
+
+def _is_ours(namespace: dict[str, Any]) -> bool:
+    return str(namespace.get("__name__")).startswith("twinstrument.")
 
 
 def _select(
