@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from twinstrument.testing._cells import svg
-from twinstrument.testing._cells.grid import without_secrets
+from twinstrument.testing._cells.redaction import without_secrets
 from twinstrument.testing._engine import actions, arguments, prompts, report
 from twinstrument.testing._engine.driver import Driver
 from twinstrument.testing._engine.queries import Query, call

@@ -279,7 +279,9 @@ class Locator(Scope):
             raise TypeError(f"drag_to takes a locator of the same app, not {target!r}")
         start = gesture(position=source_position, force=force)
         end = gesture(position=target_position, force=force)
-        with self._action(label("drag_to", target, force=force), timeout) as task:
+        name = f"{self!r}.{label('drag_to', target, force=force)}"
+        others = [target._query] if self._query.reads_cells or target._query.reads_cells else None
+        with self._driver.task("action", name, timeout, self._query, cells=others) as task:
             clicks.drag(task, self._query, target._query, start, end)
 
     def wheel(self, notches: int, *, timeout: float | None = None) -> None:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from twinstrument import roles
-from twinstrument.testing._engine.cells import uncovered
+from twinstrument.testing._engine.cells import TextRun, uncovered
 from twinstrument.testing._engine.errors import NotYet
 from twinstrument.testing._outline.lines import describe
 from twinstrument.testing._protocol.geometry import area, cells_of, nearest_to_centre
@@ -40,7 +40,7 @@ def aim(
     whole, visible = node.intended_rect, node.visible_rect
     if not node.visible or whole is None or visible is None:
         raise NotYet(f"{describe(node)} is out of sight; scroll to it, or {BY_KEYBOARD}")
-    if not tree.on_viewport:
+    if not tree.on_viewport and not isinstance(node, TextRun):
         raise NotYet(
             f"{describe(node)} owns no cell, as the terminal has not yet told the app where its "
             "layout begins"
@@ -54,6 +54,9 @@ def aim(
                 f"{visible.height} rows of {visible.width} columns"
             )
         cells = [cell]
+    if isinstance(node, TextRun):  # it has no widget to prove a route to
+        middle = node.places[(len(node.places) - 1) // 2]
+        return Aim(tree, node, middle if position is None else cells[0], False)
     if force:
         return Aim(tree, node, nearest_to_centre(cells, whole), False)
 

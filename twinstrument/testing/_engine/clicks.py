@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from twinstrument.testing._engine import delivery
 from twinstrument.testing._engine.aiming import BY_KEYBOARD, Aim, aim
+from twinstrument.testing._engine.cells import TextRun
 from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.queries import Query, only
 from twinstrument.testing._engine.task import Task
@@ -65,6 +66,8 @@ def click(task: Task, query: Query, gesture: Gesture = _PLAIN, times: int = 1) -
         if gesture.force:
             return first
         node = tree.by_id.get(first.node.id)
+        if isinstance(first.node, TextRun):
+            node = next((run for run in query.find(tree).nodes if run.id == first.node.id), None)
         if node is not None and (rect := node.visible_rect) and not node.state.get("disabled"):
             position = first.cell[0] - rect.row, first.cell[1] - rect.column
             with suppress(NotYet):
@@ -139,7 +142,7 @@ def _press(
     force: bool,
 ) -> Aim:
     aimed = _send(task, choose, report, force)
-    if not force and task.session.control.has_connected:
+    if not force and task.session.control.has_connected and not isinstance(aimed.node, TextRun):
         delivery.confirm(task, aimed)
     return aimed
 
@@ -155,10 +158,11 @@ def _send(
     def encoded(tree: Tree) -> tuple[bytes, Aim]:
         aimed = choose(tree)
         data = report(mouse_of(task), aimed.cell)
-        rows = slice(aimed.cell[0], aimed.cell[0] + 1)
-        now, then = (s.text.split("\n")[rows] for s in (session.screen(), session.last.screen))
-        if not force and (session.half_paired or now != then):
-            raise NotYet("the screen has changed there since the app's last frame")
+        if not force and not isinstance(aimed.node, TextRun):  # a run is read from the live screen
+            rows = slice(aimed.cell[0], aimed.cell[0] + 1)
+            now, then = (s.text.split("\n")[rows] for s in (session.screen(), session.last.screen))
+            if session.half_paired or now != then:
+                raise NotYet("the screen has changed there since the app's last frame")
         delivery.forget_earlier(task)
         return data, aimed
 

@@ -33,7 +33,7 @@ def by_screen_text(text: TextMatch, exact: bool) -> Selector:
         if scope is None:
             found = search(screen, pattern, cells_of(Rect(0, 0, screen.columns, screen.rows)))
         else:
-            wrapped = "\n".join(each.value or each.name for each in scope.walk())
+            wrapped = "\n".join(each.name + (each.value or "") for each in scope.walk())
             found = search(screen, pattern, cells.shown(tree, scope), wrapped)
         return list(map(TextRun, found))
 

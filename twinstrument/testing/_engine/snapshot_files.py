@@ -26,7 +26,7 @@ def match_file(
     may_write = task.driver.runner.updates_snapshots and contents is not None
     if path.is_dir():
         raise ValueError(f"{path} is a folder; name a file")
-    if path.exists():
+    if path.exists() and (path.stat().st_size or not may_write):
         try:
             text = path.read_text(encoding="utf-8-sig")
         except UnicodeDecodeError:

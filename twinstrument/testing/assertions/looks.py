@@ -7,7 +7,8 @@ from functools import partial
 from itertools import groupby
 from typing import Unpack
 
-from twinstrument.testing._cells.grid import is_blank, text_of, without_secrets
+from twinstrument.testing._cells.grid import is_blank, text_of
+from twinstrument.testing._cells.redaction import without_secrets
 from twinstrument.testing._cells.styles import StyleOptions, StylePattern, describe_style
 from twinstrument.testing._engine import cells
 from twinstrument.testing._engine.checks import Verdict
