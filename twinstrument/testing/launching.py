@@ -6,7 +6,7 @@ import atexit
 import os
 import re
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -49,6 +49,7 @@ def launch(
     stdout: StrPath | None = None,
     setup: world.Setup | None = None,
     now: world.Now | None = None,
+    grapheme_clusters: bool | None = None,
 ) -> App:
     """Run an app in a pseudo-terminal, and return once it is up. Close it, or use `with`.
 
@@ -67,6 +68,7 @@ def launch(
     stdout: a file in `cwd`, in place of the terminal.
     setup: Python source, or a Path, that runs in the app before its first line.
     now: the date and time at which the app starts; without a zone, in the app's own.
+    grapheme_clusters: whether a joined emoji is one character; by default as in the framework.
     """
     return launch_for(Runner(), **locals())
 
@@ -90,9 +92,13 @@ def launch_for(
     stdout: StrPath | None,
     setup: world.Setup | None,
     now: world.Now | None,
+    grapheme_clusters: bool | None,
+    before_start: Callable[[str, str], object] | None = None,
 ) -> App:
-    """`launch`, on behalf of a test runner."""
+    """`launch`, on behalf of a test runner. `before_start` gets the app's Python and its path."""
     size, arguments = checked_size(size), commands.split(command)
+    if not isinstance(grapheme_clusters, bool | None):
+        raise TypeError(f"grapheme_clusters is True, False or None, not {grapheme_clusters!r}")
     temporary = []
     if home is None:
         temporary.append(home := homes.new_home())
@@ -104,9 +110,6 @@ def launch_for(
 
     folders = [cwd, *(Path(folder).absolute() for folder in search), Path.cwd()]
     variables: dict[str, str | None] = {"LANG": locale}
-    with suppress(Refusal):  # the app's own probe reports a bad setting, if it comes to matter
-        if targets := target_folders(*folders):
-            variables[TARGETS_VARIABLE] = os.pathsep.join(map(str, targets))
     variables |= {name: None if v is None else str(v) for name, v in (env or {}).items()}
     variables |= world.variables(setup, now, folders)
     path = variables.get("PATH", os.environ.get("PATH")) or os.defpath
@@ -119,6 +122,11 @@ def launch_for(
         raise ValueError(f"setup= and now= cannot get into a Python that is started with {flag}")
     module_folder = resolver.module_folder(resolved.module) if resolved.module else None
     python_path = [] if resolved.ignores_python_path else _python_path(variables, module_folder)
+    if before_start is not None:
+        before_start(resolver.interpreter(resolved), os.pathsep.join(python_path))
+    with suppress(Refusal):  # the app's own probe reports a bad setting, if it comes to matter
+        if targets := target_folders(*folders):
+            variables.setdefault(TARGETS_VARIABLE, os.pathsep.join(map(str, targets)))
     variables |= lending.variables(
         python_path, is_python=resolved.is_python, children=children, prepares=prepares
     )
@@ -136,6 +144,7 @@ def launch_for(
             stdin=reader,
             stdout=writer,
             temporary=temporary,
+            grapheme_clusters=grapheme_clusters,
         )
         driver = Driver(resolved.name, start, timeout, recording, trace_file, runner)
     app = App(driver, is_measured=any(name.startswith("COVERAGE_PROCESS") for name in os.environ))

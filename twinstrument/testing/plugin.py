@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 import zlib
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -91,6 +91,7 @@ class Terminal:
         stdout: StrPath | None = None,
         setup: Setup | None = None,
         now: Now | None = None,
+        grapheme_clusters: bool | None = None,
     ) -> App:
         """Like `twinstrument.testing.launch`, with defaults from pytest.
 
@@ -105,8 +106,7 @@ class Terminal:
             paths = filter(None, [*map(str, folders), os.environ.get("PYTHONPATH")])
             env = {"PYTHONPATH": os.pathsep.join(paths), **(env or {})}
         search = [test_folder, config.rootpath] if search is None else search
-        if config.getoption("terminal_certify"):
-            self._certify(python or sys.executable, env or {}, search)
+        certifies = config.getoption("terminal_certify")
         mode = config.getoption("terminal_trace") if trace is ... else "on"
         if trace is ...:
             trace = None if mode == "off" else self._trace_file()
@@ -136,23 +136,22 @@ class Terminal:
             stdout=stdout,
             setup=setup,
             now=now,
+            grapheme_clusters=grapheme_clusters,
+            before_start=partial(self._certify, search) if certifies else None,
         )
         self._apps.append(app)
         if trace is not None:
             self._request.node.stash.setdefault(_TRACES, []).append(Path(trace).absolute())
         return app
 
-    def _certify(
-        self, python: StrPath, env: Mapping[str, StrPath | None], search: Sequence[StrPath]
-    ) -> None:
+    def _certify(self, search: Sequence[StrPath], python: str, import_path: str) -> None:
         from twinstrument.testing.certifying import certify_unknown
 
         shared = self._folders.getbasetemp()
         if hasattr(self._request.config, "workerinput"):  # xdist gives each worker a subfolder
             shared = shared.parent
-        import_path = str(env.get("PYTHONPATH", os.environ.get("PYTHONPATH")) or "")
         projects = [Path(folder).absolute() for folder in search] or [Path.cwd()]
-        for outcome in certify_unknown(os.fspath(python), import_path, projects, shared):
+        for outcome in certify_unknown(python, import_path, projects, shared):
             self._request.node.user_properties.append((_CERTIFY_PROPERTY, outcome))
 
     def _trace_file(self) -> Path:

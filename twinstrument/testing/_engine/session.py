@@ -69,6 +69,7 @@ class Session:
         stdin: int | None = None,
         stdout: int | None = None,
         temporary: Sequence[StrPath] = (),
+        grapheme_clusters: bool | None = None,
         on_frame: Callable[[PairedFrame], object] = lambda frame: None,
     ) -> None:
         """Start the command.
@@ -79,6 +80,7 @@ class Session:
         Without `answers`, replies to queries wait for `answer`.
         `cells` adds them to each screen. Without `record`, no output and one frame are kept.
         `temporary` are folders to remove with our own, if we are killed before `close`.
+        Unless `grapheme_clusters` says how the terminal measures text, the probes do.
         """
         self.answers = answers
         self.raw_output = bytearray()
@@ -112,6 +114,8 @@ class Session:
             self.control = ControlServer(f"{self.server.endpoint}-control")
             resources.callback(self.control.close)
             self.emulator = Emulator(size, self._reply)
+            self._grapheme_clusters = grapheme_clusters
+            self.emulator.set_grapheme_clusters(bool(grapheme_clusters))
             self._wakeup_reader, self._wakeup_fd = os.pipe()
             resources.callback(os.close, self._wakeup_reader)
             resources.callback(os.close, self._wakeup_fd)
@@ -333,7 +337,14 @@ class Session:
         else:
             self.held_replies += data
 
+    def _follow_widths(self) -> None:
+        """A probe speaks before it draws, so its word is here by the time that its frame is."""
+        self.control.poll()
+        if (said := self.control.take("widths")) and self._grapheme_clusters is None:
+            self.emulator.set_grapheme_clusters(said[-1]["grapheme_clusters"])
+
     def _take_output(self, data: bytes) -> None:
+        self._follow_widths()
         if self._record:
             self.raw_output += data
         for piece, payload in self._scanner.split(data):

@@ -112,6 +112,14 @@ class Resolver:
             raise self._missing(first)
         return self._installed(first, rest)
 
+    def interpreter(self, resolved: Resolved) -> str:
+        """The Python that a command starts with, or that a wrapper finds first on its PATH."""
+        program = resolved.argv[0]
+        if not resolved.is_python:
+            return self.python
+        named = [program] if is_python(program) else _shebang(_opening(self._folders[0] / program))
+        return next(filter(is_python, named), self.python)
+
     def module_folder(self, module: str) -> Path | None:
         package = module.partition(".")[0]
         return next((f for f in self._folders if PathFinder.find_spec(package, [str(f)])), None)
