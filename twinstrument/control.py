@@ -5,6 +5,7 @@ Messages are JSON objects, one on a line, each with a `type`. docs/settling.md l
 
 from __future__ import annotations
 
+import atexit
 import json
 import os
 import socket
@@ -75,6 +76,7 @@ def connect(endpoint: str | None = None, *, reports: bool = True) -> None:
         connection.close()
         return
     connection.settimeout(None)
+    atexit.register(connection.detach)  # `-X dev` would warn of it, and only the exit may close it
     channel = Channel(connection)
     channel.send("hello", pid=os.getpid(), reports=reports)
 

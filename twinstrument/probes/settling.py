@@ -6,6 +6,7 @@ is wrapped here; a probe calls `at_rest` and `busy` for those that do not.
 
 from __future__ import annotations
 
+import os
 import select
 import selectors
 import threading
@@ -175,6 +176,8 @@ def _install() -> None:
         clock=_command_clock,
         escape=lambda _: setattr(_state, "escape_is_whole", True),
     )
+    # A forked child may get a channel of its own, and is in none of its parent's loops.
+    os.register_at_fork(after_in_child=partial(_State.__init__, _state))
     crashes.watch_asyncio()
     for kind in {selectors.DefaultSelector, selectors.PollSelector, selectors.SelectSelector}:
         kind.select = _observed(kind.select)  # type: ignore[method-assign]

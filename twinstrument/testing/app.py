@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import signal
 import warnings
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import NamedTuple, Self
 
 from twinstrument.testing._cells import svg
 from twinstrument.testing._cells.redaction import without_secrets
-from twinstrument.testing._engine import actions, arguments, prompts, report
+from twinstrument.testing._engine import actions, arguments, jobs, prompts, report
 from twinstrument.testing._engine.driver import Driver
 from twinstrument.testing._engine.queries import Query, call
 from twinstrument.testing._outline.lines import lines_of, outline
@@ -76,7 +75,7 @@ class App(Scope):
 
     @property
     def pid(self) -> int:
-        """The id of the app's process, for signals."""
+        """The id of the launched process, and of its process group, for signals."""
         return self._driver.session.process.pid
 
     @property
@@ -129,6 +128,16 @@ class App(Scope):
         with self._action(call("resize", *size), timeout) as task:
             task.wait_until_ready()
             task.session.resize(*size)
+
+    def suspend(self, *, timeout: float | None = None) -> None:
+        """Press Control+z, and wait until the app has stopped, as it would under a shell."""
+        with self._action("suspend()", timeout) as task:
+            jobs.suspend(task)
+
+    def resume(self, *, timeout: float | None = None) -> None:
+        """Let a suspended app go on, as a shell's `fg` does."""
+        with self._action("resume()", timeout) as task:
+            jobs.resume(task)
 
     def screen_text(self) -> str:
         """Return what the terminal shows, once the app has dealt with the last input."""
@@ -186,6 +195,4 @@ class App(Scope):
         if driver.trace:
             driver.trace.show(session.screen())
         if self._is_measured and session.exit_status is None:
-            session.process.send_signal(signal.SIGTERM)
-            with suppress(TimeoutError):
-                session.wait_for_exit(_TO_SAVE_COVERAGE_SECONDS)
+            jobs.terminate(session, _TO_SAVE_COVERAGE_SECONDS)

@@ -31,7 +31,7 @@ class _Process(object):
             self.variables[_APP] = str(os.getpid())
         self.packages = self.variables[_PACKAGES].split() + ["twinstrument"]
         self.path = list(sys.path)
-        self.attaching_thread = self.socket = None
+        self.attaching_thread = None
 
     def find_spec(self, name, path=None, target=None):
         if self.attaching_thread is not None:
@@ -100,15 +100,17 @@ class _Process(object):
 
     def tell(self, topic, text):
         """Speak where the package cannot. The socket stays open, to show that we are alive."""
+        import atexit
         import json
         import socket
 
         hello = {"type": "hello", "pid": os.getpid(), "reports": False}
         lines = [hello, {"type": "status", "topic": topic, "text": text}]
         try:
-            self.socket = socket.socket(socket.AF_UNIX)
-            self.socket.connect(self.variables[_CONTROL])
-            self.socket.sendall("".join(json.dumps(line) + "\n" for line in lines).encode())
+            connection = socket.socket(socket.AF_UNIX)
+            atexit.register(connection.close)
+            connection.connect(self.variables[_CONTROL])
+            connection.sendall("".join(json.dumps(line) + "\n" for line in lines).encode())
         except EnvironmentError:
             pass
 

@@ -1,8 +1,12 @@
-"""Job control: Ctrl+Z and `fg`."""
+"""Job control: Ctrl+Z, `fg` and `kill`."""
 
 from __future__ import annotations
 
+import signal
+from contextlib import suppress
+
 from twinstrument.testing._engine.errors import Never, NotYet
+from twinstrument.testing._engine.session import Session
 from twinstrument.testing._engine.settling import SUSPEND_KEY
 from twinstrument.testing._engine.task import Task
 from twinstrument.testing._terminal.keys import parse_keys
@@ -36,3 +40,11 @@ def resume(task: Task) -> None:
 
     task.until(stopped)
     task.session.continue_job()
+
+
+def terminate(session: Session, seconds: float) -> None:
+    """Ask the whole job to end, and give each Python in it the time to save its coverage."""
+    for number in (signal.SIGTERM, signal.SIGCONT):
+        session.process.send_signal(number, to_job=True)
+    with suppress(TimeoutError):
+        session.wait(lambda: session.exit_status is not None and not session.control.pids, seconds)
