@@ -195,6 +195,41 @@ def test_the_clock_spans_prompts_and_a_debounced_completer_waits_for_it(terminal
         app.clock.resume()
 
 
+@pytest.mark.needs("prompt_toolkit>=3.0.42")
+def test_a_run_ends_with_what_its_timers_printed_also_under_an_input_hook(terminal):
+    app = start(
+        terminal,
+        """
+        import select
+        from prompt_toolkit import PromptSession
+        from prompt_toolkit.patch_stdout import patch_stdout
+
+        def plan():
+            for minute in range(1, 6): session.app.loop.call_later(60 * minute, print, minute)
+        session = PromptSession()
+        with patch_stdout():
+            hook = lambda context: select.select([context.fileno()], [], [])
+            session.prompt("> ", pre_run=plan, inputhook=hook)
+        """,
+    )
+    app.clock.pause()
+    app.clock.run_for(250_000)
+    assert app.screen_text().split() == ["1", "2", "3", "4", ">"]
+
+
+def test_a_paused_app_off_the_main_thread_follows_a_resize(terminal):
+    source = """
+        import threading
+        from prompt_toolkit.shortcuts import ProgressBar
+        with ProgressBar() as bar:
+            for _ in bar(range(5)): threading.Event().wait()
+    """
+    app = start(terminal, source)
+    app.clock.pause()
+    app.resize(50, 20)
+    assert "eta" in app.screen_text().splitlines()[0]
+
+
 @pytest.mark.parametrize(
     ("source", "told"),
     [
@@ -207,7 +242,7 @@ def test_the_clock_spans_prompts_and_a_debounced_completer_waits_for_it(terminal
                     screen.draw_screen((80, 24), urwid.SolidFill("x").render((80, 24)))
                     screen.get_input()
             """,
-            "another kind of event loop",
+            "timers are out of reach",
         ),
         (
             """

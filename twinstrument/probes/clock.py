@@ -49,6 +49,7 @@ class Loop:
 class _State:
     is_paused = False
     run_end: int | None = None
+    runs = 0
 
 
 _state = _State()
@@ -57,6 +58,10 @@ _state = _State()
 def is_running() -> bool:
     """Tell whether `run_for` is in progress."""
     return _state.run_end is not None
+
+
+def finished_runs() -> int:
+    return _state.runs
 
 
 def obey(message: dict[str, Any], loop: Loop) -> None:
@@ -155,6 +160,7 @@ def _postpone(loop: Loop, seconds: float) -> None:
 def _end_run(loop: Loop) -> None:
     if (end := _state.run_end) is not None:
         _state.run_end, now = None, timekeeping.now()
+        _state.runs += 1
         if now < end:
             _postpone(loop, (now - end) / NANOSECONDS)
         timekeeping.set_time(now, stopped=_state.is_paused)

@@ -16,9 +16,12 @@ _last: dict[int, str] = {}
 _earlier: dict[str, None] = {}  # an app logs a password after it has emptied or dropped the field
 
 
-def watch(field: object, read: Callable[[Any], str | bytes]) -> None:
-    """Call this whenever a masked field is drawn. `read` must run none of the app's code."""
+def watch(field: object, read: Callable[[Any], str | bytes], *, masked: bool) -> None:
+    """Call this whenever a field is drawn. `read` must run none of the app's code."""
     key = id(field)
+    if not masked:  # a session of prompts uses one buffer for all
+        _forget(key)
+        return
     if key not in _fields:
         _fields[key] = weakref.ref(field, lambda _: _forget(key)), read
     _look(key)

@@ -47,6 +47,10 @@ class Reader(clock.Loop):
         """Tell whether a selector that watches the terminal is this reader's event loop's."""
         return True
 
+    def thread(self) -> int:
+        """Return the id of its loop's thread, for which another may do the sleeping."""
+        return threading.get_ident()
+
     def pending(self) -> Pending:
         raise NotImplementedError
 
@@ -90,9 +94,9 @@ def is_entered(reader: Reader) -> bool:
     return reader in _state.readers
 
 
-def busy() -> None:
+def busy(reader: Reader | None = None) -> None:
     """Call this before reading the terminal, so that the driver never sees a gap."""
-    _state.busy_thread = threading.get_ident()
+    _state.busy_thread = reader.thread() if reader else threading.get_ident()
     _state.turns = _state.drawing_turns = 0
     _say(("busy",))
 
@@ -118,7 +122,7 @@ def at_rest(reader: Reader) -> None:
 
 
 def _report(reader: Reader, pending: Pending, *, wakes: bool, may_hold: bool = True) -> None:
-    if _state.busy_thread not in (None, threading.get_ident()):
+    if _state.busy_thread not in (None, reader.thread()):
         return
     _state.busy_thread = None
     while (channel := control.channel) is not None:
@@ -165,7 +169,7 @@ def _synchronize(message: dict[str, Any]) -> None:
 def _command_clock(message: dict[str, Any]) -> None:
     clock.obey(message, _state.readers[-1] if _state.readers else clock.Loop())
     if clock.is_running():
-        busy()
+        busy(_state.readers[-1])
 
 
 @cache
@@ -230,7 +234,7 @@ def _select(
                     continue
                 else:
                     if sleeps:
-                        busy()
+                        busy(reader)
                     return events
             may_hold = (sleeps and not events) or _state.turns_since_sync > _TURNS_TO_HOLD
             _report(reader, pending, wakes=True, may_hold=may_hold)
@@ -239,7 +243,7 @@ def _select(
             if not events and not is_due:
                 continue
         if _is_among(reader, events) or _state.said[0] not in ("settled", "busy"):
-            busy()
+            busy(reader)
         return events
     return original(selector, clock.seconds_until(deadline))
 

@@ -29,7 +29,8 @@ def start(endpoint: str, token: str, frameworks: Mapping[str, str]) -> Publisher
     connection = None
     try:
         connection = Connection(endpoint, HANDSHAKE_TIMEOUT)
-        connection.send(json.dumps(hello_message(token, frameworks, deltas=deltas)))
+        hello = hello_message(token, frameworks, deltas=deltas)
+        connection.send(json.dumps(hello))
         ack, *later = _first_messages(connection, deadline)
         strict = _switch("TWINSTRUMENT_STRICT", default=False)
         try:
@@ -45,6 +46,13 @@ def start(endpoint: str, token: str, frameworks: Mapping[str, str]) -> Publisher
             connection.close()
         return None
     control.send("session", id=ack["sessionId"])
+    if "logs" in hello["capabilities"] and ack.get("logs", {}).get("enabled"):
+        from twinstrument.probes import log_records
+        from twinstrument.publishing.logs import LogForwarder
+
+        limits = ProtocolLimits.from_wire(ack["limits"])
+        forwarder = LogForwarder(publisher.send_log, ack["logs"], limits, token, frameworks)
+        log_records.observe("session", forwarder.forward)
     atexit.register(publisher.at_exit)
     os.register_at_fork(
         before=publisher.before_fork,

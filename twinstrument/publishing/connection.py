@@ -37,6 +37,7 @@ class Connection:
         self._decoder = FrameDecoder(DEFAULT_LIMITS.maxFrameBytes, DEFAULT_LIMITS.maxDepth)
         self._backlog: deque[tuple[memoryview, list[int]]] = deque()  # data, and counts sent
         self.backlog_size = 0
+        self._flushing = False
         self.last_progress = time.monotonic()
         try:
             self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
@@ -69,6 +70,15 @@ class Connection:
         self.flush()
 
     def flush(self) -> None:
+        if self._flushing:  # a signal handler logged: the interrupted call sends that too
+            return
+        try:
+            self._flushing = True
+            self._flush()
+        finally:
+            self._flushing = False
+
+    def _flush(self) -> None:
         while self._backlog:
             data, counts = self._backlog[0]
             sent = sum(counts)

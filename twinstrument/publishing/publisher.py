@@ -53,6 +53,7 @@ class Publisher:
         self._dirty = False  # the driver lacks the tree of what is on screen
         self._drawing = 0
         self._publishing = False
+        self._queued_logs = 0
 
     def begin_draw(self) -> None:
         with self._lock:
@@ -69,6 +70,17 @@ class Publisher:
             self._on_screen, self._dirty = (frame, writer), True
             self._guarded(lambda: self._publish_pending(idle=False))
             if self._open:
+                self._wake_socket_thread()
+
+    def send_log(self, message_at: Callable[[int], str | None]) -> None:
+        """Send what `message_at` makes of the revision, unless the driver is far behind."""
+        with self._lock:
+            if not self._open or (message := message_at(self.revision)) is None:
+                return
+            self._queued_logs = self._queued_logs + 1 if self._connection.backed_up else 0
+            if self._queued_logs < self._limits.maxLogQueue:
+                self._guarded(lambda: self._connection.send(message))
+            if self._open and self._connection.backed_up:
                 self._wake_socket_thread()
 
     def fail(self, error: BaseException) -> None:

@@ -34,6 +34,9 @@ class _Reader(settling.Reader):
         own = getattr(getattr(self._app(), "loop", None), "_selector", None)
         return selector is own or selector is getattr(own, "selector", None)  # an input hook's
 
+    def thread(self) -> int:
+        return getattr(getattr(self._app(), "loop", None), "_thread_id", None) or super().thread()
+
     def pending(self) -> Pending:
         app = self._app()
         if app is None or not app._is_running or app.future is None or app.future.done():
@@ -54,6 +57,7 @@ class _Reader(settling.Reader):
         # Off the main thread it gets no signal, and finds a new size by polling.
         drawn_size = app.renderer._last_size
         if app.terminal_size_polling_interval and drawn_size not in (None, app.output.get_size()):
+            timers.redraw_for_a_new_size(app)
             return Pending.REDRAW
         return Pending.REDRAW if app._invalidated else Pending.NOTHING
 

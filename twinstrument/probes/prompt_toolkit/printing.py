@@ -1,4 +1,4 @@
-"""Tell whether `patch_stdout` still holds text that a command printed.
+"""Tell whether `patch_stdout` still holds text that a command, or a run of the clock, printed.
 
 It writes from a thread, at most five times a second, so the text can come after the next prompt.
 What the app prints later is not waited for: a thread that logs would never let it settle.
@@ -13,6 +13,8 @@ from functools import cache
 from types import CodeType
 from typing import Any
 
+from twinstrument.probes import clock
+
 _THREAD_NAME = "patch-stdout-flush-thread"
 
 
@@ -22,13 +24,16 @@ class Printing:
     def __init__(self) -> None:
         self._run: object = None
         self._enter_key: object = None
+        self._clock_runs = 0
         self._awaited: list[tuple[threading.Thread, Any, int]] = []  # with a queue, and a count
 
     def is_pending(self, app: Any) -> bool:
         """Call this when the loop is about to sleep."""
         keys = app.key_processor._previous_key_sequence
         is_new_enter = keys is not self._enter_key and keys and keys[-1].key == "c-m"
-        if app.future is not self._run or is_new_enter:
+        has_run_clock = self._clock_runs != clock.finished_runs()
+        if app.future is not self._run or is_new_enter or has_run_clock:
+            self._clock_runs = clock.finished_runs()
             self._run, self._enter_key = app.future, keys
             self._awaited = [
                 (thread, proxy._flush_queue, proxy._flush_queue.unfinished_tasks)

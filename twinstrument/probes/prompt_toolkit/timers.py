@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import threading
 from typing import Any
 
 from twinstrument.probes import clock, timekeeping
@@ -31,6 +32,12 @@ def own_timers(loop: Any) -> list[clock.Timer]:
 def waits_for_the_clock(task: asyncio.Task[Any]) -> bool:
     """A completer that is in `asyncio.sleep` does nothing more until the test moves the clock."""
     return timekeeping.is_stopped() and _alarm_of(task) is not None
+
+
+def redraw_for_a_new_size(app: Any) -> None:
+    """Polling misses a resize before its first look, and a stopped clock holds up the refresh."""
+    if timekeeping.is_stopped() and app.loop._thread_id != threading.main_thread().ident:
+        app.invalidate()
 
 
 def _is_own(task: asyncio.Task[Any]) -> bool:

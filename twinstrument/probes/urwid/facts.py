@@ -78,8 +78,7 @@ def _edit(view: View) -> Facts:
     text, mask, caption, multiline, position, _ = view.watch(_edit_state, view.widget)
     placeholder = fields(view.widget).get("_placeholder_ta")
     masked = mask is not None or _hides(view, text, caption)
-    if masked:
-        passwords.watch(view.widget, lambda widget: fields(widget).get("_edit_text", ""))
+    passwords.watch(view.widget, lambda widget: fields(widget).get("_edit_text", ""), masked=masked)
     return Facts(
         label=decoded(caption) or None,
         placeholder=decoded(placeholder[0]) if placeholder else None,

@@ -102,9 +102,9 @@ def _start(screen: Any, fileno: int, wait_name: str) -> None:
 
 def _report_unhandled(record: logging.LogRecord) -> None:
     """Newer releases log what an alarm or a call from a thread raised, and go on."""
-    is_urwids = record.name.startswith("urwid.") and record.exc_info
-    if is_urwids and str(record.msg).startswith("Unhandled exception"):
-        crashes.report(record.exc_info and record.exc_info[1])
+    is_urwids = record.name.startswith("urwid.")
+    if is_urwids and record.exc_info and str(record.msg).startswith("Unhandled exception"):
+        crashes.report(record.exc_info[1])
 
 
 def stopping(screen: Any) -> None:

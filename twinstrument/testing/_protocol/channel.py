@@ -15,6 +15,7 @@ from termwright.messages import PROTOCOL_ID, parse_adapter_message, protocol_err
 from termwright.validate import validate_snapshot
 
 from twinstrument.testing._protocol.deltas import Json, apply_delta
+from twinstrument.testing._protocol.logs import BUDGET
 
 _DELTA = "semantic-delta"
 
@@ -34,6 +35,7 @@ class Channel:
         self.errors: list[Json] = []  # the probe's own `error` messages
         self.violation: str | None = None  # why we closed the channel
         self.on_commit: Callable[[Json], object] = lambda snapshot: None
+        self.on_log: Callable[[str, Json], object] = lambda session_id, record: None
         self._thorough = thorough
         self._tree: Json | None = None
         self._revision = 0
@@ -89,6 +91,7 @@ class Channel:
             "limits": self.limits.to_wire(),
             "subscribe": "semantic",
             "marker": {"enabled": True},
+            **({"logs": BUDGET} if self.hello and "logs" in self.hello["capabilities"] else {}),
         }
 
     def request_resync(self, reason: str = "driver-reset") -> None:
@@ -161,6 +164,8 @@ class Channel:
                     raise ValueError(f"revision {message['revision']} is committed without a tree")
                 if self._tree is not None and self._tree["revision"] == self._revision:
                     self.on_commit(self._tree)
+            case "log":
+                self.on_log(self.session_id, message["record"])
             case "error":
                 self.errors.append(message)
 

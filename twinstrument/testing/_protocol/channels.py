@@ -9,6 +9,7 @@ from functools import partial
 
 from twinstrument.testing._protocol.channel import Channel
 from twinstrument.testing._protocol.deltas import Json
+from twinstrument.testing._protocol.logs import Logs
 from twinstrument.testing._protocol.pairing import PairedFrame, Pairing
 from twinstrument.testing._protocol.server import Server
 from twinstrument.testing._terminal.emulator import Screen
@@ -32,6 +33,7 @@ class Channels:
         self, server: Server, on_frame: Callable[[PairedFrame], object], *, admits_many: bool
     ) -> None:
         self._server, self._on_frame = server, on_frame
+        self.logs = Logs()
         self._sources: list[_Source] = []
         self._markers = self._published_at = 0
         self._owner = self._add(server)
@@ -119,6 +121,7 @@ class Channels:
     def _add(self, channel: Channel) -> _Source:
         self._sources.append(source := _Source(channel))
         channel.on_commit = partial(self._take_tree, source)
+        channel.on_log = self.logs.add
         return source
 
     def _take_tree(self, source: _Source, snapshot: Json) -> None:
