@@ -241,3 +241,35 @@ def test_no_cell_is_read_until_a_test_asks(terminal, monkeypatch):
     assert not rows_read
     assert app.get_by_text("got").screen_text() == "got"
     assert rows_read
+
+
+def test_cells_that_the_framework_does_not_account_for_pass_nothing(terminal, fails):
+    source = """
+    import os
+    from prompt_toolkit import Application
+    from prompt_toolkit.key_binding import KeyBindings
+    from prompt_toolkit.layout import *
+    class Stain(Container):
+        def reset(self): pass
+        def get_children(self): return []
+        def preferred_width(self, *_): return D.exact(5)
+        def preferred_height(self, *_): return D.exact(1)
+        def write_to_screen(self, screen, handlers, position, style, erase_bg, z_index): pass
+    rows = HSplit([Window(FormattedTextControl(word), height=1) for word in ("first", "second")])
+    keys = KeyBindings()
+    @keys.add("p")
+    def behind_its_back(event):
+        event.app.after_render += lambda _: os.write(1, b"\\x1b7\\x1b[2;1Hstray!\\x1b8")
+    layout = Layout(FloatContainer(rows, [Float(Stain(), top=0, left=0)]))
+    Application(layout, key_bindings=keys, full_screen=True).run()
+    """
+    app = start(terminal, source)
+    first, second = expect(app.get_by_text("first")), expect(app.get_by_text("second"))
+    second.to_have_style(bold=False)
+    for assertion in (first.to_be_on_screen, first.not_to_be_on_screen):
+        with fails("not known what"):
+            assertion(timeout=0)
+    app.press("p")
+    expect(app.get_by_screen_text("stray")).to_have_count(1)
+    with fails("the screen has changed"):
+        second.to_have_style(bold=False, timeout=1000)

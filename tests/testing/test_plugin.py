@@ -68,7 +68,9 @@ def test_the_update_flag_writes_exact_outlines_and_never_a_partial_one(project, 
     partial = exact.replace("timeout", "partial=True, timeout")
     assert project([*changed, partial], "--terminal-update-trees").returncode == 1
     assert "count 0" in saved.read_text()
-    assert project([*changed, exact], "--terminal-update-trees").returncode == 0
+    screen = "expect(app).to_match_screen('a.screen', timeout=300)"
+    assert project([*changed, exact, screen], "--terminal-update-snapshots").returncode == 0
+    assert "\n|count 1 " in (tmp_path / "a.screen").read_text()
     assert "count 1" in saved.read_text()
 
 
