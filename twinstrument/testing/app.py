@@ -141,13 +141,13 @@ class App(Scope):
 
     def screen_text(self) -> str:
         """Return what the terminal shows, once the app has dealt with the last input."""
-        with self._driver.task("", "app.screen_text()", None) as task:
+        with self._driver.task("read", "app.screen_text()", None) as task:
             return task.read_screen().text
 
     @property
     def cursor(self) -> Cursor | None:
         """The (row, column) of the cursor on the settled screen, or None while it is hidden."""
-        with self._driver.task("", "app.cursor", None) as task:
+        with self._driver.task("read", "app.cursor", None) as task:
             screen = task.read_screen()
         return Cursor(*screen.cursor) if screen.cursor_visible else None
 
@@ -155,7 +155,7 @@ class App(Scope):
         """Write the settled screen as an SVG picture, without what went into masked fields."""
         if (file := Path(path)).suffix.lower() != ".svg":
             raise ValueError(f"a screenshot is an SVG picture; name it {file.stem}.svg")
-        with self._driver.task("", "app.screenshot()", timeout, self._query, cells=[]) as task:
+        with self._driver.task("read", "app.screenshot()", timeout, self._query, cells=[]) as task:
             screen, secrets = task.read_screen(), self._driver.secrets
         rows = without_secrets(screen.cells, secrets.texts())
         cursor = screen.cursor if screen.cursor_visible else None
@@ -165,7 +165,7 @@ class App(Scope):
 
     def tree(self) -> str:
         """Return the current frame as the outline that `to_match_tree` reads."""
-        with self._driver.task("", "app.tree()", None) as task:
+        with self._driver.task("read", "app.tree()", None) as task:
             return task.read_tree(lambda tree: outline(lines_of(tree.roots)))
 
     def close(self) -> None:
@@ -192,7 +192,8 @@ class App(Scope):
 
     def _stop(self) -> None:
         driver, session = self._driver, self._driver.session
-        if driver.trace:
-            driver.trace.show(session.screen())
+        if driver.tracer:
+            with session.lock:
+                driver.tracer.close()
         if self._is_measured and session.exit_status is None:
             jobs.terminate(session, _TO_SAVE_COVERAGE_SECONDS)

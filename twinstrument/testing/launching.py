@@ -19,7 +19,6 @@ from twinstrument.testing._engine.session import Session
 from twinstrument.testing._terminal import commands, homes, lending, streams
 from twinstrument.testing._terminal.environment import StrPath
 from twinstrument.testing.app import App, checked_size
-from twinstrument.testing.trace import Trace
 
 __tracebackhide__ = True
 
@@ -131,7 +130,6 @@ def launch_for(
         python_path, is_python=resolved.is_python, children=children, prepares=prepares
     )
 
-    recording = None if trace is None else Trace(resolved.name)
     trace_file = None if trace is None else Path(trace).absolute()
     with streams.opened(stdin, stdout, folders) as (reader, writer):
         start = partial(
@@ -146,7 +144,7 @@ def launch_for(
             temporary=temporary,
             grapheme_clusters=grapheme_clusters,
         )
-        driver = Driver(resolved.name, start, timeout, recording, trace_file, runner)
+        driver = Driver(resolved.name, start, timeout, trace_file, runner)
     app = App(driver, is_measured=any(name.startswith("COVERAGE_PROCESS") for name in os.environ))
     atexit.register(_discard, weakref.ref(driver))  # the session's threads keep a live one alive
     try:

@@ -192,7 +192,7 @@ class Locator(Scope):
     def screen_text(self, *, timeout: float | None = None) -> str:
         """Return what the terminal shows of it, a line for each row. What is covered is blank."""
         label = f"{self!r}.screen_text()"
-        with self._driver.task("", label, timeout, self._query, cells=[]) as task:
+        with self._driver.task("read", label, timeout, self._query, cells=[]) as task:
             return task.read_tree(lambda t: cells.screen_text(t, queries.only(self._query, t)))
 
     def bounding_box(self, *, timeout: float | None = None) -> BoundingBox | None:
@@ -364,5 +364,5 @@ class Locator(Scope):
         return self._read(method, partial(queries.only, self._query), timeout)
 
     def _read(self, method: str, read: Callable[[Tree], T], timeout: float | None = None) -> T:
-        with self._driver.task("", f"{self!r}.{method}()", timeout, self._query) as task:
+        with self._driver.task("read", f"{self!r}.{method}()", timeout, self._query) as task:
             return task.read_tree(read)

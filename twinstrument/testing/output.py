@@ -34,7 +34,7 @@ class Output:
 
     def text(self, *, timeout: float | None = None) -> str:
         """Return the whole text, once the app waits for input again or has exited."""
-        with self._driver.task("", f"{self!r}.text()", timeout) as task:
+        with self._driver.task("read", f"{self!r}.text()", timeout) as task:
             return self._whole(task)
 
     def _whole(self, task: Task) -> str:

@@ -16,6 +16,7 @@ import pytest
 if TYPE_CHECKING:
     from types import EllipsisType
 
+    from twinstrument.testing._engine.traced_test import TracedTest
     from twinstrument.testing._engine.world import Now, Setup
     from twinstrument.testing._terminal.environment import StrPath
     from twinstrument.testing._terminal.streams import Stdin
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 __tracebackhide__ = True
 
 _FAILED = pytest.StashKey[bool]()
-_TRACES = pytest.StashKey[list[Path]]()
+_TRACES = pytest.StashKey["TracedTest"]()
 _TERMINAL = pytest.StashKey["Terminal"]()
 _CERTIFY_PROPERTY = "terminal-certify"  # a report carries it from an xdist worker to the summary
 _LONGEST_FILE_NAME = 100
@@ -99,6 +100,7 @@ class Terminal:
         a file or None. `search` is the test's folder and pytest's root.
         """
         from twinstrument.testing._engine.driver import Runner
+        from twinstrument.testing._engine.traced_test import TracedTest
         from twinstrument.testing.launching import launch_for
 
         config, test_folder = self._request.config, self._request.path.parent
@@ -141,7 +143,8 @@ class Terminal:
         )
         self._apps.append(app)
         if trace is not None:
-            self._request.node.stash.setdefault(_TRACES, []).append(Path(trace).absolute())
+            first = TracedTest(self._request.node.nodeid, config.rootpath)
+            self._request.node.stash.setdefault(_TRACES, first).add(app._driver)
         return app
 
     def _certify(self, search: Sequence[StrPath], python: str, import_path: str) -> None:
@@ -167,8 +170,6 @@ class Terminal:
         stash = self._request.node.stash
         with ExitStack() as stack:  # each is closed, whatever the others raise
             for app in self._apps:
-                if stash.get(_FAILED, False) and not app._driver.runner.writes_trace_on_close:
-                    stack.callback(app._driver.write_trace)
                 stack.callback(app._close, minds_crashes=not stash.get(_FAILED, False))
 
 
@@ -194,16 +195,36 @@ def pytest_runtest_call(item: pytest.Item) -> None:
 
 
 @pytest.hookimpl(hookwrapper=True)  # the older form: any pytest that is installed loads this
-def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, Any, None]:
     report: pytest.TestReport = (yield).get_result()
     if report.failed and report.when != "teardown":
         item.stash[_FAILED] = True
-    if report.failed and report.when != "teardown" and _TRACES in item.stash:
-        paths = "\n".join(f"Trace: {path}" for path in item.stash[_TRACES])
-        if hasattr(report.longrepr, "addsection"):
-            report.longrepr.addsection("terminal trace", paths)  # type: ignore[union-attr]
-        else:
-            report.sections.append(("terminal trace", paths))
+    if (traced := item.stash.get(_TRACES, None)) is not None:
+        _report_traces(traced, report, call)
+
+
+def _report_traces(
+    traced: TracedTest, report: pytest.TestReport, call: pytest.CallInfo[None]
+) -> None:
+    is_xfail = report.skipped and hasattr(report, "wasxfail")
+    if report.when == "call" or not report.passed:
+        error = call.excinfo.value if call.excinfo and (report.failed or is_xfail) else None
+        if report.failed and error is None:  # as a strict xfail that has passed
+            error = AssertionError(str(report.longrepr))
+        traced.conclude(call.when, "xfailed" if is_xfail else report.outcome, error)
+    lines = [f"Trace: {file}" for file in traced.files]
+    if report.when == "teardown":  # any fixture's teardown may fail the test, so this is last
+        try:
+            traced.write()
+        except OSError as error:
+            lines = [f"The trace could not be written: {error}. Check --terminal-output."]
+            report.outcome, report.longrepr = "failed", report.longrepr or lines[0]
+    if report.failed and hasattr(report.longrepr, "addsection"):
+        report.longrepr.addsection("terminal trace", "\n".join(lines))  # type: ignore[union-attr]
+    elif report.failed:
+        report.sections.append(("terminal trace", "\n".join(lines)))
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:

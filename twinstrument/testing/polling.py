@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 from twinstrument.testing._engine import defaults, driver, report
@@ -49,8 +50,23 @@ class Poll:
         self._hold("not_to_be_truthy()", lambda value: not value, timeout)
 
     def _hold(self, matcher: str, holds: Callable[[Any], object], timeout: Timeout) -> None:
-        """What held from the start may be about to change, so it waits for the apps to settle."""
         label, drivers = f"expect.poll(…).{matcher}", driver.open_drivers()
+        with ExitStack() as traced:
+            for each in drivers:
+                if each.tracer:
+                    traced.enter_context(each.tracer.polling(label))
+            self._wait(label, drivers, holds, timeout, is_evidence=_is_evidence(matcher))
+
+    def _wait(
+        self,
+        label: str,
+        drivers: list[Driver],
+        holds: Callable[[Any], object],
+        timeout: Timeout,
+        *,
+        is_evidence: bool,
+    ) -> None:
+        """What held from the start may be about to change, so it waits for the apps to settle."""
         choices = [timeout, self._timeout, *(each.timeout for each in drivers[-1:])]
         timeout = checked_timeout(next((t for t in choices if t is not None), defaults.timeout))
         deadline, has_changed = time.monotonic() + timeout / 1000, False
@@ -65,7 +81,7 @@ class Poll:
             if is_true and (has_changed or not busy):
                 return
             if is_last:
-                if is_true and _is_evidence(matcher):
+                if is_true and is_evidence:
                     return
                 seen += f", but {busy[0]}" if is_true else ""
                 raise AssertionError(

@@ -9,6 +9,7 @@ from twinstrument.testing._engine.session import Session
 from twinstrument.testing._protocol.texts import printable
 
 _TRACEBACK = "Traceback (most recent call last):"
+_CHAINS = ("thefollowingexception:", "anotherexceptionoccurred:")
 # A test may send any other signal on purpose.
 _FAULTS = (signal.SIGSEGV, signal.SIGBUS, signal.SIGABRT, signal.SIGFPE, signal.SIGILL)
 _SIGNALLED = 128  # a shell adds the number of the signal that ended its command
@@ -65,6 +66,13 @@ class Crashes:
 
 
 def printed_traceback(session: Session) -> str:
-    """Return the last traceback that the app printed, even if it has scrolled away."""
-    _, heading, rest = session.emulator.contents().rpartition(_TRACEBACK)
-    return printable(heading + rest).rstrip() if heading else ""
+    """Return the last traceback printed, with its causes, even if it has scrolled away."""
+    text = session.emulator.contents()
+    if (start := text.rfind(_TRACEBACK)) < 0:
+        return ""
+    # Blanks are left out, as the terminal may have wrapped the sentence.
+    while "".join(text[max(start - 200, 0) : start].split()).endswith(_CHAINS):
+        if (cause := text.rfind(_TRACEBACK, 0, start)) < 0:
+            break
+        start = cause
+    return printable(text[start:]).rstrip()

@@ -6,7 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakSet
@@ -21,9 +21,9 @@ from twinstrument.testing._engine.secrets import HIDDEN, Secrets
 from twinstrument.testing._engine.session import Input, Session
 from twinstrument.testing._engine.settling import Settling
 from twinstrument.testing._engine.task import Task
+from twinstrument.testing._engine.tracing import Tracer
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._protocol.texts import quoted
-from twinstrument.testing.trace import Trace
 
 __tracebackhide__ = True  # pytest then shows the test's line, and none of our arguments
 
@@ -61,13 +61,12 @@ class Driver:
         name: str,
         start: Callable[..., Session],
         timeout: float,
-        trace: Trace | None,
         trace_file: Path | None,
         runner: Runner,
     ) -> None:
         self.name = name
         self.timeout, self.runner = checked_timeout(timeout), runner
-        self.trace, self.trace_file = trace, trace_file
+        self.tracer = Tracer(self, trace_file) if trace_file else None
         self.secrets = Secrets()
         self.arrivals: deque[PairedFrame] = deque(maxlen=_MOST_UNSEEN_FRAMES)
         self.has_shown_a_tree = False
@@ -77,10 +76,13 @@ class Driver:
         self._gave_up_on: Input | None = None
         self._watching = False
         self.session = start(
-            on_frame=self._take, cells=trace is not None, record=False, echo=True, control=True
+            on_frame=self._take, cells=bool(trace_file), record=False, echo=True, control=True
         )
         self.settling, self.crashes = Settling(self.session), Crashes(self.session)
         self.outputs = Outputs(self.session, self.settling, self.secrets)
+        if self.tracer:
+            with self.session.lock:
+                self.tracer.start()
         _drivers.add(self)
 
     @property
@@ -143,10 +145,10 @@ class Driver:
         if query is not None and (cells is not None or query.reads_cells):
             needs_tree = any(each.needs_tree for each in (query, *(cells or ())))
             task = CellTask(self, timeout, needs_tree=needs_tree)
-        with self.session.lock:
+        traced = self.tracer.step(kind, label, query, task) if self.tracer else nullcontext()
+        with self.session.lock, traced:
             if self.session.closed:
                 raise RuntimeError(f"{label}: the app has been closed")
-            step = self.trace.begin(kind, label) if self.trace and kind else None
             self._watching = True
             try:
                 yield task
@@ -160,18 +162,12 @@ class Driver:
                 headline += f"\n{_GUESS}" * task.relied_on_a_guess
                 headline += "\nThe clock is paused." * self.is_clock_paused
                 self._gave_up_on = self.session.last_input
-                if self.trace and step:
-                    self.trace.end(step, self.session.screen(), headline)
                 text = report.report(
                     self.session, headline, query, self.crashes.all(), task.printed()
                 )
-                if self.trace_file and not self.runner.reports_traces:
-                    text += f"\n\nTrace: {self.trace_file}"
+                if self.tracer and not self.runner.reports_traces:
+                    text += f"\n\nTrace: {self.tracer.trace.file}"
                 raise AssertionError(self.secrets.hidden_in(text)) from None
-            else:
-                if self.trace and step:
-                    step.label += " (settled by a quiet period)" * task.relied_on_a_guess
-                    self.trace.end(step, self.session.screen())
             finally:
                 self._watching = False
                 self.arrivals.clear()
@@ -190,21 +186,20 @@ class Driver:
 
     def note(self, label: str) -> None:
         """Rename the step in progress, now that it is known what may be said of it."""
-        if self.trace:
-            self.trace.rename(label)
+        if self.tracer and self.tracer.current:
+            self.tracer.current.label = label
 
     def write_trace(self) -> None:
-        if self.trace and self.trace_file:
+        if self.tracer:
             with self.session.lock:
-                self.outputs.flush_to_trace()
-            self.trace.write(self.trace_file, self.secrets.pattern())
+                self.tracer.write()
 
     def _take(self, frame: PairedFrame) -> None:
         self.has_shown_a_tree = self.has_shown_a_tree or bool(frame.snapshot["nodes"])
         if self._watching:
             self.arrivals.append(frame)
-        if self.trace:
-            self.trace.add(frame)
+        if self.tracer:
+            self.tracer.add(frame)
         with any_frame:
             any_frame.notify_all()
 

@@ -84,8 +84,8 @@ def submit(task: Task, text: str, opening: str) -> Command:
         f"{opening}{entry.shown})", capture, task.session.last_input, entry.is_in_pager
     )
     task.driver.note(command.label)
-    if task.driver.trace:
-        command.step = task.driver.trace.steps[-1]
+    if task.driver.tracer:
+        command.step = task.driver.tracer.current
     task.driver.outputs.add(command)
     return command
 

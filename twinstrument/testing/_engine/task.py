@@ -50,6 +50,7 @@ class Task:
         self.minds_crashes = True  # off in a step that expects one
         self.claims_exit = False  # the step judges the status of a crash that ends the app
         self.relied_on_a_guess = False
+        self.judged_frame: PairedFrame | None = None  # if a check held on one that has gone
         # What a report shows of the output: by default, that of the last command.
         self.printed: Callable[[], dict[str, str]] = driver.outputs.section
         self.restart_timer()
@@ -82,6 +83,8 @@ class Task:
         self.relied_on_a_guess |= is_settled and self._settling.is_guess
         if is_settled:
             self.driver.outputs.on_settled()
+            if self.driver.tracer:
+                self.driver.tracer.on_settled()
         return is_settled
 
     def require_settled(self, *, for_input: bool = False, in_chord: bool = False) -> None:
@@ -172,7 +175,9 @@ class Task:
             if brief and (was_settled or counts_early()):  # what was shown only briefly counts too
                 for frame in filter(lambda frame: frame.snapshot["nodes"], brief):
                     with suppress(NotYet, Never):
-                        return judge(of_frame(frame))
+                        judge(of_frame(frame))
+                        self.judged_frame = frame
+                        return None
             was_settled = is_settled
             if is_settled:
                 return judge(settled())

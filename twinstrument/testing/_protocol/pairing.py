@@ -25,11 +25,16 @@ class PairedFrame:
     def revision(self) -> int:
         return int(self.snapshot["revision"])
 
+    @property
+    def is_displaced(self) -> bool:
+        """Tell whether other output has moved an inline layout behind the framework's back."""
+        cursor = self.snapshot.get("cursor", {})
+        return bool(cursor.get("visible") and cursor["row"] != self.screen.cursor[0])
+
     @cached_property
     def tree(self) -> Tree:
-        snapshot, cursor = self.snapshot, self.snapshot.get("cursor", {})
-        if cursor.get("visible") and cursor["row"] != self.screen.cursor[0]:
-            # Other output has moved an inline layout behind the framework's back.
+        snapshot = self.snapshot
+        if self.is_displaced:
             space = snapshot["coordinateSpace"] | {"value": "framework-local-cells"}
             snapshot = snapshot | {"coordinateSpace": space}
         return Tree(snapshot, self.screen.text)

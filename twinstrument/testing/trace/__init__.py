@@ -1,80 +1,100 @@
-"""Record what a test did and saw, for one self-contained HTML page."""
+"""What a test did and saw, for one self-contained HTML page."""
 
 from __future__ import annotations
 
-import re
 import time
 from collections import deque
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from twinstrument.testing._protocol.deltas import Json
+from twinstrument.ir import Rect
 from twinstrument.testing._protocol.pairing import PairedFrame
+from twinstrument.testing._protocol.tree import Node, Tree
 from twinstrument.testing._terminal.emulator import Screen
+from twinstrument.testing.trace.sources import Location
 
 MOST_MOMENTS = 5000  # the newest are kept, as a failure is at the end
 
 
 class Moment(NamedTuple):
-    """A frame, or a screen that no frame describes."""
+    """A screen, and the frame whose tree held then."""
 
     number: int
     time: float
     screen: Screen
-    snapshot: Json | None
+    frame: PairedFrame | None
+    has_mouse: bool
+
+    @property
+    def is_frame(self) -> bool:
+        """False if the screen has changed since the frame was drawn."""
+        return self.frame is not None and self.frame.screen is self.screen
+
+
+class Target(NamedTuple):
+    """What a step's locator found."""
+
+    ids: list[str]
+    runs: list[Rect]  # of `get_by_screen_text`, which finds no nodes
+    near_misses: list[str]
+
+
+@dataclass(eq=False)
+class Step:
+    kind: str  # launch, action, assertion, read, or failure: one that is no call of ours
+    label: str
+    stack: tuple[Location, ...]  # innermost first
+    before: int  # numbers of moments
+    after: int
+    started: float = field(default_factory=time.monotonic)
+    seconds: float = 0.0
+    target: Target | None = None
+    output: str | None = None  # what a command printed
+    tracebacks: list[str] = field(default_factory=list)  # of the app's crashes
+    hides_text: bool = False  # what it typed, or was to type, may be a secret
+    error: str | None = None
+    exception: BaseException | None = None
+    fails_test_in: str | None = None  # setup, call or teardown; otherwise the error was caught
+    failed_in: Trace | None = None  # the other app whose step this stands for
 
 
 @dataclass
-class Step:
-    kind: str
-    label: str
-    time: float
-    after: int  # the number of the last moment before it began
-    seen: int = -1  # and of the last before it ended
-    error: str | None = None
-    output: str | None = None  # what a submitted command printed
+class Test:
+    """What the traces of one test share."""
+
+    __test__ = False  # or pytest would collect it
+
+    name: str | None = None
+    outcome: str | None = None  # pytest's word; None while it is not known
+    root: Path = field(default_factory=Path.cwd)  # files are named from here
+    traces: list[Trace] = field(default_factory=list)
 
 
 class Trace:
     """Only keeps references, so that a test which passes pays little. Use it under the lock."""
 
-    def __init__(self, title: str) -> None:
-        self.title = title
+    def __init__(self, title: str, file: Path) -> None:
+        self.title, self.file = title, file
         self.started = time.monotonic()
+        self.test = Test(traces=[self])
         self.moments: deque[Moment] = deque(maxlen=MOST_MOMENTS)
         self.steps: list[Step] = []
-        self._newest = -1
+        self.newest = -1
 
-    def add(self, frame: PairedFrame) -> None:
-        self._append(frame.screen, frame.snapshot)
+    def add(self, screen: Screen, frame: PairedFrame | None, *, has_mouse: bool) -> None:
+        self.newest += 1
+        self.moments.append(Moment(self.newest, time.monotonic(), screen, frame, has_mouse))
 
-    def show(self, screen: Screen) -> None:
-        """Keep a screen that differs from the last frame's, such as a traceback."""
-        if not self.moments or self.moments[-1].screen.text != screen.text:
-            self._append(screen, None)
+    def moment(self, number: int) -> Moment | None:
+        index = len(self.moments) - 1 - (self.newest - number)
+        return self.moments[index] if index >= 0 else None
 
-    def begin(self, kind: str, label: str) -> Step:
-        self.steps.append(Step(kind, label, time.monotonic(), self._newest))
-        return self.steps[-1]
 
-    def rename(self, label: str) -> None:
-        self.steps[-1].label = label
+class Helpers(NamedTuple):
+    """What a page needs from the layers above this one."""
 
-    def end(self, step: Step, screen: Screen, error: str | None = None) -> None:
-        if error or not (self.moments and (self.moments[-1].snapshot or {}).get("nodes")):
-            self.show(screen)
-        step.seen, step.error = self._newest, error
-        if error or step.kind == "assertion":  # these are listed after the frame that settled them
-            step.time = time.monotonic()
-
-    def write(self, path: Path, secret: re.Pattern[str] | None) -> None:
-        """Write the page, with whatever matches `secret` hidden."""
-        from twinstrument.testing.trace.page import page_of
-
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(page_of(self, secret), encoding="utf-8")
-
-    def _append(self, screen: Screen, snapshot: Json | None) -> None:
-        self._newest += 1
-        self.moments.append(Moment(self._newest, time.monotonic(), screen, snapshot))
+    hidden_in: Callable[[str], str]
+    without_secrets: Callable[[Screen], Screen]
+    locators: Callable[[Tree], Callable[[Node], object | None]]

@@ -15,6 +15,7 @@ function nodesOf(trace, moment) {
     const node = {
       ...trace.facts[facts],
       parent,
+      locator: moment.locators ? trace.locators[moment.locators[nodes.length]] : undefined,
       intended: width === null ? null : [row, column, width, height],
       visible: inside && [row + inside[0], column + inside[1], inside[2], inside[3]],
     };
@@ -49,17 +50,46 @@ function recipientAt(trace, moment, row, column) {
   return runs.find(([left, width]) => column >= left && column < left + width)?.[2];
 }
 
-function entriesOf(trace) {
+// Steps in order, with each frame under the action that brought it.
+function entriesOf(trace, withFrames) {
   const entries = [];
   let next = 0;
   const framesUpTo = (last) => {
-    for (; next <= last; next++) entries.push({ moment: next });
+    for (; last !== null && next <= last; next++) {
+      if (withFrames && trace.moments[next].isFrame) entries.push({ moment: next });
+    }
   };
   for (const step of trace.steps) {
-    // An assertion belongs after the frame that settled it, and an action before its effect.
-    framesUpTo(step.kind === "action" && !step.error ? step.after : step.seen);
-    entries.push({ step, moment: step.seen });
+    const acts = ["launch", "action"].includes(step.kind);
+    framesUpTo(acts ? step.before : step.after);
+    entries.push({ step });
+    if (acts) framesUpTo(step.after);
   }
   framesUpTo(trace.moments.length - 1);
   return entries;
+}
+
+// The failure that ended the test. Without one, the last step that saw a tree.
+function firstShown(trace) {
+  const last = trace.steps.at(-1);
+  return (
+    trace.steps.find((step) => step.failsTestIn) ??
+    ((last.error && !trace.outcome) || last.tracebacks.length ? last : null) ??
+    trace.steps.findLast((step) => !step.error && trace.moments[step.after]?.roots?.length) ??
+    last
+  );
+}
+
+// Whether a step's error ended the test or was caught. Without a runner's word, the last may have.
+function toneOf(trace, step) {
+  if (!step?.error) return "";
+  return step.failsTestIn || (!trace.outcome && step === trace.steps.at(-1)) ? "failed" : "caught";
+}
+
+// A string literal, with nothing in it that would reorder or hide the text around it.
+function literal(text) {
+  return JSON.stringify(text).replace(
+    /[\u007f-\u009f\u200e\u200f\u2028-\u202e\u2066-\u2069]/g,
+    (character) => "\\u" + character.charCodeAt(0).toString(16).padStart(4, "0"),
+  );
 }

@@ -1,17 +1,18 @@
 """A trace as JSON in which whatever repeats, even on another row, is stored once.
 
-Format 1. `moments` refer by index into the tables:
-  rows:  runs of [style, text or a list of cells]. A wide character's second cell is "".
-  nodes: [facts, width, height, visible rectangle relative to the intended one, children].
-         A child or a root is [node, row, column], relative to its parent. A size of null: no place.
-  hits:  one row of the hit grid, as [column, width, recipient's id].
+Format 2. `moments` refer by index into the tables:
+  rows:     runs of [style, text or a list of cells]. A wide character's second cell is "".
+  nodes:    [facts, width, height, visible rectangle relative to the intended one, children].
+            A child or a root is [node, row, column], relative to its parent. A null size: no place.
+  hits:     one row of the hit grid, as [column, width, recipient's id].
+  locators: source text, or null where none is certain. A moment lists them in document order.
 """
 
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Hashable
+from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
@@ -19,10 +20,14 @@ from twinstrument.ir import Rect
 from twinstrument.testing._protocol.deltas import Json
 from twinstrument.testing._protocol.geometry import known_rect
 from twinstrument.testing._terminal.emulator import Row
-from twinstrument.testing.trace import Moment, Trace
+from twinstrument.testing.trace import Helpers, Moment, Trace
+from twinstrument.testing.trace.steps import StepPacker
 
-FORMAT = 1
+FORMAT = 2
+# Generating locators is the one cost that does not shrink when frames are alike.
+MOST_LOCATED_NODES = 50_000
 
+_TABLES = ("styles", "rows", "facts", "nodes", "hits", "locators")
 _Placement = tuple[int, int, int]
 _Own = tuple[tuple[object, ...], Rect | None]
 
@@ -34,73 +39,67 @@ class _Table(dict[Hashable, int]):
 
 
 class Packer:
-    def __init__(self, secret: re.Pattern[str] | None) -> None:
-        self._secret = secret
-        self._tables = {name: _Table() for name in ("styles", "rows", "facts", "nodes", "hits")}
-        # By address: frames share what did not change, and the trace keeps all of it alive.
-        self._rows: dict[int, int] = {}
+    def __init__(self, helpers: Helpers) -> None:
+        self._helpers = helpers
+        self._tables = {name: _Table() for name in _TABLES}
+        # By address: frames share what did not change, and all of it is kept alive.
+        self._rows: dict[int, tuple[int, Row]] = {}
         self._nodes: dict[int, _Own] = {}
-        self._grids: dict[int, list[int]] = {}
+        self._grids: dict[tuple[int, int], list[int]] = {}
+        self._locators: dict[int, list[int]] = {}
 
     def pack(self, trace: Trace) -> Json:
-        first = trace.moments[0].number if trace.moments else 0
+        self._locate(trace)
         moments = [self._moment(moment, trace.started) for moment in trace.moments]
-        steps = [
-            {
-                "kind": step.kind,
-                "label": self._cleaned(step.label),
-                "error": self._cleaned(step.error),
-                "output": self._cleaned(step.output),
-                "ms": round((step.time - trace.started) * 1000),
-                "after": step.after - first,
-                "seen": max(step.seen, step.after, first) - first,
-            }
-            for step in trace.steps
-            if max(step.seen, step.after) >= first - 1
-        ]
         tables: Json = {name: list(table) for name, table in self._tables.items()}
         tables["facts"] = [json.loads(text) for text in tables["facts"]]
-        head = {"format": FORMAT, "title": trace.title, "dropped": first}
-        return head | tables | {"moments": moments, "steps": steps}
+        steps = StepPacker(trace, self._helpers.hidden_in).pack()
+        return {"format": FORMAT} | steps | tables | {"moments": moments}
+
+    def _locate(self, trace: Trace) -> None:
+        """The frames of failures come first, then those of other steps, each newest first."""
+        steps = sorted(trace.steps, key=lambda step: step.error is not None)[::-1]
+        of_steps = [trace.moment(n) for step in steps for n in (step.after, step.before)]
+        left = MOST_LOCATED_NODES
+        for moment in filter(None, [*of_steps, *reversed(trace.moments)]):
+            if left > 0 and moment.frame and id(moment.frame.snapshot) not in self._locators:
+                tree = replace(moment.frame).tree  # a copy, or each frame would keep its tree
+                locator = self._helpers.locators(tree)
+                found = [locator(node) for root in tree.roots for node in root.walk()]
+                self._locators[id(moment.frame.snapshot)] = [
+                    self._tables["locators"][each and f"app.{each}"] for each in found
+                ]
+                left -= len(found)
 
     def _moment(self, moment: Moment, started: float) -> Json:
-        screen, snapshot = moment.screen, moment.snapshot
+        screen, frame = self._helpers.without_secrets(moment.screen), moment.frame
         packed = {
             "ms": round((moment.time - started) * 1000),
             "columns": screen.columns,
             "rows": self._screen(screen.cells),
             "cursor": screen.cursor if screen.cursor_visible else None,
+            "hasMouse": moment.has_mouse,
         }
-        if snapshot is None:
+        if frame is None:
             return packed
+        snapshot = frame.snapshot
+        # Later output may have scrolled the layout away from where the frame had it.
+        on_viewport = snapshot["coordinateSpace"].get("value") == "viewport-cells"
+        on_viewport &= not replace(frame, screen=moment.screen).is_displaced
         return packed | {
             "revision": snapshot["revision"],
-            "onViewport": snapshot["coordinateSpace"].get("value") == "viewport-cells",
+            "isFrame": moment.is_frame,
+            "onViewport": on_viewport,
             "roots": self._tree(snapshot["nodes"]),
             "hits": self._grid(snapshot["hitGrid"], screen.rows),
+            "locators": self._locators.get(id(snapshot)),
         }
 
     def _screen(self, rows: tuple[Row, ...]) -> list[int]:
-        if (masked := self._without_secrets(rows)) is not None:
-            return [self._row(row) for row in masked]
         for row in rows:
             if id(row) not in self._rows:
-                self._rows[id(row)] = self._row(row)
-        return [self._rows[id(row)] for row in rows]
-
-    def _without_secrets(self, rows: tuple[Row, ...]) -> list[Row] | None:
-        """The rows are searched as one line, since a password may wrap. None: there is none."""
-        if self._secret is None:
-            return None
-        cells = [cell for row in rows for cell in row]
-        if not (found := list(self._secret.finditer("".join([cell.text for cell in cells])))):
-            return None
-        owners = [index for index, cell in enumerate(cells) for _ in cell.text]
-        for match in found:
-            for index in owners[match.start() : match.end()]:
-                cells[index] = cells[index]._replace(text="•")
-        width = len(rows[0])
-        return [tuple(cells[start : start + width]) for start in range(0, len(cells), width)]
+                self._rows[id(row)] = self._row(row), row
+        return [self._rows[id(row)][0] for row in rows]
 
     def _row(self, row: Row) -> int:
         runs = []
@@ -146,14 +145,14 @@ class Packer:
             return {key: self._cleaned(value[key]) for key in value if key != "evidence"}
         if isinstance(value, list):
             return [self._cleaned(item) for item in value]
-        return self._secret.sub("•••", value) if self._secret and isinstance(value, str) else value
+        return self._helpers.hidden_in(value) if isinstance(value, str) else value
 
     def _grid(self, grid: Json, height: int) -> list[int]:
-        if id(grid) not in self._grids:
+        if (key := (id(grid), height)) not in self._grids:
             rows: list[list[tuple[int, int, str]]] = [[] for _ in range(height)]
             for run in grid.get("value", {}).get("regions", ()):
                 rect = Rect(**run["rect"])
                 for row in rows[rect.row : rect.row + rect.height]:
                     row.append((rect.column, rect.width, run["recipientId"]))
-            self._grids[id(grid)] = [self._tables["hits"][tuple(row)] for row in rows]
-        return self._grids[id(grid)]
+            self._grids[key] = [self._tables["hits"][tuple(row)] for row in rows]
+        return self._grids[key]

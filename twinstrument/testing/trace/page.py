@@ -6,19 +6,18 @@ import base64
 import gzip
 import hashlib
 import json
-import re
 from importlib.resources import files
 from string import Template
 
-from twinstrument.testing.trace import Trace
+from twinstrument.testing.trace import Helpers, Trace
 from twinstrument.testing.trace.packing import FORMAT, Packer
 
-_SCRIPTS = ("model.js", "locators.js", "screen.js", "viewer.js")
+_SCRIPTS = ("model.js", "lists.js", "screen.js", "steps.js", "viewer.js")
 
 
-def page_of(trace: Trace, secret: re.Pattern[str] | None) -> str:
+def page_of(trace: Trace, helpers: Helpers) -> str:
     """The app's text is only ever inside the base64, and the page's policy allows no request."""
-    packed = json.dumps(Packer(secret).pack(trace), separators=(",", ":"))
+    packed = json.dumps(Packer(helpers).pack(trace), separators=(",", ":"))
     script = "\n".join(map(_asset, _SCRIPTS))
     return Template(_asset("page.html")).substitute(
         format=FORMAT,

@@ -4,15 +4,8 @@ const XTERM_COLOURS = [
   "#000000", "#cd0000", "#00cd00", "#cdcd00", "#0000ee", "#cd00cd", "#00cdcd", "#e5e5e5",
   "#7f7f7f", "#ff0000", "#00ff00", "#ffff00", "#5c5cff", "#ff00ff", "#00ffff", "#ffffff",
 ];
-const GLYPH_ASPECT = 0.61; // width to size, of the usual monospace fonts
-const [SMALLEST_FONT, LARGEST_FONT] = [7, 15];
-
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  if (className) made.className = className;
-  made.append(...children);
-  return made;
-}
+const FONTS = { smallest: 3, readable: 10, usual: 16, largest: 32 };
+const STAGE_PADDING = 12;
 
 function colourOf(colour, fallback) {
   if (colour === null) return fallback;
@@ -55,11 +48,33 @@ function boxOf(className, [row, column, width, height]) {
   return box;
 }
 
-function paintScreen(trace, moment, screen, cells) {
-  const fitting = (screen.parentElement.clientWidth - 16) / moment.columns / GLYPH_ASPECT;
-  screen.style.fontSize = `${Math.max(SMALLEST_FONT, Math.min(LARGEST_FONT, Math.floor(fitting)))}px`;
-  screen.style.width = `${moment.columns}ch`;
-  cells.replaceChildren(...moment.rows.map((index) => rowOf(trace, trace.rows[index])));
+// `zoom` is a font size, "fit", or "auto": fit, but no smaller than can be read. Returns the size.
+function paintScreen(trace, moment, zoom) {
+  const [stage, screen] = [ui("stage"), ui("screen")];
+  const { scrollLeft, scrollTop } = stage;
+  const resize = (size) => Object.assign(screen.style, { fontSize: `${size}px`, lineHeight: `${Math.round(size * 1.17)}px` });
+  const fits = () =>
+    screen.offsetWidth <= stage.offsetWidth - STAGE_PADDING && screen.offsetHeight <= stage.offsetHeight - STAGE_PADDING;
+  ui("cells").replaceChildren(); // measuring is then cheap
+  Object.assign(screen.style, { width: `${moment.columns}ch`, height: `${moment.rows.length}lh` });
+  let size = typeof zoom === "number" ? zoom : FONTS.usual;
+  const least = { auto: FONTS.readable, fit: FONTS.smallest }[zoom] ?? size;
+  for (resize(size); size > least && !fits(); ) resize(--size);
+  ui("cells").replaceChildren(...moment.rows.map((index) => rowOf(trace, trace.rows[index])));
+  stage.scrollTo(scrollLeft, scrollTop);
+  return size;
+}
+
+// Scroll a box of the screen into the stage's view. One that is too big shows its start.
+function reveal(box) {
+  const stage = ui("stage");
+  const [outer, inner] = [stage, box].map((each) => each.getBoundingClientRect());
+  const distance = (start, length, room) =>
+    start >= 0 && start + length <= room ? 0 : start - Math.max(STAGE_PADDING, (room - length) / 2);
+  stage.scrollBy(
+    distance(inner.left - outer.left, inner.width, stage.clientWidth),
+    distance(inner.top - outer.top, inner.height, stage.clientHeight),
+  );
 }
 
 function gridOf(trace, moment) {

@@ -1,197 +1,212 @@
 // The page's state, and what changes it.
 
-const ui = (id) => document.getElementById(id);
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
-const LIST_KEYS = { ArrowUp: -1, ArrowDown: 1, PageUp: -10, PageDown: 10, Home: -Infinity, End: Infinity };
-const LONGEST_LABEL = 120;
-const clamp = (value, last) => Math.max(0, Math.min(value, last));
-const placeOf = (box) => (box ? `${box[2]}×${box[3]} at row ${box[0]}, column ${box[1]}` : "none");
-
-function markChosen(list, index) {
-  list.querySelector('[aria-selected="true"]')?.setAttribute("aria-selected", "false");
-  const item = list.children[index];
-  item?.setAttribute("aria-selected", "true");
-  item?.scrollIntoView({ block: "nearest" });
-  list.setAttribute("aria-activedescendant", item?.id ?? "");
-}
-
-function listItem(role, id, className, ...children) {
-  const item = Object.assign(element("li", className, ...children), { role, id });
-  item.setAttribute("aria-selected", "false");
-  return item;
-}
-
-function wireList(list, current, choose) {
-  list.addEventListener("click", ({ target }) => {
-    const index = [...list.children].indexOf(target.closest("li"));
-    if (index >= 0) choose(index);
-  });
-  list.addEventListener("keydown", (event) => {
-    if (!(event.key in LIST_KEYS) || !list.children.length) return;
-    event.preventDefault();
-    choose(clamp(current() + LIST_KEYS[event.key], list.children.length - 1));
-  });
-}
-
-function factsOf(node) {
-  const value = node.value?.status === "known" ? literal(node.value.value) : `withheld (${node.value?.reason})`;
-  const facts = [["role", node.role], ["name", literal(node.name)]];
-  if (node.value) facts.push(["value", value]);
-  for (const [state, setting] of Object.entries(node.state ?? {})) facts.push([state, `${setting}`, "state"]);
-  facts.push(["visible", placeOf(node.visible), "geometry"], ["intended", placeOf(node.intended), "geometry"]);
-  const listed = ["role", "name", "value", "state", "visible", "intended", "parent", "displayed", "p", "px"];
-  for (const [field, fact] of Object.entries(node)) {
-    if (!listed.includes(field)) facts.push([field, typeof fact === "string" ? literal(fact) : JSON.stringify(fact)]);
-  }
-  return facts.map(([label, text, field]) => [label, text, sourceOf(node, field ?? label)]);
-}
+const PANELS = ["timeline", "step", "tree"];
+const MOST_FRAMES_LISTED_AT_FIRST = 200;
+const NO_MOMENT = { columns: 80, rows: [] };
 
 class Viewer {
   constructor(trace) {
-    Object.assign(this, { trace, entries: entriesOf(trace), selected: null, hovered: null, cell: null });
-    const failure = this.entries.findIndex(({ step }) => step?.error);
-    const frames = trace.moments.filter((moment) => moment.roots).length;
-    const dropped = trace.dropped ? `; the first ${trace.dropped} are left out` : "";
-    document.title = `${trace.title} · twinstrument trace`;
-    ui("title").textContent = trace.title;
-    ui("summary").textContent = `${trace.steps.length} steps, ${frames} frames${dropped}`;
-    for (const [index, entry] of this.entries.entries()) ui("timeline").append(this.entryItem(entry, index));
-    this.wire();
-    const lastTree = this.entries.findLastIndex(({ moment }) => trace.moments[moment]?.roots?.length);
-    this.show([failure, lastTree, this.entries.length - 1].find((index) => index >= 0) ?? 0);
-    ui("timeline").focus();
+    Object.assign(this, { trace, selected: null, hovered: null, cell: null, side: "after", zoom: "auto" });
+    describeTest(trace);
+    ui("show-frames").checked = trace.moments.length <= MOST_FRAMES_LISTED_AT_FIRST;
+    this.wireLists();
+    this.wireScreen();
+    this.wireControls();
+    this.list(firstShown(trace));
+    ui("timeline").focus({ preventScroll: true });
   }
 
-  entryItem({ step, moment }, index) {
-    const { ms, revision } = step ?? this.trace.moments[moment];
-    const label = step?.label ?? (revision ? `frame ${revision}` : "screen, without a frame");
-    const kind = step ? `${step.kind} ${step.error ? "failed" : ""}` : "frame";
-    return listItem("option", `entry-${index}`, kind, element("span", "time", `${ms} ms`), label);
-  }
-
-  wire() {
+  wireLists() {
     wireList(ui("timeline"), () => this.at, (index) => this.show(index));
     wireList(ui("tree"), () => this.listed.indexOf(this.selected), (index) => this.select(this.listed[index]));
-    const hover = (node) => {
-      this.hovered = node ?? null;
-      this.mark();
-    };
     ui("tree").addEventListener("mousemove", ({ target }) =>
-      hover(this.listed[[...ui("tree").children].indexOf(target.closest("li"))]),
+      this.hover(this.listed[[...ui("tree").children].indexOf(target.closest("li"))]),
     );
-    ui("tree").addEventListener("mouseleave", () => hover(null));
-    // A click keeps the selection while the pointer travels to the button.
-    ui("screen").addEventListener("mousemove", (event) => this.pinned || this.point(this.cellUnder(event)));
-    ui("screen").addEventListener("click", (event) => {
-      this.point(this.cellUnder(event));
-      this.pinned = true;
-    });
-    ui("screen").addEventListener("mouseleave", () => (this.pinned = false));
+    ui("tree").addEventListener("mouseleave", () => this.hover(null));
+  }
+
+  // Only a click or a key selects, so the way to the copy button may cross any node.
+  wireScreen() {
+    ui("screen").addEventListener("mousemove", (event) => this.hover(this.nodeOf(this.cellUnder(event))));
+    ui("screen").addEventListener("mouseleave", () => this.hover(null));
+    ui("screen").addEventListener("click", (event) => this.point(this.cellUnder(event)));
     ui("screen").addEventListener("keydown", (event) => {
       if (!(event.key in ARROWS)) return;
       event.preventDefault();
       const [[row, column], [down, right]] = [this.cell ?? [0, 0], ARROWS[event.key]];
       this.point(this.cell ? [row + down, column + right] : [0, 0]);
     });
-    for (const id of ["show-grid", "show-layout"]) ui(id).addEventListener("change", () => this.show(this.at));
-    addEventListener("resize", () => this.show(this.at));
-    ui("copy").addEventListener("click", () => {
+  }
+
+  wireControls() {
+    const on = (id, event, act) => ui(id).addEventListener(event, act);
+    const change = (changes) => Object.assign(this, changes).draw();
+    for (const id of ["grid", "layout", ...PANELS]) on(`show-${id}`, "change", () => this.draw());
+    for (const side of ["before", "after"]) on(side, "click", () => change({ side }));
+    on("show-frames", "change", () => this.list(this.cause));
+    on("zoom-fit", "click", () => change({ zoom: "fit" }));
+    on("zoom-in", "click", () => change({ zoom: Math.min(FONTS.largest, this.fontSize + 2) }));
+    on("zoom-out", "click", () => change({ zoom: Math.max(FONTS.smallest, this.fontSize - 2) }));
+    addEventListener("resize", () => this.draw());
+    on("copy", "click", () => {
       getSelection().selectAllChildren(ui("locator"));
       // Unlike the Clipboard API, this also works on a page that a CI server sends over HTTP.
       if (document.execCommand("copy")) ui("copy").textContent = "Copied";
     });
-    const shortcuts = {
-      g: () => ui("show-grid").click(),
-      l: () => ui("show-layout").click(),
-      "[": () => this.show(clamp(this.at - 1, this.entries.length - 1)),
-      "]": () => this.show(clamp(this.at + 1, this.entries.length - 1)),
+    const buttons = {
+      g: "show-grid", l: "show-layout", f: "show-frames", 1: "show-timeline", 2: "show-step", 3: "show-tree",
+      b: "before", a: "after", "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", 0: "zoom-fit",
     };
-    addEventListener("keydown", (event) => event.metaKey || (event.ctrlKey && !event.altKey) || shortcuts[event.key]?.());
+    addEventListener("keydown", ({ key, metaKey, ctrlKey, altKey }) => {
+      if (metaKey || (ctrlKey && !altKey)) return;
+      if (key === "[" || key === "]") this.show(clamp(this.at + (key === "[" ? -1 : 1), this.entries.length - 1));
+      else if (key in buttons) ui(buttons[key]).click();
+    });
+  }
+
+  list(step) {
+    this.entries = entriesOf(this.trace, ui("show-frames").checked);
+    ui("timeline").replaceChildren(...this.entries.map((entry, index) => entryItem(this.trace, entry, index)));
+    this.show(this.entries.findIndex((entry) => entry.step === step));
+  }
+
+  show(index) {
+    this.at = index;
+    this.step = this.entries[index].step;
+    // A frame keeps the step that it is listed under.
+    this.cause = this.entries.slice(0, index + 1).findLast(({ step }) => step).step;
+    this.cell = null;
+    describeStep(this.trace, this.cause);
+    this.draw(true);
+  }
+
+  draw(isNewEntry = false) {
+    const { trace, step } = this;
+    for (const panel of PANELS) ui(`${panel}-panel`).hidden = !ui(`show-${panel}`).checked;
+    markChosen(ui("timeline"), this.at);
+    this.moment = trace.moments[step ? step[this.side] : this.entries[this.at].moment] ?? NO_MOMENT;
+    this.nodes = nodesOf(trace, this.moment);
+    this.hovered = null;
+    const byId = (id) => this.nodes.find((node) => node.id === id);
+    this.targets = (step?.target?.ids ?? []).map(byId).filter(Boolean);
+
+    ui("sides").hidden = !step;
+    for (const side of ["before", "after"]) ui(side).ariaPressed = side === this.side;
+    ui("zoom-fit").ariaPressed = this.zoom === "fit";
+    fill("moment", this.caption());
+    fill("notice", ...this.notices((step?.target?.near_misses ?? []).map(byId).filter(Boolean)));
+    const hasGrid = ui("show-grid").checked && this.moment.hasMouse && this.moment.onViewport;
+    ui("grid").replaceChildren(...(hasGrid ? gridOf(trace, this.moment) : []));
+
+    const isListed = (node) => ui("show-layout").checked || !isAnonymous(node) || this.targets.includes(node);
+    this.listed = this.nodes.filter(isListed);
+    const depthOf = (node) => [...ancestorsOf(node)].filter(isListed).length;
+    ui("tree").replaceChildren(...this.listed.map((node, at) => nodeItem(node, at, depthOf(node))));
+    for (const node of this.targets) ui("tree").children[this.listed.indexOf(node)].classList.add("target");
+
+    // A step with a locator selects what that found, and nothing in its place.
+    const kept = isNewEntry && step ? null : byId(this.selected?.id);
+    const own = step?.target ? this.targets[0] : this.nodes.find((node) => node.state?.focused);
+    this.describe(kept ?? own ?? null); // first, as it may take room from the screen
+    this.fontSize = paintScreen(trace, this.moment, this.zoom);
+    this.mark(".visible", ".match", ".cursor");
+  }
+
+  caption() {
+    const { revision, isFrame, columns, rows } = this.moment;
+    if (this.moment === NO_MOMENT) return "This screen is older than those that were kept";
+    const tree = isFrame ? `frame ${revision}` : revision ? `written since frame ${revision}` : "no tree";
+    return `${columns}×${rows.length}, ${tree}`;
+  }
+
+  notices(nearMisses) {
+    const { onViewport, hasMouse, roots } = this.moment;
+    const target = this.step?.target;
+    const matches = target && target.ids.length + target.runs.length;
+    const notices = [];
+    if (ui("show-grid").checked && !hasMouse) notices.push("The app has the mouse off, so no press reaches any node. ");
+    else if (ui("show-grid").checked && !roots?.length) notices.push("There is no tree, so it is not known where a press would go. ");
+    if (onViewport === false && roots.length) notices.push("It is not known where the nodes are on the terminal. ");
+    if (matches > 1) notices.push(`The locator has ${matches} matches. `);
+    if (matches === 0) notices.push(`The locator has no match.${nearMisses.length ? " Near misses:" : ""}`);
+    if (target?.ids.length && !this.targets.length) notices.push("What the locator found is not in this tree.");
+    for (const node of nearMisses.slice(0, 3)) {
+      const button = element("button", "", `${node.role} ${literal(node.name.slice(0, 30))}`);
+      button.addEventListener("click", () => this.select(node));
+      notices.push(button);
+    }
+    return notices;
   }
 
   cellUnder({ clientX, clientY }) {
-    const { top, left, width, height } = ui("cells").getBoundingClientRect();
+    const { top, left, width, height } = ui("screen").getBoundingClientRect();
     const { rows, columns } = this.moment;
     return [Math.floor(((clientY - top) / height) * rows.length), Math.floor(((clientX - left) / width) * columns)];
   }
 
-  show(index) {
-    const { step, moment } = this.entries[index] ?? {};
-    this.at = index;
-    this.moment = this.trace.moments[moment] ?? { columns: 80, rows: [] };
-    this.nodes = nodesOf(this.trace, this.moment);
-    this.hovered = null;
-    markChosen(ui("timeline"), index);
-    const { revision, columns, rows, onViewport } = this.moment;
-    const caveat = onViewport === false ? "; its first row on the terminal is not known" : "";
-    ui("moment").textContent = `${columns}×${rows.length}, ${revision ? `frame ${revision}` : "no frame"}${caveat}`;
-    ui("error").hidden = !step?.error;
-    ui("error").textContent = step?.error ?? "";
-    ui("output").hidden = typeof step?.output !== "string";
-    ui("output").textContent = step?.output || "(nothing)";
-    paintScreen(this.trace, this.moment, ui("screen"), ui("cells"));
-    ui("grid").replaceChildren(...(ui("show-grid").checked ? gridOf(this.trace, this.moment) : []));
-
-    const isListed = (node) => ui("show-layout").checked || !isAnonymous(node);
-    this.listed = this.nodes.filter(isListed);
-    const depthOf = (node) => [...ancestorsOf(node)].filter(isListed).length;
-    ui("tree").replaceChildren(...this.listed.map((node, at) => this.nodeItem(node, at, depthOf(node))));
-    const same = this.nodes.find((node) => node.id === this.selected?.id);
-    this.select(same ?? this.nodes.find((node) => node.state?.focused) ?? null);
-  }
-
-  nodeItem(node, index, depth) {
-    const states = ["checked", "disabled", "expanded", "focused", "selected"].filter((state) => node.state?.[state]);
-    const short = (text) => literal(text.length > LONGEST_LABEL ? `${text.slice(0, LONGEST_LABEL)}…` : text);
-    const item = listItem(
-      "treeitem", `node-${index}`, node.state?.hidden ? "unseen" : "",
-      element("span", "role", node.role),
-      node.name ? ` ${short(node.name)}` : element("span", "type", ` ${node.frameworkType ?? ""}`),
-      element("span", "states", states.map((state) => ` [${state}]`).join("")),
-      node.value?.value ? `: ${short(node.value.value)}` : "",
-    );
-    item.ariaLevel = depth + 1;
-    item.style.setProperty("--depth", depth);
-    return item;
-  }
-
   // With the hit grid on, a cell's node is the one that a press would reach.
+  nodeOf(cell) {
+    if (!this.moment.onViewport) return null;
+    if (ui("show-grid").checked && this.moment.hasMouse) {
+      const recipient = recipientAt(this.trace, this.moment, ...cell);
+      return this.nodes.find(({ id }) => id === recipient) ?? null;
+    }
+    const painted = nodeAt(this.nodes, ...cell);
+    return painted && ([painted, ...ancestorsOf(painted)].find((each) => this.listed.includes(each)) ?? painted);
+  }
+
   point([row, column]) {
     this.cell = [clamp(row, this.moment.rows.length - 1), clamp(column, this.moment.columns - 1)];
-    const recipient = recipientAt(this.trace, this.moment, ...this.cell);
-    const painted = this.moment.onViewport ? nodeAt(this.nodes, ...this.cell) : null;
-    const node = ui("show-grid").checked
-      ? this.nodes.find(({ id }) => id === recipient)
-      : painted && ([painted, ...ancestorsOf(painted)].find((each) => this.listed.includes(each)) ?? painted);
-    if ((node ?? null) === this.selected) this.mark();
-    else this.select(node ?? null);
+    this.describe(this.nodeOf(this.cell));
+    this.mark(".pointer");
   }
 
-  select(node) {
-    this.selected = node;
-    markChosen(ui("tree"), this.listed.indexOf(node));
-    ui("hint").hidden = Boolean(node);
-    ui("selection").hidden = !node;
-    if (node) {
-      ui("locator").textContent = locatorFor(node, this.nodes);
-      ui("copy").textContent = "Copy locator";
-      const rows = factsOf(node).map((cells) => element("tr", "", ...cells.map((text) => element("td", "", text))));
-      ui("facts").replaceChildren(...rows);
-    }
+  hover(node) {
+    if ((node ?? null) === this.hovered) return;
+    this.hovered = node ?? null;
     this.mark();
   }
 
-  mark() {
-    const node = this.moment.onViewport ? (this.hovered ?? this.selected) : null;
-    const { cursor } = this.moment;
-    const marks = {
-      cursor: cursor && [...cursor, 1, 1],
-      intended: node?.intended,
-      visible: node?.visible,
-      pointer: this.cell && [...this.cell, 1, 1],
-    };
-    const drawn = Object.entries(marks).filter(([, box]) => box && box[2] && box[3]);
-    ui("marks").replaceChildren(...drawn.map(([name, box]) => boxOf(name, box)));
+  select(node) {
+    this.cell = null;
+    this.describe(node);
+    this.mark(".visible");
+  }
+
+  describe(node) {
+    this.selected = node;
+    markChosen(ui("tree"), this.listed.indexOf(node));
+    let hint = this.nodes.length ? "Click a cell, or a node in the tree, for its locator." : "There are no nodes.";
+    if (node) hint = node.locator === null ? "No locator is certain to find this node alone." : "This trace is too long to have locators for every frame.";
+    fill("hint", !node?.locator && hint);
+    fill("locator", node?.locator);
+    fill("copy", node?.locator && "Copy locator");
+    ui("details").hidden = !node;
+    const rows = node ? factsOf(node).map((cells) => element("tr", "", ...cells.map((text) => element("td", "", text)))) : [];
+    ui("facts").replaceChildren(...rows);
+  }
+
+  // Draw the marks, and scroll to the first that there is of these.
+  mark(...revealed) {
+    const { cursor, onViewport } = this.moment;
+    const { step, selected } = this;
+    const judged = step?.kind === "action" && !step.error ? "before" : "after";
+    const ofNodes = [
+      ...this.targets.filter((node) => node !== selected).map((node) => ["match", node.visible]),
+      ["intended", selected?.intended],
+      ["visible", selected?.visible],
+      ["hovered", this.hovered?.visible],
+    ];
+    const marks = [
+      ...(onViewport ? ofNodes : []),
+      ...(this.side === judged ? (step?.target?.runs ?? []) : []).map((box) => ["match", box]),
+      ["cursor", cursor && [...cursor, 1, 1]],
+      ["pointer", this.cell && [...this.cell, 1, 1]],
+    ];
+    ui("marks").replaceChildren(...marks.filter(([, box]) => box?.[2] && box[3]).map(([name, box]) => boxOf(name, box)));
+    const box = revealed.map((name) => ui("marks").querySelector(name)).find(Boolean);
+    if (box) reveal(box);
   }
 }
 

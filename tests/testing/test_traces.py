@@ -1,0 +1,123 @@
+"""What a trace says of a test. The page itself is tested in tests/browser."""
+
+import pytest
+
+from tests.support import traced_project
+from tests.support.playing import start
+from tests.support.traces import loaded, names_of, screen_of, unpacked
+from twinstrument.testing import expect
+
+
+def failure_of(trace):
+    (step,) = [step for step in trace["steps"] if step["failsTestIn"]]
+    return step
+
+
+def test_each_way_to_fail_under_pytest(tmp_path):
+    printed, pages = traced_project.run(tmp_path)
+    traces = {name: loaded(page) for name, page in pages.items()}
+    lines = (tmp_path / "test_shop.py").read_text().splitlines()
+
+    for name, source, error in [
+        ("late", "to_be_checked(timeout=0)", "`checked` is False"),
+        ("plain", 'assert "Item 4 chosen"', "AssertionError: assert 'Item 4 chosen' in"),
+        ("teardown", "raise OSError", "OSError: the database is still locked"),
+        ("poll", "expect.poll(", "it returned 9"),
+        ("read", "text_content()", "9 nodes match"),
+        ("outline", "to_match_tree", "buton"),
+        ("two", "Itme 1", "nothing matches"),
+        ("two-2", "Itme 1", "nothing matches"),
+    ]:
+        trace, step = traces[name], failure_of(traces[name])
+        at = step["stack"][0]
+        assert trace["outcome"] == "failed"
+        assert trace["test"].startswith(f"test_shop.py::test_{name.removesuffix('-2')}")
+        assert step["failsTestIn"] == ("teardown" if name == "teardown" else "call")
+        assert error in step["error"]
+        assert "Screen" not in step["error"]
+        assert at["file"] == "test_shop.py"
+        assert source in at["source"]
+        assert source in lines[at["line"] - 1]
+        assert f"Trace: {pages[name]}" in printed
+
+    late = traces["late"]
+    assert late["steps"][1]["error"]
+    assert names_of(late, failure_of(late)["target"]["ids"]) == ["Gift wrap"]
+    shown = [
+        [screen_of(late, step[side]).partition("\n")[0] for side in ("before", "after")]
+        for step in late["steps"][2:5]
+    ]
+    assert shown == [
+        ["Choose an item", "Item 3 chosen"],
+        ["Item 3 chosen", "Item 5 chosen"],
+        ["Item 5 chosen", "Item 7 chosen"],
+    ]
+    assert [at["function"] for at in late["steps"][2]["stack"]] == ["choose", "test_late"]
+    assert "Item 2 chosen" in screen_of(traces["plain"], failure_of(traces["plain"])["after"])
+
+    (traceback,) = failure_of(traces["crash"])["tracebacks"]
+    assert "KeyError: 'price'" in traceback
+    assert traceback.endswith("RuntimeError: no price list")
+
+    first, second = traces["two"], traces["two-2"]
+    assert [app["link"] for app in first["apps"]] == [None, f"./{pages['two-2'].name}"]
+    assert (failure_of(first)["failedIn"], failure_of(second)["failedIn"]) == (None, 0)
+    assert "Item 1" in names_of(first, failure_of(first)["target"]["near_misses"])
+
+    poll = traces["poll"]
+    assert [step["kind"] for step in poll["steps"]][-3:] == ["action", "read", "assertion"]
+    assert poll["test"].endswith("test_poll[•••]")
+    assert poll["steps"][2]["stack"][0]["source"] == 'app.get_by_label("PIN").fill("•••")'
+
+    assert traces["caught"]["outcome"] == "passed"
+    assert not any(step["failsTestIn"] for step in traces["caught"]["steps"])
+
+
+def test_a_step_has_what_it_judged(terminal, tmp_path):
+    source = """
+        import os, urwid
+        text = urwid.Text("idle")
+        def flash(loop, _):
+            for word in ("saving", "saved"):
+                text.set_text(word)
+                loop.draw_screen()
+        def on_key(key):
+            if key == "p":
+                os.write(1, b"\\x1b[10;1Hprinted by a library")
+            if key == "s":
+                flash(loop, None)
+        loop = urwid.MainLoop(urwid.Filler(text, "top"), unhandled_input=on_key, handle_mouse=False)
+        loop.run()
+    """
+    with start(terminal, source, trace=tmp_path / "trace.html") as app:
+        app.tree()
+        with app._driver.session.lock:  # so that both frames arrive during the assertion
+            app.press("s")
+            expect(app.get_by_text("saving")).to_be_visible()
+        app.press("p")
+        expect(app.get_by_screen_text("library")).to_be_visible()
+    trace = loaded(tmp_path / "trace.html")
+    press, brief, _, printed = trace["steps"][-4:]
+    assert screen_of(trace, brief["after"]) == "saving"
+    assert [screen_of(trace, press[side]) for side in ("before", "after")] == ["idle", "saved"]
+    assert screen_of(trace, printed["after"]).endswith("printed by a library")
+    assert printed["target"]["runs"] == [[9, 13, 7, 1]]
+    assert trace["moments"][printed["after"]]["roots"]
+    assert not any(moment["hasMouse"] for moment in trace["moments"])
+
+
+def test_a_statement_does_not_give_away_what_was_typed(terminal, tmp_path):
+    def log_in(app, password):
+        app.answer("Password:", password)
+
+    source = "import getpass; getpass.getpass(); input('> ')"
+    with start(terminal, source, trace=tmp_path / "trace.html") as app:
+        log_in(
+            app,
+            'é"q' "\x37z",
+        )  # fmt: skip
+        with pytest.raises(AssertionError):
+            app.answer("Again:", f"never-{app.pid}-typed", timeout=0)
+    packed = unpacked(tmp_path / "trace.html")
+    assert "log_in(" in packed
+    assert not [text for text in ("é", "x37z", "never-") if text in packed]

@@ -1,0 +1,54 @@
+// Describe the test in the header, and one step above the screen.
+
+const PHASES = { setup: "The test's setup failed here", call: "The test failed here", teardown: "The test's teardown failed here" };
+
+function appName(trace, index) {
+  return trace.apps.length > 1 ? `App ${index + 1}: ${trace.apps[index].title}` : trace.title;
+}
+
+function appLink(trace, index) {
+  const { link } = trace.apps[index];
+  const name = appName(trace, index);
+  return Object.assign(element(link ? "a" : "span", "", name), link ? { href: link } : { ariaCurrent: "page" });
+}
+
+function labelOf(trace, step) {
+  if (step.failedIn !== null) return shortened(`${appName(trace, step.failedIn)}: ${step.label}`);
+  return shortened((step.kind === "failure" && step.stack[0]?.source) || step.label);
+}
+
+function describeTest(trace) {
+  const own = appName(trace, trace.apps.findIndex(({ link }) => !link));
+  const frames = trace.moments.filter((moment) => moment.isFrame).length;
+  const dropped = trace.dropped ? `; the first ${trace.dropped} screens are left out` : "";
+  document.title = [trace.test, own, "twinstrument trace"].filter(Boolean).join(" · ");
+  fill("title", trace.test ?? trace.title);
+  fill("outcome", trace.outcome);
+  ui("outcome").dataset.outcome = trace.outcome;
+  fill("apps", ...(trace.test ? trace.apps.map((_, index) => appLink(trace, index)) : []));
+  fill("summary", `${counted(trace.steps.length, "step")}, ${counted(frames, "frame")}${dropped}`);
+}
+
+function placeIn({ file, line, function: name, source }, prefix, suffix = "") {
+  return [element("div", "place", `${prefix}${file}:${line} in ${name}${suffix}`), element("pre", "", source)];
+}
+
+function verdictOf(trace, step) {
+  if (!step?.error) return [];
+  if (toneOf(trace, step) === "caught") return ["This error was caught: it did not fail the test"];
+  const verdict = PHASES[step.failsTestIn] ?? "The last step failed";
+  return step.failedIn === null ? [verdict] : [`${verdict}, in a step of `, appLink(trace, step.failedIn)];
+}
+
+function describeStep(trace, step) {
+  const [innermost, ...callers] = step?.stack ?? [];
+  const took = step?.took ? `, ${step.took} ms` : "";
+  ui("step-panel").className = `${toneOf(trace, step)} ${step?.tracebacks.length ? "has-crash" : ""}`;
+  fill("where", ...(innermost ? placeIn(innermost, "", took) : [element("pre", "", step?.label ?? "")]));
+  fill("verdict", ...verdictOf(trace, step));
+  fill("error", step?.error);
+  fill("crash", step?.tracebacks.join("\n\n"));
+  fill("output", typeof step?.output === "string" && (step.output || "(nothing)"));
+  fill("callers", ...callers.map((at) => element("div", "caller", ...placeIn(at, "called from "))));
+  ui("step-panel").scrollTop = 0;
+}
