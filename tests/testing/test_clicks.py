@@ -30,12 +30,13 @@ def test_a_click_is_tried_where_its_route_is_not_known(form):
                 return True
         class Tall(urwid.Text):
             def rows(self, size, focus=False): return 2
-        class Renamed(urwid.Text):
+        class Renamed(urwid.Pile):
             def handle(self, *event): say("renamed")
             mouse_event = handle
+        other = Renamed([urwid.Text("Other")])
         big = urwid.Button("Big\\nand\\nbold", lambda _: say("pressed Big"))
         rows = [
-            Guarded(pile(button("Go"), urwid.LineBox(urwid.Text(""), "Box"), Renamed("Other"))),
+            Guarded(pile(button("Go"), urwid.LineBox(urwid.Text(""), "Box"), other)),
             Header(urwid.Columns([urwid.Text("Qty"), urwid.Text("Price")])),
             urwid.BoxAdapter(urwid.Pile([("pack", Tall("one")), urwid.Filler(big, "top")]), 5),
         ]

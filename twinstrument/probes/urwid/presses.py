@@ -131,7 +131,7 @@ class _Watcher:
         elif "urwid.ListBox" in ancestry:
             self._list, self._in_list = path, below
         if below and _is_unseen(parent, below[0]):
-            delivery.reached(path + below, is_own=False)
+            delivery.reached(path + below, is_own=below[-1].facts.route_unknown)
 
     def _path_to(self, widget: Any) -> list[Object]:
         if path := delivery.path_to(subjects.identity_of(widget), self._path):

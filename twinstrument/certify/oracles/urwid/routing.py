@@ -31,6 +31,7 @@ from twinstrument.publishing import snapshot_of
 _LEFT, _MIDDLE = 1, 2
 _LEFT_PRESSES = 4  # for each layout: a left press moves the focus, so each needs a fresh one
 _CONTROLS = (widgets.Painter, urwid.Button, urwid.CheckBox, urwid.Edit)
+_NOT_PLAIN = (widgets.Absorbing, widgets.Guarded, widgets.Sliding)  # no route past these is known
 
 
 class _Stop(NamedTuple):
@@ -87,7 +88,7 @@ def check_pointer(seeds: range | None = None) -> None:
     check_each(seeds or rounds(2), check, again=False)
     expect_most(len(left) - left.count(None), len(left), "left presses could be judged")
     share = followed.count(True) / len(followed)
-    expect(share > 0.9, lambda: f"only {share:.0%} of the presses were followed to their end")
+    expect(share > 0.95, lambda: f"only {share:.0%} of the presses were followed to their end")
 
 
 class _Presses:
@@ -101,7 +102,7 @@ class _Presses:
         }
 
     def check(self, cell: tuple[int, int], button: int) -> bool | None:
-        """Press a cell. Return whether the probe knew the final recipient; None if urwid raised."""
+        """Press a cell. Return whether the probe knew all it can; None if urwid raised."""
         layout = self.drawn.layout
         event = (layout.size, "mouse press", button, cell[1], cell[0], True)
         with deliveries(self.drawn.frame) as paths:
@@ -125,7 +126,7 @@ class _Presses:
 
         if claimed in self.unfollowed:
             expect(claimed in entered, complaint)
-            return False
+            return isinstance(stops[entered.index(claimed)].widget, _NOT_PLAIN)
         expect(claimed == entered[-1], complaint)
         if isinstance(last.widget, widgets.Painter):
             expect(told == last.cell, complaint)

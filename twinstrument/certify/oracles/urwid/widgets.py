@@ -84,10 +84,17 @@ class Tint(AttrMap):  # type: ignore[misc]
 
 
 class Lender(WidgetWrap):  # type: ignore[misc]
-    """Returns its child's own canvas."""
+    """Returns its child's own canvas, and passes presses on in a plain shape."""
 
     def render(self, size: tuple[int, ...], focus: bool = False) -> Any:
         return self._w.render(size, focus)
+
+    def mouse_event(
+        self, size: Any, event: str, button: int, col: int, row: int, focus: bool
+    ) -> Any:
+        if event != "mouse press" or button in (4, 5):
+            return False
+        return self._w.mouse_event(size, event, button, col, row, focus)
 
 
 class Sliding(WidgetWrap):  # type: ignore[misc]
