@@ -8,6 +8,7 @@ what it has seen before. Never change an `Object` once it has been published.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
@@ -115,9 +116,15 @@ class Recipe(NamedTuple):
     they empty the field, and the driver then types the new value.
     """
 
-    action: Literal["activate", "toggle", "setValue"]
+    action: Literal["focus", "activate", "toggle", "setValue"]
     keys: tuple[str, ...]
     requires_focus: bool = True
+    after_click: bool = False  # a click focuses the object, and the keys are right straight after
+
+
+def focus_recipe(keys: Iterable[str]) -> Recipe:
+    """The object's other recipes must then be right straight after it, with no frame between."""
+    return Recipe("focus", (" ".join(keys),), requires_focus=False)
 
 
 class Facts(NamedTuple):
@@ -153,6 +160,7 @@ class Facts(NamedTuple):
     recipes: tuple[Recipe, ...] = ()
     opaque: bool = False  # it may have children that are not listed
     route_unknown: bool = False  # a press that its children's routes leave with it may go on
+    intercepts: bool = False  # a click on a field in it may not bring the keys to that field
 
 
 NO_FACTS = Facts()
@@ -235,6 +243,19 @@ class Annotation(NamedTuple):
     problems: tuple[str, ...] = ()  # what was wrong with the declaration
 
 
+# Termwright's driver takes ids that match `[^@\s]+`, where U+FEFF is a space too.
+_NOT_IN_AN_ID = re.compile("[@\\s\ufeff\ud800-\udfff]|%(?=[0-9A-F]{2})")
+
+
+def id_for_key(key: str) -> str:
+    """Return the id of a node that is annotated with this key. No two keys give the same."""
+    return "k:" + _NOT_IN_AN_ID.sub(_percent_encoded, key)
+
+
+def _percent_encoded(match: re.Match[str]) -> str:
+    return "".join(f"%{byte:02X}" for byte in match[0].encode(errors="surrogatepass"))
+
+
 class Frame(NamedTuple):
     """Everything on the terminal after one draw. With no roots, the framework has left it."""
 
@@ -248,3 +269,4 @@ class Frame(NamedTuple):
     cursor: Cursor | None = None  # None when hidden
     origin_known: bool = True  # False: row 0 is the layout's first row, not the terminal's
     annotations: Mapping[int, Annotation] = MappingProxyType({})  # the outlet fills this
+    intercepted: bool = False  # as `Facts.intercepts`, of the app's code in front of the roots

@@ -23,10 +23,14 @@ def recognize(frame: Frame, context: Context) -> Edge | None:
 
     What is unchanged since an earlier call is not looked at again.
     """
+    if not frame.roots:
+        return None
     roles = context.roles
     if roles is None:
         roles = import_module(f"{__name__}.maps.{frame.framework}").ROLES
-    inherited = Inherited(roles, context.text_limit, focus_known=frame.focus is not None)
+    inherited = Inherited(
+        roles, context.text_limit, frame.focus is not None, intercepted=frame.intercepted
+    )
     annotations = dict(frame.annotations)
     edges = []
     for index, child in enumerate(frame.roots):

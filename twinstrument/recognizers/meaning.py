@@ -42,6 +42,7 @@ class Setting(NamedTuple):
     opaque: bool = False  # through scaffolding that was folded into it
     route_unknown: bool = False  # of something that gives it its cells
     joined: tuple[int, ...] = ()
+    intercepted: bool = False  # as `Facts.intercepts`, of an ancestor
 
 
 def annotated_role(annotation: Annotation | None) -> str | None:
@@ -98,9 +99,13 @@ def meaning_of(
     recipes, actions = () if disabled else facts.recipes, declared.actions
     if recipes:
         actions = tuple(sorted({*actions, *(recipe.action for recipe in recipes)}))
-        if not setting.focused:
-            # With one of the others on an unfocused node, the driver gives up instead of clicking.
-            recipes = tuple(r for r in recipes if r.action == "setValue" or not r.requires_focus)
+        if not setting.focused and all(recipe.action != "focus" for recipe in recipes):
+            # For `setValue` the driver clicks and types on at once, wherever the focus then is.
+            # With one of the others, it gives up instead of clicking.
+            clicks = facts.focusable and not setting.intercepted
+            recipes = tuple(
+                r for r in recipes if not r.requires_focus or (r.after_click and clicks)
+            )
 
     has_value = role in roles.WITH_VALUE
     is_readable = has_value and not facts.masked

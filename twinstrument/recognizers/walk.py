@@ -15,9 +15,11 @@ from twinstrument.ir import (
     Facts,
     Kind,
     Object,
+    Recipe,
     Rect,
     Slot,
     Status,
+    id_for_key,
 )
 from twinstrument.recognizers.content import UNKNOWN_ENDS, Piece
 from twinstrument.recognizers.meaning import (
@@ -49,6 +51,7 @@ class Inherited(NamedTuple):
     owner: Owner = Owner.NONE
     disabled: bool = False
     in_unselected_row: bool = False
+    intercepted: bool = False
 
 
 class Position(NamedTuple):
@@ -98,6 +101,8 @@ def visit(
     if memo is not None and memo[0] == inputs:
         return memo[1]
 
+    if subject.facts.intercepts:
+        inherited = inherited._replace(intercepted=True)
     annotation = annotations.get(subject.identity)
     rule = rule_for(subject, inherited.role_map)
     role = annotated_role(annotation) or rule.role
@@ -191,6 +196,7 @@ def _keep(
         name.gathered and len(below.texts) == 1 and not (annotation and annotation.name)
     )
     if role in roles.ITEMS and below.plain and named_by_one_text:
+        facts = facts._replace(recipes=facts.recipes or _focus_recipe_in(edges))
         edges, focused = (), focus is not None  # a child that repeated the name would match twice
     gives_cells = passive and inherited.owner is not Owner.NONE and not facts.handles_presses
     gives_focus = passive and inherited.owner is Owner.CONTROL and focused
@@ -202,9 +208,15 @@ def _keep(
     else:
         ends, joined = adjoining(None if name.gathered and edges else own and own.ends(), edges)
     setting = Setting(
-        name, focus_state, inherited.disabled, below.opaque, below.route_unknown, joined
+        name,
+        focus_state,
+        inherited.disabled,
+        below.opaque,
+        below.route_unknown,
+        joined,
+        inherited.intercepted,
     )
-    key = f"k:{annotation.key}" if annotation and annotation.key else f"n{subject.identity}"
+    key = id_for_key(annotation.key) if annotation and annotation.key else f"n{subject.identity}"
     node = Node(
         key,
         subject.identity,
@@ -226,6 +238,14 @@ def _keep(
     return Contribution(
         (Edge(node),), claims, texts, gives_focus, False, plain, route_unknown, has_selected_row
     )
+
+
+def _focus_recipe_in(edges: tuple[Edge, ...]) -> tuple[Recipe, ...]:
+    for edge in edges:
+        own = tuple(recipe for recipe in edge.node.meaning.recipes if recipe.action == "focus")
+        if found := own or _focus_recipe_in(edge.node.edges):
+            return found
+    return ()
 
 
 def _in_dialog(

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from twinstrument.ir import Recipe
 from twinstrument.probes.prompt_toolkit.keys import ANY, FRAMEWORK_NAMES, Keymap, handler_name
+from twinstrument.probes.prompt_toolkit.pointer import has_own_control
 
 if TYPE_CHECKING:
     from prompt_toolkit.buffer import Buffer
@@ -40,21 +41,28 @@ def set_value(
     focused = keymap.app.layout.current_window is window
     around = keymap.around(window)
     # Most fields of a form are alike, and their recipe does not depend on their text.
-    likeness = (id(around), focused, lines, masked, *opening)
+    after_click = not focused and _focuses_on_click(window)
+    likeness = (id(around), focused, after_click, lines, masked, *opening)
     if (known := keymap.recipes.get(likeness)) is not None:
         return known
     taken = {binding.keys[0] for binding in around if _is_rival(binding, focused=focused)}
     if ANY in taken:  # the new value could not be typed
         return ()
     for way in _ways_to_empty(keymap, buffer, lines, masked=masked):
+        if way[0][0] == "Backspace" and not focused and ("i", 1) in opening:
+            break  # vi takes the cursor off the end of a line when the focus arrives
         presses = [(key, times) for key, times in opening + way if times]
         if not any(FRAMEWORK_NAMES[key] in taken for key, _ in presses):
             steps = tuple(" ".join([key] * times) for key, times in presses)
-            recipes = (Recipe("setValue", steps),)
+            recipes = (Recipe("setValue", steps, after_click=after_click),)
             if way[0][0] != "Backspace":
                 keymap.recipes[likeness] = recipes
             return recipes
     return ()
+
+
+def _focuses_on_click(window: Any) -> bool:
+    return not has_own_control(window) and bool(window.content.focus_on_click())
 
 
 def _is_rival(binding: Binding, *, focused: bool) -> bool:

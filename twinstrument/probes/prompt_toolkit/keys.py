@@ -15,10 +15,11 @@ from twinstrument.ir import Recipe
 if TYPE_CHECKING:
     from prompt_toolkit.application import Application
     from prompt_toolkit.key_binding.key_bindings import Binding
-    from prompt_toolkit.layout import Container
+    from prompt_toolkit.layout import Container, Window
 
 ANY = "<any>"
 FRAMEWORK_NAMES = {
+    "ArrowDown": "down",
     "ArrowUp": "up",
     "Backspace": "c-h",
     "Control+End": "c-end",
@@ -27,6 +28,7 @@ FRAMEWORK_NAMES = {
     "Delete": "delete",
     "End": "end",
     "Enter": "c-m",
+    "Shift+Tab": "s-tab",
     "Space": " ",
     "Tab": "c-i",
     "i": "i",
@@ -36,6 +38,20 @@ _WATCHED = frozenset({ANY, *FRAMEWORK_NAMES.values()})
 
 def _watched(bindings: Iterable[Binding]) -> list[Binding]:
     return [binding for binding in bindings if binding.keys[0] in _WATCHED]
+
+
+def _never(condition: object) -> bool:
+    return type(condition).__name__ == "Never"
+
+
+def _holds(condition: Any, window: Window) -> bool:
+    """A filter speaks of the present, so only a few say anything of a later focus."""
+    from prompt_toolkit.filters import has_completions
+
+    if type(condition).__name__ == "_Invert" and condition.filter is has_completions:
+        buffer = getattr(window.content, "buffer", None)
+        return buffer is None or buffer.complete_state is None
+    return type(condition).__name__ == "Always"
 
 
 def handler_name(binding: Binding) -> str:
@@ -85,6 +101,32 @@ class Keymap:
                 bindings = bindings + own
             self._around[container] = bindings
         return bindings
+
+    @cached_property
+    def modal_root(self) -> Container:
+        root: Container = self.app.layout.current_window
+        while not root.is_modal() and root in self._parents:
+            root = self._parents[root]
+        return root
+
+    def will_reach(self, window: Window, key: str, handler: str) -> bool:
+        """Whether a key would at once run this handler, if the window had the focus by then."""
+        name = FRAMEWORK_NAMES[key]
+        around = self.around(window)
+        rivals = [
+            each for each in around if each.keys[0] in (name, ANY) and not _never(each.filter)
+        ]
+        exact = [each for each in rivals if each.keys == (name,)]
+        if not (self.is_idle and exact) or handler_name(strongest := exact[-1]) != handler:
+            return False
+        if strongest.is_global():  # these rank by their place in the layout, and stop at a modal
+            is_whole = self.modal_root is self.app.layout.container
+            if not is_whole or any(handler_name(each) != handler for each in exact):
+                return False
+        others = (each for each in rivals if each is not strongest)
+        return _holds(strongest.filter, window) and all(
+            len(each.keys) == 1 and _never(each.eager) for each in others
+        )
 
     def on(self, key: str) -> list[Binding]:
         """Return the active bindings that could take a key now, weakest first."""

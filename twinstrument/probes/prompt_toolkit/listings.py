@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from twinstrument.ir import Facts, Kind
 from twinstrument.probes.prompt_toolkit.keys import Keymap
 from twinstrument.probes.prompt_toolkit.text import Fragments
+
+if TYPE_CHECKING:
+    from prompt_toolkit.layout import Window
 
 
 class Item(NamedTuple):
@@ -32,6 +35,9 @@ class View(NamedTuple):
     focused: bool
     keymap: Keymap
     lines: Sequence[Fragments]  # as they were drawn
+    window: Window
+    # The keys that bring the focus to the window. None: not known, or no recipe is wanted.
+    way: tuple[str, ...] | None
 
 
 Target = Callable[[int, int], Hashable]

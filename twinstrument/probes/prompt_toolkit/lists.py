@@ -5,14 +5,19 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from twinstrument.ir import Facts, Recipe
+from twinstrument.ir import Facts, Recipe, focus_recipe
+from twinstrument.probes.prompt_toolkit.keys import handler_name
 from twinstrument.probes.prompt_toolkit.listings import Item, Listing, View, rows_shown
 from twinstrument.probes.prompt_toolkit.notes import kind_for, shape
 from twinstrument.probes.prompt_toolkit.recording import this_thread
 from twinstrument.probes.prompt_toolkit.text import Fragments, plain
+from twinstrument.probes.prompt_toolkit.traversal import MOST_STEPS
 
 _RADIO_ROW, _CHECKBOX_ROW = shape("RadioRow"), shape("CheckboxRow")
-_CLICK = "prompt_toolkit.widgets.base:_DialogList.__init__.<locals>._click"
+_CLICK, _UP, _DOWN = (
+    f"prompt_toolkit.widgets.base:_DialogList.__init__.<locals>.{name}"
+    for name in ("_click", "_up", "_down")
+)
 _ACCEPT = (
     "prompt_toolkit.shortcuts.choice_input:ChoiceInput._create_application.<locals>._accept_input"
 )
@@ -52,7 +57,7 @@ def _listing(
             focusable=True,
             disabled=False,
             checked=values[0][0] in checked,
-            recipes=_recipes(view, view.focused),
+            recipes=_recipes(view, 0),
         )
         return Listing(None, facts, ())
     items = [
@@ -67,7 +72,7 @@ def _listing(
                 selected=index == pointed_at,
                 position_in_set=index + 1,
                 set_size=count,
-                recipes=_recipes(view, view.focused and index == pointed_at),
+                recipes=_recipes(view, index - pointed_at),
             ),
             line,
             lines,
@@ -80,12 +85,27 @@ def _listing(
     return Listing(shape("List"), facts, items, lambda line, _: line)
 
 
-def _recipes(view: View, focused: bool) -> tuple[Recipe, ...]:
-    if not focused:
-        return ()
-    keymap = view.keymap
-    toggle = next((key for key in ("Space", "Enter") if keymap.reaches(key, _CLICK)), None)
-    recipes = [Recipe("toggle", (toggle,))] if toggle else []
-    if toggle == "Space" and keymap.reaches("Enter", _ACCEPT):
+def _recipes(view: View, distance: int) -> tuple[Recipe, ...]:
+    """`distance` counts the rows from the one that is pointed at."""
+    reaches, recipes = view.keymap.reaches, []
+    if distance or not view.focused:
+        if view.way is None or abs(distance) > MOST_STEPS:
+            return ()
+        reaches = partial(view.keymap.will_reach, view.window)
+        key, handler = ("ArrowDown", _DOWN) if distance > 0 else ("ArrowUp", _UP)
+        if distance and not (reaches(key, handler) and _only_moves(view, handler)):
+            return ()
+        recipes.append(focus_recipe([*view.way, *[key] * abs(distance)]))
+    if toggle := next((key for key in ("Space", "Enter") if reaches(key, _CLICK)), None):
+        recipes.append(Recipe("toggle", (toggle,)))
+    if toggle == "Space" and reaches("Enter", _ACCEPT):
         recipes.append(Recipe("activate", ("Space", "Enter")))  # Enter gives the checked row
     return tuple(recipes)
+
+
+def _only_moves(view: View, handler: str) -> bool:
+    """With `select_on_focus`, which only the handler's closure keeps, an arrow also checks."""
+    bindings = view.keymap.around(view.window)
+    function: Any = next(each.handler for each in bindings[::-1] if handler_name(each) == handler)
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__, strict=True))
+    return "select_on_focus" not in cells or not cells["select_on_focus"].cell_contents

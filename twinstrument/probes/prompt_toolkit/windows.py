@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from twinstrument.ir import NO_FACTS, Child, Facts, Kind, Recipe, Scroll
-from twinstrument.probes.prompt_toolkit import fields, hotspots, items
+from twinstrument import control as our_driver
+from twinstrument.ir import NO_FACTS, Child, Facts, Kind, Recipe, Scroll, focus_recipe
+from twinstrument.probes.prompt_toolkit import fields, hotspots, items, traversal
 from twinstrument.probes.prompt_toolkit.drawing import window_runs
 from twinstrument.probes.prompt_toolkit.keys import Keymap
 from twinstrument.probes.prompt_toolkit.listings import Listing, View
@@ -16,7 +17,7 @@ from twinstrument.probes.subjects import by_class
 
 if TYPE_CHECKING:
     from prompt_toolkit.application import Application
-    from prompt_toolkit.layout.containers import WindowRenderInfo
+    from prompt_toolkit.layout.containers import Window, WindowRenderInfo
 
     from twinstrument.probes.prompt_toolkit.recording import Drawn, Recording
 
@@ -59,6 +60,9 @@ class WindowReader:
         self._recording = recording
         self._keymap = Keymap(app)
         self._focused = app.layout.current_window
+        self._ways: dict[Window, tuple[str, ...]] = {}  # the keys that focus each
+        if our_driver.channel is None:  # it has no use for them, and they change with the focus
+            self._ways = {self._focused: (), **traversal.ways_from_focus(self._keymap)}
         self.captions: dict[Notes | None, str] = {}
         self.caption_windows: dict[Notes, Drawn] = {}
 
@@ -100,6 +104,8 @@ class WindowReader:
             form, facts = self._text(drawn, notes, kind, scroll)
             if facts.text and (listing := hotspots.listing(drawn, info.vertical_scroll)):
                 children, _ = items.children_of(listing, drawn, info, notes, routed=routed)
+        if way := self._ways.get(window):
+            facts = facts._replace(recipes=(focus_recipe(way), *facts.recipes))
         if form is not None:
             kind = combined_kind(widget_class, type(window), type(control), form)
         return Content(kind, facts, children, focus)
@@ -128,8 +134,9 @@ class WindowReader:
         if lister is None:
             return None
         shown = range(info.vertical_scroll, info.vertical_scroll + len(drawn.lines or ()))
+        window, count, lines = drawn.container, info.ui_content.line_count, drawn.lines or ()
         return lister(
-            View(shown, info.ui_content.line_count, focused, self._keymap, drawn.lines or ())
+            View(shown, count, focused, self._keymap, lines, window, self._ways.get(window))
         )
 
     def _button(self, drawn: Drawn, button: object, focused: bool) -> Facts:
@@ -138,9 +145,10 @@ class WindowReader:
         stock, shown = _squeezed(f"{left}{label}{right}"), _squeezed(face)
         # A button is one row high, so it draws only the first line of its text.
         is_stock = isinstance(label, str) and (shown in stock if "\n" in label else shown == stock)
-        presses = []
-        if focused and getattr(button, "handler", None) is not None:
-            presses = [key for key in ("Enter", "Space") if self._keymap.reaches(key, _PRESS)]
+        presses, keymap, window = [], self._keymap, drawn.container
+        if (focused or window in self._ways) and getattr(button, "handler", None) is not None:
+            reaches = keymap.reaches if focused else partial(keymap.will_reach, window)
+            presses = [key for key in ("Enter", "Space") if reaches(key, _PRESS)]
         return Facts(
             label=label if is_stock else face,
             drawn=window_runs(drawn),
@@ -171,7 +179,7 @@ class WindowReader:
         is_list = "prompt_toolkit._DialogList" in kind.ancestry  # with an app's own drawing
         if notes.last is not None and scroll is None:
             last = notes.last.facts
-            if (last.text, last.drawn, last.focusable, last.scroll) == (
+            if not last.recipes and (last.text, last.drawn, last.focusable, last.scroll) == (
                 text,
                 runs,
                 focusable,

@@ -45,6 +45,7 @@ class Outcome(NamedTuple):
 
     receiver: Receiver | None  # it gets the same arguments. None: the event goes no further
     is_immediate: bool  # nothing ran before that but tests of the event
+    is_returned: bool = False  # the call's result is returned as it is
 
 
 @lru_cache(1024)
@@ -161,7 +162,8 @@ def outcome(code: CodeType, method: str, *event: str | int) -> Outcome | None:
             is_same = [each[:2] for each in arguments] == [("local", name) for name in passed]
             if receiver is None or not is_same or call.kind != "call" or is_handed_over:
                 return None
-            return Outcome(receiver, is_immediate and statement == start)
+            is_returned = tokens[index + 2 + len(passed)][:2] == ("return", None)
+            return Outcome(receiver, is_immediate and statement == start, is_returned)
         if kind == "return":  # with a `try`, an exception might have led elsewhere
             return None if is_handed_over or code.co_exceptiontable else Outcome(None, False)
         if kind in ("branch", "jump") or (kind == "store" and value in parameters):

@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from twinstrument.ir import Child, Cursor, Facts, Frame, Object, Rect
-from twinstrument.probes.urwid import keys, methods, modern, pointer
+from twinstrument import control
+from twinstrument.ir import Child, Cursor, Facts, Frame, Object, Recipe, Rect, focus_recipe
+from twinstrument.probes.urwid import arrows, handlers, keys, methods, modern, pointer
+from twinstrument.probes.urwid.arrows import Way
 from twinstrument.probes.urwid.members import Member, painted
 from twinstrument.probes.urwid.objects import current_object, view_of
 from twinstrument.probes.urwid.recipes import KEY_NAMES
@@ -16,13 +18,24 @@ from twinstrument.probes.urwid.views import View
 FRAMEWORK = "urwid"
 _ROUTED_BY_THE_APP = Facts(route_unknown=True)
 
+Path = tuple[int, ...]
+Recipes = dict[Path, tuple[Recipe, ...]]
+
 modern.register()
 
 
-def frame_of(canvas: Any, size: tuple[int, int], top: int | None = 0, root: Any = None) -> Frame:
+def frame_of(
+    canvas: Any,
+    size: tuple[int, int],
+    top: int | None = 0,
+    root: Any = None,
+    *,
+    intercepted: bool = False,
+) -> Frame:
     """Describe a canvas on a terminal of this size, drawn from row `top` (None: not known).
 
     `root` is the widget that rendered it, which is needed only if that leaves no label.
+    `intercepted` says that the app's own code gets the input before that widget does.
     """
     columns, rows = size
     box = box_of(canvas)
@@ -44,9 +57,25 @@ def frame_of(canvas: Any, size: tuple[int, int], top: int | None = 0, root: Any 
         )
         for member in members
     ]
-    focus = _focus(members, roots)
+    cursor = _cursor(canvas, shift)
+    focus, way = _focus(members)
+    if focus:
+        recipes = _swallowed_recipes(way)
+        # Our own driver has no use for them, and each move of the focus changes them all.
+        if control.channel is None and not intercepted and way[0].box is box:
+            recipes |= _focus_recipes(way, cursor)
+        if recipes:
+            first = roots[focus[0]]
+            roots[focus[0]] = first._replace(object=_with_recipes(first.object, recipes))
     return Frame(
-        FRAMEWORK, columns, rows, tuple(roots), focus, _cursor(canvas, shift), top is not None
+        FRAMEWORK,
+        columns,
+        rows,
+        tuple(roots),
+        focus,
+        cursor,
+        top is not None,
+        intercepted=intercepted,
     )
 
 
@@ -56,25 +85,27 @@ def _cursor(canvas: Any, top: int) -> Cursor | None:
     return Cursor(cursor[1] + top, cursor[0], getattr(canvas, "cursor_shape", None))
 
 
-def _focus(members: list[Member], roots: list[Child]) -> tuple[int, ...] | None:
-    """Return the path to the object that gets the keys, and drop recipes that cannot work."""
+def _focus(members: list[Member]) -> tuple[tuple[int, ...] | None, Way]:
+    """Return the path to the object that gets the keys, and the members that they pass."""
     starts = [
         index for index, member in enumerate(members) if len(members) == 1 or member.box.focus
     ]
     if len(starts) != 1:
-        return None if members else ()
-    start = starts[0]
+        return None if members else (), ()
     try:
-        route = _key_route(members[start])
+        way = tuple(_key_route(members[starts[0]]))
     except keys.Unpainted:
-        return ()
+        return (), ()
     except keys.Untraceable:
-        return None
-    if not route:
-        return ()
+        return None, ()
+    return (starts[0], *_path(way)[0]) if way else (), way
+
+
+def _path(way: Way) -> tuple[Path, View]:
+    """Return the indexes from the root's object to the last object on the way, and its view."""
     path: list[int] = []
-    owner = view_of(route[0].box)
-    for member in route[1:]:
+    owner = view_of(way[0].box)
+    for member in way[1:]:
         if member in owner.shown:  # otherwise it is scaffolding
             path += [
                 owner.shown.index(member),
@@ -82,12 +113,7 @@ def _focus(members: list[Member], roots: list[Child]) -> tuple[int, ...] | None:
                 *(member.keys_end_at or ()),
             ]
             owner = view_of(member.box)
-    if owner.object is not None and (recipes := owner.object.facts.recipes):
-        above = [view for member in route if (view := view_of(member.box)) is not owner]
-        needed = {key for recipe in recipes for step in recipe.keys for key in step.split()}
-        if _swallowed(above, needed):
-            roots[start] = roots[start]._replace(object=_without_recipes(roots[start].object, path))
-    return (start, *path)
+    return tuple(path), owner
 
 
 def _key_route(root: Member) -> list[Member]:
@@ -104,15 +130,54 @@ def _key_route(root: Member) -> list[Member]:
     return route
 
 
-def _swallowed(views: list[View], names: set[str]) -> bool:
-    needed = [KEY_NAMES[name] for name in names if name in KEY_NAMES]
-    return any(keys.swallows(view, key) for view in views for key in needed)
+def _keys_of(recipe: Recipe) -> set[str]:
+    names = {name for step in recipe.keys for name in step.split()}
+    return {KEY_NAMES[name] for name in names if name in KEY_NAMES}
 
 
-def _without_recipes(subject: Object, path: list[int]) -> Object:
-    if not path:
-        return replace(subject, facts=subject.facts._replace(recipes=()))
+def _swallowed_recipes(way: Way) -> Recipes:
+    """Drop the focused object's recipes if an app's widget above it keeps one of their keys."""
+    path, owner = _path(way)
+    if owner.object is None:
+        return {}
+    needed = {key for recipe in owner.object.facts.recipes for key in _keys_of(recipe)}
+    above = [view for member in way if (view := view_of(member.box)) is not owner]
+    return {path: ()} if any(keys.swallows(view, key) for view in above for key in needed) else {}
+
+
+def _focus_recipes(start: Way, cursor: Cursor | None) -> Recipes:
+    """Give one to each object that the arrows reach, with those of its own that may follow it."""
+    found: Recipes = {}
+    for way, presses in arrows.ways_from(start, cursor and cursor.column):
+        path, owner = _path(way)
+        if owner.object is not None and owner is view_of(way[-1].box):
+            own = [recipe for recipe in owner.object.facts.recipes if _may_follow(recipe, way)]
+            found[path] = (focus_recipe(presses), *own)
+    return found
+
+
+def _may_follow(recipe: Recipe, way: Way) -> bool:
+    needed = _keys_of(recipe)
+    if recipe.action == "setValue":
+        if not recipe.after_click:  # an arrow moves the cursor, as a click does
+            return False
+        needed.add("a")
+    return all(
+        handlers.handler(view_of(member.box), "keypress", key).stock in handlers.CONTAINERS
+        for member in way[:-1]
+        for key in needed
+    )
+
+
+def _with_recipes(subject: Object, recipes: Recipes) -> Object:
+    """Copy the objects on these paths. The originals stay on their canvases for the next frame."""
+    if () in recipes:
+        return replace(subject, facts=subject.facts._replace(recipes=recipes[()]))
+    below: dict[int, Recipes] = {}
+    for path, each in recipes.items():
+        below.setdefault(path[0], {})[path[1:]] = each
     children = list(subject.children)
-    child = children[path[0]]
-    children[path[0]] = child._replace(object=_without_recipes(child.object, path[1:]))
+    for index, inner in below.items():
+        child = children[index]
+        children[index] = child._replace(object=_with_recipes(child.object, inner))
     return replace(subject, children=tuple(children))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from twinstrument.ir import EVERYWHERE, Child, Facts, Kind, Object, Route, Status
 from twinstrument.probes.subjects import by_class, identity_of
-from twinstrument.probes.urwid import facts, methods, pointer
+from twinstrument.probes.urwid import facts, handlers, methods, pointer
 from twinstrument.probes.urwid.drawing import runs_of, runs_of_part
 from twinstrument.probes.urwid.members import Member, restated, scroll_bar_parts
 from twinstrument.probes.urwid.methods import is_selectable
@@ -98,15 +98,24 @@ def _object_of(box: Box) -> Object:
         _add_children(view, traits, children)
         if traits.finish is not None:
             traits.finish(box, view, children)
+    found = _with_drawing(_facts(view, traits), box, view, traits)
+    if _intercepts(view, found, children):
+        found = found._replace(intercepts=True)
     view.object = Object(
         identity_of(widget),
         traits.kind,
         box.width,
         box.height,
-        _with_drawing(_facts(view, traits), box, view, traits),
+        found,
         tuple(children),
     )
     return view.object
+
+
+def _intercepts(view: View, found: Facts, children: list[Child]) -> bool:
+    if found.focusable:
+        return bool(children) and not handlers.passes_filling(view)
+    return any(child.object.facts.focusable for child in children)
 
 
 def _facts(view: View, traits: _Traits) -> Facts:

@@ -19,7 +19,7 @@ KEY_NAMES = {
 }
 """urwid's name for each of Termwright's keys that a recipe may hold."""
 
-_EDITS = ("Edit", "_EditKeys", "IntEdit", "NumEdit")
+EDITS = ("Edit", "_EditKeys", "IntEdit", "NumEdit")
 _LONGEST = 4000  # characters that a recipe may delete, one key each
 _KEYS_A_STEP = 200
 
@@ -52,24 +52,26 @@ def emptying(view: View) -> tuple[Recipe, ...]:
     if len(text) > _LONGEST or (text and edit._mask == ""):  # the count would betray a length
         return ()
     home = view.watch(_commands, edit)[2] == "cursor max left"
+    after_click = True
     if not text:
         keys = ["Home"] if home else []
-    elif home and _is_on_one_row(view):
+    elif home and is_on_one_row(view):
         keys = ["Home", *["Delete"] * _characters(text, 0, len(text))]
     elif view.focus and not edit.highlight and not _drops_zeros(edit):
+        after_click = False
         keys = ["Backspace"] * _characters(text, 0, edit._edit_pos)
         keys += ["Delete"] * _characters(text, edit._edit_pos, len(text))
     else:
         return ()
     # "a" stands for the characters of the new value.
     needed = {"a", *(KEY_NAMES[key] for key in keys)}
-    if any(stock_handler(view, key) not in _EDITS for key in needed):
+    if any(stock_handler(view, key) not in EDITS for key in needed):
         return ()
     steps = (keys[start : start + _KEYS_A_STEP] for start in range(0, len(keys), _KEYS_A_STEP))
-    return (Recipe("setValue", tuple(" ".join(step) for step in steps)),)
+    return (Recipe("setValue", tuple(map(" ".join, steps)), after_click=after_click),)
 
 
-def _is_on_one_row(view: View) -> bool:
+def is_on_one_row(view: View) -> bool:
     """Tell whether Home reaches the start of the text from anywhere in it."""
     edit = view.widget
     newline = "\n" if isinstance(edit._caption, str) else b"\n"

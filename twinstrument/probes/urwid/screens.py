@@ -11,6 +11,7 @@ from twinstrument import diagnostics
 from twinstrument.ir import Frame
 from twinstrument.probes import outlet, widths
 from twinstrument.probes.outlet import Writer
+from twinstrument.probes.urwid import methods
 from twinstrument.probes.urwid.frames import FRAMEWORK, frame_of
 
 _STDOUT = 1
@@ -22,6 +23,7 @@ class _Screen:
     def __init__(self) -> None:
         self.drawn: weakref.ref[Any] | None = None  # the canvas that was last written in full
         self.root: Any = None  # the main loop's top widget, for the length of one draw
+        self.is_direct = False  # likewise: that loop hands all input to it, unchanged
         self.published: tuple[int, int] | None = None  # the size of the frame that is on it
         self.refused = False
 
@@ -33,10 +35,15 @@ def _state(screen: Any) -> _Screen:
     return state
 
 
-def rendered_by(screen: Any, widget: Any) -> None:
+def rendered_by(main_loop: Any) -> None:
     """Name the widget behind the next canvas, in case it is one that leaves no label."""
+    screen = main_loop.screen
     if hasattr(screen, "_mouse_tracking_enabled"):  # one of the two screens that we hook
-        _state(screen).root = widget
+        state = _state(screen)
+        state.root = main_loop._topmost_widget
+        state.is_direct = methods.fields(main_loop).get("_input_filter") is None and all(
+            methods.resolve(main_loop, name).stock for name in ("input_filter", "process_input")
+        )
 
 
 def begin_draw() -> None:
@@ -94,7 +101,8 @@ def _publish(
             state.refused = True
             diagnostics.log("urwid draws to something other than this process's terminal: no tree")
         return
-    frame = frame_of(canvas, size, top, state.root)
+    is_direct = state.root is not None and state.is_direct
+    frame = frame_of(canvas, size, top, state.root, intercepted=not is_direct)
     state.published = size
     outlet.publish(frame, writer)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from twinstrument import roles
+from twinstrument.ir import id_for_key
 from twinstrument.testing._engine.aiming import Aim, recipients, typed
 from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.task import Task
@@ -76,7 +77,7 @@ def _nodes_of(tree: Tree, path: list[int | str]) -> list[Node]:
     """An object with no node of its own is a part of the nearest one above it."""
     found: list[Node] = []
     for name in path:
-        key = f"n{name}" if isinstance(name, int) else f"k:{name}"
+        key = f"n{name}" if isinstance(name, int) else id_for_key(name)
         below = [each for above in found for each in above.walk()] or tree.nodes
         # What is shown twice has a number after its id.
         found = [each for each in below if key in (each.id, _unnumbered(each.id))] or found

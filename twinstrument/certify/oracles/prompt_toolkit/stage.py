@@ -93,11 +93,13 @@ class Stage:
     def press(self, keys: str) -> None:
         self.send(_sequences(keys))
 
-    def perform(self, node: Node, action: str, value: str = "") -> None:
-        """Follow a published recipe, as a driver does."""
-        steps = node.recipe(action)
-        assert steps is not None, f"{node} has no recipe for {action}"
-        keys = [_sequences(step["key"]) if "key" in step else value for step in steps]
+    def perform(self, node: Node, *actions: str, value: str = "") -> None:
+        """Follow published recipes, back to back as a driver does."""
+        keys = []
+        for action in actions:
+            steps = node.recipe(action)
+            assert steps is not None, f"{node} has no recipe for {action}"
+            keys += [_sequences(step["key"]) if "key" in step else value for step in steps]
         self.send("".join(keys))
 
     def mouse(self) -> Callable[[int, int, str], None]:

@@ -10,12 +10,19 @@ from twinstrument.certify.scene import Exchange, ParityScene, SettlingScene
 
 def checks(distribution: str) -> Mapping[str, Callable[[], None]]:
     # Imported late: these import urwid, which must be instrumented first.
-    from twinstrument.certify.oracles.urwid import controls, geometry, modern, routing
+    from twinstrument.certify.oracles.urwid import (
+        controls,
+        focus_recipes,
+        geometry,
+        modern,
+        routing,
+    )
 
     return {
         "geometry": geometry.check,
         "pointer": routing.check_pointer,
         "focus": routing.check_focus,
+        "focus recipes": focus_recipes.check,
         "items": controls.check,
         "widgets": modern.check,
     }

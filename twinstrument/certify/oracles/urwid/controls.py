@@ -32,17 +32,20 @@ def node_of(widget: Any, root: Any) -> dict[str, Any]:
     return found[0]  # type: ignore[no-any-return]
 
 
-def perform(node: dict[str, Any], action: str, root: Any, value: str = "") -> list[str]:
+def perform(
+    node: dict[str, Any], action: str, root: Any, value: str = "", size: tuple[int, int] = _SIZE
+) -> list[str]:
     """Send a recipe's keys as a terminal would name them. Return those that nothing handled."""
     recipes = [recipe for recipe in node.get("inputRecipes", ()) if recipe["action"] == action]
     expect(recipes, lambda: f"{node['frameworkType']} {node['name']!r} has no {action} recipe")
     keys: list[str] = []
     for step in recipes[0]["steps"]:
         if step["kind"] == "press":
-            keys += [" " if key == "Space" else key.lower() for key in step["key"].split()]
+            names = step["key"].replace("Arrow", "").split()
+            keys += [" " if name == "Space" else name.lower() for name in names]
         else:
             keys += value
-    return [key for key in keys if root.keypress(_SIZE, key) is not None]
+    return [key for key in keys if root.keypress(size, key) is not None]
 
 
 class _Folder(urwid.ParentNode):  # type: ignore[misc]
