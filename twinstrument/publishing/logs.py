@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Mapping
 from threading import RLock
 from typing import Any
 
-from twinstrument.probes import passwords
+from twinstrument.probes import outlet, passwords
 from twinstrument.wire import ProtocolLimits
 
 _LEVELS = ((50, "fatal"), (40, "error"), (30, "warn"), (20, "info"), (10, "debug"))
@@ -43,6 +43,8 @@ class LogForwarder:
         self._lock = RLock()
 
     def forward(self, record: logging.LogRecord) -> None:
+        if outlet.consumer is None:  # the session has ended, or this is a forked child
+            return
         # With the root logger at DEBUG, urwid writes several records for each turn of its loop.
         if record.levelno < logging.INFO and record.name.partition(".")[0] in self._frameworks:
             return

@@ -9,10 +9,11 @@ from typing import NamedTuple, Self
 
 from twinstrument.testing._cells import svg
 from twinstrument.testing._cells.redaction import without_secrets
-from twinstrument.testing._engine import actions, arguments, jobs, prompts, report
+from twinstrument.testing._engine import actions, arguments, jobs, logs, prompts, report
 from twinstrument.testing._engine.driver import Driver
 from twinstrument.testing._engine.queries import Query, call
 from twinstrument.testing._outline.lines import lines_of, outline
+from twinstrument.testing._protocol.logs import LogRecord
 from twinstrument.testing._protocol.texts import TextMatch, checked_text, quoted
 from twinstrument.testing._terminal.environment import StrPath
 from twinstrument.testing._terminal.keys import parse_keys
@@ -62,6 +63,11 @@ class App(Scope):
     def clock(self) -> Clock:
         """The app's timers and time: `run_for`, `pause` and `resume`."""
         return Clock(self._driver)
+
+    @property
+    def logs(self) -> list[LogRecord]:
+        """The app's `logging` records so far, once it has dealt with the last input."""
+        return logs.read(self._driver)
 
     @property
     def home(self) -> Path:

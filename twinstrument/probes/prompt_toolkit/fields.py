@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from prompt_toolkit.formatted_text import to_formatted_text
 
 from twinstrument.ir import NO_FACTS, Facts, Recipe, Run, Scroll
+from twinstrument.probes import passwords
 from twinstrument.probes.prompt_toolkit import editing
 from twinstrument.probes.prompt_toolkit.drawing import window_runs
 from twinstrument.probes.prompt_toolkit.listings import Item, Listing
@@ -87,6 +88,7 @@ def facts_of(
         of_buffer = field_of(buffer)
         of_buffer.masked = True
     masked, session = of_buffer.masked, of_buffer.session
+    passwords.watch(buffer, lambda watched: watched.text, masked=masked)
 
     label, description = _prompt(drawn, notes, of_buffer, before)
     placeholder = None

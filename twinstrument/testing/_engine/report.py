@@ -10,10 +10,12 @@ from twinstrument.testing._engine.crashes import Crash, printed_traceback
 from twinstrument.testing._engine.queries import Query
 from twinstrument.testing._engine.session import Session
 from twinstrument.testing._outline.lines import candidates, listing
+from twinstrument.testing._protocol.logs import LogRecord
 from twinstrument.testing._protocol.texts import printable
 from twinstrument.testing._terminal.emulator import Screen
 
 _MOST_TRACEBACKS = 3
+_MOST_RECORDS, _MOST_RECORD_LINES = 20, 30
 _MOST_TREE_LINES = 120
 
 
@@ -39,6 +41,14 @@ def crashed(session: Session, crash: Crash) -> str:
 
 def _last_line(crash: Crash) -> str:
     return crash.traceback.rpartition("\n")[2]
+
+
+def _shortened(record: LogRecord) -> str:
+    """By whole lines, so that a secret is not cut in two before it is hidden."""
+    lines = str(record).splitlines()
+    if len(lines) > _MOST_RECORD_LINES:
+        lines[1 : 2 - _MOST_RECORD_LINES] = ["  …"]
+    return "\n".join(lines)
 
 
 def statuses(session: Session, topic: str) -> list[str]:
@@ -67,6 +77,7 @@ def report(
         "The clock": "\n".join(statuses(session, "clock")),
         "Items left out": "\n".join(statuses(session, "items")),
         **printed,
+        "Logs": "\n".join(map(_shortened, session.channels.logs.records(last=_MOST_RECORDS))),
         "Screen": framed(session.screen()),
         "Tree": "\n".join(nodes) or "(no nodes)",
     }
