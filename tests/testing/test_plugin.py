@@ -31,6 +31,12 @@ def project(tmp_path):
     return run
 
 
+def test_a_plain_assert_that_fails_shows_the_apps_logs(project, tmp_path):
+    script(tmp_path, counter_source("urwid", "import logging; logging.error('disk full')"))
+    done = project(["assert (app.home / 'saved').exists()"])
+    assert re.search("Captured log of app.py -+\nERROR root: disk full", done.stdout), done.stdout
+
+
 def test_a_run_that_does_not_use_it_imports_nothing_more(project, tmp_path):
     script(tmp_path, """
         import sys

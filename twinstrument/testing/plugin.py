@@ -201,8 +201,25 @@ def pytest_runtest_makereport(
     report: pytest.TestReport = (yield).get_result()
     if report.failed and report.when != "teardown":
         item.stash[_FAILED] = True
+    if report.failed and (launcher := item.stash.get(_TERMINAL, None)) is not None:
+        _report_logs(launcher, report, call)
     if (traced := item.stash.get(_TRACES, None)) is not None:
         _report_traces(traced, report, call)
+
+
+def _report_logs(
+    launcher: Terminal, report: pytest.TestReport, call: pytest.CallInfo[None]
+) -> None:
+    """A step's own report has them. A plain `assert` on a file that the app wrote has not."""
+    from twinstrument.testing._engine.report import last_logs
+
+    if call.excinfo is not None and "\nLogs:\n" in call.excinfo.exconly():
+        return
+    for driver in (app._driver for app in launcher._apps):
+        with driver.session.lock:
+            driver.session.drain()
+            if text := driver.secrets.hidden_in(last_logs(driver.session)):
+                report.sections.append((f"Captured log of {driver.name}", text))
 
 
 def _report_traces(

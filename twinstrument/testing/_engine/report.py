@@ -43,6 +43,10 @@ def _last_line(crash: Crash) -> str:
     return crash.traceback.rpartition("\n")[2]
 
 
+def last_logs(session: Session) -> str:
+    return "\n".join(map(_shortened, session.channels.logs.records(last=_MOST_RECORDS)))
+
+
 def _shortened(record: LogRecord) -> str:
     """By whole lines, so that a secret is not cut in two before it is hidden."""
     lines = str(record).splitlines()
@@ -77,7 +81,7 @@ def report(
         "The clock": "\n".join(statuses(session, "clock")),
         "Items left out": "\n".join(statuses(session, "items")),
         **printed,
-        "Logs": "\n".join(map(_shortened, session.channels.logs.records(last=_MOST_RECORDS))),
+        "Logs": last_logs(session),
         "Screen": framed(session.screen()),
         "Tree": "\n".join(nodes) or "(no nodes)",
     }
