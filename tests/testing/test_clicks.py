@@ -172,6 +172,24 @@ def test_a_shifting_layout_never_gets_a_neighbour_pressed(form):
     expect(app).to_contain_text("30 of {'Keep'}")
 
 
+def test_a_node_that_moves_in_a_loop_that_never_sleeps_is_not_clicked(form, fails):
+    app = form("""
+        banner, fixed = urwid.Text(""), button("Fixed")
+        def tick(loop, count):
+            loop.draw_screen()
+            banner.set_text("note\\n" * (count % 2))
+            loop.set_alarm_in(0, tick, count + 1)
+        rows = [fixed, banner, button("Delete"), button("Keep"), button("Quit")]
+        keys["s"] = lambda: tick(loop, 0)
+    """)
+    app.press("s")
+    with fails():
+        app.get_by_role("button", name="Keep").click(timeout=700)
+    assert sent(app) == b"s"
+    app.get_by_role("button", name="Fixed").click()
+    expect(app).to_contain_text("pressed Fixed")
+
+
 def test_buttons_modifiers_positions_and_drags(form, fails):
     app = form("""
         seen = []

@@ -32,6 +32,7 @@ class Gesture(NamedTuple):
 
 
 _PLAIN = Gesture()
+_RESTLESS_FRAMES = 8
 
 
 def operable(query: Query, tree: Tree) -> Node:
@@ -147,16 +148,28 @@ def _press(
     return aimed
 
 
+def _require_still(task: Task, aimed: Aim) -> None:
+    """A loop that draws on and on is held without having slept, perhaps a step past its frame."""
+    for frame in list(task.driver.arrivals)[-_RESTLESS_FRAMES:]:
+        earlier = frame.tree.by_id.get(aimed.node.id)
+        if earlier is not None and earlier.visible_rect != aimed.node.visible_rect:
+            raise NotYet(f"{describe(aimed.node)} keeps moving")
+
+
 def _send(
     task: Task,
     choose: Callable[[Tree], Aim],
     report: Callable[[Mouse, Position], bytes],
     force: bool = False,
 ) -> Aim:
-    session = task.session
+    session, frames_at_last_aim = task.session, task.session.frame_count
 
     def encoded(tree: Tree) -> tuple[bytes, Aim]:
+        nonlocal frames_at_last_aim
+        drawn, frames_at_last_aim = session.frame_count - frames_at_last_aim, session.frame_count
         aimed = choose(tree)
+        if not force and drawn >= _RESTLESS_FRAMES:
+            _require_still(task, aimed)
         data = report(mouse_of(task), aimed.cell)
         if not force and not isinstance(aimed.node, TextRun):  # a run is read from the live screen
             rows = slice(aimed.cell[0], aimed.cell[0] + 1)
