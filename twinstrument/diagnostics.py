@@ -5,6 +5,7 @@ What a test has to know also goes to our driver, on the control channel.
 
 from __future__ import annotations
 
+import atexit
 from functools import cache
 
 from twinstrument import control
@@ -16,7 +17,9 @@ UNINSTRUMENTED = "not instrumented: "
 
 @cache
 def _file() -> DebugLog | None:
-    return DebugLog.from_env(adapter="twinstrument")
+    if (file := DebugLog.from_env(adapter="twinstrument")) is not None:
+        atexit.register(file.close)  # `-X dev` would warn of it on the app's screen
+    return file
 
 
 def log(message: str) -> None:

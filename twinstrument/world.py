@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sys
 from contextlib import ExitStack
-from functools import cache
+from functools import lru_cache
 from importlib import import_module
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
@@ -74,7 +74,7 @@ def travel(timestamp: float, *, tick: bool) -> None:
     time.time_ns()  # it starts to tick when it is first read
 
 
-@cache
+@lru_cache(maxsize=1)  # Python 3.8 runs this too
 def _traveller() -> Any:
     """Return time-machine's handle on the time, or the reason why there is none."""
     import time

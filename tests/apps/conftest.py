@@ -1,4 +1,4 @@
-"""Each real app is installed once, with twinstrument and nothing else, in its own environment."""
+"""Each real app is installed once, in an environment of its own that has nothing of ours."""
 
 import hashlib
 
@@ -22,14 +22,14 @@ APPS = {
 
 def interpreter_of(name):
     version, *requirements = APPS[name]
-    recipe = repr((APPS[name], REPOSITORY, (REPOSITORY / "pyproject.toml").read_text()))
+    recipe = repr(APPS[name])
     folder = (
         REPOSITORY / ".cache" / "apps" / f"{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:8]}"
     )
 
     def fill(scratch):
         python = new_environment(scratch / "environment", version)
-        uv("pip", "install", "--python", python, "--compile-bytecode", "-e", ".", *requirements)
+        uv("pip", "install", "--python", python, "--compile-bytecode", *requirements)
         return scratch / "environment"
 
     return made_once(folder, fill) / "bin" / "python"

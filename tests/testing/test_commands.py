@@ -105,7 +105,7 @@ def test_what_only_the_system_can_tell_fails_the_launch(terminal, tmp_path):
 
 
 SEEN = """
-import os, sys
+import os, sys, urwid
 print(sys.argv, sys.orig_argv[1:], sys.path, sys.flags, sys.excepthook is sys.__excepthook__)
 print(os.environ["PYTHONPATH"], sys.modules["sitecustomize"].RAN, "termwright" in sys.modules)
 """

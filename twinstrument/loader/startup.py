@@ -39,6 +39,7 @@ def start(frameworks: Sequence[str], app_folder: str | None = None) -> bool:
         control.connect()
         if control.channel is not None:
             crashes.watch_threads()
+            crashes.watch_exit()
         _Instrumenter(frameworks, app_folder).start(endpoint, token)
     except Exception as error:
         diagnostics.log_uninstrumented(_describe(error))

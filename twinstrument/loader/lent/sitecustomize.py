@@ -115,9 +115,21 @@ class _Process(object):
             pass
 
     def prepare_world(self, app_folder):
-        if sys.version_info < (3, 9):
-            self.tell("world", "setup= and now= need Python 3.9 or newer, not " + _VERSION)
-            os._exit(1)
+        """`site` would report an error and go on, but an app that lacks its mocks must not run."""
+        try:
+            if sys.version_info < (3, 8):
+                raise RuntimeError("they need Python 3.8 or newer, not " + _VERSION)
+            self._run_world([] if app_folder is None else [app_folder])
+            return
+        except SystemExit as failure:  # the driver has been told
+            reason = str(failure)
+        except Exception as error:
+            reason = "setup= and now= cannot be applied: " + str(error)
+            self.tell("world", reason)
+        sys.stderr.write(reason + "\n")
+        os._exit(1)
+
+    def _run_world(self, folders):
         before = set(sys.modules)
         _load_package()
         from twinstrument import control, world
@@ -126,16 +138,11 @@ class _Process(object):
         if control.channel is None:
             control.connect(self.variables[_CONTROL], reports=False)
         world.take_settings(self.variables[_WORLD])
-        folders = [] if app_folder is None else [app_folder]
-        try:
-            world.set_now()
-            for folder in folders:
-                forget_shadowed(before, folder)
-            sys.path[:0] = folders
-            world.run_setup()
-        except SystemExit as failure:  # `site` would make a fatal error of it
-            sys.stderr.write(str(failure) + "\n")
-            os._exit(1)
+        world.set_now()
+        for folder in folders:
+            forget_shadowed(before, folder)
+        sys.path[:0] = folders
+        world.run_setup()
         for folder in folders:
             if folder in sys.path:
                 sys.path.remove(folder)

@@ -31,9 +31,10 @@ def require_own_screen(session: Session) -> None:
     is_settled = control.loop.state == "settled" and control.pid == owner
     if channels.has_tree and not is_overwritten and is_settled:
         return  # the usual case, which must not cost a look at the processes
-    if not (children := _children(owner)):
+    readers = [each.pid for each in session.process.foreground().readers if each.pid != owner]
+    if not ((readers or is_overwritten) and (children := _children(owner))):
         return
-    readers = [each.pid for each in session.process.foreground().readers if each.pid in children]
+    readers = [pid for pid in readers if pid in children]
     if readers or is_overwritten:
         who = f"({_name(readers[0])}) has" if readers else "may have"
         reasons = control.statuses("uninstrumented", alive=True)
