@@ -176,7 +176,7 @@ class Driver:
         """Return text that is about to be typed, as a report may show it."""
         focused = self.session.last.tree.focused if self.settling.has_tree else None
         if focused is not None and focused.masked:
-            self.secrets.add(focused.id, text)
+            self.secrets.add(f"{self.session.channels.owner.session_id} {focused.id}", text)
             return HIDDEN
         if self.session.process.line_buffered and not self.session.process.echoes:
             self.secrets.add(f"unechoed {self.session.output_length}", text)
