@@ -1,4 +1,4 @@
-"""What is said to be covered, against the letters that the framework really leaves on the screen."""
+"""What is said to be covered, against the letters that the framework leaves on the screen."""
 
 import pytest
 
