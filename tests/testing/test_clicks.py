@@ -163,7 +163,7 @@ def test_a_shifting_layout_never_gets_a_neighbour_pressed(form):
             say(f"{len(pressed)} of {set(pressed)}")
         def tick(loop, count):
             banner.set_text("note\\n" * (count % 2))
-            loop.set_alarm_in(0.01, tick, count + 1)
+            loop.set_alarm_in(1 / 30, tick, count + 1)
         rows = [banner, *(urwid.Button(name, note) for name in ("Delete", "Keep", "Quit"))]
         def started(): tick(loop, 0)
     """)
