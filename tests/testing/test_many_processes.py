@@ -23,6 +23,7 @@ def run(name):
         if pressed == "s": time.sleep(0.3); status.set_text("slow")
         if pressed == "e": loop.screen.stop(); os.execv(sys.executable, [sys.executable, *NEXT])
         if pressed == "o": subprocess.run([sys.executable, "form.py", "Over"])
+        if pressed == "i": subprocess.run([sys.executable, "form.py", "Over"]); os.read(0, 1)
         if pressed in ("c", "f"):
             loop.screen.stop()
             if pressed == "c": subprocess.run([sys.executable, "form.py", "Child"])
@@ -71,7 +72,7 @@ def test_a_wrapper_script_with_a_helper_two_apps_and_a_question(launch, fails):
     expect(app).to_exit()
 
 
-def test_children_have_roles_and_the_parents_tree_comes_back(launch):
+def test_children_have_roles_and_the_parents_tree_comes_back(launch, fails):
     app = launch(["form.py", "Parent"], children=True)
     for key, name, ending in [("o", "Over", "d"), ("c", "Child", "q"), ("f", "Fork", "q")]:
         app.press(key)
@@ -81,6 +82,10 @@ def test_children_have_roles_and_the_parents_tree_comes_back(launch):
         app.press(ending)
         assert buttons(app) == ["Parent"]
         assert app.get_by_text("idle" if key == "o" else "back").is_visible()
+    app.press("i q")
+    app.screen_text()
+    with fails("a child process has drawn over it"):
+        expect(app.get_by_role("button")).to_be_hidden(timeout=100)
 
 
 def test_without_children_only_an_exec_is_followed(launch, fails):
@@ -161,6 +166,13 @@ def test_an_environment_needs_nothing_of_ours_and_keeps_its_own(launch, tmp_path
         env={"TWINSTRUMENT_CACHE_DIR": tmp_path / "cold", "PYTHONPATH": None},
     )
     assert buttons(app) == ["Bare"]
+
+
+def test_a_framework_in_a_private_folder_is_found(launch, tmp_path):
+    venv.create(tmp_path, symlinks=True)
+    source = f"import sys; sys.path.append({str(Path(urwid.__file__).parents[1])!r}); import form"
+    app = launch([tmp_path / "bin/python", "-c", source, "Private"], env={"PYTHONPATH": None})
+    assert buttons(app) == ["Private"]
 
 
 def old_pythons():

@@ -57,7 +57,7 @@ def start_lent(variables: Mapping[str, str], app_folder: str | None) -> None:
 
     def connect_again() -> None:
         control.connect(variables[control.ENDPOINT_VARIABLE])
-        instrumenter.open_session(endpoint, token)
+        instrumenter.open_session()
 
     try:
         instrumenter = _Instrumenter([], app_folder)
@@ -85,12 +85,13 @@ class _Instrumenter:
         self._announced: dict[str, str] = {}  # framework -> version, as in hello
 
     def start(self, endpoint: str, token: str) -> None:
+        self._address = endpoint, token
         wanted = [d for d in distributions() if not self._chosen or d.framework in self._chosen]
         for distribution in wanted:
             if not distribution.is_addon and (target := self._installed_target(distribution)):
                 self._announced[distribution.framework] = target.version
         if self._announced:
-            self.open_session(endpoint, token)
+            self.open_session()
             if outlet.consumer is None:
                 return
         else:
@@ -100,11 +101,11 @@ class _Instrumenter:
             if distribution.package in sys.modules:
                 finder.settle(distribution.package)
 
-    def open_session(self, endpoint: str, token: str) -> None:
+    def open_session(self) -> None:
         if self._announced:
             from twinstrument.publishing import start as start_session
 
-            outlet.consumer = start_session(endpoint, token, self._announced)
+            outlet.consumer = start_session(*self._address, self._announced)
 
     def _installed_target(self, distribution: Distribution) -> Target | None:
         if distribution.package in sys.modules:
@@ -151,7 +152,13 @@ class _Instrumenter:
             if host.name not in outlet.quirks:
                 raise Refusal(f"{host.name} is not instrumented")
         elif self._announced.get(distribution.framework) != target.version:
-            raise Refusal(self._why_not_announced(copy))
+            if not _is_lent or distribution.package in sys.modules:
+                raise Refusal(self._why_not_announced(copy))
+            # The app has changed its import path. Our own driver admits a probe at any time.
+            is_first = not self._announced
+            self._announced[distribution.framework] = target.version
+            if is_first:
+                self.open_session()
         if not is_connected():
             raise Refusal(f"the session ended before {distribution.name} was imported")
         control.send("building", active=True)

@@ -22,6 +22,11 @@ def require_own_screen(session: Session) -> None:
     control, channels = session.control, session.channels
     if not (control.connected and session.frames):
         return
+    if channels.has_stale_tree:
+        raise NotKnown(
+            "the tree is not known, as a child process has drawn over it, and the app has not "
+            "come back to its loop"
+        )
     is_overwritten = (
         channels.has_tree
         and session.output_length > session.output_length_at_marker

@@ -50,6 +50,11 @@ class Channels:
         return self._owner.has_tree
 
     @property
+    def has_stale_tree(self) -> bool:
+        """Whether the owner has left over another's frame, which may or may not still show."""
+        return not self.has_tree and any(source.has_tree for source in self._sources)
+
+    @property
     def connected(self) -> bool:
         return any(source.channel.connected for source in self._sources)
 

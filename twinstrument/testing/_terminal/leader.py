@@ -68,16 +68,16 @@ def _main(driver: int, command: list[str]) -> None:
         import ctypes
 
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+    woken, wake = os.pipe()
+    os.set_blocking(wake, False)
+    _signal.set_wakeup_fd(wake)
+    _signal.signal(_signal.SIGCHLD, lambda *_: None)
     if (app := os.fork()) == 0:
         _become(command, driver)
     nothing = os.open(os.devnull, os.O_RDWR)
     for target in (0, 1, 2):  # the streams are the app's alone
         os.dup2(nothing, target)
 
-    woken, wake = os.pipe()
-    os.set_blocking(wake, False)
-    _signal.set_wakeup_fd(wake)
-    _signal.signal(_signal.SIGCHLD, lambda *_: None)
     poll, orders = select.poll(), b""
     for descriptor in (driver, woken):
         poll.register(descriptor, select.POLLIN)
