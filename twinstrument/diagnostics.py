@@ -22,6 +22,11 @@ def _file() -> DebugLog | None:
     return file
 
 
+def reopen() -> None:
+    """Look at the environment again, as a fork of a template has a new one."""
+    _file.cache_clear()
+
+
 def log(message: str) -> None:
     """Append one line, cut at 400 characters. Never pass the token or an app's text."""
     if (file := _file()) is not None:

@@ -33,7 +33,7 @@ def main() -> None:
         del sys.path[0]
     try:
         frameworks, command = _parse(sys.argv[1:])
-        app, arguments = _locate(command)
+        app, arguments = locate(command)
     except Refusal as refusal:
         print(f"twinstrument.run: {refusal}", file=sys.stderr)
         sys.exit(2)
@@ -45,7 +45,7 @@ def main() -> None:
     if app.folder is not None:
         sys.path.insert(0, app.folder)
     try:
-        _execute(app)
+        execute(app)
     except SystemExit:
         raise
     except BaseException as error:
@@ -74,7 +74,7 @@ def _parse(arguments: list[str]) -> tuple[list[str], list[str]]:
     return frameworks, arguments
 
 
-def _locate(command: list[str]) -> tuple[App, list[str]]:
+def locate(command: list[str]) -> tuple[App, list[str]]:
     name, *arguments = command
     safe = sys.flags.safe_path
     if name.startswith("-m"):
@@ -108,7 +108,7 @@ def _instrument(frameworks: list[str], app_folder: str | None) -> None:
         forget_shadowed(before, app_folder)
 
 
-def _execute(app: App) -> None:
+def execute(app: App) -> None:
     module = sys.modules["__main__"] = ModuleType("__main__")
     if sys.version_info < (3, 14):
         module.__annotations__ = {}

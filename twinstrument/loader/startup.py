@@ -21,6 +21,9 @@ from twinstrument.probes import crashes, outlet
 
 _is_lent = False
 
+preloaded: dict[str, str] = {}
+"""The frameworks that a template process patched before it forked this one, with their versions."""
+
 
 def is_connected() -> bool:
     return outlet.consumer is not None
@@ -82,7 +85,7 @@ class _Instrumenter:
         launched = app_folder is not None or sys.flags.safe_path
         self._import_path = [os.path.abspath(each) for each in sys.path[0 if launched else 1 :]]
         self._targets: dict[Path, Target] = {}  # by the package's folder
-        self._announced: dict[str, str] = {}  # framework -> version, as in hello
+        self._announced = dict(preloaded)  # framework -> version, as in hello
 
     def start(self, endpoint: str, token: str) -> None:
         self._address = endpoint, token
@@ -97,6 +100,8 @@ class _Instrumenter:
         else:
             diagnostics.log("not connecting: no certified framework is ready to be patched")
         for distribution in distributions():
+            if preloaded and distribution.name in outlet.quirks:
+                continue
             finder.watch(distribution, self._decide)
             if distribution.package in sys.modules:
                 finder.settle(distribution.package)

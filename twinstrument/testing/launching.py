@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import logging
 import os
 import re
 import weakref
@@ -16,13 +17,15 @@ from twinstrument.errors import Refusal
 from twinstrument.testing._engine import report, world
 from twinstrument.testing._engine.driver import Driver, Runner
 from twinstrument.testing._engine.session import Session
-from twinstrument.testing._terminal import commands, homes, lending, streams
+from twinstrument.testing._terminal import commands, homes, lending, streams, templates
 from twinstrument.testing._terminal.environment import StrPath
 from twinstrument.testing.app import App, checked_size
 
 __tracebackhide__ = True
 
 Command = commands.Command
+
+_logger = logging.getLogger("twinstrument")
 
 # What Python itself says, in place of a traceback, when it cannot run what follows -m.
 _NO_MODULE = re.compile(
@@ -49,6 +52,7 @@ def launch(
     setup: world.Setup | None = None,
     now: world.Now | None = None,
     grapheme_clusters: bool | None = None,
+    warm: bool = False,
 ) -> App:
     """Run an app in a pseudo-terminal, and return once it is up. Close it, or use `with`.
 
@@ -68,6 +72,7 @@ def launch(
     setup: Python source, or a Path, that runs in the app before its first line.
     now: the date and time at which the app starts; without a zone, in the app's own.
     grapheme_clusters: whether a joined emoji is one character; by default as in the framework.
+    warm: fork a process that has imported the framework, unless that would change the app.
     """
     return launch_for(Runner(), **locals())
 
@@ -93,11 +98,19 @@ def launch_for(
     now: world.Now | None,
     grapheme_clusters: bool | None,
     before_start: Callable[[str, str], object] | None = None,
+    warm: bool = False,
+    warm_modules: Sequence[str] = (),
+    on_cold: Callable[[str], object] = _logger.info,
 ) -> App:
-    """`launch`, on behalf of a test runner. `before_start` gets the app's Python and its path."""
+    """`launch`, on behalf of a test runner.
+
+    `before_start` gets the app's Python and its path. `on_cold` hears why a launch is not warm.
+    """
     size, arguments = checked_size(size), commands.split(command)
     if not isinstance(grapheme_clusters, bool | None):
         raise TypeError(f"grapheme_clusters is True, False or None, not {grapheme_clusters!r}")
+    if not isinstance(warm, bool):
+        raise TypeError(f"warm is True or False, not {warm!r}")
     temporary = []
     if home is None:
         temporary.append(home := homes.new_home())
@@ -144,6 +157,9 @@ def launch_for(
             temporary=temporary,
             grapheme_clusters=grapheme_clusters,
         )
+        if warm:  # the app's own modules must not be imported before its mocks and its date
+            modules = () if prepares else warm_modules
+            start = partial(start, fork=partial(templates.fork, modules, on_cold))
         driver = Driver(resolved.name, start, timeout, trace_file, runner)
     app = App(driver, is_measured=any(name.startswith("COVERAGE_PROCESS") for name in os.environ))
     atexit.register(_discard, weakref.ref(driver))  # the session's threads keep a live one alive

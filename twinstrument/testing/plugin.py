@@ -28,7 +28,8 @@ __tracebackhide__ = True
 _FAILED = pytest.StashKey[bool]()
 _TRACES = pytest.StashKey["TracedTest"]()
 _TERMINAL = pytest.StashKey["Terminal"]()
-_CERTIFY_PROPERTY = "terminal-certify"  # a report carries it from an xdist worker to the summary
+# A report carries these from an xdist worker to the summary.
+_CERTIFY_PROPERTY, _COLD_PROPERTY = "terminal-certify", "terminal-cold"
 _LONGEST_FILE_NAME = 100
 
 
@@ -64,6 +65,16 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="store_true",
         help="write the files of screens and exact outlines that are missing or differ",
     )
+    group.addoption(
+        "--terminal-warm",
+        action="store_true",
+        help="fork each app from a process that has imported its framework",
+    )
+    parser.addini(
+        "terminal_warm_modules",
+        type="args",
+        help="modules to import once for all warm launches, besides the framework",
+    )
 
 
 class Terminal:
@@ -93,11 +104,13 @@ class Terminal:
         setup: Setup | None = None,
         now: Now | None = None,
         grapheme_clusters: bool | None = None,
+        warm: bool | None = None,
     ) -> App:
         """Like `twinstrument.testing.launch`, with defaults from pytest.
 
         `timeout` follows `--terminal-timeout`, and `trace` follows `--terminal-trace` unless it is
-        a file or None. `search` is the test's folder and pytest's root.
+        a file or None. `search` is the test's folder and pytest's root. `warm` follows
+        `--terminal-warm`.
         """
         from twinstrument.testing._engine.driver import Runner
         from twinstrument.testing._engine.traced_test import TracedTest
@@ -140,6 +153,9 @@ class Terminal:
             now=now,
             grapheme_clusters=grapheme_clusters,
             before_start=partial(self._certify, search) if certifies else None,
+            warm=config.getoption("terminal_warm") if warm is None else warm,
+            warm_modules=config.getini("terminal_warm_modules"),
+            on_cold=lambda text: self._request.node.user_properties.append((_COLD_PROPERTY, text)),
         )
         self._apps.append(app)
         if trace is not None:
@@ -247,5 +263,6 @@ def _report_traces(
 def pytest_terminal_summary(terminalreporter: Any) -> None:
     reports = (report for some in terminalreporter.stats.values() for report in some)
     properties = (each for report in reports for each in getattr(report, "user_properties", ()))
-    for outcome in dict.fromkeys(text for name, text in properties if name == _CERTIFY_PROPERTY):
+    ours = (text for name, text in properties if name in (_CERTIFY_PROPERTY, _COLD_PROPERTY))
+    for outcome in dict.fromkeys(ours):
         terminalreporter.write_line(f"twinstrument: {outcome}")

@@ -85,7 +85,7 @@ class _Process(object):
             import importlib.machinery  # noqa: F401 (`_find_for_ourselves` cannot find its own)
 
             self.attaching_thread, before = _thread.get_ident(), set(sys.modules)
-            _load_package()
+            load_package()
             from twinstrument.loader import lending
 
             lending.attach(self.variables, app_folder, before, self.step_aside)
@@ -131,7 +131,7 @@ class _Process(object):
 
     def _run_world(self, folders):
         before = set(sys.modules)
-        _load_package()
+        load_package()
         from twinstrument import control, world
         from twinstrument.loader.shadowing import forget_shadowed
 
@@ -180,7 +180,7 @@ class _Process(object):
             os.supports_fd.add(lending_execve)
 
 
-def _load_package():
+def load_package():
     """By its path: the folder that holds it may hold anything else."""
     from importlib.util import module_from_spec, spec_from_file_location
 
@@ -203,11 +203,12 @@ def _app_folder():
     return None if getattr(sys.flags, "safe_path", False) else folder
 
 
-def _start():
+def start(run_the_displaced_one=lambda: None):
+    """A fork of a template process calls this too, when it has become the app."""
     process = _Process()
     sys.meta_path.insert(0, process)
     try:
-        _run_the_displaced_one()
+        run_the_displaced_one()
     finally:
         if process.is_app or _PREPARE in process.variables:
             process.attach(_app_folder())
@@ -228,7 +229,8 @@ def _run_the_displaced_one():
 
 sys.path[:] = [path for path in sys.path if path != _HERE]
 sys.path_importer_cache.pop(_HERE, None)
-if all(name in os.environ for name in (_PACKAGES, _CONTROL) + _TERMWRIGHT):
-    _start()
-else:
-    _run_the_displaced_one()
+if __name__ == "sitecustomize":
+    if all(name in os.environ for name in (_PACKAGES, _CONTROL) + _TERMWRIGHT):
+        start(_run_the_displaced_one)
+    else:
+        _run_the_displaced_one()

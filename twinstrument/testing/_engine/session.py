@@ -21,7 +21,7 @@ from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._protocol.server import Server
 from twinstrument.testing._terminal.emulator import Emulator, Screen
 from twinstrument.testing._terminal.environment import StrPath, clean_environment
-from twinstrument.testing._terminal.process import PtyProcess, readable
+from twinstrument.testing._terminal.process import Fork, PtyProcess, readable
 
 T = TypeVar("T")
 
@@ -70,6 +70,7 @@ class Session:
         stdout: int | None = None,
         temporary: Sequence[StrPath] = (),
         grapheme_clusters: bool | None = None,
+        fork: Fork = lambda start: None,
         on_frame: Callable[[PairedFrame], object] = lambda frame: None,
     ) -> None:
         """Start the command.
@@ -139,6 +140,7 @@ class Session:
                 stdin=stdin,
                 stdout=stdout,
                 temporary=[folder, self.server.folder, *temporary],
+                fork=fork,
             )
             resources.callback(self.process.close)
             self._resources = resources.pop_all()

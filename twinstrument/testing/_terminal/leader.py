@@ -1,4 +1,5 @@
-"""The session's leader, which stands where a user's shell would. It is run as a script.
+"""The session's leader, which stands where a user's shell would. It is run as a script, or
+in a fork of a template process.
 
 With a parent in its session, the app's process group is no orphan, so Ctrl+Z can stop it. The
 leader also adopts what the app leaves behind, and cleans up after a driver that was killed.
@@ -55,7 +56,8 @@ def _is_alive(pid: int) -> bool:
         return False
 
 
-def _main(driver: int, command: list[str]) -> None:
+def lead(driver: int) -> None:
+    """Become the leader. This returns only in a fork, which is then the foreground job."""
     os.set_inheritable(driver, False)
     streams = os.dup(0), os.dup(1)
     os.login_tty(os.dup(2))
@@ -73,7 +75,11 @@ def _main(driver: int, command: list[str]) -> None:
     _signal.set_wakeup_fd(wake)
     _signal.signal(_signal.SIGCHLD, lambda *_: None)
     if (app := os.fork()) == 0:
-        _become(command, driver)
+        _signal.set_wakeup_fd(-1)
+        os.close(woken)
+        os.close(wake)
+        _take_foreground(driver)
+        return
     nothing = os.open(os.devnull, os.O_RDWR)
     for target in (0, 1, 2):  # the streams are the app's alone
         os.dup2(nothing, target)
@@ -94,17 +100,21 @@ def _main(driver: int, command: list[str]) -> None:
     _signal.signal(_signal.SIGALRM, _signal.SIG_DFL)
     _signal.alarm(2)  # one that we may not kill, as under sudo, must not keep us for ever
     _reap(app, driver, until_none_is_left=True)
+    os._exit(0)
+
+
+def _take_foreground(driver: int) -> None:
+    os.setpgid(0, 0)
+    os.tcsetpgrp(2, os.getpid())
+    for name in _AT_DEFAULT:  # what a shell or a test runner ignores would stay ignored
+        _signal.signal(getattr(_signal, name), _signal.SIG_DFL)
+    if "TWINSTRUMENT_DRIVER" in os.environ:
+        os.environ["TWINSTRUMENT_TERMINAL"] = f"{os.fstat(2).st_rdev} {os.getsid(0)}"
+    _say(driver, "pid", os.getpid())
 
 
 def _become(command: list[str], driver: int) -> None:
     try:
-        os.setpgid(0, 0)
-        os.tcsetpgrp(2, os.getpid())
-        for name in _AT_DEFAULT:  # what a shell or a test runner ignores would stay ignored
-            _signal.signal(getattr(_signal, name), _signal.SIG_DFL)
-        if "TWINSTRUMENT_DRIVER" in os.environ:
-            os.environ["TWINSTRUMENT_TERMINAL"] = f"{os.fstat(2).st_rdev} {os.getsid(0)}"
-        _say(driver, "pid", os.getpid())
         os.execvp(command[0], command)
     except OSError as error:
         print(f"{command[0]}: {error.strerror}", file=sys.stderr)
@@ -148,5 +158,5 @@ def _clean_up(orders: bytes) -> None:
 
 
 if __name__ == "__main__":
-    _main(int(sys.argv[1]), sys.argv[2:])
-    os._exit(0)
+    lead(int(sys.argv[1]))
+    _become(sys.argv[2:], int(sys.argv[1]))

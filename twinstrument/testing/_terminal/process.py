@@ -11,14 +11,36 @@ import subprocess
 import sys
 import termios
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from typing import NamedTuple, Protocol
 
 import psutil
 
 from twinstrument.testing._terminal import leader, readers
 
 _LOCAL_FLAGS = 3  # an index into what `tcgetattr` returns
+
+
+class Start(NamedTuple):
+    """What a session's leader is started with."""
+
+    command: list[str]
+    env: dict[str, str]
+    cwd: str
+    terminal: int
+    reports: int  # its end of the socket to us
+    is_redirected: bool  # stdin or stdout is not the terminal
+
+
+class Leader(Protocol):
+    pid: int
+
+    def wait(self) -> object: ...
+
+
+Fork = Callable[[Start], Leader | None]
+"""Starts the leader in a quicker way, or declines."""
 
 
 class PtyProcess:
@@ -35,6 +57,7 @@ class PtyProcess:
         stdin: int | None = None,
         stdout: int | None = None,
         temporary: Sequence[str | os.PathLike[str]] = (),
+        fork: Fork = lambda start: None,
     ) -> None:
         """`temporary` are folders to remove if we are killed before `close`."""
         self.is_hung_up = False  # the output has ended, as it may on macOS when the process exits
@@ -63,7 +86,10 @@ class PtyProcess:
             # `Popen` cannot give a child a controlling terminal, and `forkpty` is unsafe beside
             # threads.
             with theirs:
-                self._leader = subprocess.Popen(
+                words, folder = [os.fspath(word) for word in command], os.path.abspath(cwd or "")
+                is_redirected = (stdin, stdout) != (None, None)
+                start = Start(words, dict(env), folder, self._slave, theirs.fileno(), is_redirected)
+                self._leader: Leader = fork(start) or subprocess.Popen(
                     [sys.executable, "-I", "-S", leader.__file__, str(theirs.fileno()), *command],
                     stdin=self._slave if stdin is None else stdin,
                     stdout=self._slave if stdout is None else stdout,

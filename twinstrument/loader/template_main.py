@@ -1,0 +1,36 @@
+"""The script of a template process. Each of its forks goes on from here to run an app.
+
+Its argument is the descriptor of a socket to the driver. Any Python must be able to say that it is
+too old, so the syntax is 2.7's.
+"""
+
+import os
+import sys
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036
+        os.write(int(sys.argv[1]), b'{"cold": "its Python is older than 3.11"}\n')
+        sys.exit()
+    if not sys.flags.safe_path:
+        del sys.path[0]
+    modules_at_start = set(sys.modules)
+    from importlib.util import module_from_spec, spec_from_file_location
+
+    file = os.path.join(os.path.dirname(__file__), "lent", "sitecustomize.py")
+    spec = spec_from_file_location("lent", file)
+    assert spec is not None and spec.loader is not None
+    lent = module_from_spec(spec)
+    spec.loader.exec_module(lent)
+    lent.load_package()
+    from twinstrument import run
+    from twinstrument.loader import template
+
+    app = template.serve(int(sys.argv[1]), modules_at_start, lent.start)
+    try:
+        run.execute(app)
+    except BaseException as error:
+        frames = error.__traceback__
+        while frames and frames.tb_frame.f_code.co_filename in (__file__, run.__file__):
+            frames = frames.tb_next
+        error.__traceback__ = frames
+        raise  # a bare one adds no frame, so the traceback is that of a cold start
