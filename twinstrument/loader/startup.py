@@ -101,6 +101,7 @@ class _Instrumenter:
             diagnostics.log("not connecting: no certified framework is ready to be patched")
         for distribution in distributions():
             if preloaded and distribution.name in outlet.quirks:
+                diagnostics.log(f"instrumented {distribution.name} in a template process")
                 continue
             finder.watch(distribution, self._decide)
             if distribution.package in sys.modules:
