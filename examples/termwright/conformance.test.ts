@@ -1,5 +1,6 @@
 // NOT RUN: Termwright's npm packages were not available to us. The options follow its published
 // source, and may need adjusting to the version that you install.
+// Run `twinstrument build` first, and set PYTHON to the absolute path of the interpreter.
 import { fileURLToPath } from "node:url";
 import { runAdapterConformance } from "@termwright/conformance";
 
@@ -13,7 +14,8 @@ await runAdapterConformance({
     // The suite that we read counts only `semantic-full` messages.
     env: { TWINSTRUMENT_DELTAS: "0" },
   }),
-  baseline: () => ({ command: [python, app] }),
+  // No `baseline`: urwid 5.4.0's start-up bytes vary with when the terminal answers its queries.
+  // `twinstrument conform` makes that comparison, and answers only while the app is idle.
   ready: "Choose an item",
   interaction: { input: "Z", expect: "Customer: Z" },
   quit: { input: "\u001b[21~", exitCode: 3 }, // F10

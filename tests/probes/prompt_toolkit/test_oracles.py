@@ -1,5 +1,7 @@
 """Random layouts against the real paint and dispatch, on seeds that `certify` does not use."""
 
+import re
+
 import pytest
 
 from tests.support.oracles import in_patched_process
@@ -23,6 +25,11 @@ def test_the_probe_agrees_with_prompt_toolkit(check):
 
 
 SABOTAGE = {
+    "a rival binding is ignored": (
+        "from twinstrument.probes.prompt_toolkit.keys import Keymap\n"
+        "Keymap.will_reach = lambda *_: True",
+        "focus.check(range(1, 16, 2))",
+    ),
     "a pane's scroll is lost": (
         "recording.scrolled = lambda s, p, w, _, e, was=recording.scrolled: was(s, p, w, 0, e)",
         "geometry.check()",
@@ -41,7 +48,7 @@ def test_a_probe_that_is_broken_on_purpose_is_caught(flaw):
     probe = "from twinstrument.probes.prompt_toolkit import pointer as routes, recording\n"
     failure = in_patched_process("prompt_toolkit", ORACLES + probe + "\n".join(SABOTAGE[flaw]))
     assert failure.startswith("AssertionError")
-    assert "in seed" in failure
+    assert re.search("(in|of) seed", failure)
 
 
 def test_an_oracle_that_judges_nothing_fails():

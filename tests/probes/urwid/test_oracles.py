@@ -5,6 +5,7 @@ import pytest
 from tests.support.oracles import in_patched_process
 
 ORACLES = "from twinstrument.certify.oracles.urwid import controls, geometry, modern, routing\n"
+ORACLES += "from twinstrument.certify.oracles.urwid import focus_recipes\n"
 
 
 @pytest.mark.parametrize(
@@ -13,6 +14,7 @@ ORACLES = "from twinstrument.certify.oracles.urwid import controls, geometry, mo
         "geometry.check(range(1000, 1200))",
         "routing.check_pointer(range(1000, 1040))",
         "routing.check_focus(range(1000, 1200))",
+        "focus_recipes.check(range(1000, 1016))",
         "controls.check()",
         "modern.check()",
     ],
@@ -22,6 +24,12 @@ def test_the_probe_agrees_with_urwid(check):
 
 
 SABOTAGE = {
+    "the preferred column is ignored": (
+        "from twinstrument.probes.urwid import arrows\n"
+        "arrows._clamped = lambda column, left, width: (left, left)",
+        "focus_recipes.check()",
+        "of control",
+    ),
     "a trim is not recorded": (
         "records.moved = lambda c, r, k, t, moved=records.moved: moved(c, max(r, 0), k, t)",
         "geometry.check()",

@@ -205,11 +205,11 @@ def _kept_column(way: Way, cursor: int | None) -> Span:
     ancestry = methods.kind_of(type(view.widget)).ancestry
     usual = (left, left + view.width - 1)
     if "urwid.Edit" in ancestry:
-        column, width = fields(view.widget).get("pref_col_maxcol", (None, None))
+        column, width = view.widget.pref_col_maxcol
         column = column if width == view.width else None
         usual = usual if cursor is None else (cursor, cursor)
     elif (face := _stock_face(view)) is not None:
-        column = fields(face).get("pref_col")
+        column = face.pref_col
         if "urwid.CheckBox" in ancestry:  # the middle of its box
             usual = (left, left + 3)
         elif "urwid.Button" in ancestry:  # the middle of its label

@@ -41,7 +41,7 @@ def rendered_by(main_loop: Any) -> None:
     if hasattr(screen, "_mouse_tracking_enabled"):  # one of the two screens that we hook
         state = _state(screen)
         state.root = main_loop._topmost_widget
-        state.is_direct = methods.fields(main_loop).get("_input_filter") is None and all(
+        state.is_direct = getattr(main_loop, "_input_filter", None) is None and all(
             methods.resolve(main_loop, name).stock for name in ("input_filter", "process_input")
         )
 
