@@ -80,7 +80,7 @@ def test_an_app_that_composes_and_routes_by_itself_on_curses(terminal):
                     parts[row].mouse_event((80,), event, button, col, 0, True)
     """)  # fmt: skip
     app.get_by_role("button", name="B").click()
-    expect(app).to_contain_text("B!")
+    expect(app.get_by_role("button")).to_have_text(["A", "B!"])
 
 
 def test_a_diverted_click_fails_and_says_where_it_went(form, fails):

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from twinstrument import control
-from twinstrument.ir import Child, Cursor, Facts, Frame, Object, Recipe, Rect, focus_recipe
+from twinstrument.ir import Child, Cursor, Facts, Frame, Kind, Object, Recipe, Rect, focus_recipe
+from twinstrument.probes.subjects import new_identity
 from twinstrument.probes.urwid import arrows, handlers, keys, methods, modern, pointer
 from twinstrument.probes.urwid.arrows import Way
 from twinstrument.probes.urwid.members import Member, painted
@@ -16,6 +17,7 @@ from twinstrument.probes.urwid.records import WRAPPED, box_of
 from twinstrument.probes.urwid.views import View
 
 FRAMEWORK = "urwid"
+_COMPOSED, _CANVAS = new_identity(), Kind("CompositeCanvas", ("shape.Canvas",), stock=True)
 _ROUTED_BY_THE_APP = Facts(route_unknown=True)
 
 Path = tuple[int, ...]
@@ -67,6 +69,10 @@ def frame_of(
         if recipes:
             first = roots[focus[0]]
             roots[focus[0]] = first._replace(object=_with_recipes(first.object, recipes))
+    if len(roots) > 1:  # or the later ones would be taken for parts of the first
+        whole = Object(_COMPOSED, _CANVAS, columns, rows, _ROUTED_BY_THE_APP, tuple(roots))
+        roots = [Child(whole)]
+        focus = focus and (0, *focus)
     return Frame(
         FRAMEWORK,
         columns,
