@@ -19,7 +19,7 @@ from importlib import invalidate_caches
 from importlib.util import module_from_spec, spec_from_file_location
 from typing import Any
 
-from twinstrument import diagnostics, lender, run
+from twinstrument import diagnostics, run
 from twinstrument.errors import Refusal
 from twinstrument.loader.preloading import Preloaded
 
@@ -49,7 +49,6 @@ class _Template:
         self, driver: socket.socket, order: dict[str, Any], modules_at_start: set[str]
     ) -> None:
         self._driver = driver
-        lender.python, *lender.path = json.loads(os.environ[lender.VARIABLE])
         spec = spec_from_file_location("leader", order["leader"])
         assert spec is not None and spec.loader is not None
         self._leader = module_from_spec(spec)

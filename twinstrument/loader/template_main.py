@@ -14,6 +14,7 @@ if __name__ == "__main__":
     if not sys.flags.safe_path:
         del sys.path[0]
     modules_at_start = set(sys.modules)
+    import json
     from importlib.util import module_from_spec, spec_from_file_location
 
     file = os.path.join(os.path.dirname(__file__), "lent", "sitecustomize.py")
@@ -22,7 +23,9 @@ if __name__ == "__main__":
     lent = module_from_spec(spec)
     spec.loader.exec_module(lent)
     lent.load_package()
-    from twinstrument import run
+    from twinstrument import lender, run
+
+    lender.python, *lender.path = json.loads(os.environ[lender.VARIABLE])  # where termwright is
     from twinstrument.loader import template
 
     app = template.serve(int(sys.argv[1]), modules_at_start, lent.start)

@@ -27,6 +27,7 @@ from twinstrument.testing._terminal.process import Start, readable
 _SCRIPT = str(PACKAGE / "loader" / "template_main.py")
 _MOST_TEMPLATES = 4
 _PATIENCE_SECONDS = 60  # a first build is among the imports
+_TO_FINISH_PRINTING_SECONDS = 1
 _SIZE = "=size"
 # The interpreter, the C library or our loader reads these before a template can watch for it.
 _READ_AT_START = (
@@ -162,8 +163,10 @@ class _Template:
             return {"cold": f"the imports took more than {_PATIENCE_SECONDS} s"}
         answer = self._answer() if readable([self._socket.fileno()], 0) else {}
         if "cold" not in answer and readable([self._master], 0):
-            printed = os.read(self._master, 80).decode(errors="replace").strip()
-            return {"cold": f"Python or an import prints {printed!r}"}
+            readable([self._socket.fileno()], _TO_FINISH_PRINTING_SECONDS)
+            printed = os.read(self._master, 1 << 16).decode(errors="replace").strip()
+            last_line = printed.rpartition("\n")[2][:200]
+            return {"cold": f"Python or an import prints {last_line!r}"}
         return answer or {"cold": "the template process ended"}
 
     def fits(self, recipe: _Recipe, start: Start) -> bool:
