@@ -1,0 +1,1 @@
+"""Write a pytest test from a list of steps, for `record` and `explore`."""
