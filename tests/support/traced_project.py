@@ -44,7 +44,7 @@ TESTS = """
     def test_late(app):
         with pytest.raises(AssertionError):
             expect(app.get_by_role("button", name="Item 9")).to_be_visible(timeout=0)
-        for number in [3, 5, 7] * 8:
+        for number in [3, 5, 7] * 5:
             choose(app, number)
         expect(app.get_by_text("Item 7 chosen")).to_be_visible()
         expect(

@@ -75,7 +75,7 @@ def test_each_way_to_fail_under_pytest(tmp_path):
 
 def test_a_step_has_what_it_judged(terminal, tmp_path):
     source = """
-        import os, urwid
+        import logging, os, urwid
         text = urwid.Text("idle")
         def flash(loop, _):
             for word in ("saving", "saved"):
@@ -83,6 +83,8 @@ def test_a_step_has_what_it_judged(terminal, tmp_path):
                 loop.draw_screen()
         def on_key(key):
             if key == "p":
+                logging.getLogger("shop").addHandler(logging.NullHandler())
+                logging.getLogger("shop").warning("low on paper")
                 os.write(1, b"\\x1b[10;1Hprinted by a library")
             if key == "s":
                 flash(loop, None)
@@ -103,6 +105,7 @@ def test_a_step_has_what_it_judged(terminal, tmp_path):
     assert screen_of(trace, printed["after"]).endswith("printed by a library")
     assert printed["target"]["runs"] == [[9, 13, 7, 1]]
     assert trace["moments"][printed["after"]]["roots"]
+    assert [log["text"] for log in trace["logs"]] == ["WARNING shop: low on paper"]
     assert not any(moment["hasMouse"] for moment in trace["moments"])
 
 

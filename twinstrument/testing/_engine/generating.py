@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from twinstrument import roles
 from twinstrument.testing._engine import selectors
@@ -14,9 +14,9 @@ from twinstrument.testing._protocol.texts import normalized, own_text
 from twinstrument.testing._protocol.tree import Node, Tree
 
 _LONGEST_PART, _LONGEST_EXACT = 40, 120
+_MOST_CACHED = 4096
+_GET_BY_TEXT = "get_by_text"
 _ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
-
-_Way = tuple[Selector, list[Node]]  # a selector, and what it matches for certain in the whole tree
 
 
 class LocatorGenerator:
@@ -28,9 +28,8 @@ class LocatorGenerator:
 
     def __init__(self, tree: Tree, avoid: Callable[[str], bool] = lambda _: False) -> None:
         self._tree, self._avoid = tree, avoid
-        self._ways: dict[Node, list[_Way]] = {}
-        self._matches: dict[str, list[Node]] = {}
-        self._inside: dict[tuple[str, str], list[Node]] = {}
+        self._selectors: dict[Node, list[Selector]] = {}
+        self._matching: dict[tuple[str, ...], list[Node]] = {}
         self._found: dict[str, Found] = {}
         self._names: dict[str, list[tuple[str, Node]]] = defaultdict(list)
         for node in tree.nodes:
@@ -41,30 +40,21 @@ class LocatorGenerator:
 
         None: it has twins, and what is not known of the tree leaves its index among them open.
         """
-        for attempt in (self._alone, self._nested, self._indexed):
-            if queries := list(attempt(node)):
-                return min(queries, key=lambda query: len(str(query)))
-        return None
+        for selector in self._selectors_for(node):
+            if self._matches(selector) == [node]:
+                return Query((selector,))
+        own = [each for each in self._selectors_for(node) if node in self._matches(each)]
+        own = own or [_by_role(node.role, None, False, not node.displayed)]
+        pairs = [(outer, inner) for outer in self._scopes(node) for inner in own]
+        queries = (
+            [Query(pair) for pair in pairs if self._matches_inside(*pair) == [node]]
+            or [query for inner in own for query in self._indexed(node, Query((inner,)))]
+            # Doubt elsewhere in the tree does not reach into an ancestor.
+            or [query for pair in pairs for query in self._indexed(node, Query(pair))]
+        )
+        return min(queries, key=lambda query: len(str(query)), default=None)
 
-    def _alone(self, node: Node) -> Iterator[Query]:
-        return (Query((selector,)) for selector, found in self._ways_to(node) if len(found) == 1)
-
-    def _nested(self, node: Node) -> Iterator[Query]:
-        for outer in self._scopes(node):
-            for inner in self._ways_to(node):
-                if len(self._within(outer, inner)) == 1:
-                    yield Query((outer[0], inner[0]))
-
-    def _indexed(self, node: Node) -> Iterator[Query]:
-        ways = [selector for selector, _ in self._ways_to(node)]
-        plain = [query for inner in ways for query in self._at(node, Query((inner,)))]
-        yield from plain
-        # Doubt elsewhere in the tree does not reach into an ancestor.
-        for outer, _ in () if plain else self._scopes(node):
-            for inner in ways:
-                yield from self._at(node, Query((outer, inner)))
-
-    def _at(self, node: Node, query: Query) -> Iterator[Query]:
+    def _indexed(self, node: Node, query: Query) -> Iterator[Query]:
         if (found := self._found.get(str(query))) is None:
             found = self._found[str(query)] = query.find(self._tree)
         if node not in (nodes := found.nodes):
@@ -75,82 +65,86 @@ class LocatorGenerator:
                 yield query.then(selectors.at(source, index))
                 return
 
-    def _scopes(self, node: Node) -> Iterator[_Way]:
+    def _scopes(self, node: Node) -> Iterator[Selector]:
         for above in node.ancestors():
             if above.role not in roles.PLAIN or above.name or "testId" in above.wire:
-                yield from self._ways_to(above)
+                yield from self._selectors_for(above)
 
-    def _within(self, outer: _Way, inner: _Way) -> list[Node]:
-        key = (outer[0].source, inner[0].source)
-        if key not in self._inside:
-            scopes = set(outer[1])
-            self._inside[key] = [n for n in inner[1] if not scopes.isdisjoint(n.ancestors())]
-        return self._inside[key]
+    def _selectors_for(self, node: Node) -> list[Selector]:
+        """Return each way to ask for the node, the shortest first."""
+        if node not in self._selectors:
+            self._selectors[node] = sorted(self._ways(node), key=lambda each: len(each.source))
+        return self._selectors[node]
 
-    def _ways_to(self, node: Node) -> list[_Way]:
-        if node not in self._ways:
-            ways = [way for way in self._by_meaning(node) if node in way[1]]
-            if not self._usable(node.name) and self._usable(kind := node.framework_type):
-                ways.append(self._by_field("get_by_type", "frameworkType", kind))
-            self._ways[node] = [way for way in ways if node in way[1]] or [self._by_role(node)]
-        return self._ways[node]
-
-    def _by_meaning(self, node: Node) -> Iterator[_Way]:
-        if self._usable(test_id := node.wire.get("testId", "")):
-            yield self._by_field("get_by_test_id", "testId", test_id)
-        if self._usable(node.name):
+    def _ways(self, node: Node) -> Iterator[Selector]:
+        is_hidden = not node.displayed
+        if self._is_usable(test_id := node.wire.get("testId", "")):
+            yield _by_field("get_by_test_id", "testId", test_id)
+        if self._is_usable(node.name):
             for text, exact in _spellings(node.name):
-                yield self._by_role(node, text, exact=exact)
-                if node.role == "text" and node.displayed:
-                    yield self._by_text(text, exact=exact)
-        elif node.role != "generic":
-            yield self._by_role(node)
-            caption = self._captions.get(node) if node.role in roles.LABELLED else None
-            if caption is not None and self._usable(caption.name):
-                for text, exact in _spellings(caption.name):
-                    source = _call("get_by_label", text, exact=exact)
-                    yield self._way(selectors.by_label(text, exact), source, lambda: self._all)
+                yield _by_role(node.role, text, exact, is_hidden)
+                if node.role == "text" and not is_hidden:
+                    yield _by_text(_GET_BY_TEXT, text, exact)
+            return
+        if self._is_usable(node.framework_type):
+            yield _by_field("get_by_type", "frameworkType", node.framework_type)
+        if node.role != "generic" or not self._is_usable(node.framework_type):
+            yield _by_role(node.role, None, False, is_hidden)
+        caption = self._captions.get(node) if node.role in roles.LABELLED else None
+        if caption is not None and self._is_usable(caption.name):
+            for text, exact in _spellings(caption.name):
+                yield _by_text("get_by_label", text, exact)
 
-    def _by_role(self, node: Node, name: str | None = None, *, exact: bool = False) -> _Way:
-        hidden, part = not node.displayed, _folded(name or "")
-        return self._way(
-            selectors.by_role(node.role, name, exact, hidden, {}),
-            _call("get_by_role", node.role, name=name, exact=exact, include_hidden=hidden),
-            lambda: [other for folded, other in self._names[node.role] if part in folded],
-        )
+    def _matches(self, selector: Selector) -> list[Node]:
+        """Return what a selector matches for certain in the whole tree."""
+        if (key := (selector.source,)) not in self._matching:
+            nodes = self._tree.nodes
+            if selector.role or selector.source.startswith(f"{_GET_BY_TEXT}("):
+                part = _folded(str(selector.text or ""))
+                index = self._names[selector.role] if selector.role else self._texts
+                nodes = [node for text, node in index if part in text]
+            self._matching[key] = selector.choose(self._tree, Found([*map(Match, nodes)])).nodes
+        return self._matching[key]
 
-    def _by_text(self, text: str, *, exact: bool) -> _Way:
-        part = _folded(text)
-        return self._way(
-            selectors.by_text(text, exact),
-            _call("get_by_text", text, exact=exact),
-            lambda: [other for folded, other in self._texts if part in folded],
-        )
+    def _matches_inside(self, outer: Selector, inner: Selector) -> list[Node]:
+        if (key := (outer.source, inner.source)) not in self._matching:
+            inside = {
+                node
+                for scope in self._matches(outer)
+                for child in scope.children
+                for node in child.walk()
+            }
+            self._matching[key] = [node for node in self._matches(inner) if node in inside]
+        return self._matching[key]
 
-    def _by_field(self, method: str, field: str, text: str) -> _Way:
-        selector = selectors.by_field(method, field, text)
-        return self._way(selector, _call(method, text), lambda: self._all)
-
-    def _way(self, selector: Selector, source: str, candidates: Callable[[], list[Node]]) -> _Way:
-        if source not in self._matches:
-            found = Found([Match(node) for node in candidates()])
-            self._matches[source] = selector.choose(self._tree, found).nodes
-        return selector._replace(source=source), self._matches[source]
-
-    def _usable(self, text: str) -> bool:
+    def _is_usable(self, text: str) -> bool:
         return bool(text.strip()) and not self._avoid(text)
-
-    @property
-    def _all(self) -> list[Node]:
-        return self._tree.nodes
 
     @cached_property
     def _texts(self) -> list[tuple[str, Node]]:
-        return [(_folded(text), node) for node in self._all if (text := own_text(node))]
+        return [(_folded(text), node) for node in self._tree.nodes if (text := own_text(node))]
 
     @cached_property
     def _captions(self) -> dict[Node, Node]:
         return captions(self._tree)
+
+
+# The frames of one app mostly ask for the same selectors.
+@lru_cache(_MOST_CACHED)
+def _by_role(role: str, name: str | None, exact: bool, hidden: bool) -> Selector:
+    source = _call("get_by_role", role, name=name, exact=exact, include_hidden=hidden)
+    return selectors.by_role(role, name, exact, hidden, {})._replace(source=source)
+
+
+@lru_cache(_MOST_CACHED)
+def _by_text(method: str, text: str, exact: bool) -> Selector:
+    make = selectors.by_text if method == _GET_BY_TEXT else selectors.by_label
+    return make(text, exact)._replace(source=_call(method, text, exact=exact))
+
+
+@lru_cache(_MOST_CACHED)
+def _by_field(method: str, field: str, text: str) -> Selector:
+    return selectors.by_field(method, field, text)._replace(source=_call(method, text))
 
 
 def python_string(text: str) -> str:

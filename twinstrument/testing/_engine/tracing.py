@@ -9,6 +9,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -34,9 +35,9 @@ __tracebackhide__ = True
 
 # The sections of a report that the page shows in its own way.
 _SHOWN_ELSEWHERE = re.compile(
-    r"\n\n(?:(?:Screen|Tree|The app's traceback):(?:\n+  .*)*|Trace: .*|Screen of (?s:.*))"
+    r"\n\n(?:(?:Screen|Tree|Logs|The app's traceback):(?:\n+  .*)*|Trace: .*|Screen of (?s:.*))"
 )
-_LONGEST_ERROR = 20_000
+_LONGEST_ERROR, _MOST_LOGS = 20_000, 2000
 
 
 class Tracer:
@@ -134,20 +135,21 @@ class Tracer:
         from twinstrument.testing.trace.page import page_of
 
         secrets, file = self._driver.secrets, self.trace.file
-        texts = secrets.texts()
+        texts, hidden_in = secrets.texts(), cache(secrets.hidden_in)
 
         def masked(screen: Screen) -> Screen:
             return screen._replace(cells=tuple(without_secrets(screen.cells, texts)))
 
         def is_secret(text: str) -> bool:
-            return secrets.hidden_in(text) != text
+            return hidden_in(text) != text
 
         helpers = Helpers(
-            secrets.hidden_in,
+            hidden_in,
             masked if texts else lambda screen: screen,
             lambda tree: LocatorGenerator(tree, is_secret).locator,
         )
         self._driver.outputs.flush_to_trace()
+        self.trace.logs = self._driver.session.channels.logs.records(hidden_in, _MOST_LOGS)
         page = page_of(self.trace, helpers)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(page, encoding="utf-8")
@@ -179,7 +181,8 @@ class Tracer:
             step.label += " (settled by a quiet period)" * task.relied_on_a_guess
             if task.judged_frame is not None and not step.error and step.kind != "action":
                 step.after = self._number_of(task.judged_frame, step.after)
-            if task.printed != self._driver.outputs.section:  # it judged an output
+            has_judged_output = task.printed != self._driver.outputs.section
+            if has_judged_output and not step.error:  # an error quotes it
                 step.output = "\n".join(task.printed().values())
         if query is not None and query.selectors:
             is_aimed = step.kind == "action" and (has_sent or not step.error)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from twinstrument.ir import Rect
+from twinstrument.testing._protocol.logs import LogRecord
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._protocol.tree import Node, Tree
 from twinstrument.testing._terminal.emulator import Screen
@@ -81,6 +82,7 @@ class Trace:
         self.test = Test(traces=[self])
         self.moments: deque[Moment] = deque(maxlen=MOST_MOMENTS)
         self.steps: list[Step] = []
+        self.logs: list[LogRecord] = []
         self.newest = -1
 
     def add(self, screen: Screen, frame: PairedFrame | None, *, has_mouse: bool) -> None:

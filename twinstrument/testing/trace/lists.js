@@ -65,10 +65,12 @@ function factsOf(node) {
   return facts.map(([label, text, field]) => [label, text, sourceOf(node, field ?? label)]);
 }
 
-function entryItem(trace, { step, moment }, index) {
-  const { ms, revision } = step ?? trace.moments[moment];
-  const kind = step ? `${step.kind} ${toneOf(trace, step)}` : "frame";
-  return listItem("option", `entry-${index}`, kind, element("span", "time", `${ms} ms`), step ? labelOf(trace, step) : `frame ${revision}`);
+function entryItem(trace, { step, log, moment, ms }, index) {
+  const breakable = (label) => label.split(/(?<=\(|\)\.)/).flatMap((part) => [part, element("wbr")]);
+  const item = (kind, label) => listItem("option", `entry-${index}`, kind, element("span", "time", `${ms} ms`), ...breakable(label));
+  if (step) return item(`${step.kind} ${toneOf(trace, step)}`, labelOf(trace, step));
+  if (log) return item(["ERROR", "CRITICAL"].includes(log.level) ? "log severe" : "log", shortened(log.text.split("\n")[0]));
+  return item("frame", `frame ${trace.moments[moment].revision}`);
 }
 
 function nodeItem(node, index, depth) {

@@ -50,22 +50,36 @@ function recipientAt(trace, moment, row, column) {
   return runs.find(([left, width]) => column >= left && column < left + width)?.[2];
 }
 
-// Steps in order, with each frame under the action that brought it.
-function entriesOf(trace, withFrames) {
+// Steps in order, with each frame and log record under the action that brought it.
+function entriesOf(trace, withFrames, withLogs) {
   const entries = [];
-  let next = 0;
-  const framesUpTo = (last) => {
-    for (; last !== null && next <= last; next++) {
-      if (withFrames && trace.moments[next].isFrame) entries.push({ moment: next });
+  const logs = withLogs ? trace.logs : [];
+  let [nextMoment, nextLog, now] = [0, 0, 0];
+  const logsBefore = (ms) => {
+    for (; logs[nextLog]?.ms < ms; nextLog++) {
+      const log = logs[nextLog];
+      entries.push({ log, ms: log.ms, moment: trace.moments.findLastIndex((each) => each.ms <= log.ms) });
     }
   };
+  const add = (entry, ms) => {
+    logsBefore((now = Math.max(now, ms)) + (entry.step?.error ? 1 : 0));
+    entries.push({ ...entry, ms: now });
+  };
+  const framesUpTo = (last) => {
+    for (; last !== null && nextMoment <= last; nextMoment++) {
+      const { isFrame, ms } = trace.moments[nextMoment];
+      if (withFrames && isFrame) add({ moment: nextMoment }, ms);
+    }
+  };
+  // An action is listed when its input was sent, and any other step when it ended.
   for (const step of trace.steps) {
     const acts = ["launch", "action"].includes(step.kind);
     framesUpTo(acts ? step.before : step.after);
-    entries.push({ step });
+    add({ step }, acts ? Math.max(step.ms, trace.moments[step.before]?.ms ?? 0) : step.ms + step.took);
     if (acts) framesUpTo(step.after);
   }
   framesUpTo(trace.moments.length - 1);
+  logsBefore(Infinity);
   return entries;
 }
 

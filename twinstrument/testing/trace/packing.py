@@ -25,7 +25,7 @@ from twinstrument.testing.trace.steps import StepPacker
 
 FORMAT = 2
 # Generating locators is the one cost that does not shrink when frames are alike.
-MOST_LOCATED_NODES = 50_000
+MOST_LOCATED_NODES = 30_000
 
 _TABLES = ("styles", "rows", "facts", "nodes", "hits", "locators")
 _Placement = tuple[int, int, int]

@@ -17,7 +17,7 @@ function colourOf(colour, fallback) {
 }
 
 function runOf([foreground, background, flags], text, width) {
-  const span = element("span", "", text);
+  const span = element("span", "", Object.assign(element("bdo", "", text), { dir: "ltr" }));
   const has = (flag) => flags.includes(flag);
   const colours = [colourOf(foreground, XTERM_COLOURS[7]), colourOf(background, XTERM_COLOURS[0])];
   const [ink, paper] = has("inverse") ? colours.reverse() : colours;
@@ -69,8 +69,10 @@ function paintScreen(trace, moment, zoom) {
 function reveal(box) {
   const stage = ui("stage");
   const [outer, inner] = [stage, box].map((each) => each.getBoundingClientRect());
-  const distance = (start, length, room) =>
-    start >= 0 && start + length <= room ? 0 : start - Math.max(STAGE_PADDING, (room - length) / 2);
+  const distance = (start, whole, room) => {
+    const length = whole > room * 0.8 ? room / 4 : whole;
+    return start >= 0 && start + length <= room ? 0 : start - (room - length) / 2;
+  };
   stage.scrollBy(
     distance(inner.left - outer.left, inner.width, stage.clientWidth),
     distance(inner.top - outer.top, inner.height, stage.clientHeight),

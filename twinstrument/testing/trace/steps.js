@@ -40,11 +40,19 @@ function verdictOf(trace, step) {
   return step.failedIn === null ? [verdict] : [`${verdict}, in a step of `, appLink(trace, step.failedIn)];
 }
 
-function describeStep(trace, step) {
-  const [innermost, ...callers] = step?.stack ?? [];
-  const took = step?.took ? `, ${step.took} ms` : "";
+// What fails at the end of a test has no line of its own, so it is placed after the last action.
+function whereOf(trace, step) {
+  if (step?.stack.length) return placeIn(step.stack[0], "", step.took ? `, took ${step.took} ms` : "");
+  const earlier = step?.kind === "failure" ? trace.steps.slice(0, trace.steps.indexOf(step)) : [];
+  const action = earlier.findLast(({ kind, stack }) => ["launch", "action"].includes(kind) && stack.length);
+  return action ? placeIn(action.stack[0], "after ") : [step && element("pre", "", step.label)];
+}
+
+function describeStep(trace, step, log) {
+  const callers = step?.stack.slice(1) ?? [];
+  fill("record", log?.text);
   ui("step-panel").className = `${toneOf(trace, step)} ${step?.tracebacks.length ? "has-crash" : ""}`;
-  fill("where", ...(innermost ? placeIn(innermost, "", took) : [element("pre", "", step?.label ?? "")]));
+  fill("where", ...whereOf(trace, step));
   fill("verdict", ...verdictOf(trace, step));
   fill("error", step?.error);
   fill("crash", step?.tracebacks.join("\n\n"));

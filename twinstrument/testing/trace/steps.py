@@ -39,6 +39,10 @@ class StepPacker:
             "apps": [{"title": each.title, "link": self._link(each)} for each in test.traces],
             "dropped": self._first,
             "steps": [self._step(step) for step in trace.steps],
+            "logs": [
+                {"ms": self._ms(each.time), "level": each.level, "text": self._hidden_in(str(each))}
+                for each in trace.logs
+            ],
         }
 
     def _step(self, step: Step) -> Json:
@@ -51,7 +55,7 @@ class StepPacker:
         return {
             "kind": step.kind,
             "label": shown(step.label),
-            "ms": round((step.started - self._trace.started) * 1000),
+            "ms": self._ms(step.started),
             "took": round(step.seconds * 1000),
             "stack": [self._location(at) for at in step.stack],
             "before": index(step.before),
@@ -63,6 +67,9 @@ class StepPacker:
             "failsTestIn": step.fails_test_in,
             "failedIn": step.failed_in and self._test.traces.index(step.failed_in),
         }
+
+    def _ms(self, time: float) -> int:
+        return round((time - self._trace.started) * 1000)
 
     def _location(self, at: Location) -> Json:
         if at not in self._locations:

@@ -10,6 +10,8 @@ class Viewer {
     Object.assign(this, { trace, selected: null, hovered: null, cell: null, side: "after", zoom: "auto" });
     describeTest(trace);
     ui("show-frames").checked = trace.moments.length <= MOST_FRAMES_LISTED_AT_FIRST;
+    ui("logs-option").hidden = !trace.logs.length;
+    ui("show-tree").checked = trace.moments.some((moment) => moment.roots?.length);
     this.wireLists();
     this.wireScreen();
     this.wireControls();
@@ -44,7 +46,7 @@ class Viewer {
     const change = (changes) => Object.assign(this, changes).draw();
     for (const id of ["grid", "layout", ...PANELS]) on(`show-${id}`, "change", () => this.draw());
     for (const side of ["before", "after"]) on(side, "click", () => change({ side }));
-    on("show-frames", "change", () => this.list(this.cause));
+    for (const id of ["frames", "logs"]) on(`show-${id}`, "change", () => this.list(this.cause));
     on("zoom-fit", "click", () => change({ zoom: "fit" }));
     on("zoom-in", "click", () => change({ zoom: Math.min(FONTS.largest, this.fontSize + 2) }));
     on("zoom-out", "click", () => change({ zoom: Math.max(FONTS.smallest, this.fontSize - 2) }));
@@ -66,7 +68,7 @@ class Viewer {
   }
 
   list(step) {
-    this.entries = entriesOf(this.trace, ui("show-frames").checked);
+    this.entries = entriesOf(this.trace, ui("show-frames").checked, ui("show-logs").checked);
     ui("timeline").replaceChildren(...this.entries.map((entry, index) => entryItem(this.trace, entry, index)));
     this.show(this.entries.findIndex((entry) => entry.step === step));
   }
@@ -74,10 +76,10 @@ class Viewer {
   show(index) {
     this.at = index;
     this.step = this.entries[index].step;
-    // A frame keeps the step that it is listed under.
-    this.cause = this.entries.slice(0, index + 1).findLast(({ step }) => step).step;
+    this.cause = this.entries.slice(0, index + 1).findLast(({ step }) => step)?.step ?? this.trace.steps[0];
     this.cell = null;
-    describeStep(this.trace, this.cause);
+    const { log } = this.entries[index];
+    describeStep(this.trace, log ? null : this.cause, log); // a frame keeps the step that it is listed under
     this.draw(true);
   }
 
@@ -176,7 +178,6 @@ class Viewer {
 
   describe(node) {
     this.selected = node;
-    markChosen(ui("tree"), this.listed.indexOf(node));
     let hint = this.nodes.length ? "Click a cell, or a node in the tree, for its locator." : "There are no nodes.";
     if (node) hint = node.locator === null ? "No locator is certain to find this node alone." : "This trace is too long to have locators for every frame.";
     fill("hint", !node?.locator && hint);
@@ -185,6 +186,7 @@ class Viewer {
     ui("details").hidden = !node;
     const rows = node ? factsOf(node).map((cells) => element("tr", "", ...cells.map((text) => element("td", "", text)))) : [];
     ui("facts").replaceChildren(...rows);
+    markChosen(ui("tree"), this.listed.indexOf(node)); // last, as the facts take room from the list
   }
 
   // Draw the marks, and scroll to the first that there is of these.
