@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import sys
+from functools import partialmethod
 from importlib import import_module
+
+from prompt_toolkit import Application
 
 FRUIT = ["Apple", "Pear"]
 
@@ -22,4 +25,6 @@ def ask(distribution: str) -> tuple[object, object]:
 
 
 if __name__ == "__main__":
+    # A redraw waits for an idle loop only for 10 ms, so a slow machine would draw an extra frame.
+    Application.__init__ = partialmethod(Application.__init__, max_render_postpone_time=3600)  # type: ignore[assignment,method-assign]
     sys.exit(ask(sys.argv[1]) != ("Zq", ["Pear"]))
