@@ -1,29 +1,48 @@
-"""Measure the probe's cost, and print it as the tables of docs/performance.md. Linux only."""
+"""Measure what a test costs, and print it as the tables of docs/performance.md. Linux only."""
 
 import argparse
+import os
 import subprocess
 import sys
+from functools import partial
 
-from tools.benchmarks import latency
-from tools.benchmarks.frames import Workload, measure, memory_growth
+from tools.benchmarks import latency, whole
+from tools.benchmarks.frames import DOWN, SCENES, UP, RealApp, Workload, measure, memory_growth
 
 FRAMEWORKS = ("urwid", "prompt_toolkit")
 WIDE = (200, 50)
-# Each with its goals: the ratio, and the bytes.
-FRAMES = {
-    "urwid, 20-widget form, one field changes": (Workload("urwid", "form"), 1.8, 2000),
-    "urwid, table of 1,000 cells, one changes": (Workload("urwid", "table", WIDE), 1.5, 2000),
-    "the same table, scrolled by one row": (Workload("urwid", "scroll", WIDE), 3.5, None),
-    "prompt_toolkit, 20-widget form": (Workload("prompt_toolkit", "form"), 1.3, 2000),
-    "prompt_toolkit, 300 windows, one changes": (
-        Workload("prompt_toolkit", "windows", WIDE),
-        1.3,
-        2000,
-    ),
+URWID = {
+    "20-widget form": (Workload("urwid", "form"), 1.5),
+    "table of 1,000 cells, one changes": (Workload("urwid", "table", WIDE), 1.3),
+    "table of 1,000 cells scrolls": (Workload("urwid", "scroll", WIDE), 2.0),
 }
-PEER = {
-    "Termwright's Textual probe, 20-widget form": Workload("textual", "form"),
-    "Termwright's Textual probe, 1,000 widgets": Workload("textual", "table", WIDE),
+_THROUGH_A_LIST = (DOWN,) * 60 + (UP,) * 60
+_PUDB = RealApp("pudb", str(SCENES / "urwid_scene.py"), (100, 30), keys=_THROUGH_A_LIST)
+_MITMPROXY = RealApp("mitmproxy", "--no-server", (100, 30), keys=_THROUGH_A_LIST)
+# Each with its goal for the ratio.
+FRAMES = {
+    **{f"urwid, {name}": pair for name, pair in URWID.items()},
+    **{
+        f"urwid 2.6.16, {name}": (scene._replace(release="2.6.16"), goal)
+        for name, (scene, goal) in URWID.items()
+    },
+    "prompt_toolkit, 20-widget form": (Workload("prompt_toolkit", "form"), 1.2),
+    "prompt_toolkit, 300 windows, one changes": (Workload("prompt_toolkit", "windows", WIDE), 1.15),
+    "pudb, an arrow key in the source": (
+        _PUDB._replace(opening=(("Welcome", "\x1b"), ("Edit Preferences", "\x1b"))),
+        1.5,
+    ),
+    "mitmproxy, an arrow key in the options": (_MITMPROXY._replace(opening=(("Flows", "O"),)), 1.5),
+    "urwid, 20-widget form, protocol only": (Workload("urwid", "form", ours=False), None),
+    "urwid, table scrolls, protocol only": (
+        Workload("urwid", "scroll", WIDE, ours=False),
+        None,
+    ),
+    "Termwright's Textual probe, 20-widget form": (Workload("textual", "form", ours=False), None),
+    "Termwright's Textual probe, 1,000 widgets": (
+        Workload("textual", "table", WIDE, ours=False),
+        None,
+    ),
 }
 SCALE = {
     "urwid, table of 100 cells": Workload("urwid", "table 5", WIDE),
@@ -38,73 +57,122 @@ SCALE = {
 }
 
 
-def row(*cells):
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
-
-
-def head(*cells):
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
-
-
 def against(figure, goal, unit=""):
-    return f"{goal:,g}{unit}{'' if figure <= goal else ', missed'}" if goal else ""
+    if goal is None:
+        return ""
+    return f"{goal:,g}{unit}{'' if round(figure, 2) <= goal else ', missed'}"
+
+
+# Each part yields its table's head, and then for each row a name and what measures its cells.
+
+
+def tests(count):
+    def cells(framework, keys, runs, goal, **options):
+        ours = partial(whole.with_twinstrument, **options)
+        tools = [ours, whole.with_pexpect, *([] if options else [whole.with_tui_test])]
+        times = whole.measure(tools, framework, keys, max(runs * count // 150, 1))
+        ratio = times[0].wall / times[1].wall
+        walls = [f"{each.wall:,.0f}" for each in times] + [""] * (3 - len(times))
+        return *walls, f"{ratio:.2f}", against(ratio, goal), *(f"{t.cpu:,.0f}" for t in times[:2])
+
+    tools = "twinstrument ms", "pexpect + pyte ms", "tui-test ms"
+    yield "Whole test", *tools, "Over pexpect", "Goal", "Test's CPU ms", "pexpect's"
+    for name in FRAMEWORKS:
+        yield f"{name}, 100 keys", partial(cells, name, 100, 3, 1.0)
+        yield f"{name}, 5 keys", partial(cells, name, 5, 8, 1.15)
+        yield f"{name}, 5 keys, `warm=True`", partial(cells, name, 5, 8, 0.5, warm=True)
 
 
 def frames(count):
-    head("Scene", "Plain ms", "Instrumented ms", "Ratio", "Goal", "Bytes", "Goal")
-    scenes = FRAMES | {name: (scene, None, None) for name, scene in PEER.items()}
-    for name, (scene, most_ratio, most_bytes) in scenes.items():
-        cost = measure(scene, count // 10 if name in PEER else count)
-        ratio, size = cost.ratio, cost.bytes_a_frame
-        times = (f"{cost.plain_ms:.2f}", f"{cost.instrumented_ms:.2f}", f"{ratio:.2f}")
-        row(name, *times, against(ratio, most_ratio), f"{size:,.0f}", against(size, most_bytes))
+    def cells(scene, goal):
+        cost = measure(scene, count // 10 if scene.framework == "textual" else count)
+        figures = [f"{each:.2f}" for each in (cost.plain_ms, cost.instrumented_ms, cost.ratio)]
+        return *figures, against(cost.ratio, goal), f"{cost.size:,.0f}"
+
+    yield "A key in the app", "Plain ms", "Instrumented ms", "Ratio", "Goal", "Bytes"
+    for name, (scene, goal) in FRAMES.items():
+        yield name, partial(cells, scene, goal)
+
+
+def driver(count):
+    def cells(scene, goal):
+        milliseconds = latency.driver_cpu(scene, count)
+        return f"{milliseconds:.1f}", against(milliseconds, goal)
+
+    yield "A key and an assertion in the test", "CPU ms", "Goal"
+    yield "1,000 cells scroll", partial(cells, "scroll", 15)
+    yield "One of 1,000 cells changes", partial(cells, "table", None)
 
 
 def scale(count):
-    head("Scene", "Plain ms", "Added ms", "Bytes")
+    def cells(scene):
+        plain, instrumented, size = measure(scene, count // 4)
+        return f"{plain:.2f}", f"{instrumented - plain:.2f}", f"{size:,.0f}"
+
+    yield "Scene", "Plain ms", "Added ms", "Bytes"
     for name, scene in SCALE.items():
-        plain, instrumented, size = measure(scene, count // 3)
-        row(name, f"{plain:.2f}", f"{instrumented - plain:.2f}", f"{size:,.0f}")
+        yield name, partial(cells, scene)
 
 
-def compare(name, figures, goal, unit):
-    row(name, *(f"{figure:.1f}{unit}" for figure in figures), against(max(figures), goal, unit))
+def on_both(measure, goal, unit):
+    figures = [*map(measure, FRAMEWORKS)]
+    return *(f"{figure:.1f}{unit}" for figure in figures), against(max(figures), goal, unit)
 
 
 def times(count):
-    head("", *FRAMEWORKS, "Goal")
-    dormant, warm = zip(*map(latency.start_up, FRAMEWORKS), strict=True)
-    compare("Start-up over plain Python, dormant", dormant, 15, " ms")
-    compare("Start-up over plain Python, instrumented and warm", warm, 120, " ms")
-    compare("Cold build", [*map(latency.cold_build, FRAMEWORKS)], 3, " s")
-    compare(
-        "Key press to a passed assertion", [*map(latency.key_to_assertion, FRAMEWORKS)], 5, " ms"
-    )
+    def start_up(way, goal):
+        runs = max(count // 20, 1)
+        return partial(on_both, partial(latency.start_up, way=way, runs=runs), goal, " ms")
+
+    yield "", *FRAMEWORKS, "Goal"
+    yield "Start-up over plain Python, dormant", start_up("dormant", 15)
+    yield "Start-up over plain Python, instrumented", start_up("instrumented", 120)
+    yield "The same, with no bytecode beside our source", start_up("source only", 120)
+    yield "Cold build", partial(on_both, latency.cold_build, 3, " s")
+    yield "Key to assertion, on a small form", partial(on_both, latency.key_to_assertion, 5, " ms")
 
 
 def memory(count):
-    head("", *FRAMEWORKS, "Goal")
-    growth = [memory_growth(Workload(framework, "churn", (40, 10))) for framework in FRAMEWORKS]
-    added, whole = zip(*growth, strict=True)
-    compare("Memory growth from frame 1,000 to 50,000, over plain", added, 5, " MB")
-    row("The same, with the framework's own growth", *(f"{each:.1f} MB" for each in whole), "")
+    def growth(framework):
+        return memory_growth(Workload(framework, "churn", (40, 10)))[0]
+
+    yield "", *FRAMEWORKS, "Goal"
+    yield "Memory growth from frame 1,000 to 50,000, over plain", partial(on_both, growth, 5, " MB")
+
+
+def print_row(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main():
-    parts = {part.__name__: part for part in (frames, scale, times, memory)}
+    parts = {part.__name__: part for part in (tests, frames, driver, scale, times, memory)}
     parser = argparse.ArgumentParser("python -m tools.benchmarks", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}")
-    parser.add_argument("--frames", type=int, default=300, metavar="N", help="for each scene")
+    choices = f"any of {', '.join(parts)}; by default all but memory, which takes ten minutes"
+    parser.add_argument("parts", nargs="*", metavar="PART", help=choices)
+    parser.add_argument("--row", default="", metavar="TEXT", help="only rows with this in the name")
+    parser.add_argument(
+        "--frames", type=int, default=150, metavar="N", help="for each scene; other counts follow"
+    )
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
         parser.error(f"no part {min(unknown)!r}; choose from {', '.join(parts)}")
     if options.frames < 10:
         parser.error("--frames must be 10 or more")
+    tables = []
+    for part in options.parts or [name for name in parts if name != "memory"]:
+        head, *rows = parts[part](options.frames)
+        if rows := [row for row in rows if options.row.casefold() in row[0].casefold()]:
+            tables.append((head, rows))
+    if not tables:
+        parser.error(f"no row has {options.row!r} in its name; docs/performance.md lists them")
+    os.environ.pop("TWINSTRUMENT_STRICT", None)
     subprocess.run([sys.executable, "-m", "twinstrument", "build"], check=True, stdout=sys.stderr)
-    for name in options.parts or parts:
-        parts[name](options.frames)
+    for head, rows in tables:
+        print()
+        print_row(*head)
+        print_row(*["---"] * len(head))
+        for name, cells in rows:
+            print_row(name, *cells())
 
 
 if __name__ == "__main__":

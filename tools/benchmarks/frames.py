@@ -1,7 +1,6 @@
-"""The CPU time of an app's process for each frame, with and without its probe."""
+"""The CPU time of an app's process for each key, with and without its probe."""
 
 import os
-import statistics
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -9,34 +8,57 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+from tests.apps.conftest import interpreter_of
+from tests.support.releases import release_path
 from twinstrument.testing._engine.session import Session
 from twinstrument.testing._engine.settling import Settling
 from twinstrument.testing._protocol.server import Server
+from twinstrument.testing._terminal import lending
 from twinstrument.testing._terminal.environment import launcher
 
 SCENES = Path(__file__).with_name("scenes")
 WARM_UP = 10
 PATIENCE_SECONDS = 120
+DOWN, UP = "\x1b[B", "\x1b[A"
 
 
 class Workload(NamedTuple):
+    """One of `scenes/`."""
+
     framework: str
     arguments: str
     size: tuple[int, int] = (80, 24)
+    release: str | None = None  # by default the installed one
+    ours: bool = True  # False: the driver speaks only the protocol, as Termwright's does
+    opening: tuple[tuple[str, str], ...] = ()  # texts to wait for, each with the key to send then
+    keys: tuple[str, ...] = ("n",)  # sent in a cycle
 
     def command(self, instrumented):
         app = [str(SCENES / f"{self.framework}_scene.py"), *self.arguments.split()]
-        if not instrumented:
+        if self.ours or not instrumented:
             return [sys.executable, *app]
         if self.framework == "textual":
             return [sys.executable, "-m", "termwright_probe", "--", sys.executable, *app]
         return launcher(*app)
 
+    def python_path(self):
+        return [str(release_path(self.framework, self.release))] if self.release else []
+
+
+class RealApp(Workload):
+    """`framework` names one of the apps that `make apps` installs."""
+
+    def command(self, instrumented):
+        python = interpreter_of(self.framework)
+        return [python, python.with_name(self.framework), *self.arguments.split()]
+
 
 class Cost(NamedTuple):
+    """For one key: totals over the count, so that garbage collection is in them."""
+
     plain_ms: float
     instrumented_ms: float
-    bytes_a_frame: float
+    size: float  # bytes on the channel
 
     @property
     def ratio(self):
@@ -44,46 +66,60 @@ class Cost(NamedTuple):
 
 
 class CountingServer(Server):
-    """Past the handshake it only counts, so that the driver takes no core from the app."""
-
     size = 0
 
     def _take(self, data):
         self.size += len(data)
-        if self.hello is None:
-            super()._take(data)
+        super()._take(data)
+
+
+class ForeignServer(CountingServer):
+    """It offers nothing of ours, and past the handshake it only counts."""
+
+    def acknowledgement(self):
+        self._takes_splices = False
+        return super().acknowledgement()
+
+    def _handle(self, message):
+        super()._handle(message)
+        self._framing.bodies = lambda data: ()
 
 
 class Player(Session):
     def __init__(self, workload, instrumented):
+        is_lent, path = instrumented and workload.ours, workload.python_path()
+        env = {"PYTHONPATH": os.pathsep.join(path) or None}
+        if is_lent:
+            env = lending.variables(path, is_python=True, children=False, prepares=False)
         super().__init__(
             workload.command(instrumented),
             size=workload.size,
-            env={"TWINSTRUMENT_STRICT": None},
-            server=CountingServer(thorough=False),
+            env=env,
+            server=(CountingServer if workload.ours else ForeignServer)(thorough=False),
             driver=instrumented,
+            control=is_lent,
             record=False,
         )
         self._settling, self._instrumented = Settling(self), instrumented
+        self._keys, self._steps = workload.keys, 0
+        for text, key in workload.opening:
+            self._until(lambda text=text: text in self.screen().text)
+            self.send(key)
         self._until(
             lambda: self.screen().text.strip() and (not instrumented or self.server.size > 2000)
         )
         self._family = self.process.family()
 
-    @property
-    def half_paired(self):
-        return False
-
     def step(self):
-        """Draw one frame. Return its CPU milliseconds, on every thread, and its bytes."""
-        cpu, size, written = self._cpu(), self.server.size, self.output_length
-        self.send("n")
+        """Send one key, and wait for its frame."""
+        size, written = self.server.size, self.output_length
+        self.send(self._keys[self._steps % len(self._keys)])
+        self._steps += 1
         self._until(
             lambda: (
                 self.output_length > written and (self.server.size > size or not self._instrumented)
             )
         )
-        return (self._cpu() - cpu) / 1e6, self.server.size - size
 
     def resident_megabytes(self):
         return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * 4096 / 1e6
@@ -92,11 +128,18 @@ class Player(Session):
         for thread in self._tasks():
             os.sched_setaffinity(int(thread.name), {core})
 
+    def cpu_ms(self):
+        """Of every thread."""
+        return sum(int((each / "schedstat").read_text().split()[0]) for each in self._tasks()) / 1e6
+
     def _tasks(self):
         return (task for pid in self._family for task in Path(f"/proc/{pid}/task").iterdir())
 
-    def _cpu(self):
-        return sum(int((each / "schedstat").read_text().split()[0]) for each in self._tasks())
+    def _take_output(self, data):
+        if isinstance(self.server, ForeignServer):  # its markers would wait for trees for ever
+            self._show(data)
+        else:
+            super()._take_output(data)
 
     def _until(self, condition):
         deadline = time.monotonic() + PATIENCE_SECONDS
@@ -109,19 +152,23 @@ class Player(Session):
                 self.pause(0.001)
 
 
-def measure(workload, frames):
-    """The processes take turns on one core, frame by frame, so that noise falls on both alike."""
+def measure(workload, keys):
+    """The processes take turns on one core, key by key, so that noise falls on both alike."""
     with ExitStack() as stack:
-        players = [stack.enter_context(Player(workload, each)) for each in (False, True)]
+        plain, instrumented = players = [
+            stack.enter_context(Player(workload, each)) for each in (False, True)
+        ]
         for player in players:
             player.pin(max(os.sched_getaffinity(0)))
-        turns = [[player.step() for player in players] for _ in range(WARM_UP + frames)][WARM_UP:]
-    plain, instrumented = zip(*turns, strict=True)
-    return Cost(
-        statistics.median(cpu for cpu, _ in plain),
-        statistics.median(cpu for cpu, _ in instrumented),
-        statistics.median(size for _, size in instrumented),
-    )
+
+        def totals_after(count):
+            for _ in range(count):
+                for player in players:
+                    player.step()
+            return plain.cpu_ms(), instrumented.cpu_ms(), instrumented.server.size
+
+        before, after = totals_after(WARM_UP), totals_after(keys)
+    return Cost(*((end - start) / keys for start, end in zip(before, after, strict=True)))
 
 
 def memory_growth(workload, first=1000, last=50_000):

@@ -1,34 +1,61 @@
-"""Wall-clock times: starting, building, and a key press as a test sees it."""
+"""Starting, building, and a key press as a test sees it."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 
+from tests.support import REPOSITORY
+from tools.benchmarks.environments import python_with
 from tools.benchmarks.frames import SCENES
 from twinstrument.testing import expect, launch
 from twinstrument.testing._engine.session import Session
+from twinstrument.testing._terminal import lending
 from twinstrument.testing._terminal.environment import launcher
 
 
-def start_up(framework, runs=21):
-    """Return the milliseconds over plain Python to the first frame: dormant, then instrumented."""
-    app = [SCENES / f"{framework}_scene.py", "form"]
-    ways = [([sys.executable, *app], False), (launcher(*app), False), (launcher(*app), True)]
+def start_up(framework, way, runs):
+    """Return the milliseconds to the first frame, over plain Python."""
+    plain = [python_with(framework), SCENES / f"{framework}_scene.py", "form"]
 
-    def once(command, driver):
-        with Session(command, driver=driver, env={"TWINSTRUMENT_STRICT": None}) as run:
-            run.wait(lambda: run.frames if driver else b"Action 4" in run.output)
+    def once(command, env, *, driver=False):
+        with Session(command, driver=driver, control=driver, env=env, record=False) as run:
+            run.wait(lambda: run.frames if driver else "Action 4" in run.screen().text)
             return (time.monotonic() - run.started) * 1000
 
-    samples = [[once(*way) for way in ways] for _ in range(runs)]
-    plain, dormant, instrumented = map(statistics.median, zip(*samples, strict=True))
-    return dormant - plain, instrumented - plain
+    with tempfile.TemporaryDirectory() as copy:
+        env = lending.variables([], is_python=True, children=False, prepares=False)
+        if way == "source only":
+            for folder in ("twinstrument", "patches", "targets"):
+                ignore = shutil.ignore_patterns("__pycache__")
+                shutil.copytree(REPOSITORY / folder, f"{copy}/{folder}", ignore=ignore)
+            env["PYTHONPATH"] = f"{copy}/twinstrument/loader/lent"
+            env["PYTHONDONTWRITEBYTECODE"] = "1"
+        ours = partial(once, plain, env, driver=True)
+        if way == "dormant":
+            ours = partial(
+                once, launcher(*plain[1:], python=plain[0]), {"PYTHONPATH": str(REPOSITORY)}
+            )
+        ours()
+        return statistics.mean(ours() - once(plain, {}) for _ in range(runs))
 
 
-def cold_build(framework, runs=3):
+def driver_cpu(scene, keys):
+    """Return the test's own milliseconds of CPU for a key, and an assertion on a cell."""
+    with launch([SCENES / "urwid_scene.py", scene], size=(200, 50), timeout=60_000) as app:
+        started = time.process_time()
+        for tick in range(1, keys + 1):
+            app.press("n")
+            text = f"r{tick % 500 + 49}c19" if scene == "scroll" else f"{tick:05}"
+            expect(app.get_by_text(text, exact=True)).to_be_visible()
+        return (time.process_time() - started) * 1000 / keys
+
+
+def cold_build(framework, runs=2):
     def once():
         with tempfile.TemporaryDirectory() as cache:
             started = time.monotonic()
@@ -40,7 +67,7 @@ def cold_build(framework, runs=3):
             )
             return time.monotonic() - started
 
-    return statistics.median(once() for _ in range(runs))
+    return statistics.mean(once() for _ in range(runs))
 
 
 SMALL_FORMS = {
@@ -61,11 +88,11 @@ Application(Layout(HSplit(rows))).run()
 
 def key_to_assertion(framework, runs=200):
     files = {"form.py": SMALL_FORMS[framework]}
-    with launch(["form.py"], files=files, env={"TWINSTRUMENT_STRICT": None}) as app:
+    with launch(["form.py"], files=files) as app:
         field, samples = app.get_by_role("textbox", name="Name"), []
         for key, value in [("a", "a"), ("Backspace", "")] * (runs // 2):
             started = time.perf_counter()
             app.press(key)
             expect(field).to_have_value(value)
             samples.append((time.perf_counter() - started) * 1000)
-    return statistics.median(samples)
+    return statistics.mean(samples)
