@@ -13,6 +13,8 @@ from twinstrument.publishing import snapshot_of
 from twinstrument.publishing.composer import Composer
 from twinstrument.publishing.delta import delta_members
 from twinstrument.publishing.fields import FieldEncoder
+from twinstrument.publishing.splice import splice_message
+from twinstrument.testing._protocol.splices import apply_splice
 
 LEAVES = ["text", "button", "checkbox", "textbox", "Dial"]
 BRANCHES = ["box", "wrapper", "wrapper", "region", "list", "button", "row"]
@@ -139,6 +141,13 @@ def applied(tree, delta):
     }
 
 
+def spliced(tree, base, snapshot):
+    before = json.dumps(tree)
+    result = apply_splice(tree, json.loads(splice_message(base, snapshot, 1, None)))
+    assert json.dumps(tree) == before  # earlier frames are kept, for traces and brief states
+    return result
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_reuse_and_deltas_give_the_tree_that_is_made_from_scratch(seed):
     within = limits(maxStringBytes=40)
@@ -150,6 +159,7 @@ def test_reuse_and_deltas_give_the_tree_that_is_made_from_scratch(seed):
         if base and (members := delta_members(base, snapshot)) is not None:
             assert applied(rebuilt, json.loads(f'{{"v":3{members}}}')) == whole
             deltas += 1
+        assert not base or spliced(rebuilt, base, snapshot) == whole
         base, rebuilt = snapshot, whole
     assert deltas > 15
 
@@ -170,7 +180,23 @@ def test_a_scrolled_row_is_what_it_would_be_from_scratch(seed):
         assert whole == from_scratch(shown, limits())
         if base and (members := delta_members(base, snapshot)) is not None:
             assert applied(rebuilt, json.loads(f'{{"v":3{members}}}')) == whole
+        assert not base or spliced(rebuilt, base, snapshot) == whole
         base, rebuilt = snapshot, whole
+
+
+def test_a_splice_sends_only_the_row_that_scrolls_in():
+    rows = [stack(*(text(f"{row} {cell}") for cell in range(2)), size=(9, 2)) for row in range(11)]
+    composer = Composer(limits(), "-")
+
+    def showing(shown):
+        children = [at(row, 2 * number) for number, row in enumerate(shown)]
+        root = widget("list", *children, size=(9, 20), identity=-1)
+        return composer.compose(frame(root, size=(9, 20)))
+
+    down, up = showing(rows[1:]), showing(rows[:-1])
+    *new, kept = json.loads(splice_message(down, up, 2, None))["nodes"][1:]
+    assert [node["name"] for node in new if node["role"] == "text"] == ["0 0", "0 1"]
+    assert kept == [1, 1 + 9 * len(new), 2]
 
 
 @pytest.mark.parametrize("seed", range(12))

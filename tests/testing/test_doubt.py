@@ -65,6 +65,7 @@ def test_a_label_that_the_screen_shows_is_not_absent_from_its_parent(form, fails
                 urwid.CheckBox("Tea", True)]
     """)
     region = app.get_by_role("region")
+    assert region.count() == 1  # a read waits for the app to settle, which `timeout=0` does not
     for shown in ("City", "Erase"):
         with fails("the screen shows it"):
             expect(region).not_to_contain_text(shown, timeout=0)

@@ -1,4 +1,4 @@
-"""The user's settings: where the cache is, and where their own targets are."""
+"""The user's settings: switches, where the cache is, and where their own targets are."""
 
 from __future__ import annotations
 
@@ -12,6 +12,15 @@ from twinstrument.errors import Refusal
 CACHE_VARIABLE = "TWINSTRUMENT_CACHE_DIR"
 TARGETS_VARIABLE = "TWINSTRUMENT_TARGETS"
 USUAL_TARGETS_FOLDER = "twinstrument-targets"
+
+
+def switch(variable: str, *, default: bool) -> bool:
+    setting = os.environ.get(variable, "").strip().lower()
+    return setting not in ("0", "false", "no", "off") if setting else default
+
+
+def is_strict() -> bool:
+    return switch("TWINSTRUMENT_STRICT", default=False)
 
 
 def cache_folder() -> Path:

@@ -53,7 +53,7 @@ class Found(NamedTuple):
     def where(self, test: Callable[[Node], Answer]) -> Found:
         kept = []
         for match in self.matches:
-            answer = True if match.node is None else test(match.node)
+            answer = True if (node := match.node) is None else test(node)
             if answer is True:
                 kept.append(match)
             elif answer is not False:
@@ -88,14 +88,15 @@ class Selector(NamedTuple):
     choose: Callable[[Tree, Found], Found]
     descends: bool = True  # it chooses among the descendants of the last selector's nodes
     include_hidden: bool = False  # it also asks for what was not drawn
-    role: str | None = None  # these two only find near misses
-    text: TextMatch | None = None
+    role: str | None = None  # it chooses no node of another role
+    text: TextMatch | None = None  # only finds near misses
     is_visible: Callable[[Node], Answer] = facts.is_visible  # what it found the node for
     # Says why a scope, or the whole screen, may show a match that has no node.
     overlooks: Callable[[Tree, Node | None], Unknown | None] | None = None
     # What it chooses among, given the last selector's matches, if that is not their descendants.
     candidates: Callable[[Tree, Found | None], Iterator[Match]] | None = None
     reads_cells: bool = False
+    may_choose: Callable[[Node], bool] | None = None  # a quick test that rules most nodes out
 
 
 class Query(NamedTuple):
@@ -162,7 +163,7 @@ def _inside(tree: Tree, scopes: Found | None, selector: Selector) -> Iterator[Ma
 
     if scopes is None:
         yield from overlooked(None)
-        yield from _walk([Match(root) for root in tree.roots], {}, selector.include_hidden)
+        yield from _walk([Match(root) for root in tree.roots], {}, selector)
         return
     nested = {match.node: match.answer for match in scopes.matches if match.node}
     # A parent that is found once is the one meant. Paint elsewhere is not taken for its twin.
@@ -174,17 +175,34 @@ def _inside(tree: Tree, scopes: Found | None, selector: Selector) -> Iterator[Ma
         yield from overlooked(scope.node)
         if not any(above in nested for above in scope.node.ancestors()):
             children = _children(scope.node, scope.answer, selector.include_hidden)
-            yield from _walk(children, nested, selector.include_hidden)
+            yield from _walk(children, nested, selector)
 
 
-def _walk(tops: list[Match], scopes: dict[Node, Answer], include_hidden: bool) -> Iterator[Match]:
-    waiting = tops[::-1]
+def _walk(tops: list[Match], scopes: dict[Node, Answer], selector: Selector) -> list[Match]:
+    """Return these and all under them. This runs for every node, so it makes few objects."""
+    found, role, may_choose = [], selector.role, selector.may_choose
+    waiting: list[tuple[Iterator[Node | Match], Answer]] = [(iter(tops), True)]
     while waiting:
-        yield (match := waiting.pop())
-        node, answer = match.node, match.answer
-        if node is not None and (node.children or node.opaque):
-            answer = True if scopes.get(node) is True else answer
-            waiting += _children(node, answer, include_hidden)[::-1]
+        siblings, answer = waiting[-1]
+        for each in siblings:
+            if isinstance(each, Node):
+                node = each
+            elif each.node is None:
+                found.append(each)
+                continue
+            else:
+                node, answer = each.node, each.answer
+            if (role is None or node.role == role) and (may_choose is None or may_choose(node)):
+                found.append(Match(node, answer))
+            is_opaque = "opaqueChildren" in node.wire and node.opaque
+            if node.children or is_opaque:
+                inner = True if scopes.get(node) is True else answer
+                below = _children(node, inner, selector.include_hidden) if is_opaque else None
+                waiting.append((iter(node.children if below is None else below), inner))
+                break
+        else:
+            waiting.pop()
+    return found
 
 
 def _children(node: Node, answer: Answer, include_hidden: bool) -> list[Match]:

@@ -84,6 +84,7 @@ def by_text(text: TextMatch, exact: bool) -> Selector:
         source,
         choose,
         text=text,
+        may_choose=content.may_show(text),
         is_visible=partial(content.shows_text, wanted=text),
         overlooks=partial(content.printed_only, wanted=text),
     )

@@ -16,6 +16,7 @@ _SILENT_PROMPT_SECONDS = 3.0  # where nothing but silence suggests that a questi
 _BUSY_THREAD_SECONDS = 0.1  # a thread that never rests must not hold a test up for ever
 _ESCAPE_SECONDS = 1.7  # longer than a program without a probe takes to tell Escape from a sequence
 _TO_STOP_SECONDS = 1.0
+_HANDLER_SECONDS = 0.02
 SUSPEND_KEY = b"\x1a"
 _ESCAPE = b"\x1b"
 _REASONS = {
@@ -57,6 +58,16 @@ class Settling:
         """Nothing announces that a process has gone to sleep, but the probe speaks by itself."""
         return self._session.control.loop.state in ("outside", "settled")
 
+    @property
+    def has_just_begun(self) -> bool:
+        """Whether the loop took the input a moment ago. The probe's word usually comes next.
+
+        Until then a look at the processes would only take time from the app.
+        """
+        control = self._session.control
+        is_handling = control.was_busy and control.loop.state in ("busy", "working", "redraw")
+        return is_handling and not self._has_waited(_HANDLER_SECONDS)
+
     def is_settled(self, *, for_input: bool = False, in_chord: bool = False) -> bool:
         """Tell whether the app waits for input, with all that it has written taken in.
 
@@ -84,6 +95,8 @@ class Settling:
                 return self._not(_REASONS["chord"])
             return self._has_frame(loop.revision)
         if loop.state not in ("outside", "busy", "settled") or (loop.wakes and not is_fresh):
+            return self._not(_REASONS[loop.state])
+        if self.has_just_begun:
             return self._not(_REASONS[loop.state])
         return self._is_blocked_on_terminal(for_input) or self._not(_REASONS[loop.state])
 

@@ -98,8 +98,9 @@ class Task:
         before = self.session.last_input.frame
 
         def unsettled() -> Tree | None:
-            require_own_screen(self.session)
             has_drawn = self.session.frame_count > self.session.last_input.frame_count
+            if has_drawn or not self._settling.has_just_begun:
+                require_own_screen(self.session)
             return self.session.last.tree if has_drawn and self._settling.has_tree else None
 
         self._until_it_counts(

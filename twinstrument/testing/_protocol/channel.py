@@ -8,14 +8,17 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from termwright.errors import ProtocolViolation
-from termwright.framing import FrameDecoder, encode_frame
+from termwright.framing import decode_body, encode_frame
 from termwright.limits import ABSOLUTE_LIMITS, DEFAULT_LIMITS, ProtocolLimits
 from termwright.marker import verify_marker_payload
 from termwright.messages import PROTOCOL_ID, parse_adapter_message, protocol_error
 from termwright.validate import validate_snapshot
 
+from twinstrument.catalog.settings import is_strict
+from twinstrument.testing._protocol import decoding
 from twinstrument.testing._protocol.deltas import Json, apply_delta
 from twinstrument.testing._protocol.logs import BUDGET
+from twinstrument.testing._protocol.splices import OFFER, SPLICE, apply_splice
 
 _DELTA = "semantic-delta"
 
@@ -24,7 +27,10 @@ class Channel:
     """Nothing happens except inside `poll`, which never blocks."""
 
     def __init__(self, token: str, limits: ProtocolLimits, *, thorough: bool) -> None:
-        """With `thorough`, keep all traffic and validate the whole tree after each delta."""
+        """With `thorough`, keep all traffic and validate the whole tree after each delta.
+
+        Without it our own probe may send splices, and only strict mode validates its trees again.
+        """
         self.limits = limits
         self.token, self.session_id = token, secrets.token_hex(8)
         self.reading = True
@@ -39,7 +45,8 @@ class Channel:
         self._thorough = thorough
         self._tree: Json | None = None
         self._revision = 0
-        self._decoder = FrameDecoder(limits.maxFrameBytes, DEFAULT_LIMITS.maxDepth)
+        self._framing = decoding.Framing(limits.maxFrameBytes)
+        self._takes_splices = self._is_trusted = False
         self._unsent = bytearray()
         self._peer: socket.socket | None = None
 
@@ -92,6 +99,7 @@ class Channel:
             "subscribe": "semantic",
             "marker": {"enabled": True},
             **({"logs": BUDGET} if self.hello and "logs" in self.hello["capabilities"] else {}),
+            **(OFFER if self._takes_splices else {}),
         }
 
     def request_resync(self, reason: str = "driver-reset") -> None:
@@ -131,7 +139,11 @@ class Channel:
         if self._thorough:
             self.received += data
         try:
-            for message in self._decoder.push(data):
+            for body in self._framing.bodies(data):
+                if self._is_trusted:
+                    message = decoding.parse(body)
+                else:
+                    message = decode_body(body, DEFAULT_LIMITS.maxDepth)
                 if self._thorough:
                     self.messages.append(message)
                 self._handle(message)
@@ -141,8 +153,11 @@ class Channel:
             self.hang_up()
 
     def _handle(self, message: Json) -> None:
-        is_delta = isinstance(message, dict) and message.get("type") == _DELTA
-        if not is_delta and not (parsed := parse_adapter_message(message, self.limits)).ok:
+        kind = message.get("type") if isinstance(message, dict) else None
+        is_change = kind == _DELTA or (kind == SPLICE and self._takes_splices)
+        if kind == "semantic-full" and self._is_trusted:
+            decoding.check_tree(message.get("snapshot", ""))
+        elif not is_change and not (parsed := parse_adapter_message(message, self.limits)).ok:
             raise ValueError(parsed.detail)
         if (message["type"] == "hello") != (self.hello is None):
             raise ValueError("hello must come first, and once")
@@ -151,12 +166,15 @@ class Channel:
                 if message["token"] != self.token:
                     raise ValueError("hello has the wrong token")
                 self.hello = message
+                is_ours = message["adapter"]["name"] == "twinstrument"
+                self._takes_splices = is_ours and not self._thorough
+                self._is_trusted = self._takes_splices and not is_strict()
                 self.greet()
             case "semantic-full":
                 self._replace_tree(message["snapshot"])
-            case "semantic-delta":
+            case "semantic-delta" | "twinstrument-splice":
                 try:
-                    self._take_delta(message)
+                    (self._take_delta if kind == _DELTA else self._take_splice)(message)
                 except (KeyError, TypeError, AttributeError) as error:
                     raise ValueError(f"the delta is malformed: {error!r}") from error
             case "revision-commit":
@@ -175,14 +193,24 @@ class Channel:
         if set(message) != {"type", "delta"}:
             raise ValueError("a delta's envelope has wrong keys")
         delta = message["delta"]
-        if self._tree is None or delta["baseRevision"] != self._tree["revision"]:
-            self._advance_to(delta["revision"])
-            self.request_resync("base-mismatch" if self._tree else "missing-base")
+        if (base := self._base_of(delta)) is None:
             return
-        tree = apply_delta(self._tree, delta)
+        tree = apply_delta(base, delta)
         if self._thorough and not (checked := validate_snapshot(tree, self.limits)).ok:
             raise ValueError(f"the tree after a delta is invalid: {checked.detail}")
         self._replace_tree(tree)
+
+    def _take_splice(self, splice: Json) -> None:
+        if (base := self._base_of(splice)) is not None:
+            self._replace_tree(apply_splice(base, splice))
+
+    def _base_of(self, change: Json) -> Json | None:
+        """Return the tree that a change applies to, or ask for a whole one."""
+        if self._tree is not None and change["baseRevision"] == self._tree["revision"]:
+            return self._tree
+        self._advance_to(change["revision"])
+        self.request_resync("base-mismatch" if self._tree else "missing-base")
+        return None
 
     def _replace_tree(self, tree: Json) -> None:
         if tree["sessionId"] != self.session_id:

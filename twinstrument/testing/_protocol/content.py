@@ -13,7 +13,7 @@ from twinstrument.testing._protocol import drawn
 from twinstrument.testing._protocol.answers import Answer, Unknown
 from twinstrument.testing._protocol.facts import is_visible, named, unlisted_content
 from twinstrument.testing._protocol.geometry import area
-from twinstrument.testing._protocol.texts import TextMatch, matches, normalized, own_text
+from twinstrument.testing._protocol.texts import TextMatch, matcher, matches, normalized, own_text
 from twinstrument.testing._protocol.tree import Node, Tree
 
 Search = Callable[[TextMatch, str], bool]
@@ -71,6 +71,18 @@ def own_text_of(node: Node) -> Text:
     return _assembled(_own_parts(node)) if node.is_cut("name") else Text((own_text(node),))
 
 
+def may_show(wanted: TextMatch) -> Callable[[Node], bool]:
+    """Return a quick test, which is false only where neither own text nor value can match."""
+    is_in = matcher(wanted)
+
+    def test(node: Node) -> bool:
+        if "value" in (wire := node.wire) or node.role == "textbox":
+            return True
+        return bool(node.name and is_in(node.name)) or ("extended" in wire and node.is_cut("name"))
+
+    return test
+
+
 def text_of(node: Node) -> Text:
     """Return the text of a node and of all that is displayed under it."""
     if node.role == "textbox" and node.value is None:
@@ -103,7 +115,8 @@ def shows_text(node: Node, wanted: TextMatch) -> Answer:
 def printed_only(tree: Tree, scope: Node | None, wanted: TextMatch) -> Unknown | None:
     """Say so if the screen shows a text that no node there accounts for."""
     shown = tree.screen_text if scope is None else _shown_in(tree, scope)
-    if not matches(wanted, shown) or any(_explains(n, scope, wanted, matches) for n in tree.nodes):
+    likely = filter(may_show(wanted), tree.nodes)
+    if not matches(wanted, shown) or any(_explains(n, scope, wanted, matches) for n in likely):
         return None
     for node in tree.nodes if scope is None else scope.walk():
         if node.is_cut("children") and (why := unlisted_content(node)) is not None:

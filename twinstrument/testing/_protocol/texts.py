@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import unicodedata
+from collections.abc import Callable
 
 from twinstrument.testing._protocol.tree import Node
 
@@ -22,6 +23,14 @@ def matches(wanted: TextMatch, text: str, *, exact: bool = False) -> bool:
     if exact:
         return normalized(wanted) == normalized(text)
     return normalized(wanted).casefold() in normalized(text).casefold()
+
+
+def matcher(wanted: TextMatch) -> Callable[[str], object]:
+    """Return `matches` for one search through many texts."""
+    if isinstance(wanted, re.Pattern):
+        return wanted.search
+    part = normalized(wanted).casefold()
+    return lambda text: part in normalized(text).casefold()
 
 
 def contains(wanted: TextMatch, text: str) -> bool:

@@ -76,13 +76,16 @@ class Emulator:
         self.keyboard, self.mouse = Keyboard(self._terminal), Mouse(self._terminal)
         self.transcript = Transcript(self._terminal)
         self._rows: list[Row] = []
+        self._screen: Screen | None = None  # the last one, until something changes
         self._changes = new_handle("GhosttyRenderState", "ghostty_render_state")
         self._notices = _Notices(self._terminal)
 
     def feed(self, data: bytes) -> None:
+        self._screen = None
         self.transcript.feed(data)
 
     def resize(self, columns: int, rows: int) -> None:
+        self._screen = None
         self._terminal.resize(columns, rows)
 
     def set_grapheme_clusters(self, is_on: bool) -> None:
@@ -100,6 +103,11 @@ class Emulator:
         return str(self._terminal.contents())
 
     def screen(self, *, cells: bool = False) -> Screen:
+        if self._screen is None or bool(self._screen.cells) != cells:
+            self._screen = self._read_screen(cells)
+        return self._screen
+
+    def _read_screen(self, cells: bool) -> Screen:
         columns, rows = self._terminal.size
         column, row = self._terminal.cursor
         return Screen(
