@@ -59,6 +59,8 @@ def start(endpoint: str, token: str, frameworks: Mapping[str, str]) -> Publisher
         after_in_parent=publisher.after_fork_in_parent,
         after_in_child=publisher.after_fork_in_child,
     )
+    if control.channel is None:  # our own driver asks the system whether the app is waiting
+        publisher.watch_outside(min(frameworks))
     return publisher
 
 

@@ -14,6 +14,7 @@ from twinstrument import diagnostics
 from twinstrument.ir import Frame
 from twinstrument.probes import outlet
 from twinstrument.probes.outlet import Writer
+from twinstrument.publishing import outside
 from twinstrument.publishing.composer import Composer, LimitError, Snapshot
 from twinstrument.publishing.connection import Connection, SessionError
 from twinstrument.publishing.delta import delta_members
@@ -54,6 +55,13 @@ class Publisher:
         self._drawing = 0
         self._publishing = False
         self._queued_logs = 0
+        self._outside: outside.Outside | None = None
+
+    def watch_outside(self, framework: str) -> None:
+        """From now on, also publish the empty trees that are due outside a framework's loop."""
+        with self._lock:
+            self._outside = outside.Outside(framework)
+            self._wake_socket_thread()
 
     def begin_draw(self) -> None:
         with self._lock:
@@ -136,18 +144,27 @@ class Publisher:
         if self._socket_thread is None:
             connection = self._connection
             self._socket_thread = SocketThread(
-                connection.fileno(), self._serve, lambda: connection.backed_up
+                connection.fileno(), self._serve, lambda: connection.backed_up, self._poll_timeout
             )
-        elif self._connection.backed_up:
+        elif self._connection.backed_up or self._poll_timeout():
             self._socket_thread.wake()
+
+    def _poll_timeout(self) -> int | None:
+        shown = self._on_screen
+        is_outside = self._open and self._outside and not (shown and shown[0].roots)
+        return outside.INTERVAL_MS if is_outside else None
 
     def _serve(self, readable: bool) -> None:
         def serve() -> None:
             self._connection.flush()
             if readable:
                 self.handle(self._connection.receive())
-            if not self._drawing:
-                self._publish_pending(idle=True)
+            if self._drawing:
+                return
+            last = self._on_screen[0] if self._on_screen else None
+            if self._outside and self._poll_timeout() and (due := self._outside.due(last)):
+                self._on_screen, self._dirty = due, True
+            self._publish_pending(idle=True)
 
         with self._lock:
             if self._open:

@@ -19,12 +19,20 @@ _STOP_TIMEOUT = 1.0
 
 
 class SocketThread:
-    """Calls `serve(readable)` when the descriptor can be read, or written if `has_backlog()`."""
+    """Calls `serve(readable)` when the descriptor can be read, or written if `has_backlog()`.
+
+    It also does so after `timeout()` milliseconds, unless that is None.
+    """
 
     def __init__(
-        self, fileno: int, serve: Callable[[bool], None], has_backlog: Callable[[], bool]
+        self,
+        fileno: int,
+        serve: Callable[[bool], None],
+        has_backlog: Callable[[], bool],
+        timeout: Callable[[], int | None],
     ) -> None:
         self._fileno, self._serve, self._has_backlog = fileno, serve, has_backlog
+        self._timeout = timeout
         self._wakeup_reader, self._wakeup_fd = os.pipe()
         os.set_blocking(self._wakeup_fd, False)
         self._running = _thread.allocate_lock()
@@ -72,7 +80,7 @@ class SocketThread:
             while self.wanted:
                 to_write = select.POLLOUT if self._has_backlog() else 0
                 both.register(self._fileno, select.POLLIN | to_write)
-                events = dict(both.poll())
+                events = dict(both.poll(self._timeout()))
                 if events.get(self._wakeup_reader) == select.POLLIN:
                     os.read(self._wakeup_reader, 1 << 12)
                 readable = bool(events.get(self._fileno, 0) & ~select.POLLOUT)
