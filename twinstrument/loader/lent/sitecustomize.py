@@ -148,7 +148,7 @@ class _Process(object):
                 sys.path.remove(folder)
 
     def withdraw(self):
-        """Leave the environment as the test gave it, for all but a program that takes our place."""
+        """Leave the environment as the test gave it, for all but a Python that takes our place."""
         for name in self.variables:
             os.environ.pop(name, None)
         paths = os.environ.pop("PYTHONPATH", "").split(os.pathsep)
@@ -168,12 +168,13 @@ class _Process(object):
             return env
 
         def lending_execv(path, argv):
-            if os.getpid() != pid:
+            if not (os.getpid() == pid and _is_python(path)):
                 return execv(path, argv)
             return execve(path, argv, lending(os.environ))
 
         def lending_execve(path, argv, env):
-            return execve(path, argv, lending(env) if os.getpid() == pid else env)
+            is_followed = os.getpid() == pid and _is_python(path)
+            return execve(path, argv, lending(env) if is_followed else env)
 
         os.execv, os.execve = lending_execv, lending_execve
         if execve in os.supports_fd:
@@ -218,6 +219,21 @@ def start(run_the_displaced_one=lambda: None):
             os.environ.update(process.variables)
         else:
             process.withdraw()
+
+
+def _is_python(program):
+    """An interpreter, or a script whose opening lines name one."""
+    if isinstance(program, int):
+        return False
+    if os.path.basename(os.fsdecode(program)).lower().startswith(("python", "pypy")):
+        return True
+    try:
+        with open(program, "rb") as file:
+            first, second = file.readline(1024), file.readline(1024)
+    except EnvironmentError:
+        return False
+    line = second if second.startswith(b"'''exec") else first  # as pip writes a long path
+    return first.startswith(b"#!") and b"python" in line
 
 
 def _run_the_displaced_one():

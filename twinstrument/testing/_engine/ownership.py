@@ -57,6 +57,9 @@ def why_no_tree(session: Session, *, has_shown_a_tree: bool) -> str | None:
     if failures := session.channels.failures():
         return f"the session has failed: {failures[0]}"
     reasons = control.statuses("uninstrumented", alive=is_running)
+    has_left = is_running and session.process.pid in control.reporters - {*control.pids}
+    if has_left and not (control.connected or reasons):
+        return "the probe has left, as it does when the app calls exec; try children=True"
     is_between_frames = has_shown_a_tree and session.process.line_buffered
     if is_between_frames and (session.channels.connected or not reasons):
         return None
