@@ -123,6 +123,22 @@ def test_mocks_the_date_settling_job_control_crashes_and_reaping(terminal, reaso
     assert psutil.wait_procs([daemon, leader], timeout=30)[1] == []
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "file = open('saved', 'w'); file.write('kept')",
+        "class Saver:\n  def __del__(self, open=open): open('saved', 'w').write('kept')\n"
+        "it = Saver()",
+    ],
+    ids=["a file that is not closed", "a finalizer"],
+)
+def test_what_an_imported_object_holds_is_finalized_at_exit(terminal, reasons, source):
+    source += "\nimport urwid; urwid.Widget.hook = lambda: None"
+    app = start(terminal, source, warm=True)
+    expect(app).to_exit(0)
+    assert (app.home / "saved").read_text() == "kept"
+
+
 def test_a_listed_module_is_imported_again_only_if_it_would_differ(
     terminal, reasons, listing, tmp_path
 ):

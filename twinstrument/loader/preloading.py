@@ -37,7 +37,7 @@ class Preloaded:
         self._generators: list[random.Random] = []
         self._objections: list[str] = []
         self._is_watching = False
-        self._probes: set[str] = set()  # the modules that patched code imports when it first runs
+        self._probes: set[str] = set()  # modules of ours that a first frame would import
         _require_plain_interpreter()
         for name in _OURS:
             import_module(f"twinstrument.{name}")
@@ -100,6 +100,7 @@ class Preloaded:
             self._is_watching = was_watching
         if not copy.distribution.is_addon:
             startup.preloaded[copy.distribution.framework] = target.version
+            self._probes.add(f"twinstrument.recognizers.maps.{copy.distribution.framework}")
         self._probes |= {
             constant
             for code in bundle.modules.values()

@@ -7,7 +7,6 @@ Either answer may be `cold`, with the reason; `stale` asks for a new template.
 
 from __future__ import annotations
 
-import gc
 import json
 import os
 import signal
@@ -21,6 +20,7 @@ from typing import Any
 
 from twinstrument import diagnostics, run
 from twinstrument.errors import Refusal
+from twinstrument.loader.freezing import Frozen
 from twinstrument.loader.preloading import Preloaded
 
 _FROM_A_SHELL = (signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
@@ -48,7 +48,7 @@ class _Template:
     def __init__(
         self, driver: socket.socket, order: dict[str, Any], modules_at_start: set[str]
     ) -> None:
-        self._driver = driver
+        self._driver, frozen = driver, Frozen()
         spec = spec_from_file_location("leader", order["leader"])
         assert spec is not None and spec.loader is not None
         self._leader = module_from_spec(spec)
@@ -69,8 +69,7 @@ class _Template:
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so leaders leave no zombies
         sys.stdout.flush()
         sys.stderr.flush()
-        gc.collect()
-        gc.freeze()  # or each fork's collections, and its exit, would copy every page
+        frozen.freeze(modules_at_start)
         self._answer(reads=sorted(self._preloaded.reads))
 
     def fork(self, launch: dict[str, Any], descriptors: list[int]) -> run.App | None:
