@@ -127,7 +127,7 @@ def test_mocks_the_date_settling_job_control_crashes_and_reaping(terminal, reaso
     "source",
     [
         "file = open('saved', 'w'); file.write('kept')",
-        "class Saver:\n  def __del__(self, open=open): open('saved', 'w').write('kept')\n"
+        "class Saver:\n  def __del__(self, open=open): open('saved', 'wb').write(b'kept')\n"
         "it = Saver()",
     ],
     ids=["a file that is not closed", "a finalizer"],

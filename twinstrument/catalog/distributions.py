@@ -32,7 +32,7 @@ class Distribution(NamedTuple):
 
     def claims(self) -> dict[str, Any]:
         """Read what its probe declares, and the tests that hold it to that."""
-        return read_toml(self.patches / "claims.toml")
+        return _claims(self.patches)
 
     def too_old(self, version: str | None) -> str | None:
         """For a version below the floor, the cause and the remedy."""
@@ -43,6 +43,11 @@ class Distribution(NamedTuple):
             f"{self.name} {version} is older than {self.floor}, the oldest that twinstrument "
             f"supports; run `pip install '{self.name}>={self.floor}'` in a virtual environment"
         )
+
+
+@cache
+def _claims(patches: Path) -> dict[str, Any]:
+    return read_toml(patches / "claims.toml")
 
 
 def _release(version: str) -> tuple[int, ...]:

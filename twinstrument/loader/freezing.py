@@ -13,8 +13,11 @@ from contextlib import suppress
 from types import AsyncGeneratorType, CoroutineType, GeneratorType
 from typing import Any
 
+from twinstrument.loader import startup
+
 _FRAMES = {GeneratorType: "gi_frame", CoroutineType: "cr_frame", AsyncGeneratorType: "ag_frame"}
-_ONLY_WARN = ("asyncio", "_asyncio", "socket")  # their finalizers do what the exit does anyway
+# Their finalizers, like the frameworks', close what the exit closes anyway.
+_IDLE_FINALIZERS = ("asyncio", "_asyncio", "_socket")
 
 
 class Frozen:
@@ -58,10 +61,11 @@ class Frozen:
             if kind in _FRAMES:
                 frame = getattr(each, _FRAMES[kind])
                 return frame is not None and frame.f_globals.get("__name__") not in self._modules
-            if issubclass(kind, io.IOBase) and kind.__module__ in ("io", "_io"):
+            if issubclass(kind, io.IOBase) and kind.__module__ in ("io", "_io", "socket"):
                 is_in_memory = kind in (io.StringIO, io.BytesIO)
                 return not (is_in_memory or each.closed) and each.writable() and not _is_std(each)
-            if kind.__module__.partition(".")[0] in _ONLY_WARN:
+            owner = next(base for base in kind.__mro__ if "__del__" in vars(base))
+            if owner.__module__.partition(".")[0] in (*_IDLE_FINALIZERS, *startup.preloaded):
                 return bool(getattr(each, "_log_traceback", False))  # a task's unseen exception
         return True
 

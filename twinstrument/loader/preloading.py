@@ -100,6 +100,7 @@ class Preloaded:
             self._is_watching = was_watching
         if not copy.distribution.is_addon:
             startup.preloaded[copy.distribution.framework] = target.version
+            copy.distribution.claims()  # each fork's hello needs them
             self._probes.add(f"twinstrument.recognizers.maps.{copy.distribution.framework}")
         self._probes |= {
             constant
