@@ -27,6 +27,7 @@ demo: setup
 test: setup
 	$(BIN)/twinstrument build
 	$(BIN)/pytest -n auto --dist worksteal $(QUICK_TESTS) $(ARGS)
+	$(if $(ARGS),,$(BIN)/pytest -q examples --terminal-warm)
 
 # Every Python process below reads the settings as it starts. A failed test still gets its report.
 coverage: export TWINSTRUMENT_COVERAGE_DIR := $(CURDIR)/.cache/coverage
@@ -67,6 +68,7 @@ registry: setup
 
 apps: setup
 	$(BIN)/pytest -n auto tests/apps $(ARGS)
+	$(BIN)/pytest -n auto tests/apps --terminal-warm $(ARGS)
 
 soak: setup
 	$(BIN)/python -m tools.soak $(ARGS)

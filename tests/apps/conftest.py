@@ -36,9 +36,12 @@ def interpreter_of(name):
 
 
 @pytest.fixture
-def launch(terminal):
+def launch(terminal, request):
     def launch(name, command, **options):
         options = {"size": (100, 30), "timeout": 20_000, "env": {"LC_TIME": "C"}} | options
-        return terminal.launch(command, python=interpreter_of(name), **options)
+        app = terminal.launch(command, python=interpreter_of(name), **options)
+        # Under --terminal-warm, only a command that is not Python's has cause to start cold.
+        assert all("Python interpreter" in told for _, told in request.node.user_properties)
+        return app
 
     return launch
