@@ -48,6 +48,7 @@ class Task:
         self.driver, self.session, self._settling = driver, driver.session, driver.settling
         self.timeout = timeout
         self.minds_crashes = True  # off in a step that expects one
+        self.is_patient = True  # otherwise the first settled tree has the last word
         self.claims_exit = False  # the step judges the status of a crash that ends the app
         self.relied_on_a_guess = False
         self.judged_frame: PairedFrame | None = None  # if a check held on one that has gone
@@ -229,7 +230,10 @@ class Task:
         def attempt() -> T:
             if not self.is_settled(in_chord=in_chord):
                 raise NotYet(self._unsettled(self._settling.reason))
-            return check(self.current_tree())
+            try:
+                return check(self.current_tree())
+            except NotYet as not_yet:
+                raise not_yet if self.is_patient else Never(str(not_yet)) from None
 
         return self.until(attempt, at_most=at_most)
 
