@@ -109,6 +109,24 @@ def test_a_step_has_what_it_judged(terminal, tmp_path):
     assert not any(moment["hasMouse"] for moment in trace["moments"])
 
 
+def test_a_poll_lists_its_failing_read_once_and_a_crash_as_its_own(terminal, tmp_path):
+    source = """
+        import urwid
+        rows = urwid.Pile([urwid.Button("One"), urwid.Button("Two")])
+        urwid.MainLoop(urwid.Filler(rows), unhandled_input=lambda key: 1 / 0).run()
+    """
+    with start(terminal, source, trace=tmp_path / "trace.html") as app:
+        with pytest.raises(AssertionError):
+            expect.poll(app.get_by_role("button").text_content, timeout=200).to_be("One")
+        app.press("x")
+        with pytest.raises(AssertionError, match="ZeroDivisionError"):
+            expect.poll(list, timeout=30_000).to_be_truthy()
+    steps = loaded(tmp_path / "trace.html")["steps"]
+    kinds = [step["kind"] for step in steps]
+    assert kinds == ["launch", "read", "assertion", "action", "assertion"]
+    assert "ZeroDivisionError" in steps[-1]["tracebacks"][0]
+
+
 def test_a_statement_does_not_give_away_what_was_typed(terminal, tmp_path):
     def log_in(app, password):
         app.answer("Password:", password)

@@ -221,6 +221,8 @@ def pytest_runtest_makereport(
         _report_logs(launcher, report, call)
     if (traced := item.stash.get(_TRACES, None)) is not None:
         _report_traces(traced, report, call)
+        if report.when == "teardown":  # a plugin may run the test again
+            del item.stash[_TRACES]
 
 
 def _report_logs(

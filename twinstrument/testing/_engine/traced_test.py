@@ -41,10 +41,13 @@ class TracedTest:
                 self._mark(tracer)
 
     def write(self) -> None:
-        """Write each page that is wanted, and is missing or out of date."""
+        """Write each page that is wanted, and is missing or out of date. This ends the traces."""
         for driver, tracer in self._apps:
             if (self.has_failed or driver.runner.writes_trace_on_close) and not tracer.is_written:
                 driver.write_trace()
+        for trace in self._test.traces:  # pytest keeps each test, and so its apps, until it exits
+            trace.moments.clear()
+            trace.steps.clear()
 
     def _mark(self, tracer: Tracer) -> None:
         for step in tracer.trace.steps:
@@ -54,7 +57,7 @@ class TracedTest:
             step.fails_test_in = phase
             for _, other in self._apps:
                 raised = other.step_of(error)
-                if step.kind == "failure" and raised is not None and raised.kind != "failure":
+                if step.is_from_outside and raised is not None and not raised.is_from_outside:
                     step.label, step.error, step.failed_in = raised.label, raised.error, other.trace
         tracer.is_written = False
 

@@ -51,6 +51,7 @@ class Tracer:
         self._awaiting_effect: Step | None = None  # an action that the app may still be at
         self._captured: object = None
         self._crashes_shown = 0
+        self._is_polling = False
         self._frames_before_start: list[PairedFrame] | None = []
 
     def start(self) -> None:
@@ -101,7 +102,7 @@ class Tracer:
         """Record `expect.poll`, which holds no lock, and whose function may make steps."""
         session = self._driver.session
         with session.lock:
-            step = self._new("assertion", label, self._capture())
+            step, self._is_polling = self._new("assertion", label, self._capture()), True
         try:
             yield
         except BaseException as error:
@@ -109,6 +110,9 @@ class Tracer:
             raise
         finally:
             with session.lock:
+                self._is_polling, steps = False, self.trace.steps
+                if step.exception is not None and steps[-1].exception is step.exception:
+                    steps.pop()  # the poll's own look for a crash
                 self._end(step, None, None)
 
     def step_of(self, error: BaseException) -> Step | None:
@@ -117,7 +121,7 @@ class Tracer:
     def add_failure(self, error: BaseException) -> Step:
         """Record an exception that no step raised, with what the app shows now."""
         step = self._new("failure", type(error).__name__, self._capture())
-        step.stack = sources.stack_of(error)
+        step.stack, step.is_from_outside = sources.stack_of(error), True
         self._fail(step, error)
         self._end(step, None, None)
         return step
@@ -160,7 +164,7 @@ class Tracer:
 
     def _fail(self, step: Step, error: BaseException) -> None:
         text = "".join(traceback.format_exception_only(error)).strip()
-        if step.kind != "failure" or step.label != type(error).__name__:
+        if not step.is_from_outside:
             text = text.removeprefix("AssertionError: ")
         text = self._driver.secrets.hidden_in(_SHOWN_ELSEWHERE.sub("", text))
         step.exception = error
@@ -190,7 +194,7 @@ class Tracer:
         step.tracebacks = self._new_tracebacks()
         if step.error:
             step.tracebacks = self._tracebacks()
-        if step.kind == "read" and not step.error:
+        if step.kind == "read" and (self._is_polling or not step.error):
             self._forget_repeats_of(step)
         steps.append(step)
         self.is_written = False
@@ -199,10 +203,10 @@ class Tracer:
         """A loop that reads until something holds is listed by its last round."""
         steps = self.trace.steps
         for index in range(len(steps) - 1, -1, -1):
-            if (each := steps[index]).kind != "read" or each.error or each.tracebacks:
+            if (each := steps[index]).kind != "read" or (each.error and not self._is_polling):
                 return
             if (each.label, each.stack) == (read.label, read.stack):
-                del steps[index]
+                read.tracebacks = list(dict.fromkeys(steps.pop(index).tracebacks + read.tracebacks))
                 return
 
     def _end_action(self, number: int) -> None:

@@ -57,6 +57,7 @@ class Step:
     hides_text: bool = False  # what it typed, or was to type, may be a secret
     error: str | None = None
     exception: BaseException | None = None
+    is_from_outside: bool = False  # no call on this app raised the exception
     fails_test_in: str | None = None  # setup, call or teardown; otherwise the error was caught
     failed_in: Trace | None = None  # the other app whose step this stands for
 
