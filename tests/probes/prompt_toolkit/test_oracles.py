@@ -17,6 +17,7 @@ ORACLES = (
         "geometry.check(range(1000, 1060))",
         "pointer.check(range(1000, 1030))",
         "focus.check(range(1000, 1012))",
+        "focus.check(range(26, 28))",  # Tab leads into a modal dialog, and not out of it
         "items.check(range(1000, 1006))",
     ],
 )

@@ -104,7 +104,10 @@ class Keymap:
 
     @cached_property
     def modal_root(self) -> Container:
-        root: Container = self.app.layout.current_window
+        return self.modal_root_of(self.app.layout.current_window)
+
+    def modal_root_of(self, window: Window) -> Container:
+        root: Container = window
         while not root.is_modal() and root in self._parents:
             root = self._parents[root]
         return root

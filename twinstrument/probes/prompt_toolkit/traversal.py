@@ -48,7 +48,8 @@ def ways_from_focus(keymap: Keymap) -> dict[Window, tuple[str, ...]]:
                 keys += (key,)
                 if window not in ways or len(keys) < len(ways[window]):
                     ways[window] = keys
-                if not keymap.will_reach(window, key, handler):
+                is_trapped = keymap.modal_root_of(window) is not keymap.modal_root
+                if is_trapped or not keymap.will_reach(window, key, handler):
                     break
     return ways
 
