@@ -40,7 +40,7 @@ REPORT = """
         "wakeup": signal.set_wakeup_fd(-1),
         "job": [os.tcgetpgrp(0) == os.getpgrp() == os.getpid(), os.getsid(0) == os.getppid()],
         "size": os.get_terminal_size(),
-        "locale": [locale.setlocale(locale.LC_ALL), urwid.detected_encoding],
+        "locale": [locale.setlocale(locale.LC_ALL), urwid.detected_encoding, sys.flags.utf8_mode],
         "left by the last": hasattr(urwid, "left"),
     }
     urwid.left = True
@@ -91,8 +91,8 @@ def test_each_fork_finds_what_a_cold_start_does_and_nothing_of_the_last(terminal
         expect(app).to_exit(status)
         return json.loads((app.home / "report").read_text())
 
-    first = report(3, warm=True, env={"ONLY_FIRST": "1", "COLOUR": "red"})
-    options = {"env": {"COLOUR": "blue"}, "size": (50, 9)}
+    first = report(3, warm=True, env={"ONLY_FIRST": "1", "COLOUR": "red"}, locale="C")
+    options = {"env": {"COLOUR": "blue"}, "size": (50, 9), "locale": "C"}
     warm, cold = report(7, warm=True, **options), report(7, warm=False, **options)
     assert (first["warm"], warm["warm"], cold["warm"]) == (True, True, False)
     assert warm["same"] == cold["same"]

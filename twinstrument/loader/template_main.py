@@ -25,7 +25,8 @@ if __name__ == "__main__":
     lent.load_package()
     from twinstrument import lender, run
 
-    lender.python, *lender.path = json.loads(os.environ[lender.VARIABLE])  # where termwright is
+    lender.path = json.loads(os.environ[lender.VARIABLE])  # where termwright is
+    lender.python = lender.path.pop(0)
     from twinstrument.loader import template
 
     app = template.serve(int(sys.argv[1]), modules_at_start, lent.start)

@@ -4,7 +4,8 @@ in a fork of a template process.
 With a parent in its session, the app's process group is no orphan, so Ctrl+Z can stop it. The
 leader also adopts what the app leaves behind, and cleans up after a driver that was killed.
 
-Arguments: the descriptor of a socket to the driver, then the command. The terminal is stderr.
+Arguments: the descriptor of a socket to the driver, LC_CTYPE as given, and the command.
+The terminal is stderr.
 It writes "pid N", perhaps "errno N", and "status N". The driver writes only what `_clean_up` needs.
 """
 
@@ -158,5 +159,8 @@ def _clean_up(orders: bytes) -> None:
 
 
 if __name__ == "__main__":
+    # In the C locale, Python has set this for itself. The command must not inherit that.
+    if os.environ.pop("LC_CTYPE", None) and sys.argv[2]:
+        os.environ["LC_CTYPE"] = sys.argv[2]
     lead(int(sys.argv[1]))
-    _become(sys.argv[2:], int(sys.argv[1]))
+    _become(sys.argv[3:], int(sys.argv[1]))

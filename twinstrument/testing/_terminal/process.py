@@ -89,8 +89,9 @@ class PtyProcess:
                 words, folder = [os.fspath(word) for word in command], os.path.abspath(cwd or "")
                 is_redirected = (stdin, stdout) != (None, None)
                 start = Start(words, dict(env), folder, self._slave, theirs.fileno(), is_redirected)
+                arguments = [str(theirs.fileno()), env.get("LC_CTYPE", ""), *words]
                 self._leader: Leader = fork(start) or subprocess.Popen(
-                    [sys.executable, "-I", "-S", leader.__file__, str(theirs.fileno()), *command],
+                    [sys.executable, "-I", "-S", leader.__file__, *arguments],
                     stdin=self._slave if stdin is None else stdin,
                     stdout=self._slave if stdout is None else stdout,
                     stderr=self._slave,
