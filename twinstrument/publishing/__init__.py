@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from twinstrument import control, diagnostics
+from twinstrument.catalog.settings import is_strict, switch
 from twinstrument.ir import Frame
 from twinstrument.publishing.composer import Composer, LimitError
 from twinstrument.publishing.connection import Connection, SessionError
@@ -25,16 +26,15 @@ HANDSHAKE_TIMEOUT = 4.5  # seconds; the app's start is held up for less than fiv
 def start(endpoint: str, token: str, frameworks: Mapping[str, str]) -> Publisher | None:
     """Open the process's session. On any failure, log why and return None."""
     deadline = time.monotonic() + HANDSHAKE_TIMEOUT
-    deltas = _switch("TWINSTRUMENT_DELTAS", default=True)
+    deltas = switch("TWINSTRUMENT_DELTAS", default=True)
     connection = None
     try:
         connection = Connection(endpoint, HANDSHAKE_TIMEOUT)
         hello = hello_message(token, frameworks, deltas=deltas)
         connection.send(json.dumps(hello))
         ack, *later = _first_messages(connection, deadline)
-        strict = _switch("TWINSTRUMENT_STRICT", default=False)
         try:
-            publisher = Publisher(connection, token, ack, deltas=deltas, strict=strict)
+            publisher = Publisher(connection, token, ack, deltas=deltas, strict=is_strict())
         except LimitError as error:
             reason = f"the driver's limits are too small: {error}"
             raise SessionError(reason, "limit-exceeded") from None
@@ -83,8 +83,3 @@ def _first_messages(connection: Connection, deadline: float) -> list[dict[str, A
     if first["type"] != "hello-ack":
         raise SessionError(f"{first['type']} instead of an acknowledgement", "malformed")
     return messages
-
-
-def _switch(variable: str, *, default: bool) -> bool:
-    setting = os.environ.get(variable, "").strip().lower()
-    return setting not in ("0", "false", "no", "off") if setting else default

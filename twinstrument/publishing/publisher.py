@@ -20,6 +20,7 @@ from twinstrument.publishing.connection import Connection, SessionError
 from twinstrument.publishing.delta import delta_members
 from twinstrument.publishing.fields import DEPTH_FOR_DELTAS, quote
 from twinstrument.publishing.socket_thread import SocketThread
+from twinstrument.publishing.splice import checksum_of, splice_message
 from twinstrument.wire import ProtocolLimits, encode_marker, protocol_error, validate_snapshot
 
 MOST_BACKLOG = 32 << 20  # past this many unsent bytes, frames are skipped until the driver reads
@@ -45,6 +46,7 @@ class Publisher:
         self._connection, self._token, self._strict = connection, token, strict
         self._marks: bool = ack["marker"]["enabled"]
         self._deltas = deltas and self._limits.maxDepth >= DEPTH_FOR_DELTAS
+        self._splices = ack.get("twinstrument") == {"splices": 1}
         self._lock = RLock()  # reentrant, as a signal handler may draw
         self._socket_thread: SocketThread | None = None
         self._open = True
@@ -209,16 +211,19 @@ class Publisher:
         snapshot = self._composer.compose(frame)
         base, self._base = self._base, None
         self.revision = revision = self.revision + 1
-        if self._strict:
-            self._validate(snapshot)
+        checksum = checksum_of(self._validated(snapshot)) if self._strict else None
         commit = f'{{"type":"revision-commit","revision":{revision}}}'
-        self._connection.send(self._tree_message(base, snapshot), commit)
+        self._connection.send(self._tree_message(base, snapshot, checksum), commit)
         # If another frame is owed already, this one is no longer what the terminal shows.
         if self._marks and not self._dirty and self._mark(writer, idle=idle) and self._deltas:
             self._base = snapshot
 
-    def _tree_message(self, base: Snapshot | None, snapshot: Snapshot) -> str:
-        if base is not None and (members := delta_members(base, snapshot)) is not None:
+    def _tree_message(self, base: Snapshot | None, snapshot: Snapshot, checksum: int | None) -> str:
+        if base is not None and self._splices:
+            message = splice_message(base, snapshot, self.revision, checksum)
+            if len(message) < snapshot.size:
+                return message
+        elif base is not None and (members := delta_members(base, snapshot)) is not None:
             head = f'"v":3,"sessionId":{quote(self._session_id)},"revision":{self.revision}'
             delta = f'{{{head},"baseRevision":{self.revision - 1}{members}}}'
             message = f'{{"type":"semantic-delta","delta":{delta}}}'
@@ -241,11 +246,12 @@ class Publisher:
             diagnostics.log(f"revision {self.revision} got no marker: {error}")
         return False
 
-    def _validate(self, snapshot: Snapshot) -> None:
+    def _validated(self, snapshot: Snapshot) -> object:
         tree = json.loads(snapshot.text(self._session_id, self.revision))
         if not (result := validate_snapshot(tree, self._limits)).ok:
             reason = f"an invalid tree ({result.code}): {result.detail}"
             raise SessionError(reason, "adapter-guarantee-violation")
+        return tree
 
     def _end(self, error: SessionError) -> None:
         with self._lock:
