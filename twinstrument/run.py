@@ -100,8 +100,11 @@ def _instrument(frameworks: list[str], app_folder: str | None) -> None:
     if os.name != "posix":
         print("twinstrument: Windows is not supported; the app runs untouched", file=sys.stderr)
     before = set(sys.modules)
-    from twinstrument.loader.shadowing import forget_shadowed
-    from twinstrument.loader.startup import start
+    from twinstrument.loader.own_code import loading_ourselves
+
+    with loading_ourselves():
+        from twinstrument.loader.shadowing import forget_shadowed
+        from twinstrument.loader.startup import start
 
     start(frameworks, app_folder)
     if app_folder is not None:

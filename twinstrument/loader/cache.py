@@ -6,7 +6,6 @@ import contextlib
 import hashlib
 import marshal
 import os
-import stat
 import sys
 import time
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ from typing import NamedTuple
 from twinstrument.catalog.distributions import Distribution
 from twinstrument.catalog.files import PACKAGE
 from twinstrument.catalog.targets import Target
+from twinstrument.loader.privacy import require_private
 
 _DIGEST_BYTES = 32
 _LOCK_PATIENCE_SECONDS = 20
@@ -59,9 +59,9 @@ class Entry:
 
     def read(self) -> Bundle:
         """Raise OSError, with the reason, unless the entry is whole and only we could write it."""
-        _require_private(self.path.parent, self.path.parent.stat())
+        require_private(self.path.parent, self.path.parent.stat())
         with self.path.open("rb") as file:
-            _require_private(self.path, os.fstat(file.fileno()))
+            require_private(self.path, os.fstat(file.fileno()))
             seal, payload = file.read(_DIGEST_BYTES), file.read()
         if seal != self._seal(payload):
             raise OSError(f"{self.path} is truncated or corrupt")
@@ -108,13 +108,4 @@ class Entry:
 def prepare_folder(folder: Path) -> None:
     """Create a cache folder, and raise OSError if another user can write to it."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    _require_private(folder, folder.stat())
-
-
-def _require_private(path: Path, status: os.stat_result) -> None:
-    if os.name != "posix":
-        return
-    if status.st_uid not in (0, os.geteuid()):
-        raise PermissionError(f"{path} belongs to another user")
-    if status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
-        raise PermissionError(f"other users can write to {path} (`chmod go-w` mends that)")
+    require_private(folder, folder.stat())

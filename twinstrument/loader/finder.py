@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _imp
 import os
 import sys
 import threading
@@ -28,15 +29,9 @@ class PatchedLoader(SourceFileLoader):
         self._code = code
 
     def get_code(self, fullname: str) -> CodeType:
-        return _with_filename(self._code, self.path)
-
-
-def _with_filename(code: CodeType, filename: str) -> CodeType:
-    constants = tuple(
-        _with_filename(each, filename) if isinstance(each, CodeType) else each
-        for each in code.co_consts
-    )
-    return code.replace(co_filename=filename, co_consts=constants)
+        # What the import system does to a `.pyc` that has moved.
+        _imp._fix_co_filename(self._code, self.path)  # type: ignore[attr-defined]
+        return self._code
 
 
 def module_name(package: str, path: str) -> str:

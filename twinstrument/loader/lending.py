@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Mapping
 
 from twinstrument import lender
+from twinstrument.loader.own_code import loading_ourselves
 
 
 def attach(
@@ -20,9 +21,10 @@ def attach(
     Until `end_imports` is called, the app's own modules cannot be mistaken for those that we need.
     """
     lender.python, *lender.path = json.loads(variables[lender.VARIABLE])
-    import twinstrument.publishing  # noqa: F401
-    from twinstrument import world
-    from twinstrument.loader import shadowing, startup
+    with loading_ourselves():
+        import twinstrument.publishing  # noqa: F401
+        from twinstrument import world
+        from twinstrument.loader import shadowing, startup
 
     end_imports()
     lender.terminal, lender.session = map(int, variables["TWINSTRUMENT_TERMINAL"].split())
