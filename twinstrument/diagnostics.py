@@ -16,7 +16,7 @@ UNINSTRUMENTED = "not instrumented: "
 
 
 @cache
-def _file() -> DebugLog | None:
+def debug_file() -> DebugLog | None:
     if (file := DebugLog.from_env(adapter="twinstrument")) is not None:
         atexit.register(file.close)  # `-X dev` would warn of it on the app's screen
     return file
@@ -24,12 +24,12 @@ def _file() -> DebugLog | None:
 
 def reopen() -> None:
     """Look at the environment again, as a fork of a template has a new one."""
-    _file.cache_clear()
+    debug_file.cache_clear()
 
 
 def log(message: str) -> None:
     """Append one line, cut at 400 characters. Never pass the token or an app's text."""
-    if (file := _file()) is not None:
+    if (file := debug_file()) is not None:
         file.line("diag", " ".join(message.splitlines()))
 
 

@@ -53,6 +53,7 @@ def start(endpoint: str, token: str, frameworks: Mapping[str, str]) -> Publisher
         limits = ProtocolLimits.from_wire(ack["limits"])
         forwarder = LogForwarder(publisher.send_log, ack["logs"], limits, token, frameworks)
         log_records.observe("session", forwarder.forward)
+    diagnostics.debug_file()  # opened first, so that it is closed after `at_exit` has logged
     atexit.register(publisher.at_exit)
     os.register_at_fork(
         before=publisher.before_fork,
