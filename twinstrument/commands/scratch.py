@@ -54,7 +54,7 @@ class Scratch:
             }
         is_local = any(
             not os.path.isabs(word) and os.path.exists(each)
-            for word in [*self.command, options.get("python", "")]
+            for word in [*self.command, self.options.get("python", "")]
             for each in (word, word.partition(".")[0], f"{word}.py")
         )
         if is_local and self.output.absolute().parent.resolve() != Path.cwd():

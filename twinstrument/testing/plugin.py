@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from twinstrument.testing._engine.traced_test import TracedTest
     from twinstrument.testing._engine.world import Now, Setup
+    from twinstrument.testing._protocol.texts import TextMatch
     from twinstrument.testing._terminal.environment import StrPath
     from twinstrument.testing._terminal.streams import Stdin
     from twinstrument.testing.app import App
@@ -162,6 +163,41 @@ class Terminal:
             first = TracedTest(self._request.node.nodeid, config.rootpath)
             self._request.node.stash.setdefault(_TRACES, first).add(app._driver)
         return app
+
+    def explore(
+        self,
+        command: Command,
+        *,
+        seconds: float = 60,
+        moves: int | None = None,
+        first: bool = False,
+        seed: int | None = None,
+        avoid: Sequence[TextMatch] = (),
+        keys: Sequence[str] = (),
+        lines: Sequence[str] = (),
+        **options: Any,
+    ) -> str:
+        """Press the app's real buttons, and fail on a crash or a hang. Return what was covered.
+
+        It stops after `seconds`, after `moves`, or with `first` at a finding. `avoid` names what
+        to leave alone, `keys` more keys to press, and `lines` what may be submitted at a prompt.
+        `options` are those of `launch`.
+        """
+        from twinstrument.testing._exploring import in_pytest
+        from twinstrument.testing._exploring.explorer import Explorer
+        from twinstrument.testing._exploring.moves import Limits
+
+        def launch(**each: Any) -> App:
+            self.launch(command, **each)
+            return self._apps.pop()  # the explorer closes it, and expects its crash
+
+        if options.get("search") is None:
+            options["search"] = [self._request.path.parent, self._request.config.rootpath]
+        limits = Limits(in_pytest.listed(avoid), in_pytest.listed(keys), in_pytest.listed(lines))
+        explorer = Explorer(in_pytest.starter(launch, options), limits, seconds, seed, moves, first)
+        file = self._trace_file()
+        output = file.with_name(f"found_{file.stem.replace('-', '_')}.py")
+        return in_pytest.explore(explorer, command, options, output)
 
     def _certify(self, search: Sequence[StrPath], python: str, import_path: str) -> None:
         from twinstrument.testing.certifying import certify_unknown

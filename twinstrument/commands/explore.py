@@ -1,0 +1,102 @@
+"""`twinstrument explore`: operate an app's controls until it crashes, and write the test."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+import shutil
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from twinstrument.commands import scratch
+from twinstrument.errors import Refusal
+from twinstrument.testing._engine.driver import checked_timeout
+from twinstrument.testing._exploring.explorer import Explorer
+from twinstrument.testing._exploring.moves import Limits
+from twinstrument.testing._protocol.texts import printable
+from twinstrument.testing.app import App
+from twinstrument.testing.launching import launch
+
+_DESCRIPTION = """\
+This presses real buttons, with your permissions. The app gets a scratch HOME, but can still reach
+your other files and the network. It operates the app's controls, and writes a failing test for each
+crash or hang. The exit status is 1 if it found something, and 2 if it could not explore."""
+_SECONDS_BETWEEN_LINES = 10
+
+
+def main(argv: Sequence[str]) -> int:
+    try:
+        return _explore(*scratch.parse(_parser(), argv, suffix="_crashes"))
+    except (Refusal, OSError, ValueError) as error:  # status 1 means a finding
+        print(f"twinstrument explore: {error}", file=sys.stderr)
+        return 2
+
+
+def _explore(options: argparse.Namespace, app: scratch.Scratch) -> int:
+    timeout: dict[str, Any] = {}
+    if options.timeout is not None:
+        timeout["timeout"] = checked_timeout(options.timeout)
+
+    def start(**more: Any) -> App:
+        return launch(app.command, **app.launch_options() | timeout | more)
+
+    progress, limits = _Progress(), Limits(options.avoid, options.key, options.line)
+    explorer = Explorer(
+        start, limits, options.seconds, options.seed, options.moves, options.first,
+        progress.say, progress.tick,
+    )  # fmt: skip
+    progress.say(
+        f"Exploring {shlex.join(app.command)} for {options.seconds:g} s with seed {explorer.seed}. "
+        "Ctrl+C stops early."
+    )
+    is_interrupted = False
+    try:
+        explorer.search()
+    except KeyboardInterrupt:
+        is_interrupted = True
+    with suppress(KeyboardInterrupt):  # what has been found is written all the same
+        explorer.conclude(app.output.with_suffix(".html"))
+    progress.say("")
+    print(explorer.report())
+    if not explorer.findings:
+        return 130 if is_interrupted else 0
+    print(f"Failing tests: {app.write(explorer.tests(app.statements(**timeout)))}")
+    return 1
+
+
+class _Progress:
+    """One line that is redrawn on a terminal, and a line now and then elsewhere."""
+
+    def __init__(self) -> None:
+        self._is_terminal, self._last = sys.stderr.isatty(), time.monotonic()
+
+    def say(self, text: str) -> None:
+        print("\r\x1b[K" * self._is_terminal + printable(text), file=sys.stderr)
+
+    def tick(self, text: str) -> None:
+        if self._is_terminal:
+            room = shutil.get_terminal_size().columns - 1
+            print(f"\r{text[:room]}\x1b[K", end="", file=sys.stderr, flush=True)
+        elif time.monotonic() - self._last > _SECONDS_BETWEEN_LINES:
+            self._last = time.monotonic()
+            self.say(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = scratch.new_parser("explore", _DESCRIPTION)
+    add = parser.add_argument
+    add("--seconds", type=float, default=60, metavar="N", help="search this long (default: 60)")
+    add("--moves", type=int, metavar="N", help="stop sooner, after this many moves")
+    add("--first", action="store_true", help="stop sooner, at the first finding")
+    add("--seed", type=int, metavar="N", help="repeat the run that printed this seed")
+    add("--timeout", type=float, metavar="MS", help="a longer wait is a hang (default: 5000)")
+    for name, metavar, text in (
+        ("--avoid", "TEXT", "never operate a control with this text"),
+        ("--key", "KEY", "also press this key, such as F2 or Control+s"),
+        ("--line", "TEXT", "a line that may be submitted at a prompt"),
+    ):
+        add(name, action="append", default=[], metavar=metavar, help=f"{text}; may be repeated")
+    return parser

@@ -1,0 +1,1 @@
+"""Look for crashes with no test written: `twinstrument explore` and `terminal.explore`."""

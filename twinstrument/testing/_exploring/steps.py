@@ -1,0 +1,42 @@
+"""One line of a test: to run, and to write."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from twinstrument.testing._engine import clicks, filling
+from twinstrument.testing._engine.queries import Query
+from twinstrument.testing._writing.source import call
+from twinstrument.testing.app import App
+from twinstrument.testing.locator import Locator
+
+
+class Step(NamedTuple):
+    query: Query | None
+    method: str
+    arguments: tuple[object, ...] = ()
+    force: bool = False
+
+    def __str__(self) -> str:
+        subject = "app" if self.query is None else f"app.{self.query}"
+        return call(f"{subject}.{self.method}", *self.arguments, **self._keywords)
+
+    def run(self, app: App) -> None:
+        """Do just what the written line does."""
+        subject = app if self.query is None else Locator(app._driver, self.query)
+        getattr(subject, self.method)(*self.arguments, **self._keywords)
+
+    def attempt(self, app: App) -> None:
+        """Like `run`, but do not wait for a settled app to change its mind about a value."""
+        if self.query is None or self.method not in ("click", "fill"):
+            return self.run(app)
+        with app._driver.task("action", str(self), None, self.query) as task:
+            task.is_patient = False
+            if self.method == "click":
+                return clicks.click(task, self.query)
+            filling.fill(task, self.query, str(self.arguments[0]))
+        return None
+
+    @property
+    def _keywords(self) -> dict[str, bool]:
+        return {"force": True} if self.force else {}
