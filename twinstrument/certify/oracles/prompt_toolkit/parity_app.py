@@ -25,6 +25,6 @@ def ask(distribution: str) -> tuple[object, object]:
 
 
 if __name__ == "__main__":
-    # A redraw waits for an idle loop only for 10 ms, so a slow machine would draw an extra frame.
-    Application.__init__ = partialmethod(Application.__init__, max_render_postpone_time=3600)  # type: ignore[assignment,method-assign]
+    # By default a redraw is put off for up to 10 ms, so a slow machine would draw an extra frame.
+    Application.__init__ = partialmethod(Application.__init__, max_render_postpone_time=None)  # type: ignore[assignment,method-assign]
     sys.exit(ask(sys.argv[1]) != ("Zq", ["Pear"]))
