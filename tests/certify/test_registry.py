@@ -1,5 +1,6 @@
 """The registry and the manual's table say what the targets and hello say."""
 
+import copy
 import json
 
 import jsonschema
@@ -44,7 +45,7 @@ def test_hello_follows_each_frameworks_own_claims(monkeypatch):
     read = Distribution.claims
 
     def claims(distribution):
-        found = read(distribution)
+        found = copy.deepcopy(read(distribution))
         if distribution.name == "urwid":
             del found["tests"]["action-recipes"]
             found["probe"].remove("annotations")

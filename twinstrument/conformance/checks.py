@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -74,6 +75,7 @@ def _connected(script: Script) -> Iterator[Fault]:
         first: Tree | None = None
         try:
             run.get_ready()
+            _await_connection(run)
             if server.connected:
                 run.holds(lambda: _first_tree(run) or not server.connected)
             first, reached = _first_tree(run), "order"
@@ -101,6 +103,12 @@ def _connected(script: Script) -> Iterator[Fault]:
         faults = rules.convention_faults(first, script.test_id, script.empty_textbox)
         yield from (("conventions", fault) for fault in faults)
     yield from (("order", fault) for fault in _order(run))
+
+
+def _await_connection(run: Run) -> None:
+    """A probe may connect after its app's first frame, for as long as a driver would admit it."""
+    left = run.started + _ADMISSION_SECONDS - time.monotonic()
+    run.holds(lambda: run.server.connections, max(left, 0.001))
 
 
 def _first_tree(run: Run) -> Tree | None:
@@ -169,6 +177,7 @@ def _disconnected(script: Script) -> Iterator[Fault]:
     with Run(script, script.spawn, driver=True) as run:
         try:
             run.get_ready()
+            _await_connection(run)
             with run.locked():
                 run.server.hang_up()
             before = len(run.server.connections)

@@ -36,6 +36,7 @@ _drivers: WeakSet[Driver] = WeakSet()
 _STARTING_SECONDS = 30
 # An app that sleeps, and reads nothing, is taken to be up: after it has printed, and otherwise.
 _ASLEEP_AFTER_OUTPUT, _ASLEEP_IN_SILENCE = 0.5, 5.0
+_ASLEEP_AFTER_FRAME, _AFTER_FIRST_FRAME = 0.02, 0.3
 _LAST_WORK_SECONDS = 1.0
 _MOST_UNSEEN_FRAMES = 256
 _GUESS = (
@@ -93,12 +94,22 @@ class Driver:
         """Starting Python and a first build are not charged to the first step's timeout."""
         session, task = self.session, Task(self, _STARTING_SECONDS * 1000)
         task.minds_crashes = False
-        last_seen_working = time.monotonic()
+        last_seen_working, first_frame_at = time.monotonic(), 0.0
 
         def attempt() -> None:
-            nonlocal last_seen_working
-            if self.has_shown_a_tree or task.is_settled():
+            nonlocal last_seen_working, first_frame_at
+            if task.is_settled():
                 return
+            if self.has_shown_a_tree:
+                # The rest of a start, such as the terminal's answers, is waited for. A splash
+                # screen is not, since a test may want to see it.
+                first_frame_at = first_frame_at or time.monotonic()
+                waited = time.monotonic() - first_frame_at
+                if waited > _AFTER_FIRST_FRAME or (
+                    waited > _ASLEEP_AFTER_FRAME and not session.process.foreground().is_running
+                ):
+                    return
+                raise NotYet
             if session.control.is_building or session.process.foreground().is_running:
                 last_seen_working = time.monotonic()
             enough = _ASLEEP_AFTER_OUTPUT if session.output_length else _ASLEEP_IN_SILENCE
