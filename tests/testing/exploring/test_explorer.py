@@ -39,12 +39,18 @@ def test_a_seed_repeats_a_run_by_keyboard_that_avoids_a_button(terminal, tmp_pat
     for log in logs:
         options = {"env": {"PRESSED": log, "MOUSE": "off"}, "timeout": 30_000}
         covered = terminal.explore(
-            [PLANTED], moves=25, seed=1, avoid=["Delete", "Pay"], keys="Enter", **options
+            [PLANTED],
+            moves=25,
+            seed=1,
+            avoid=["Delete", "Pay"],
+            keys=["Enter", "Control+s"],
+            **options,
         )
     first, second = (log.read_text().splitlines() for log in logs)
     assert first == second
     assert "Shop" in first and "Delete account" not in first
     assert "25 moves" in covered and "nothing found" in covered
+    assert 'Never sent: "Control+s"' in covered  # urwid leaves it to the terminal
 
 
 def test_only_the_users_lines_are_submitted_at_a_prompt(terminal, tmp_path):

@@ -100,6 +100,7 @@ class Session:
         self.lock = threading.Condition()
         self._scanner = MarkerScanner()
         self.held_replies = bytearray()
+        self.is_output_stopped = False
         self._crash: Exception | None = None
 
         with ExitStack() as resources:
@@ -188,6 +189,8 @@ class Session:
         encoded = data.encode() if isinstance(data, str) else data
         with self.lock:
             self._note_input(encoded)
+            if encoded in (b"\x13", b"\x11", b"\x03"):  # Control+s, and two keys that undo it
+                self.is_output_stopped = encoded == b"\x13" and self.process.has_flow_control
             if len(encoded) <= 2 and encoded.startswith(b"\x1b"):  # it could begin a sequence
                 self.control.send("escape")
             self._write(encoded)

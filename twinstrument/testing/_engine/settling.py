@@ -19,6 +19,10 @@ _TO_STOP_SECONDS = 1.0
 _HANDLER_SECONDS = 0.02
 SUSPEND_KEY = b"\x1a"
 _ESCAPE = b"\x1b"
+_STOPPED = (
+    "Control+s has stopped the terminal's output, as the app leaves flow control on; "
+    'press("Control+q", force=True) lets it go on'
+)
 _REASONS = {
     "busy": "the app has not finished with the last input",
     "working": "the framework is still at work on the last input",
@@ -109,7 +113,7 @@ class Settling:
         return time.monotonic() - self._activity[1]
 
     def _not(self, reason: str) -> bool:
-        self.reason = reason
+        self.reason = _STOPPED if self._session.is_output_stopped else reason
         return False
 
     def _has_frame(self, revision: int) -> bool:

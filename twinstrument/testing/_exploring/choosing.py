@@ -30,6 +30,7 @@ class Chooser:
         self.seen: set[Control] = set()
         self.operated: set[Control] = set()
         self.avoided: set[Control] = set()
+        self.sent: set[str] = set()  # of the user's keys and lines
         self._tries, self._misses = Counter[Move](), Counter[Move]()
         self._count = 0
         self._leads_to: dict[Screen, dict[Move, Screen | None]] = defaultdict(dict)
@@ -74,6 +75,8 @@ class Chooser:
             self._see(after)
         if was_made:
             self._leads_to[screen][move] = after.screen if after else None
+        if was_made and move.kind in ("key", "submit"):
+            self.sent.add(move.argument)
         if was_made and move.control:
             self.operated.add(move.control)
             if move.is_setting:

@@ -134,6 +134,10 @@ class Explorer:
             names = sorted({f"{each.role} {quoted(each.name)}" for each in controls})
             more = f", and {len(names) - _MOST_NAMED} more" * (len(names) > _MOST_NAMED)
             lines += [f"{title}: {', '.join(names[:_MOST_NAMED])}{more}"] * bool(names)
+        unsent = [
+            each for each in (*self.limits.keys, *self.limits.lines) if each not in chooser.sent
+        ]
+        lines += [f"Never sent: {', '.join(map(quoted, unsent))}"] * bool(unsent)
         if self._made and self._is_all_prompts and not self.limits.lines:
             lines.append("Nothing was submitted at its prompt, as no lines were given.")
         return printable("\n".join(lines))

@@ -31,6 +31,7 @@ _BROWSING_KEYS = (
 _PROMPT = re.compile(r"[>$#%\u276f\xbb]\s*$|^\s*[:!]\s*$|\[\d+\]|\b(command|shell|sql)\b", re.I)
 _TOGGLES = ("checkbox", "radio")
 _LONGEST_NAME = 60
+_STOP_KEY = parse_keys("Control+s")[0].name
 
 
 class Limits(NamedTuple):
@@ -39,6 +40,14 @@ class Limits(NamedTuple):
     avoid: Sequence[TextMatch] = ()
     keys: Sequence[str] = ()
     lines: Sequence[str] = ()
+
+
+class Modes(NamedTuple):
+    """How the app has set up the terminal."""
+
+    has_mouse: bool = False
+    is_inline: bool = True
+    has_flow_control: bool = True
 
 
 class Control(NamedTuple):
@@ -70,9 +79,9 @@ class Move(NamedTuple):
 class View:
     """A settled screen, and the moves that it offers."""
 
-    def __init__(self, tree: Tree, limits: Limits, *, has_mouse: bool, is_inline: bool) -> None:
+    def __init__(self, tree: Tree, limits: Limits, modes: Modes) -> None:
         self.tree, self._limits = tree, limits
-        self.has_mouse, self._is_inline = has_mouse, is_inline
+        self._has_mouse, self._is_inline, self._has_flow_control = modes
 
     @cached_property
     def controls(self) -> dict[Control, Node]:
@@ -149,7 +158,7 @@ class View:
 
     def may_click(self, node: Node) -> bool:
         """Beside an avoided control, only where the press is proven to go."""
-        if not self.has_mouse or self.is_avoided(node):
+        if not self._has_mouse or self.is_avoided(node):
             return False
         try:
             return aim(self.tree, node).is_proven or not self.avoided
@@ -163,7 +172,7 @@ class View:
                 yield Move("press", control, "Enter")
             return
         checked = str(node.state.get("checked")) if node.role in _TOGGLES else ""
-        if self.has_mouse:
+        if self._has_mouse:
             yield Move("click", control, "", checked)
         if self.is_at_prompt and node.role == "menuitem":  # a completion never has the focus
             return
@@ -174,14 +183,17 @@ class View:
 
     def _may_press(self, keys: str) -> bool:
         """Any key may be the one that submits, so at a prompt there must be nothing to submit."""
+        chords = parse_keys(keys)
         if self._is_focus_avoided():
             return False
+        if self._has_flow_control and any(chord.name == _STOP_KEY for chord in chords):
+            return False  # it would never reach the app, which would then seem to hang
         if not self.is_at_prompt:
             return True
         if (node := self.tree.focused) is not None and node.role == "textbox":
             return node.value == "" or bool(node.state.get("readonly"))
         is_unseen = node is None or _is_terminal(node)  # what is typed there stays on its line
-        return not (is_unseen and any(chord.is_text for chord in parse_keys(keys)))
+        return not (is_unseen and any(chord.is_text for chord in chords))
 
     def _is_focus_avoided(self) -> bool:
         if (node := self.tree.focused) is None:

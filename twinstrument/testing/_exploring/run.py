@@ -12,7 +12,7 @@ from twinstrument.testing._engine.generating import LocatorGenerator
 from twinstrument.testing._engine.queries import Query
 from twinstrument.testing._engine.task import NO_NODES, NoTree
 from twinstrument.testing._exploring import problems, reaching
-from twinstrument.testing._exploring.moves import Control, Limits, Move, View
+from twinstrument.testing._exploring.moves import Control, Limits, Modes, Move, View
 from twinstrument.testing._exploring.steps import Step
 from twinstrument.testing._protocol.facts import has_state
 from twinstrument.testing._protocol.tree import Node, Tree
@@ -40,7 +40,7 @@ class Run:
         self.problem: problems.Problem | None = None
         self.is_over = False
         self.why_no_tree = ""
-        self.view = View(Tree(NO_NODES), limits, has_mouse=False, is_inline=True)
+        self.view = View(Tree(NO_NODES), limits, Modes())
         with suppress(_Over):
             self._look()
 
@@ -181,8 +181,8 @@ class Run:
                 self.is_over = True
                 raise _Over
             is_inline = not session.emulator.transcript.is_covered
-            has_mouse = session.emulator.mouse.is_on
-        self.view = View(tree, self._limits, has_mouse=has_mouse, is_inline=is_inline)
+            modes = Modes(session.emulator.mouse.is_on, is_inline, session.process.has_flow_control)
+        self.view = View(tree, self._limits, modes)
 
     def _problem(self, stuck: str) -> problems.Problem | None:
         session = self._driver.session

@@ -19,7 +19,7 @@ import psutil
 
 from twinstrument.testing._terminal import leader, readers
 
-_LOCAL_FLAGS = 3  # an index into what `tcgetattr` returns
+_INPUT_FLAGS, _LOCAL_FLAGS = 0, 3  # indexes into what `tcgetattr` returns
 
 
 class Start(NamedTuple):
@@ -149,6 +149,11 @@ class PtyProcess:
     def echoes(self) -> bool:
         """Whether the terminal itself shows what is typed."""
         return bool(termios.tcgetattr(self._slave)[_LOCAL_FLAGS] & termios.ECHO)
+
+    @property
+    def has_flow_control(self) -> bool:
+        """Whether the terminal itself takes Control+s, and then holds all output back."""
+        return bool(termios.tcgetattr(self._slave)[_INPUT_FLAGS] & termios.IXON)
 
     def foreground(self) -> readers.Foreground:
         """Tell what the processes that own the terminal are doing."""
