@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from twinstrument import diagnostics
 from twinstrument.ir import Frame, Status
-from twinstrument.publishing.entries import Entry
+from twinstrument.publishing.entries import Entry, shifted
 from twinstrument.publishing.fields import LEAST_DEPTH, LEAST_STRING_BYTES, FieldEncoder, quote
 from twinstrument.publishing.hitgrid import HitGrid, grid_of
 from twinstrument.publishing.outline import Names, in_order, outline_of, unique_ids
@@ -18,7 +18,7 @@ from twinstrument.wire import ProtocolLimits
 
 _ENVELOPE_SIZE = len('{"type":"semantic-full","snapshot":{"v":3,"sessionId":,"revision":}}') + 16
 _HEADROOM = 0.97  # so that one choice of nodes lasts while their texts change
-_NO_GRID = HitGrid([], None)
+_NO_GRID = HitGrid([], [], None)
 
 
 class LimitError(Exception):
@@ -29,13 +29,14 @@ class Snapshot(NamedTuple):
     """A tree, as pieces of JSON that later snapshots share."""
 
     entries: list[Entry]
+    shifts: list[int]
     members: dict[str, str]  # every other member that can change
     size: int  # at most, as a `semantic-full` message
     order: object  # equal in two snapshots only if they have the same ids in the same order
 
     def text(self, session_id: str, revision: int) -> str:
         members = "".join([f'"{name}":{text},' for name, text in self.members.items()])
-        nodes = ",".join(map(Entry.text, self.entries))
+        nodes = ",".join(map(Entry.text, self.entries, self.shifts))
         head = f'"v":3,"sessionId":{quote(session_id)},"revision":{revision}'
         return f'{{{head},{members}"nodes":[{nodes}]}}'
 
@@ -75,7 +76,7 @@ class Composer:
             return self._checked(self._snapshot(frame, self._whole))
         outline = outline_of(root.node)
         if outline.signature != self._names.signature:
-            keys = [node.key for node in in_order(root.node)]
+            keys = outline.signature.split(" ")
             ids = unique_ids(keys, self._encoder)
             self._names = Names(outline.signature, ids, ids is keys)
         whole = self._show(frame, root, self._whole, bytes([KEPT]) * outline.count)
@@ -87,8 +88,9 @@ class Composer:
 
     def _prune(self, frame: Frame, root: Edge, whole: Snapshot) -> Snapshot:
         # The last choice stands while the same nodes are in the same places, with the same focus.
+        entries = shifted(whole.entries, whole.shifts)
         situation = [
-            (e.id, e.parent_id, e.row, e.visible_row, e.shape, is_focused(e)) for e in whole.entries
+            (e.id, e.parent_id, e.row, e.visible_row, e.shape, is_focused(e)) for e in entries
         ]
         if situation == self._pruned_for:
             pruned = self._show(frame, root, self._pruned, self._pruned.decisions)
@@ -105,7 +107,7 @@ class Composer:
         while True:
             room = int(room * _HEADROOM)
             budget = Budget(room, self._most_nodes, self._limits.maxDepth)
-            decisions = pruning_decisions(whole.entries, runs, budget, labels)
+            decisions = pruning_decisions(entries, runs, budget, labels)
             pruned = self._show(frame, root, self._pruned, decisions)
             if self._fits(pruned, self._pruned) or room <= 0:
                 self._pruned_for = situation
@@ -126,12 +128,15 @@ class Composer:
             root, frame.columns, frame.rows, view.placed, routed=frame.origin_known
         )
         view.decisions = decisions
-        view.grid = grid_of(view.placed.claims, view.grid)
+        view.grid = grid_of(view.placed.claims, view.placed.claim_shifts, view.grid)
         return self._snapshot(frame, view)
 
     def _snapshot(self, frame: Frame, view: _View) -> Snapshot:
         assert self._encoder is not None
-        entries, size = (view.placed.entries, view.placed.size) if view.placed else ([], 0)
+        placed = view.placed
+        entries, shifts, size = (
+            (placed.entries, placed.shifts, placed.size) if placed else ([], [], 0)
+        )
         proof = self._encoder.evidence
         space = "viewport-cells" if frame.origin_known else "framework-local-cells"
         members = {
@@ -149,7 +154,7 @@ class Composer:
         size += sum([len(name) + len(text) + len('"":,') for name, text in members.items()])
         size += len('"nodes":[]') + self._envelope_size
         return Snapshot(
-            entries, members, size, (self._names.signature, view.decisions, len(entries))
+            entries, shifts, members, size, (self._names.signature, view.decisions, len(entries))
         )
 
     def _fits(self, snapshot: Snapshot, view: _View) -> bool:

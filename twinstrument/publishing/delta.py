@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from itertools import compress
-from operator import attrgetter, is_not
+from operator import attrgetter, is_not, ne, or_
 
 from twinstrument.publishing.composer import Snapshot
 from twinstrument.publishing.entries import Entry
@@ -17,20 +17,23 @@ def delta_members(base: Snapshot, new: Snapshot) -> str | None:
     Return None if no delta can give the new document order: the driver keeps survivors where they
     are and appends additions.
     """
-    survivors, removed = base.entries, []
+    survivors, shifts, removed = base.entries, base.shifts, []
     if base.order != new.order:
         old_ids, new_ids = list(map(_id_of, survivors)), list(map(_id_of, new.entries))
         if old_ids != new_ids:
             remaining = set(new_ids)
-            survivors = [entry for entry in survivors if entry.id in remaining]
+            survives = [identifier in remaining for identifier in old_ids]
+            survivors, shifts = [*compress(survivors, survives)], [*compress(shifts, survives)]
             if list(map(_id_of, survivors)) != new_ids[: len(survivors)]:
                 return None
             removed = [identifier for identifier in old_ids if identifier not in remaining]
 
-    pairs = compress(zip(survivors, new.entries, strict=False), map(is_not, survivors, new.entries))
+    differs = map(or_, map(is_not, survivors, new.entries), map(ne, shifts, new.shifts))
+    pairs = compress(zip(survivors, shifts, new.entries, new.shifts, strict=False), differs)
+    kept = len(survivors)
     operations = {
-        "addNodes": list(map(Entry.text, new.entries[len(survivors) :])),
-        "updateNodes": [update for old, now in pairs if (update := _update(old, now))],
+        "addNodes": list(map(Entry.text, new.entries[kept:], new.shifts[kept:])),
+        "updateNodes": [update for pair in pairs if (update := _update(*pair))],
         "removeNodeIds": removed,
     }
     members: list[str] = []  # joined once, as a scroll's updates are too long to copy about
@@ -47,17 +50,17 @@ def delta_members(base: Snapshot, new: Snapshot) -> str | None:
     return "".join(members)
 
 
-def _update(old: Entry, new: Entry) -> str | None:
+def _update(old: Entry, old_shift: int, new: Entry, shift: int) -> str | None:
     if new.fields is old.fields and new.parent_id == old.parent_id:
         before, between, after = new.shape
-        if new.row != old.row and between:  # as all do in a scroll
-            return (
-                f'{{"id":{new.id},"set":{{"geometry":'
-                f"{before}{new.row}{between}{new.visible_row}{after}}}}}"
-            )
-        if (new.row, new.visible_row, new.shape) == (old.row, old.visible_row, old.shape):
+        row, visible_row = new.row + shift, new.visible_row + shift
+        if row != old.row + old_shift:
+            if between:  # as all do in a scroll
+                geometry = f"{before}{row}{between}{visible_row}{after}"
+                return f'{{"id":{new.id},"set":{{"geometry":{geometry}}}}}'
+        elif visible_row == old.visible_row + old_shift and new.shape == old.shape:
             return None
-    changed, cleared = _difference(_members(old), _members(new))
+    changed, cleared = _difference(_members(old, old_shift), _members(new, shift))
     if not (changed or cleared):
         return None
     setting = f',"set":{{{",".join(changed)}}}' if changed else ""
@@ -65,8 +68,8 @@ def _update(old: Entry, new: Entry) -> str | None:
     return f'{{"id":{new.id}{setting}{clearing}}}'
 
 
-def _members(entry: Entry) -> dict[str, str]:
-    members = {**entry.fields.by_name, "geometry": entry.geometry_text()}
+def _members(entry: Entry, shift: int) -> dict[str, str]:
+    members = {**entry.fields.by_name, "geometry": entry.geometry_text(shift)}
     if entry.parent_id is not None:
         members["parentId"] = entry.parent_id
     return members

@@ -1,7 +1,7 @@
 """A node on the screen, as the pieces of JSON that make it up.
 
-The row numbers are kept apart from the text around them, because a scroll makes a new entry for
-every node.
+An entry outlasts a scroll. Beside each list of entries goes one of shifts: by how many rows each
+has moved since it was made. So the row numbers are kept apart from the text around them.
 """
 
 from __future__ import annotations
@@ -29,13 +29,16 @@ class Entry:
     visible_row: int
     shape: Shape
 
-    def geometry_text(self) -> str:
+    def geometry_text(self, shift: int) -> str:
         before, between, after = self.shape
-        return f"{before}{self.row}{between}{self.visible_row}{after}" if between else before
+        if not between:
+            return before
+        return f"{before}{self.row + shift}{between}{self.visible_row + shift}{after}"
 
-    def text(self) -> str:
+    def text(self, shift: int) -> str:
         parent = "" if self.parent_id is None else f'"parentId":{self.parent_id},'
-        return f'{{"id":{self.id},{parent}{self.fields.text},"geometry":{self.geometry_text()}}}'
+        geometry = self.geometry_text(shift)
+        return f'{{"id":{self.id},{parent}{self.fields.text},"geometry":{geometry}}}'
 
     def size(self) -> int:
         """Return a bound that holds on any row."""
@@ -44,10 +47,13 @@ class Entry:
         return _FRAME_SIZE + ids + len(self.fields.text) + len(before) + len(between) + len(after)
 
 
-def moved(entries: list[Entry], rows: int) -> list[Entry]:
+def shifted(entries: list[Entry], shifts: list[int]) -> list[Entry]:
+    """Return entries that have their present rows."""
     return [
-        Entry(e.id, e.parent_id, e.fields, e.node, e.row + rows, e.visible_row + rows, e.shape)
-        for e in entries
+        Entry(e.id, e.parent_id, e.fields, e.node, e.row + by, e.visible_row + by, e.shape)
+        if by
+        else e
+        for e, by in zip(entries, shifts, strict=True)
     ]
 
 

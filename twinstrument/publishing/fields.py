@@ -85,7 +85,9 @@ class FieldEncoder:
 
     def fits(self, text: str) -> bool:
         most = self._string_bytes
-        return len(text) <= most and len(text.encode("utf-8", "surrogatepass")) <= most
+        return len(text) * 4 <= most or (
+            len(text) <= most and len(text.encode("utf-8", "surrogatepass")) <= most
+        )
 
     def encode(self, meaning: Meaning, circumstances: Circumstances) -> Fields:
         cut = ["name"] if meaning.name_is_cut else []

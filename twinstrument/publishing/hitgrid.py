@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
-from twinstrument.publishing.placement import Claim
-
-_Span = tuple[int, int, str | None]  # left, right, recipient
+from twinstrument.publishing.placement import Claim, Span
 
 RUN_SIZE = len('{"rect":{"row":00,"column":000,"width":00,"height":1},"recipientId":"n00000"},')
 
@@ -20,18 +18,17 @@ class _Row(NamedTuple):
 class HitGrid:
     """One frame's grid."""
 
-    def __init__(self, claims: list[Claim], last: HitGrid | None) -> None:
-        self.claims = claims
-        spans: dict[int, list[_Span]] = {}
-        for top, left, bottom, right, recipient in claims:
-            span = (left, right, recipient)
-            for number in range(top, bottom):
-                if number in spans:
+    def __init__(self, claims: list[Claim], shifts: list[int], last: HitGrid | None) -> None:
+        self.claims, self.shifts = claims, shifts
+        spans: dict[int, list[Span]] = defaultdict(list)
+        for (top, bottom, span), shift in zip(claims, shifts, strict=True):
+            if bottom - top == 1:  # as most are
+                spans[top + shift].append(span)
+            else:
+                for number in range(top + shift, bottom + shift):
                     spans[number].append(span)
-                else:
-                    spans[number] = [span]
         known = last._by_spans if last else {}
-        self._by_spans: dict[tuple[_Span, ...], _Row] = {}
+        self._by_spans: dict[tuple[Span, ...], _Row] = {}
         self._rows: list[_Row] = []
         texts = []
         for number in sorted(spans):
@@ -56,11 +53,12 @@ class HitGrid:
         return Counter(recipient for row in self._rows for recipient in row.recipients)
 
 
-def grid_of(claims: list[Claim], last: HitGrid | None) -> HitGrid:
-    return last if last is not None and last.claims == claims else HitGrid(claims, last)
+def grid_of(claims: list[Claim], shifts: list[int], last: HitGrid) -> HitGrid:
+    is_same = last.shifts == shifts and last.claims == claims
+    return last if is_same else HitGrid(claims, shifts, last)
 
 
-def _paint(spans: tuple[_Span, ...]) -> _Row:
+def _paint(spans: tuple[Span, ...]) -> _Row:
     edges = sorted({edge for left, right, _ in spans for edge in (left, right)})
     place = {edge: index for index, edge in enumerate(edges)}
     owners: list[str | None] = [None] * len(edges)  # of the cells from each edge to the next

@@ -29,7 +29,7 @@ class Outline:
 
     def __init__(self, node: Node) -> None:
         self.edges: list[Edge] = []
-        keys, count, depth = [f"{len(node.key)}:{node.key}"], 1, 0
+        keys, count, depth = [node.key], 1, 0
         for edge in node.edges:
             if edge.status in _PLACEABLE:
                 below = edge.node.memo or outline_of(edge.node)
@@ -38,8 +38,9 @@ class Outline:
                 count += below.count
                 if below.depth > depth:
                     depth = below.depth
-        # Its key and all under it. One string is built and compared without touching each node.
-        self.signature: str = "".join(keys)
+        # Its key and all under it, in which there are no spaces. One string is built and compared
+        # without touching each node.
+        self.signature: str = " ".join(keys)
         self.count: int = count
         self.depth: int = depth + 1
         self.unplaced = len(self.edges) < len(node.edges)

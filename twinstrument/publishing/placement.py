@@ -10,14 +10,15 @@ from math import inf
 from typing import NamedTuple
 
 from twinstrument.ir import EVERYWHERE, Rect, Route, Status
-from twinstrument.publishing.entries import Entry, Shapes, moved
+from twinstrument.publishing.entries import Entry, Shapes
 from twinstrument.publishing.fields import USUAL, Circumstances, FieldEncoder, quote
 from twinstrument.publishing.outline import Names, Outline, outline_of
 from twinstrument.recognizers.tree import Edge, Node
 
 Box = tuple[int, int, int, int]  # top, left, bottom, right
 Reach = tuple[int, int, list[Box]]  # a routing origin, and the cells from which presses arrive
-Claim = tuple[int, int, int, int, str | None]  # a box, and its recipient's id. Later ones win.
+Span = tuple[int, int, str | None]  # left, right, and the recipient's id
+Claim = tuple[int, int, Span]  # top and bottom. Later ones win.
 
 # What becomes of each node, in document order.
 DROPPED, KEPT, KEPT_WITHOUT_CELLS = range(3)
@@ -35,7 +36,9 @@ class Placed(NamedTuple):
     reach: Reach | None
     # What was made.
     entries: list[Entry]
+    shifts: list[int]  # of each entry
     claims: list[Claim]
+    claim_shifts: list[int]
     size: int  # of the entries, encoded
     first_row: float  # of any rectangle in it; infinite if a node has none
     end_row: float
@@ -50,11 +53,12 @@ class Placed(NamedTuple):
             return None
         if self.first_row < old[0] or self.end_row > old[2] or first < clip[0] or end > clip[2]:
             return None
-        entries = moved(self.entries, rows)
-        claims = [(a + rows, left, b + rows, right, to) for a, left, b, right, to in self.claims]
         return Placed(
-            self.inputs, top, clip, reach, entries, claims, self.size, first, end, self.below
-        )
+            self.inputs, top, clip, reach,
+            self.entries, [shift + rows for shift in self.shifts],
+            self.claims, [shift + rows for shift in self.claim_shifts],
+            self.size, first, end, self.below,
+        )  # fmt: skip
 
 
 class Placer:
@@ -114,9 +118,11 @@ class Placer:
         if reach is not None and node.claims:
             recipient = identifier if decision == KEPT else None
             boxes = reach[2] if node.claims == _ALL_CELLS else _within(reach, node.claims)
-            claims += [(*box, recipient) for box in boxes]
+            claims += [(box[0], box[2], (box[1], box[3], recipient)) for box in boxes]
 
         entries: list[Entry] = []
+        shifts: list[int] = []
+        claim_shifts = [0] * len(claims)
         size, dropped_children = 0, False
         first_row, end_row = (top, top + max(node.height, 0)) if clip else (-inf, inf)
         below: dict[str, Placed] | None = None
@@ -145,7 +151,9 @@ class Placer:
                     )
                 below[name] = result
                 entries += result.entries
+                shifts += result.shifts
                 claims += result.claims
+                claim_shifts += result.claim_shifts
                 size += result.size
                 if result.first_row < first_row:
                     first_row = result.first_row
@@ -164,6 +172,7 @@ class Placer:
                 )
             entry = self._entry(node, identifier, parent, top, left, clip, circumstances)
             entries.insert(0, entry)
+            shifts.insert(0, 0)
             size += entry.size()
         return Placed(
             inputs,
@@ -171,7 +180,9 @@ class Placer:
             clip,
             reach,
             entries,
+            shifts,
             claims,
+            claim_shifts,
             size,
             first_row,
             end_row,
@@ -222,7 +233,7 @@ class Placer:
         entry = Entry(
             quote(self._ids[0]), None, fields, node, 0, 0, self._shapes.absent("not-laid-out")
         )
-        return Placed((), 0, None, None, [entry], [], entry.size(), -inf, inf, None)
+        return Placed((), 0, None, None, [entry], [0], [], [], entry.size(), -inf, inf, None)
 
 
 def _lowered(reach: Reach | None, rows: int) -> Reach | None:

@@ -18,6 +18,7 @@ _STATE_NAMES = {  # the protocol's name for each fact that is published as it is
     "position_in_set": "positionInSet", "set_size": "setSize",
 }  # fmt: skip
 _read_states = attrgetter(*_STATE_NAMES)
+_NO_STATES = (None,) * len(_STATE_NAMES)
 _ANNOTATED_FIELDS = {
     "key": "id", "description": "description", "test_id": "testId", "labelled_by": "labelledBy",
     "described_by": "describedBy", "actions": "actions", "state": "extended",
@@ -86,11 +87,10 @@ def meaning_of(
 
     interactive = facts.focusable or role not in roles.PASSIVE
     disabled = True if setting.disabled and interactive else facts.disabled
-    states = [
-        pair
-        for pair in zip(_STATE_NAMES.values(), _read_states(facts), strict=True)
-        if pair[1] is not None
-    ]
+    states = []
+    if (values := _read_states(facts)) != _NO_STATES:
+        pairs = zip(_STATE_NAMES.values(), values, strict=True)
+        states = [pair for pair in pairs if pair[1] is not None]
     if disabled is not None:
         states.append(("disabled", disabled))
     if setting.focused or (interactive and setting.focused is not None):

@@ -8,6 +8,7 @@ from twinstrument.ir import PASS_THROUGH, Child, Recipe, Rect, Route, Run, Scrol
 from twinstrument.recognizers.content import UNKNOWN_ENDS, Ends, drawn_part
 
 _MORE_THAN_A_SCREEN = 1 << 16  # characters
+_AT_ORIGIN = (0, 0, None, PASS_THROUGH, Status.KNOWN)
 
 
 class Meaning(NamedTuple):
@@ -65,6 +66,8 @@ class Edge(NamedTuple):
 
     def through(self, child: Child) -> Edge:
         """Restate an edge of `child`'s object in the coordinates of `child`'s parent."""
+        if self[1:] == _AT_ORIGIN and not child.covered:  # as for nearly every node's own edge
+            return Edge(self.node, child.row, child.column, child.clip, child.route, child.status)
         clip = self.clip and self.clip.moved(child.row, child.column)
         if child.clip:
             clip = clip.cut(child.clip) if clip else child.clip

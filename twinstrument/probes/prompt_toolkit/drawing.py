@@ -14,11 +14,16 @@ if TYPE_CHECKING:
     from twinstrument.probes.prompt_toolkit.recording import Drawn
 
 
-def window_runs(drawn: Drawn) -> tuple[Run, ...]:
-    """Return what a window drew of its content, in its own coordinates."""
+def window_runs(drawn: Drawn, only_line: str | None = None) -> tuple[Run, ...]:
+    """Return what a window drew of its content, in its own coordinates.
+
+    A caller that has the text of its `only_line` saves reading it again.
+    """
     info, runs = drawn.info, []
     if info is not None:
         origin = drawn.position.ypos, drawn.position.xpos
+        if only_line is not None:
+            return tuple(line_runs(info, info.vertical_scroll, only_line, 0, origin))
         for number, fragments in enumerate(drawn.lines or (), info.vertical_scroll):
             runs += line_runs(info, number, plain(fragments), 0, origin)
     return tuple(runs)

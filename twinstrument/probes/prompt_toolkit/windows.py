@@ -173,7 +173,7 @@ class WindowReader:
             form = _TOOLBAR
         if (form or "Completion" in kind.name) and self._quotes_secret(text):
             text = ""
-        runs = window_runs(drawn) if text else None
+        runs = window_runs(drawn, text if len(lines) == 1 else None) if text else None
 
         focusable = bool(window.content.is_focusable())
         is_list = "prompt_toolkit._DialogList" in kind.ancestry  # with an app's own drawing
