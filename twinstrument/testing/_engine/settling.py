@@ -18,6 +18,7 @@ _ESCAPE_SECONDS = 1.7  # longer than a program without a probe takes to tell Esc
 _TO_STOP_SECONDS = 1.0
 _HANDLER_SECONDS = 0.02
 SUSPEND_KEY = b"\x1a"
+SIGNAL_KEYS = (b"\x03", SUSPEND_KEY, b"\x1c")
 _ESCAPE = b"\x1b"
 _STOPPED = (
     "Control+s has stopped the terminal's output, as the app leaves flow control on; "
@@ -165,8 +166,14 @@ class Settling:
             return session.process.line_buffered
         if quiet > _SILENT_PROMPT_SECONDS and (for_input or not control.connected):
             return True
-        if control.loop.state == "settled" or (session.output_length and not control.connected):
+        if control.loop.state == "settled":  # keys make it say busy, but a signal need not
+            data = session.last_input.data
+            return data == b"" or data in SIGNAL_KEYS or quiet > _SILENT_PROMPT_SECONDS
+        if session.output_length and not control.connected:
             return True
-        if control.statuses("uninstrumented", alive=True) or not session.process.line_buffered:
+        if control.statuses("uninstrumented", alive=True):
+            return True
+        # A framework is still in raw mode for a moment after it has left its loop.
+        if not session.process.line_buffered and session.process.family() - set(control.pids):
             return True
         return session.screen().cursor[1] > 0

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 from twinstrument.testing._engine import report
 from twinstrument.testing._engine.errors import Never, NotKnown, NotYet
 from twinstrument.testing._engine.ownership import require_own_screen, why_no_tree
+from twinstrument.testing._engine.settling import SIGNAL_KEYS
 from twinstrument.testing._protocol.deltas import Json
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._protocol.tree import Tree
@@ -26,7 +27,6 @@ S = TypeVar("S")
 NO_NODES: Json = {"nodes": [], "hitGrid": {}, "coordinateSpace": {}}
 # Nothing announces that a process has gone to sleep, so that is looked at, ever less often.
 _FIRST_LOOK, _LAST_LOOK = 0.0005, 0.02
-_SIGNAL_KEYS = (b"\x03", b"\x1a", b"\x1c")
 _SIGNAL_GRACE = 1.0  # for the work that a signal key is to interrupt to have begun
 _HOLD_GRACE = 0.05  # a loop that we cannot wake is held only if it comes by in this time
 _TO_EXIT_AFTER_A_CRASH = 2.0
@@ -269,7 +269,7 @@ class Task:
         def attempt() -> None:
             if self.session.exit_status is not None:
                 raise NotYet("there is nothing to send input to")
-            if data in _SIGNAL_KEYS:
+            if data in SIGNAL_KEYS:
                 has_answered = self.driver.answered_input is self.session.last_input
                 waited = time.monotonic() - started
                 if has_answered or waited >= min(_SIGNAL_GRACE, self.timeout / 2000):
