@@ -9,9 +9,9 @@ import pytest
 
 from twinstrument.ir import Rect
 from twinstrument.testing._cells import grid, screen_file, svg
-from twinstrument.testing._cells.redaction import without_secrets
 from twinstrument.testing._cells.search import compiled, search
 from twinstrument.testing._cells.styles import StylePattern, describe_style
+from twinstrument.testing._engine.secrets import Secrets
 from twinstrument.testing._protocol.geometry import cells_of
 from twinstrument.testing._terminal.emulator import Emulator
 
@@ -116,13 +116,15 @@ def test_a_style_that_cannot_be_is_refused(options, message):
     ],
 )
 def test_a_secret_is_dotted_out_wherever_it_wraps(output, secret, rest):
-    rows = without_secrets(screen_after(output).cells, [secret])
+    (secrets := Secrets()).add(secret)
+    rows = secrets.hidden_on(screen_after(output).cells)
     assert [grid.text_of(row).rstrip() for row in rows][: len(rest)] == rest
 
 
 def test_a_screen_that_almost_spells_a_secret_everywhere_is_left_alone():
     cells = screen_after("1 " * 960, (80, 25)).cells
-    assert without_secrets(cells, ["1" * 20 + "9"]) == list(cells)
+    (secrets := Secrets()).add("1" * 20 + "9")
+    assert secrets.hidden_on(cells) == cells
 
 
 def test_no_half_of_a_wide_character_is_cut_out():

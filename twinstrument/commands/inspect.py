@@ -50,14 +50,14 @@ def main(argv: Sequence[str]) -> int:
         stack.callback(app._close, minds_crashes=False)  # the screen shows a crash
         tree, failure = _look(app, options.inputs)
         session = app._driver.session
-        hidden_in = app._driver.secrets.hidden_in
+        secrets = app._driver.secrets
         if options.json:
             if tree and tree.nodes:
                 print(json.dumps(tree.snapshot, indent=2))
         else:
-            print(hidden_in(report.framed(session.screen())))
+            print(report.framed(session, secrets, folds=False))
             if tree and tree.nodes:
-                print(hidden_in(listing(tree, layout=options.all)))
+                print(secrets.hidden_in_report(listing(tree, layout=options.all)))
         status = session.exit_status
     if options.html:
         print(f"Trace: {options.html}", file=sys.stderr)

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from twinstrument.testing._cells import svg
-from twinstrument.testing._cells.redaction import without_secrets
-from twinstrument.testing._engine import actions, arguments, jobs, logs, prompts, report
+from twinstrument.testing._engine import actions, arguments, jobs, live, logs, prompts, report
 from twinstrument.testing._engine.driver import Driver
 from twinstrument.testing._engine.queries import Query, call
 from twinstrument.testing._outline.lines import lines_of, outline
 from twinstrument.testing._protocol.logs import LogRecord
 from twinstrument.testing._protocol.texts import TextMatch, checked_text, quoted
+from twinstrument.testing._terminal.console import NoTerminal
 from twinstrument.testing._terminal.environment import StrPath
 from twinstrument.testing._terminal.keys import parse_keys
 from twinstrument.testing.clock import Clock
@@ -56,8 +56,12 @@ class App(Scope):
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, failure: object, *_: object) -> None:
-        self._close(minds_crashes=failure is None)
+    def __exit__(self, _: object, failure: BaseException | None, __: object) -> None:
+        try:
+            if isinstance(failure, Exception):
+                live.user.after_failure(self._driver, failure)
+        finally:
+            self._close(minds_crashes=failure is None)
 
     @property
     def clock(self) -> Clock:
@@ -163,7 +167,7 @@ class App(Scope):
             raise ValueError(f"a screenshot is an SVG picture; name it {file.stem}.svg")
         with self._driver.task("read", "app.screenshot()", timeout, self._query, cells=[]) as task:
             screen, secrets = task.read_screen(), self._driver.secrets
-        rows = without_secrets(screen.cells, secrets.texts())
+        rows = secrets.hidden_on(screen.cells)
         cursor = screen.cursor if screen.cursor_visible else None
         picture = svg.render(rows, cursor, secrets.hidden_in(screen.title))
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -174,6 +178,18 @@ class App(Scope):
         with self._driver.task("read", "app.tree()", None) as task:
             return task.read_tree(lambda tree: outline(lines_of(tree.roots)))
 
+    def pause(self) -> None:
+        """Hand the app to your own terminal, until you press Ctrl+] and then `c`."""
+        if self._driver.session.closed:
+            raise RuntimeError("app.pause(): the app has been closed")
+        try:
+            live.user.pause(self._driver)
+        except NoTerminal as reason:
+            raise NoTerminal(
+                f"app.pause() needs your terminal, but {reason}. Remove the call, or run the test "
+                "in a terminal and without -n"
+            ) from None
+
     def close(self) -> None:
         """End the app and everything that it started. Fail if it has crashed unnoticed."""
         self._close(minds_crashes=True)
@@ -182,6 +198,7 @@ class App(Scope):
         driver, session = self._driver, self._driver.session
         if session.closed:
             return
+        live.user.stop_watching(lingers=True)
         try:
             # A last key is not lost just because no assertion follows it.
             with nullcontext() if minds_crashes else suppress(AssertionError):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import zlib
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -32,6 +33,9 @@ _TERMINAL = pytest.StashKey["Terminal"]()
 # A report carries these from an xdist worker to the summary.
 _CERTIFY_PROPERTY, _COLD_PROPERTY = "terminal-certify", "terminal-cold"
 _LONGEST_FILE_NAME = 100
+_STDIN = pytest.StashKey[int]()  # the user's terminal, from before pytest captured it
+_WATCH, _WATCH_MS = "--terminal-watch", 300
+_ENGINE = "twinstrument.testing._engine"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -71,11 +75,79 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="store_true",
         help="fork each app from a process that has imported its framework",
     )
+    group.addoption(
+        "--terminal-pause-on-failure",
+        action="store_true",
+        help="hand the app to your terminal where a test fails",
+    )
+    group.addoption(
+        _WATCH,
+        nargs="?",
+        const=str(_WATCH_MS),
+        metavar="MS",
+        help=f"show the app in your terminal, and wait before each action (=MS, or {_WATCH_MS})",
+    )
     parser.addini(
         "terminal_warm_modules",
         type="args",
         help="modules to import once for all warm launches, besides the framework",
     )
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)  # around pytest's own, which starts capturing
+def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) -> Iterator[None]:
+    args[:] = [
+        f"{each}={_WATCH_MS}" if each == _WATCH else each for each in args
+    ]  # a path may follow
+    if os.isatty(0):
+        early_config.stash[_STDIN] = os.dup(0)
+        early_config.add_cleanup(partial(os.close, early_config.stash[_STDIN]))
+    yield
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    config = session.config
+    watch, pauses = map(config.getoption, ("terminal_watch", "terminal_pause_on_failure"))
+    if watch is None and not pauses:
+        return
+    from twinstrument.testing._engine.live import user
+    from twinstrument.testing._terminal.console import NoTerminal, require_terminal
+
+    if watch is not None and not re.fullmatch(r"[0-9]{1,7}", watch):
+        raise pytest.UsageError(f"{_WATCH} takes whole milliseconds, as in {_WATCH}=500: {watch!r}")
+    _lend_terminal(config)
+    option = "--terminal-pause-on-failure" if pauses else _WATCH
+    if config.getoption("numprocesses", None):
+        raise pytest.UsageError(f"{option} needs your terminal, which -n's workers lack; pass -n 0")
+    try:
+        require_terminal(user.terminal)
+    except NoTerminal as reason:
+        raise pytest.UsageError(f"{option} needs your terminal, but {reason}") from None
+    user.watch_ms, user.pauses_on_failure = None if watch is None else int(watch), pauses
+    config.add_cleanup(user.reset)
+
+
+def _lend_terminal(config: pytest.Config) -> None:
+    if live := sys.modules.get(f"{_ENGINE}.live"):
+        live.user.terminal = config.stash.get(_STDIN, 0)
+
+
+def _stop_watching(*, lingers: bool = False) -> None:
+    if live := sys.modules.get(f"{_ENGINE}.live"):
+        live.user.stop_watching(lingers=lingers)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    _lend_terminal(item.config)
+
+
+def pytest_enter_pdb() -> None:
+    _stop_watching()
+
+
+def pytest_keyboard_interrupt() -> None:
+    _stop_watching()
 
 
 class Terminal:
@@ -230,8 +302,9 @@ def terminal(
     request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator[Terminal]:
     """Launch terminal apps with `terminal.launch(["app.py"])`, and test them by role and name."""
-    from twinstrument.testing._engine import defaults
+    from twinstrument.testing._engine import defaults, live
 
+    live.user.terminal = request.config.stash.get(_STDIN, 0)
     defaults.timeout = request.config.getoption("terminal_timeout")
     launcher = request.node.stash[_TERMINAL] = Terminal(request, tmp_path_factory)
     yield launcher
@@ -250,7 +323,17 @@ def pytest_runtest_call(item: pytest.Item) -> None:
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, Any, None]:
+    _stop_watching(lingers=call.when == "call")
+    error = call.excinfo.value if call.excinfo else None
+    if error is not None and f"{_ENGINE}.driver" in sys.modules:
+        from twinstrument.testing._engine.pytest_reports import Failure
+
+        failure = Failure(error, cuts_frames=not item.config.getoption("fulltrace"))
+    else:
+        failure = None
     report: pytest.TestReport = (yield).get_result()
+    if failure and report.failed:
+        failure.tidy(report, call)
     if report.failed and report.when != "teardown":
         item.stash[_FAILED] = True
     if report.failed and (launcher := item.stash.get(_TERMINAL, None)) is not None:
@@ -259,6 +342,8 @@ def pytest_runtest_makereport(
         _report_traces(traced, report, call)
         if report.when == "teardown":  # a plugin may run the test again
             del item.stash[_TRACES]
+    if failure and report.failed:
+        failure.offer_apps()
 
 
 def _report_logs(

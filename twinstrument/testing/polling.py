@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import textwrap
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-from twinstrument.testing._engine import defaults, driver, report
+from twinstrument.testing._engine import defaults, driver, report, secrets
 from twinstrument.testing._engine.driver import Driver, checked_timeout
+from twinstrument.testing._engine.wait_log import WaitLog
 
 __tracebackhide__ = True
 
@@ -20,10 +22,12 @@ Timeout = float | None
 class Poll:
     """Calls the function again after each frame. A call that raises passes nothing."""
 
-    def __init__(self, read: Callable[[], object], timeout: Timeout) -> None:
+    def __init__(
+        self, read: Callable[[], object], timeout: Timeout, message: str | None = None
+    ) -> None:
         if not callable(read):
             raise TypeError("expect.poll() takes a function, such as `path.exists`, not its result")
-        self._read, self._timeout = read, timeout
+        self._read, self._timeout, self._message = read, timeout, message
 
     def to_be(self, expected: object, *, timeout: Timeout = None) -> None:
         """Compare with `==`."""
@@ -70,6 +74,7 @@ class Poll:
         choices = [timeout, self._timeout, *(each.timeout for each in drivers[-1:])]
         timeout = checked_timeout(next((t for t in choices if t is not None), defaults.timeout))
         deadline, has_changed = time.monotonic() + timeout / 1000, False
+        log = WaitLog(_frame_count(drivers))
         while True:
             cause, is_last = None, time.monotonic() >= deadline
             busy = [reason for each in drivers if (reason := _why_busy(each, label))]
@@ -80,13 +85,17 @@ class Poll:
                 is_true, cause, seen = False, error, f"it raised {type(error).__name__}"
             if is_true and (has_changed or not busy):
                 return
+            log.add("; ".join([*busy[:1], seen]), is_idle=False)
             if is_last:
                 if is_true and is_evidence:
                     return
                 seen += f", but {busy[0]}" if is_true else ""
-                raise AssertionError(
-                    _with_screens(f"{label} timed out after {timeout:g} ms: {seen}", drivers)
-                ) from cause
+                hidden_in = (drivers[-1].secrets if drivers else secrets.of_this_test()).hidden_in
+                text = f"{hidden_in(self._message)}\n" if self._message else ""
+                text += f"{label} timed out after {timeout:g} ms: {seen}"
+                waited = textwrap.indent(log.text(_frame_count(drivers)), "  ")
+                text += f"\n\nWhile waiting:\n{waited}"
+                raise AssertionError(_with_screens(text, drivers)) from cause
             has_changed |= not is_true
             with driver.any_frame:
                 driver.any_frame.wait(_LOOK_AGAIN_SECONDS)
@@ -110,7 +119,11 @@ def _with_screens(headline: str, drivers: list[Driver]) -> str:
     text = headline
     for each in drivers:
         if not each.session.closed:
-            text += f"\n\nScreen of {each.name}:\n{report.framed(each.session.screen())}"
-    for each in drivers:
-        text = each.secrets.hidden_in(text)
+            text += f"\n\nScreen of {each.name}:\n{report.framed(each.session, each.secrets)}"
+    for known in {secrets.of_this_test(), *(each.secrets for each in drivers)}:
+        text = known.hidden_in_report(text)
     return text
+
+
+def _frame_count(drivers: list[Driver]) -> int:
+    return sum(each.session.frame_count for each in drivers)

@@ -79,7 +79,7 @@ def paste(task: Task, text: str, *, force: bool = False) -> str:
 
 def _redacted(task: Task, text: str, force: bool) -> str:
     if force and not task.is_settled():  # it may reach any field, a masked one too
-        task.driver.secrets.add("typed ahead", text)
+        task.driver.secrets.add(text)
         return HIDDEN
     return task.driver.redact_typed_text(text)
 

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import NamedTuple
 from weakref import WeakSet
 
-from twinstrument.testing._engine import report
+from twinstrument.testing._engine import live, report, secrets
 from twinstrument.testing._engine.cell_task import CellTask
 from twinstrument.testing._engine.crashes import Crashes
 from twinstrument.testing._engine.errors import Never, NotYet
 from twinstrument.testing._engine.outputs import Outputs
 from twinstrument.testing._engine.queries import Query
-from twinstrument.testing._engine.secrets import HIDDEN, Secrets
+from twinstrument.testing._engine.secrets import HIDDEN
 from twinstrument.testing._engine.session import Input, Session
 from twinstrument.testing._engine.settling import Settling
 from twinstrument.testing._engine.task import Task
@@ -68,7 +68,7 @@ class Driver:
         self.name = name
         self.timeout, self.runner = checked_timeout(timeout), runner
         self.tracer = Tracer(self, trace_file) if trace_file else None
-        self.secrets = Secrets()
+        self.secrets = secrets.of_this_test()
         self.arrivals: deque[PairedFrame] = deque(maxlen=_MOST_UNSEEN_FRAMES)
         self.has_shown_a_tree = False
         self.is_clock_paused = False
@@ -76,9 +76,11 @@ class Driver:
         self.output_confirmed = 0  # the app was seen to settle after this many bytes
         self._gave_up_on: Input | None = None
         self._watching = False
+        self.last_failure: AssertionError | None = None
         self.session = start(
             on_frame=self._take, cells=bool(trace_file), record=False, echo=True, control=True
         )
+        self.session.on_input = self._follow_secret_input
         self.settling, self.crashes = Settling(self.session), Crashes(self.session)
         self.outputs = Outputs(self.session, self.settling, self.secrets)
         if self.tracer:
@@ -146,12 +148,14 @@ class Driver:
         query: Query | None = None,
         *,
         cells: Sequence[Query] | None = None,
+        message: str | None = None,
     ) -> Iterator[Task]:
         """Run one step of a test, and turn its failure into a report.
 
         A step that looks at the screen's cells gives `cells`: any other queries that it will ask.
         """
         timeout = self.timeout if timeout is None else checked_timeout(timeout)
+        live.user.before_step(self, kind, label)
         task = Task(self, timeout)
         if query is not None and (cells is not None or query.reads_cells):
             needs_tree = any(each.needs_tree for each in (query, *(cells or ())))
@@ -172,13 +176,23 @@ class Driver:
                 headline = f"{label} {when}: {error}"
                 headline += f"\n{_GUESS}" * task.relied_on_a_guess
                 headline += "\nThe clock is paused." * self.is_clock_paused
+                if message:
+                    headline = f"{self.secrets.hidden_in(message)}\n{headline}"
                 self._gave_up_on = self.session.last_input
+                waited = task.wait_log.text(self.session.frame_count)
                 text = report.report(
-                    self.session, headline, query, self.crashes.all(), task.printed()
+                    self.session,
+                    headline,
+                    query,
+                    self.crashes.all(),
+                    task.printed(),
+                    waited,
+                    self.secrets,
                 )
                 if self.tracer and not self.runner.reports_traces:
                     text += f"\n\nTrace: {self.tracer.trace.file}"
-                raise AssertionError(self.secrets.hidden_in(text)) from None
+                self.last_failure = AssertionError(text)
+                raise self.last_failure from None
             finally:
                 self._watching = False
                 self.arrivals.clear()
@@ -187,10 +201,9 @@ class Driver:
         """Return text that is about to be typed, as a report may show it."""
         focused = self.session.last.tree.focused if self.settling.has_tree else None
         if focused is not None and focused.masked:
-            self.secrets.add(f"{self.session.channels.owner.session_id} {focused.id}", text)
             return HIDDEN
-        if self.session.process.line_buffered and not self.session.process.echoes:
-            self.secrets.add(f"unechoed {self.session.output_length}", text)
+        if self._reads_a_line_unechoed:
+            return HIDDEN
         if focused is None and not (is_key and self.settling.has_tree):
             return HIDDEN  # it may be `getpass` that reads it
         return quoted(text)
@@ -204,6 +217,22 @@ class Driver:
         if self.tracer:
             with self.session.lock:
                 self.tracer.write()
+
+    @property
+    def _reads_a_line_unechoed(self) -> bool:
+        return self.session.process.line_buffered and not self.session.process.echoes
+
+    def _follow_secret_input(self, data: bytes) -> None:
+        session, field = self.session, None
+        if data.startswith(b"\x1b") and b"200~" not in data and not self.secrets:
+            return  # there is nothing to edit yet, and a large tree is slow to build
+        if self._reads_a_line_unechoed:
+            field = "line"
+        elif self.settling.has_tree and (node := session.last.tree.focused) and node.masked:
+            field = f"{session.channels.owner.session_id} {node.id}"
+        if field is not None:
+            keys, screen = data.decode(errors="replace"), session.last_input.screen.text
+            self.secrets.add_keys(session.started, field, keys, screen)
 
     def _take(self, frame: PairedFrame) -> None:
         self.has_shown_a_tree = self.has_shown_a_tree or bool(frame.snapshot["nodes"])

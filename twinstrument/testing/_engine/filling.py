@@ -25,8 +25,8 @@ def fill(task: Task, query: Query, text: str) -> str:
     node = task.settled_tree(partial(operable, query))
     if node.role != "textbox" or node.state.get("readonly"):
         raise Never(f"{describe(node)} is not a textbox that can be edited")
-    if node.masked:
-        task.driver.secrets.add(node.id, text)
+    if node.masked:  # even if it is never typed
+        task.driver.secrets.add(text, task.session.screen().text)
     text = text.replace("\r\n", "\n")
     if "\n" in text and node.state.get("multiline") is False:
         raise Never("the field has one line, and a line break would submit it; use press('Enter')")

@@ -199,7 +199,7 @@ class _Entry:
         if after.count(text[-_LONGEST_QUESTION:]) > before.count(text[-_LONGEST_QUESTION:]):
             self.shown = quoted(self._text)
         else:
-            self._task.driver.secrets.add("", self._text)
+            self._task.driver.secrets.add(self._text)
 
     def _enter(self, *, is_echoed: bool) -> Capture:
         self._task.wait_until_ready()

@@ -2,26 +2,40 @@
 
 from __future__ import annotations
 
+import re
 import signal
 import textwrap
 from collections.abc import Sequence
+from itertools import groupby
 
+from twinstrument.testing._cells.grid import text_of
 from twinstrument.testing._engine.crashes import Crash, printed_traceback
 from twinstrument.testing._engine.queries import Query
+from twinstrument.testing._engine.secrets import Secrets
 from twinstrument.testing._engine.session import Session
 from twinstrument.testing._outline.lines import candidates, listing
 from twinstrument.testing._protocol.logs import LogRecord
 from twinstrument.testing._protocol.texts import printable
-from twinstrument.testing._terminal.emulator import Screen
 
 _MOST_TRACEBACKS = 3
 _MOST_RECORDS, _MOST_RECORD_LINES = 20, 30
 _MOST_TREE_LINES = 120
+_MOST_EMPTY_ROWS, _EMPTY_ROW = 2, re.compile(r"[ |~│┃║]*")
 
 
-def framed(screen: Screen) -> str:
-    rule = "─" * screen.columns
-    return "\n".join([rule, printable(screen.text), rule])
+def framed(session: Session, secrets: Secrets, *, folds: bool = True) -> str:
+    """Return the screen between two rules. `folds` gives a run of empty rows one line."""
+    screen = session.screen(cells=bool(secrets))
+    text, rule, lines = screen.text, "─" * screen.columns, list[str]()
+    if secrets:
+        text = "\n".join(map(text_of, secrets.hidden_on(screen.cells))).rstrip()
+    for row, run in groupby(each.rstrip() for each in text.split("\n")):
+        count = len(list(run))
+        if folds and count > _MOST_EMPTY_ROWS and _EMPTY_ROW.fullmatch(row):
+            lines.append(f"⋮ {count} empty rows")
+        else:
+            lines += [row] * count
+    return printable("\n".join([rule, *lines, rule]))
 
 
 def ending(status: int) -> str:
@@ -30,17 +44,12 @@ def ending(status: int) -> str:
     return f"the app exited with status {status}"
 
 
-def crashed(session: Session, crash: Crash) -> str:
+def crashed(session: Session, crash: Crash, secrets: Secrets) -> str:
     status = session.exit_status
     what = ending(status) if crash.is_fatal and status is not None else "the app has crashed"
     expected = "If the test expects that, say so with expect(app).to_crash()"
-    return (
-        f"{what}. {expected}" if not crash.traceback else f"{what}: {_last_line(crash)}. {expected}"
-    )
-
-
-def _last_line(crash: Crash) -> str:
-    return crash.traceback.rpartition("\n")[2]
+    last_line = secrets.hidden_in(crash.traceback).rpartition("\n")[2]
+    return f"{what}: {last_line}. {expected}" if last_line else f"{what}. {expected}"
 
 
 def last_logs(session: Session) -> str:
@@ -66,6 +75,8 @@ def report(
     query: Query | None,
     crashes: Sequence[Crash],
     printed: dict[str, str],
+    waited: str,
+    secrets: Secrets,
 ) -> str:
     tree = session.last.tree if session.frames else None
     nodes = listing(tree).splitlines() if tree else []
@@ -76,14 +87,15 @@ def report(
         "Near misses": candidates(query.near_misses(tree)) if query and tree else None,
         "The app's traceback": "\n\n".join(tracebacks[-_MOST_TRACEBACKS:])
         or ("" if printed and session.exit_status is None else printed_traceback(session)),
+        "While waiting": waited,
         "Bad annotations": "\n".join(statuses(session, "annotation")),
         "Not instrumented": "\n".join(statuses(session, "uninstrumented")),
         "The clock": "\n".join(statuses(session, "clock")),
         "Items left out": "\n".join(statuses(session, "items")),
         **printed,
         "Logs": last_logs(session),
-        "Screen": framed(session.screen()),
+        "Screen": framed(session, secrets),
         "Tree": "\n".join(nodes) or "(no nodes)",
     }
     shown = [f"{title}:\n{textwrap.indent(text, '  ')}" for title, text in sections.items() if text]
-    return "\n\n".join([headline, *shown])
+    return secrets.hidden_in_report("\n\n".join([headline, *shown]))

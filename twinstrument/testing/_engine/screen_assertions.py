@@ -6,7 +6,6 @@ import difflib
 from collections.abc import Callable, Sequence
 
 from twinstrument.testing._cells import grid, screen_file
-from twinstrument.testing._cells.redaction import without_secrets
 from twinstrument.testing._cells.screen_file import MASK, ScreenFile
 from twinstrument.testing._engine import cells
 from twinstrument.testing._engine.errors import NotKnown, NotYet
@@ -24,9 +23,9 @@ def match_screen(
     task: Task, query: Query, path: StrPath, masks: Sequence[Query], *, styles: bool, wanted: bool
 ) -> None:
     def take(tree: Tree) -> ScreenFile:
-        rows = without_secrets(cells.screen_of(tree).cells, task.driver.secrets.texts())
+        safe = task.driver.secrets.hidden_on(cells.screen_of(tree).cells)
         masked = (node for mask in masks for node in mask.find(tree).nodes)
-        rows = grid.painted_over(rows, [at for n in masked for at in cells.shown(tree, n)], MASK)
+        rows = grid.painted_over(safe, [at for n in masked for at in cells.shown(tree, n)], MASK)
         if query.selectors and not (rows := cells.rows_of(tree, node := only(query, tree), rows)):
             raise NotYet(cells.why_unseen(node))
         return screen_file.of_cells(rows, styles=styles)

@@ -96,6 +96,7 @@ class Session:
         self._has_input_to_announce = False
         self.closed = False
         self.on_frame = on_frame
+        self.on_input: Callable[[bytes], object] = lambda data: None  # just before it is sent
         self.reads_cells, self._record = cells, record
         self.lock = threading.Condition()
         self._scanner = MarkerScanner()
@@ -191,9 +192,15 @@ class Session:
             self._note_input(encoded)
             if encoded in (b"\x13", b"\x11", b"\x03"):  # Control+s, and two keys that undo it
                 self.is_output_stopped = encoded == b"\x13" and self.process.has_flow_control
+            self.on_input(encoded)
             if len(encoded) <= 2 and encoded.startswith(b"\x1b"):  # it could begin a sequence
                 self.control.send("escape")
             self._write(encoded)
+
+    def echo(self, data: bytes) -> None:
+        """Show something as if the terminal had echoed it."""
+        with self.lock:
+            self._show(data)
 
     def resize(self, columns: int, rows: int) -> None:
         with self.locked():

@@ -11,6 +11,7 @@ from twinstrument.testing._engine import report
 from twinstrument.testing._engine.errors import Never, NotKnown, NotYet
 from twinstrument.testing._engine.ownership import require_own_screen, why_no_tree
 from twinstrument.testing._engine.settling import SIGNAL_KEYS
+from twinstrument.testing._engine.wait_log import WaitLog
 from twinstrument.testing._protocol.deltas import Json
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._protocol.tree import Tree
@@ -59,6 +60,7 @@ class Task:
     def restart_timer(self) -> None:
         """Each key of an action has the whole timeout to itself."""
         self._deadline = time.monotonic() + self.timeout / 1000
+        self.wait_log, self._is_idle = WaitLog(self.session.frame_count), False
 
     def until(self, attempt: Callable[[], T], *, at_most: float | None = None) -> T:
         """Retry whenever something arrives. Raises the last NotYet when the time is up."""
@@ -70,6 +72,7 @@ class Task:
             try:
                 return attempt()
             except NotYet as not_yet:
+                self.wait_log.add(str(not_yet), is_idle=self._is_idle)
                 if (status := self.session.exit_status) is not None:
                     raise Never(f"{report.ending(status)}; {not_yet}") from None
                 if (left := deadline - time.monotonic()) <= 0:
@@ -81,6 +84,7 @@ class Task:
 
     def is_settled(self, *, for_input: bool = False, in_chord: bool = False) -> bool:
         is_settled = self._settling.is_settled(for_input=for_input, in_chord=in_chord)
+        self._is_idle = is_settled and self.session.exit_status is None
         self.relied_on_a_guess |= is_settled and self._settling.is_guess
         if is_settled:
             self.driver.outputs.on_settled()
@@ -342,7 +346,7 @@ class Task:
         if self.claims_exit:
             crashes = [crash for crash in crashes if not crash.is_fatal]
         if crashes:
-            raise Never(report.crashed(session, crashes[0]))
+            raise Never(report.crashed(session, crashes[0], self.driver.secrets))
 
 
 def _is_false(check: Callable[[S], object], subject: S) -> bool:

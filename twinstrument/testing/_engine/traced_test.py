@@ -43,7 +43,9 @@ class TracedTest:
     def write(self) -> None:
         """Write each page that is wanted, and is missing or out of date. This ends the traces."""
         for driver, tracer in self._apps:
-            if (self.has_failed or driver.runner.writes_trace_on_close) and not tracer.is_written:
+            if (
+                self.has_failed or driver.runner.writes_trace_on_close
+            ) and not tracer.is_up_to_date:
                 driver.write_trace()
         for trace in self._test.traces:  # pytest keeps each test, and so its apps, until it exits
             trace.moments.clear()

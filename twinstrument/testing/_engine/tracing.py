@@ -13,7 +13,6 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from twinstrument.testing._cells.redaction import without_secrets
 from twinstrument.testing._engine.cells import ScreenTree, TextRun
 from twinstrument.testing._engine.crashes import printed_traceback
 from twinstrument.testing._engine.errors import Never, NotYet
@@ -50,9 +49,14 @@ class Tracer:
         self._current: tuple[Step, Input] | None = None  # with the last input before it
         self._awaiting_effect: Step | None = None  # an action that the app may still be at
         self._captured: object = None
-        self._crashes_shown = 0
+        self._crashes_shown = self._secrets_known = 0
         self._is_polling = False
         self._frames_before_start: list[PairedFrame] | None = []
+
+    @property
+    def is_up_to_date(self) -> bool:
+        """Another app of the test may have been given a secret that this one showed."""
+        return self.is_written and self._secrets_known == self._driver.secrets.additions
 
     def start(self) -> None:
         """Begin with the launch, once the driver has a session."""
@@ -139,17 +143,18 @@ class Tracer:
         from twinstrument.testing.trace.page import page_of
 
         secrets, file = self._driver.secrets, self.trace.file
-        texts, hidden_in = secrets.texts(), cache(secrets.hidden_in)
+        hidden_in, self._secrets_known = cache(secrets.hidden_in), secrets.additions
 
         def masked(screen: Screen) -> Screen:
-            return screen._replace(cells=tuple(without_secrets(screen.cells, texts)))
+            return screen._replace(cells=secrets.hidden_on(screen.cells))
 
         def is_secret(text: str) -> bool:
             return hidden_in(text) != text
 
         helpers = Helpers(
             hidden_in,
-            masked if texts else lambda screen: screen,
+            cache(secrets.hidden_in_report),
+            masked if secrets else lambda screen: screen,
             lambda tree: LocatorGenerator(tree, is_secret).locator,
         )
         self._driver.outputs.flush_to_trace()
@@ -166,7 +171,7 @@ class Tracer:
         text = "".join(traceback.format_exception_only(error)).strip()
         if not step.is_from_outside:
             text = text.removeprefix("AssertionError: ")
-        text = self._driver.secrets.hidden_in(_SHOWN_ELSEWHERE.sub("", text))
+        text = _SHOWN_ELSEWHERE.sub("", text)
         step.exception = error
         step.error = text[:_LONGEST_ERROR] + "…" * (len(text) > _LONGEST_ERROR)
 

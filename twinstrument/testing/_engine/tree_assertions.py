@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import difflib
+import json
 import os
+import re
 from collections.abc import Callable
 
 from twinstrument.testing._engine import arguments
 from twinstrument.testing._engine.errors import Never, NotKnown, NotYet
 from twinstrument.testing._engine.queries import Query, only
+from twinstrument.testing._engine.secrets import HIDDEN
 from twinstrument.testing._engine.snapshot_files import UPDATE_FLAG, match_file
 from twinstrument.testing._engine.task import Task
 from twinstrument.testing._outline import patterns
@@ -33,7 +36,7 @@ def match_tree(task: Task, query: Query, expected: StrPath, *, partial: bool, wa
         task,
         expected,
         lambda text, origin: _comparison(query, text, origin, partial, wanted),
-        (lambda tree: _written(query, tree)) if wanted and not partial else None,
+        (lambda tree: _written(task, query, tree)) if wanted and not partial else None,
         f"{UPDATE_FLAG} or --terminal-update-trees",
     )
 
@@ -42,14 +45,28 @@ def _tops(query: Query, tree: Tree) -> list[Node]:
     return [only(query, tree)] if query.selectors else tree.roots
 
 
-def _written(query: Query, tree: Tree) -> str:
+def _written(task: Task, query: Query, tree: Tree) -> str:
     """Return the outline for a file. One that could never pass is not written."""
     tops = _tops(query, tree)
     text = outline(lines_of(tops))
+    if (safe := task.driver.secrets.hidden_in_report(text)) != text:
+        text = re.sub(r'"(?:[^"\\]|\\.)*"', _with_wildcards, safe)
     answer = patterns.compare(patterns.parse(text, "the outline"), tree, tops, partial=False)
     if isinstance(answer, Unknown):
         raise Never(f"no exact outline can hold, as {answer.reason}; use partial=True")
     return f"{patterns.HEADER}\n{text}\n"
+
+
+def _with_wildcards(literal: re.Match[str]) -> str:
+    """A text that shows a secret is written as a pattern that lets any text stand there."""
+    if HIDDEN not in literal[0]:
+        return literal[0]
+    try:
+        parts = json.loads(literal[0]).split(HIDDEN)
+    except ValueError:  # the secret began or ended inside an escape
+        parts = ["", ""]
+    escaped = (r"\s*".join(map(re.escape, part.split())).replace("/", r"\/") for part in parts)
+    return f"/(?s){'.*'.join(escaped)}/"
 
 
 def _comparison(

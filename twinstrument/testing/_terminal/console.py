@@ -29,23 +29,27 @@ class NoTerminal(RuntimeError):
     """There is no terminal that this process may use."""
 
 
+def require_terminal(descriptor: int) -> None:
+    if not os.isatty(descriptor):
+        raise NoTerminal("standard input is not a terminal")
+    with suppress(OSError):  # job control applies only to the controlling terminal
+        if os.tcgetpgrp(descriptor) != os.getpgrp():
+            raise NoTerminal("this process is not in the terminal's foreground")
+
+
 class Console:
-    """The terminal of standard input. Inside `with`, it is raw and shows only what is painted.
+    """By default, that of standard input. Inside `with`, it is raw and shows only what is painted.
 
     It never gets an app's own bytes, so no app can query it or leave it in a mode of its own.
     """
 
-    def __init__(self, *, takes_input: bool = True) -> None:
+    def __init__(self, descriptor: int = 0, *, takes_input: bool = True) -> None:
         """Raises NoTerminal. Without `takes_input`, Control+c still interrupts this process."""
-        if not os.isatty(0):
-            raise NoTerminal("standard input is not a terminal")
-        with suppress(OSError):  # job control applies only to the controlling terminal
-            if os.tcgetpgrp(0) != os.getpgrp():
-                raise NoTerminal("this process is not in the terminal's foreground")
+        require_terminal(descriptor)
         self._takes_input = takes_input
         # A test runner may redirect the standard descriptors again at any time.
-        self._input = open(os.dup(0), "rb", buffering=0)  # noqa: SIM115
-        self._output = open(os.dup(next(filter(os.isatty, (1, 2, 0)))), "wb")  # noqa: SIM115
+        self._input = open(os.dup(descriptor), "rb", buffering=0)  # noqa: SIM115
+        self._output = open(os.dup(descriptor), "wb")  # noqa: SIM115
         self._resources = ExitStack()
         self._shown: list[Row] = []
         self._size, self._cursor = (0, 0), ""

@@ -21,28 +21,41 @@ class _Expect:
     """Begin an assertion: on an app, a locator or an output, or `expect.poll(function)`."""
 
     @overload
-    def __call__(self, subject: App) -> AppAssertions: ...
+    def __call__(self, subject: App, message: str | None = None) -> AppAssertions: ...
     @overload
-    def __call__(self, subject: Locator) -> LocatorAssertions: ...
+    def __call__(self, subject: Locator, message: str | None = None) -> LocatorAssertions: ...
     @overload
-    def __call__(self, subject: Output) -> OutputAssertions: ...
+    def __call__(self, subject: Output, message: str | None = None) -> OutputAssertions: ...
     def __call__(
-        self, subject: App | Locator | Output
+        self, subject: App | Locator | Output, message: str | None = None
     ) -> AppAssertions | LocatorAssertions | OutputAssertions:
-        """Return the assertions that apply to the subject."""
+        """Return the assertions that apply to the subject. A failure begins with `message`."""
+        _check_message(message)
         if isinstance(subject, App):
-            return AppAssertions(subject)
+            return AppAssertions(subject, message)
         if isinstance(subject, Locator):
-            return LocatorAssertions(subject)
+            return LocatorAssertions(subject, message)
         if isinstance(subject, Output):
-            return OutputAssertions(subject)
+            return OutputAssertions(subject, message)
         raise TypeError(
             "expect() takes an app, a locator or an output; for a function, use expect.poll()"
         )
 
-    def poll(self, read: Callable[[], object], *, timeout: float | None = None) -> Poll:
+    def poll(
+        self,
+        read: Callable[[], object],
+        message: str | None = None,
+        *,
+        timeout: float | None = None,
+    ) -> Poll:
         """Assert on what a function returns, such as the text of a file that the app writes."""
-        return Poll(read, timeout)
+        _check_message(message)
+        return Poll(read, timeout, message)
+
+
+def _check_message(message: object) -> None:
+    if not isinstance(message, str | None):
+        raise TypeError(f"the second argument is a message, a str, not {type(message).__name__}")
 
 
 expect = _Expect()

@@ -22,8 +22,8 @@ Timeout = float | None
 class Assertions:
     """What can be asserted of an app and of a locator alike."""
 
-    def __init__(self, scope: Scope) -> None:
-        self._scope, self._query = scope, scope._query
+    def __init__(self, scope: Scope, message: str | None = None) -> None:
+        self._scope, self._query, self._message = scope, scope._query, message
 
     def to_match_tree(
         self, outline: StrPath, *, partial: bool = False, timeout: Timeout = None
@@ -76,4 +76,6 @@ class Assertions:
         self, wanted: bool, matcher: str, timeout: Timeout, *, cells: Sequence[Query] | None = None
     ) -> AbstractContextManager[Task]:
         label = f"expect({self._scope!r}).{'' if wanted else 'not_'}{matcher}"
-        return self._scope._driver.task("assertion", label, timeout, self._query, cells=cells)
+        return self._scope._driver.task(
+            "assertion", label, timeout, self._query, cells=cells, message=self._message
+        )

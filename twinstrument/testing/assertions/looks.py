@@ -8,7 +8,6 @@ from itertools import groupby
 from typing import Unpack
 
 from twinstrument.testing._cells.grid import is_blank, text_of
-from twinstrument.testing._cells.redaction import without_secrets
 from twinstrument.testing._cells.styles import StyleOptions, StylePattern, describe_style
 from twinstrument.testing._engine import cells
 from twinstrument.testing._engine.checks import Verdict
@@ -59,7 +58,7 @@ class LooksAssertions(Assertions):
             if not (styles := {cell.style for cell in found if not is_blank(cell)}):
                 raise NotYet(f"{describe(node)} shows only blanks")
             if all(map(pattern.matches, styles)) != wanted:
-                safe = without_secrets(rows, secrets.texts())
+                safe = secrets.hidden_on(rows)
                 samples = [safe[r][c]._replace(style=rows[r][c].style) for r, c in places]
                 raise NotYet(f"the styles are\n{_listing(samples)}")
 

@@ -24,8 +24,8 @@ _LONGEST_QUOTE = 200
 class OutputAssertions:
     """Returned by `expect(output)`. Line breaks and inner spaces count."""
 
-    def __init__(self, output: Output) -> None:
-        self._output = output
+    def __init__(self, output: Output, message: str | None = None) -> None:
+        self._output, self._message = output, message
 
     def to_contain_text(
         self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
@@ -73,7 +73,7 @@ class OutputAssertions:
     ) -> AbstractContextManager[Task]:
         written = call(matcher, checked_text(text), ignore_case=ignore_case or None)
         return self._output._driver.task(
-            "assertion", f"expect({self._output!r}).{written}", timeout
+            "assertion", f"expect({self._output!r}).{written}", timeout, message=self._message
         )
 
 

@@ -99,5 +99,6 @@ class Helpers(NamedTuple):
     """What a page needs from the layers above this one."""
 
     hidden_in: Callable[[str], str]
+    hidden_in_report: Callable[[str], str]  # for a text that has our own words too
     without_secrets: Callable[[Screen], Screen]
     locators: Callable[[Tree], Callable[[Node], object | None]]

@@ -28,6 +28,11 @@ FORMAT = 2
 MOST_LOCATED_NODES = 30_000
 
 _TABLES = ("styles", "rows", "facts", "nodes", "hits", "locators")
+# The protocol's own vocabulary. To mask a word of it would give the secret away.
+_OUR_WORDS = frozenset(
+    {"id", "role", "state", "status", "reason", "sensitivity", "actions", "inputRecipes", "p", "px"}
+    | {"frameworkType", "labelledBy", "describedBy"}
+)
 _Placement = tuple[int, int, int]
 _Own = tuple[tuple[object, ...], Rect | None]
 
@@ -53,7 +58,7 @@ class Packer:
         moments = [self._moment(moment, trace.started) for moment in trace.moments]
         tables: Json = {name: list(table) for name, table in self._tables.items()}
         tables["facts"] = [json.loads(text) for text in tables["facts"]]
-        steps = StepPacker(trace, self._helpers.hidden_in).pack()
+        steps = StepPacker(trace, self._helpers).pack()
         return {"format": FORMAT} | steps | tables | {"moments": moments}
 
     def _locate(self, trace: Trace) -> None:
@@ -142,7 +147,11 @@ class Packer:
 
     def _cleaned(self, value: Any) -> Any:
         if isinstance(value, dict):
-            return {key: self._cleaned(value[key]) for key in value if key != "evidence"}
+            return {
+                key: item if key in _OUR_WORDS else self._cleaned(item)
+                for key, item in value.items()
+                if key != "evidence"
+            }
         if isinstance(value, list):
             return [self._cleaned(item) for item in value]
         return self._helpers.hidden_in(value) if isinstance(value, str) else value

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
 
 from twinstrument.testing._protocol.deltas import Json
 from twinstrument.testing._protocol.texts import printable, quoted
-from twinstrument.testing.trace import Step, Trace
+from twinstrument.testing.trace import Helpers, Step, Trace
 from twinstrument.testing.trace.sources import Location, Sources, Statement
 
 
 class StepPacker:
-    def __init__(self, trace: Trace, hidden_in: Callable[[str], str]) -> None:
-        self._trace, self._test, self._hidden_in = trace, trace.test, hidden_in
+    def __init__(self, trace: Trace, helpers: Helpers) -> None:
+        self._trace, self._test, self._hidden_in = trace, trace.test, helpers.hidden_in
+        self._hidden_in_report = helpers.hidden_in_report
         self._first = trace.moments[0].number if trace.moments else 0
         self._sources = Sources()
         self._locations: dict[Location, Json] = {}
@@ -49,12 +49,13 @@ class StepPacker:
         def index(number: int) -> int | None:
             return number - self._first if number >= self._first else None
 
-        def shown(text: str | None) -> str | None:
-            return text and printable(self._hidden_in(text).expandtabs())
+        def shown(text: str | None, *, is_ours: bool = False) -> str | None:
+            hide = self._hidden_in_report if is_ours else self._hidden_in
+            return text and printable(hide(text).expandtabs())
 
         return {
             "kind": step.kind,
-            "label": shown(step.label),
+            "label": shown(step.label, is_ours=True),
             "ms": self._ms(step.started),
             "took": round(step.seconds * 1000),
             "stack": [self._location(at) for at in step.stack],
@@ -63,7 +64,9 @@ class StepPacker:
             "target": step.target and step.target._asdict(),
             "output": shown(step.output),
             "tracebacks": [shown(text) for text in step.tracebacks],
-            "error": shown(step.error),
+            "error": shown(
+                step.error, is_ours=not step.is_from_outside or step.failed_in is not None
+            ),
             "failsTestIn": step.fails_test_in,
             "failedIn": step.failed_in and self._test.traces.index(step.failed_in),
         }
@@ -87,7 +90,7 @@ class StepPacker:
             return ""
         withheld = self._withheld.get(statement, ())
         text = statement.text(lambda value: value in withheld or self._hidden_in(value) != value)
-        return printable(self._hidden_in(text).expandtabs())
+        return printable(self._hidden_in_report(text).expandtabs())
 
     def _link(self, other: Trace) -> str | None:
         if other is self._trace:
