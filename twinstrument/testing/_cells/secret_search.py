@@ -103,7 +103,7 @@ class SecretSearch:
                 while True:
                     is_last = stop == len(letters)
                     is_set_apart = is_last or not text[end : end + 1].isalnum()
-                    # One letter is anywhere by chance, unless it begins or ends a word of the secret.
+                    # One letter is anywhere by chance, so it has to begin or end a word.
                     is_edge = is_last or not first or " " in letters[first] + letters[stop]
                     if is_set_apart and (stop - first > 1 or is_edge):
                         yield _Piece(start, end, first, stop)
