@@ -20,4 +20,5 @@ def python_with(framework):
         uv("pip", "install", "--python", python, *options, pin)
         return scratch / "environment"
 
-    return str(made_once(REPOSITORY / ".cache" / "benchmarks" / pin, fill) / "bin" / "python")
+    folder = REPOSITORY / ".cache" / "benchmarks" / pin.replace("==", "-")
+    return str(made_once(folder, fill) / "bin" / "python")

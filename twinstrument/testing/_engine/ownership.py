@@ -12,6 +12,7 @@ from twinstrument.testing._engine.errors import NotKnown
 from twinstrument.testing._engine.session import Session
 from twinstrument.testing._protocol.texts import printable
 from twinstrument.testing._terminal import commands, lending
+from twinstrument.testing._terminal.readers import is_childless
 
 
 def require_own_screen(session: Session) -> None:
@@ -36,6 +37,8 @@ def require_own_screen(session: Session) -> None:
     is_settled = control.loop.state == "settled" and control.pid == owner
     if channels.has_tree and not is_overwritten and is_settled:
         return  # the usual case, which must not cost a look at the processes
+    if is_childless(owner):
+        return
     readers = [each.pid for each in session.process.foreground().readers if each.pid != owner]
     if not ((readers or is_overwritten) and (children := _children(owner))):
         return

@@ -11,6 +11,9 @@ from twinstrument.testing._protocol.deltas import Json
 SPLICE = "twinstrument-splice"
 OFFER = {"twinstrument": {"splices": 1}}  # in the hello-ack, with the format's version
 
+_MOST_GEOMETRIES = 10_000
+_geometries: dict[tuple[object, ...], Json] = {}  # nodes share them, so never change one
+
 
 def apply_splice(base: Json, splice: Json) -> Json:
     """Return the new snapshot, which shares the nodes that have not moved with `base`."""
@@ -34,11 +37,20 @@ def apply_splice(base: Json, splice: Json) -> Json:
 
 
 def _moved(node: Json, rows: int) -> Json:
-    geometry = node["geometry"].copy()
-    for name in ("intendedRect", "visibleRect"):
-        fact = geometry[name] = geometry[name].copy()
-        rect = fact["value"] = fact["value"].copy()
-        rect["row"] += rows
+    """Rows take each other's places, so most of a scroll's geometry has been made before."""
+    geometry = node["geometry"]
+    intended, visible = geometry["intendedRect"], geometry["visibleRect"]
+    provider = intended["evidence"]["providerId"]
+    key = (rows, provider, *intended["value"].values(), *visible["value"].values())
+    if (moved := _geometries.get(key)) is None:
+        if len(_geometries) >= _MOST_GEOMETRIES:
+            _geometries.clear()
+        rects = {"intendedRect": _lowered(intended, rows), "visibleRect": _lowered(visible, rows)}
+        moved = _geometries[key] = geometry | rects
     node = node.copy()
-    node["geometry"] = geometry
+    node["geometry"] = moved
     return node
+
+
+def _lowered(fact: Json, rows: int) -> Json:
+    return fact | {"value": fact["value"] | {"row": fact["value"]["row"] + rows}}

@@ -65,6 +65,15 @@ def foreground(leader: int, group: int, device: int) -> Foreground:
     return Foreground(readers, any(_is_in(each, group, b"RD") for _, each in threads), is_known)
 
 
+def is_childless(pid: int) -> bool:
+    """Tell quickly that a process has no children. False where the system does not tell."""
+    try:
+        threads = os.listdir(f"{PROC}/{pid}/task")
+        return not any(_read(f"{PROC}/{pid}/task/{name}/children") for name in threads)
+    except OSError:
+        return False
+
+
 def program(pid: int) -> str:
     """Return the name that a process was started by, or nothing once it has gone."""
     try:
