@@ -13,6 +13,7 @@ from twinstrument.errors import Refusal
 
 COMMANDS = {
     "inspect": "run an app and print its screen and semantic tree",
+    "record": "use an app by hand, and write a test of what you did",
     "explore": "press an app's real buttons to find crashes, and write a test for each",
     "doctor": "say which installed frameworks will be instrumented",
     "build": "patch a framework into the cache ahead of time",

@@ -1,0 +1,229 @@
+"""`twinstrument record`, used through a real terminal."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.support import REPOSITORY
+from tests.support.tiny_apps import command
+from twinstrument.testing._engine.session import Session
+from twinstrument.testing._terminal.keyboard import encode_keys
+
+PREFIX = "\x1d"
+PASSWORD = "hunter 2'\"x"
+EXAMPLES = REPOSITORY / "examples"
+
+
+class User:
+    """Sits at the terminal in which the command runs."""
+
+    def __init__(self, folder, *arguments):
+        self.folder, self.file = folder, folder / "test_it.py"
+        ours = {k: v for k, v in os.environ.items() if k.startswith("TWINSTRUMENT_")}
+        argv = [sys.executable, "-m", "twinstrument", "record", "-o", "test_it.py", *arguments]
+        self.session = Session(argv, env=ours, cwd=folder, driver=False, echo=True)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.session.close()
+
+    def sees(self, text):
+        self.session.wait_for_text(text, 60)
+        return self
+
+    def types(self, text):
+        self.session.send(text)
+        return self
+
+    def presses(self, keys):
+        return self.types(encode_keys(keys))
+
+    def clicks(self, text):
+        rows = self.sees(text).session.screen().text.split("\n")
+        row = next(index for index, each in enumerate(rows) if text in each)
+        place = f"\x1b[<0;{rows[row].index(text) + 1};{row + 1}"
+        return self.types(f"{place}M{place}m")
+
+    def waits_for_file(self, text):
+        self.session.wait(lambda: self.file.exists() and text in self.file.read_text())
+
+    def gets_test(self, status=0):
+        """Return its statements after the launch."""
+        actual, screen = self.session.wait_for_exit(90), self.session.screen().unwrapped
+        assert self.file.exists(), screen
+        assert actual == status, f"{screen}\n{self.file.read_text()}"
+        assert ("The replay passed" in screen) == (status == 0)
+        for check in (["check"], ["format", "--diff"]):
+            ruff = [sys.executable, "-m", "ruff", *check, "--isolated", "--no-cache", self.file]
+            subprocess.run(ruff, check=True)
+        for path in filter(lambda each: each.is_file(), self.folder.rglob("*")):
+            assert b"hunter" not in path.read_bytes()
+        lines = [line.strip() for line in self.file.read_text().splitlines()]
+        return lines[next(i for i, line in enumerate(lines) if "size=(80, 23)" in line) + 1 :]
+
+
+def app_in(folder, source):
+    (folder / "app.py").write_text(source)
+    return User(folder, "app.py")
+
+
+def in_order(lines, *wanted):
+    """Line breaks depend on the length of the path to the app, and are not the subject."""
+    text = "".join(lines).replace(",)", ")")
+    for each in wanted:
+        assert each in text, "\n".join(lines)
+        text = text.partition(each)[2]
+
+
+def test_the_urwid_example(tmp_path):
+    with User(tmp_path, str(EXAMPLES / "urwid" / "order.py")) as user:
+        user.sees("Customer").types("Adx\x7fa").presses("ArrowDown").types(f"{PASSWORD}z\x7f")
+        user.presses("ArrowDown Space").clicks("Express").clicks("Item 2 ")
+        user.presses("ArrowDown ArrowDown ArrowDown ArrowUp Enter").sees("pressed Item 4")
+        user.types(f"{PREFIX}t").sees("Click the text").clicks("Ada pressed").sees("Added")
+        user.types(f"{PREFIX}tnowhere\r").sees("not on the screen")
+        user.types(f"{PREFIX}o{PREFIX}s").presses("F10")
+        in_order(
+            user.gets_test(),
+            'app.get_by_role("textbox", name="Customer:").fill("Ada")',
+            '.fill(os.environ["TEST_VOUCHER"])',
+            'name="Gift wrap").press_until_focused("ArrowDown")',
+            ".check()",
+            'app.get_by_role("radio", name="Express").check()',
+            'name="Item 2").click()',
+            'name="Item 4"',
+            '.press_until_focused("ArrowDown")',
+            '.press("Enter")',
+            'expect(app.get_by_text("Ada pressed Item 4.")).to_be_visible()',
+            "expect(app).to_match_tree(",
+            'expect(app).to_match_screen("test_it.screen")app.press("F10")expect(app).to_exit(3)',
+        )
+        assert "ArrowUp" not in user.file.read_text()
+
+
+def test_the_prompt_toolkit_example(tmp_path):
+    with User(tmp_path, str(EXAMPLES / "prompt_toolkit" / "order.py")) as user:
+        user.clicks("Customer").types('da "\\ 界').presses("Home A Tab Space").clicks("Express")
+        user.clicks("Item 3").types(f"{PREFIX}tpressed Item 3\r").presses("F10")
+        in_order(
+            user.gets_test(),
+            """app.get_by_role("textbox", name="Customer:").fill('Ada "\\\\ 界')""",
+            'name="Gift wrap").press_until_focused("Tab").check()',
+            'app.get_by_role("radio", name="Express").check()',
+            'name="Item 3", exact=True).click()',
+            'expect(app).to_contain_text("pressed Item 3")app.press("F10")expect(app).to_exit(3)',
+        )
+
+
+QUESTIONS = """
+import questionary as q
+name = q.text("Your name?").ask()
+password = q.password("Password:").ask()
+size = q.select("Size?", ["Small", "Medium", "Large"]).ask()
+extras = q.checkbox("Extras?", ["Ham", "Egg"]).ask()
+sure = q.confirm("Sure?").ask()
+print(name, size, *extras, sure, password)
+"""
+
+
+def test_a_questionary_flow_that_prints_the_password(tmp_path):
+    with app_in(tmp_path, QUESTIONS) as user:
+        user.sees("Your name").types(f"Ada\r{PASSWORD}\r").presses("ArrowDown ArrowDown Enter")
+        user.presses("ArrowDown Space Enter y")
+        in_order(
+            user.gets_test(),
+            'app.answer("Your name?", "Ada")app.answer("Password", os.environ["TEST_PASSWORD"])',
+            'name="Large").press_until_',
+            'app.answer("Size?", "")',
+            ".check()",
+            'expect(app.answer("Sure?", "y")).to_have_text(',
+            '"Ada Large Egg True ", os.environ["TEST_PASSWORD"]',
+            "expect(app).to_exit(0)",
+        )
+
+
+REPL = """
+import getpass, os
+from prompt_toolkit import PromptSession
+print(len(getpass.getpass("PIN: ")))
+print("Hello", input("Name: "))
+session = PromptSession("calc> ")
+while (line := session.prompt()) != "quit":
+    print(eval(line))
+"""
+
+
+def test_outputs_are_asserted_and_a_failed_replay_names_its_line(tmp_path):
+    with app_in(tmp_path, REPL) as user:
+        user.sees("PIN").types(f"{PASSWORD}\rAdx\x7fa\r1+1\r").presses("ArrowUp 0 Enter")
+        user.types("os.getcwd()\ros.getpid()\rquit\r")
+        in_order(
+            user.gets_test(status=1),
+            'expect(app.answer("PIN", os.environ["TEST_PIN"])).to_have_text("11")',
+            'expect(app.answer("Name", "Ada")).to_have_text("Hello Ada")',
+            'expect(app.submit("1+1")).to_have_text("2")',
+            'expect(app.submit("1+10")).to_have_text("11")',
+            'expect(app.submit("os.getcwd()")).to_have_text(str(app.home))',
+        )
+        before = user.file.read_text().partition("getpid")[0]
+        user.sees(f"failed at line {len(before.splitlines())} of test_it.py")
+
+
+MANY_PROMPTS = """
+import getpass, pydoc, readline, time
+from prompt_toolkit import prompt
+print(repr(getpass.getpass()))
+print(prompt("sql> ", multiline=True).upper())
+input("man> ")
+pydoc.pipepager("\\n".join(f"Rule {n}" for n in range(100)), "less")
+print(*range(100), sep="\\n")
+print(input("> ")[::-1])
+input("Last: ")
+"""
+
+
+def test_a_pager_history_and_a_password_that_is_printed_with_escapes(tmp_path):
+    with app_in(tmp_path, MANY_PROMPTS) as user:
+        user.sees("Password").types(f"{PASSWORD}\rselect\rx").presses("Alt+Enter")
+        user.types("help\r").sees("Rule 1").types("q").presses("ArrowUp s Enter")
+        user.sees("Last").types(f"{PREFIX}s{PREFIX}q")
+        in_order(
+            user.gets_test(),
+            'os.environ["TEST_PASSWORD"])# A check is left out',
+            '.fill("select\\nx")app.press("Alt+Enter")expect(app.transcript).to_contain_text(',
+            'output = app.submit("help")app.type("q")expect(output).to_contain_text("0\\n1',
+            'app.press("ArrowUp")expect(app.submit("s")).to_have_text("spleh")',
+            "expect(app).not_to_exit()",
+        )
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_a_signal_loses_nothing(tmp_path, number):
+    with app_in(tmp_path, REPL) as user:
+        user.sees("PIN").types(f"{PASSWORD}\rAda\r").sees("calc>")
+        if number == signal.SIGKILL:
+            user.waits_for_file("Hello Ada")
+        user.session.process.send_signal(number)
+        lines = user.gets_test(status=-number if number == signal.SIGKILL else 128 + number)
+        assert lines[-1] == 'expect(app.answer("Name", "Ada")).to_have_text("Hello Ada")'
+        assert not user.session.emulator.transcript.is_covered or number == signal.SIGKILL
+
+
+def test_a_crash_becomes_a_failing_test(tmp_path):
+    with app_in(tmp_path, "print(1 / int(input('Divisor: ')))") as user:
+        lines = user.sees("Divisor").types("0\r").gets_test(status=1)
+        assert (lines[0], lines[-1]) == ('app.answer("Divisor", "0")', "expect(app).not_to_crash()")
+
+
+def test_it_refuses_before_the_app_starts(tmp_path):
+    (tmp_path / "test_mine.py").write_text("mine")
+    assert "exists" in command("record", "-o", "test_mine.py", "app.py", cwd=tmp_path).stderr
+    assert (tmp_path / "test_mine.py").read_text() == "mine"
+    argv = [sys.executable, "-m", "twinstrument", "record", "app.py"]
+    done = subprocess.run(argv, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True)
+    assert (done.returncode, b"run it in a terminal" in done.stderr) == (1, True)

@@ -1,0 +1,1 @@
+"""Turn what a user does to an app into a test, for `twinstrument record`."""

@@ -1,0 +1,125 @@
+"""Turn a recording into the statements of a test."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from twinstrument.testing._recording import key_rules, mouse_rules, text_rules
+from twinstrument.testing._recording.inputs import Assertion, Input
+from twinstrument.testing._recording.steps import Context, Step, Written
+from twinstrument.testing._recording.variables import Variables
+from twinstrument.testing._writing.source import call
+
+# The first that applies is taken. The last two send what was sent.
+_RULES = (
+    key_rules.job_control,
+    mouse_rules.click_or_drag,
+    mouse_rules.wheel,
+    text_rules.in_a_field,
+    text_rules.at_a_plain_prompt,
+    text_rules.one_key_answer,
+    key_rules.navigation,
+    key_rules.toggle,
+    text_rules.as_typed,
+    key_rules.as_pressed,
+)
+LEFT_OUT = "# A check is left out here, as it would have shown a password."
+_WIDTH = 84  # of a statement that fits its line
+_MOST_KEYS = 60  # characters in one `press`
+_MOST_LINES, _MOST_CHARACTERS, _EXCERPT_LINES = 40, 4000, 5
+
+
+def statements(
+    inputs: Sequence[Input], variables: Variables, screen_file: Callable[[Assertion], str]
+) -> list[str]:
+    """`screen_file` returns the statement for an assertion of the screen."""
+    # All steps come first, as a password may be shown before it is typed.
+    runs = list(_runs(Context(inputs, variables)))
+    lines: list[Step | str] = []
+    postponed: dict[int, list[str]] = defaultdict(list)
+    names = (f"output_{count}" if count > 1 else "output" for count in itertools.count(1))
+    for end, steps in runs:
+        last = inputs[end - 1]
+        if isinstance(event := last.event, Assertion):
+            leaks = variables.would_leak(event.statement)
+            lines.append(LEFT_OUT if leaks else event.statement or screen_file(event))
+        for each in steps:
+            _append(lines, each)
+        output = last.capture.text() if last.capture and last.ended_at else None
+        method, is_due = steps[-1].method if steps else "", last.ended_at == end
+        if output and variables.would_leak(output):
+            lines.append(LEFT_OUT)
+        elif (output and method == "answer") or (output is not None and method == "submit"):
+            whole = f"expect({lines[-1]}).to_have_text("
+            if is_due and _is_short(output) and len(whole) <= _WIDTH:
+                lines += _checks(str(lines.pop()), output)
+            else:  # a pager may have to be left first
+                lines.append(f"{(name := next(names))} = {lines.pop()}")
+                postponed[last.ended_at or end] += _checks(name, output)
+        elif output and last.ends_prompt and is_due and last.key != "Control+c":
+            lines += _contains("app.transcript", output)
+        for index in sorted(index for index in postponed if index <= end):
+            lines += postponed.pop(index)
+    return list(map(str, lines))
+
+
+def _runs(context: Context) -> Iterator[Written]:
+    start = 0
+    while start < len(context.inputs):
+        rules = () if isinstance(context.inputs[start].event, Assertion) else _RULES
+        answers = filter(None, (rule(context, start) for rule in rules))
+        yield (written := next(answers, Written(start + 1, [])))
+        start = written.end
+        _follow_modes(context, context.inputs[start - 1])
+
+
+def _follow_modes(context: Context, last: Input) -> None:
+    if (node := last.before.textbox) is None:
+        return
+    if last.ends_prompt:  # the next prompt may have the same field
+        context.unfillable.discard(node.id)
+    elif last.key == "Escape" or (node.masked and last.text):
+        now = last.after.textbox
+        if node.masked or (now is not None and now.id == node.id):
+            context.unfillable.add(node.id)
+
+
+def _append(lines: list[Step | str], new: Step) -> None:
+    """Join a step with the one before it, where a person would."""
+    last = lines[-1] if lines else None
+    if isinstance(last, Step) and last.target == new.target and not (last.keywords or new.keywords):
+        keys = f"{''.join(map(str, last.arguments))} {''.join(map(str, new.arguments))}"
+        if last.method == new.method == "press" and new.target == "app" and len(keys) < _MOST_KEYS:
+            new = new._replace(arguments=(keys,))
+            lines.pop()
+        elif (last.method, new.method) == ("click", "fill"):
+            lines.pop()
+        elif last.method.startswith("press_until_"):
+            lines.pop()
+            if len(str(new := new._replace(target=str(last)))) > _WIDTH:
+                role = re.match(r'app\.get_by_role\("(button|checkbox|radio|textbox)"', last.target)
+                new = new._replace(target=role[1] if role else "control")
+                lines.append(f"{new.target} = {last}")
+    lines.append(new)
+
+
+def _is_short(output: str) -> bool:
+    return output.count("\n") < _MOST_LINES and len(output) <= _MOST_CHARACTERS
+
+
+def _checks(subject: str, output: str) -> Iterator[str]:
+    if _is_short(output):
+        yield call(f"expect({subject}).to_have_text", output.strip())
+    else:
+        yield from _contains(subject, output)
+
+
+def _contains(subject: str, output: str) -> Iterator[str]:
+    """Of a long output, the start and the end."""
+    rows, room = output.strip().split("\n"), _MOST_CHARACTERS // 10
+    head, tail = "\n".join(rows[:_EXCERPT_LINES])[:room], "\n".join(rows[-_EXCERPT_LINES:])[-room:]
+    for part in dict.fromkeys([head.strip(), tail.strip()]):
+        yield call(f"expect({subject}).to_contain_text", part)
