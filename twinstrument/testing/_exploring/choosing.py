@@ -9,6 +9,7 @@ Only the seed and what the app has shown decide. Neither the time nor a set's or
 from __future__ import annotations
 
 import random
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 
@@ -17,7 +18,10 @@ from twinstrument.testing._exploring.moves import LIKELIEST_VALUES, Control, Mov
 Screen = frozenset[Control]
 
 # The weights of moves.
-_DUE, _UNTRIED, _NEW_SETTINGS, _LEAVING, _AGAIN, _ENDING = 60.0, 20.0, 12.0, 4.0, 0.3, 0.15
+_DUE, _UNTRIED, _NEW_SETTINGS, _LEAVING, _AGAIN = 60.0, 20.0, 12.0, 4.0, 0.3
+# Of one that has ended the app: it may act on the settings first, unless its name says otherwise.
+_SUBMITTING, _ENDING = 3.0, 0.15
+_WAY_OUT = re.compile(r"\b(quit|exit|cancel|close|abort)\b", re.I)
 _WANDERING = 0.2  # of that weight, for a resize or an arrow key
 _CHANCE_DUE = {"textbox": 0.7, "checkbox": 0.5, "radio": 0.3}
 _MOST_DUE = 5
@@ -91,7 +95,9 @@ class Chooser:
     def _weight(self, screen: Screen, move: Move, longest_away: int) -> float:
         there = self._leads_to[screen].get(move, screen)
         if there is None:  # a launch takes as long as dozens of moves
-            return _ENDING
+            is_a_way_out = move.control is None or _WAY_OUT.search(move.control.name)
+            is_new = not is_a_way_out and self._has_new_settings(screen, move)
+            return _SUBMITTING if is_new else _ENDING
         if move.is_setting and move.control in self._due:
             return _DUE
         if move.is_setting and move.control:

@@ -80,7 +80,7 @@ class Explorer:
 
     def search(self) -> None:
         """Raise a Refusal if there is nothing to explore, which must not pass for a clean run."""
-        started = time.monotonic()
+        started = 0.0
 
         def goes_on() -> bool:
             self._elapsed = time.monotonic() - started
@@ -90,6 +90,7 @@ class Explorer:
         while True:
             with self._run() as run:
                 self._launches += 1
+                started = started or time.monotonic()  # the first launch may have to build
                 is_stuck = run.is_over or all(move.kind == "resize" for move in run.view.moves)
                 if is_stuck and not (run.problem or self._made):
                     raise Refusal(

@@ -40,6 +40,7 @@ class Run:
         self.problem: problems.Problem | None = None
         self.is_over = False
         self.why_no_tree = ""
+        self._idle_keys: set[tuple[str, str]] = set()  # what last did nothing in a kind of widget
         self.view = View(Tree(NO_NODES), limits, Modes())
         with suppress(_Over):
             self._look()
@@ -125,10 +126,15 @@ class Run:
             keys = [k for k in reaching.keys_towards(tree, target) if (place, k) not in tried]
             if not keys or len(presses) == _MOST_PRESSES:
                 break
-            tried.add((place, keys[0]))
-            self._take(Step(None, "press", (keys[0],)))
-            if (place, tree.screen_text) != (_place(self.view.tree), self.view.tree.screen_text):
-                presses.append((tree, keys[0]))
+            kind = tree.focused.framework_type if tree.focused else ""
+            key = next((each for each in keys if (kind, each) not in self._idle_keys), keys[0])
+            tried.add((place, key))
+            self._take(Step(None, "press", (key,)))
+            if (place, tree.screen_text) == (_place(self.view.tree), self.view.tree.screen_text):
+                self._idle_keys.add((kind, key))
+            else:
+                self._idle_keys.discard((kind, key))
+                presses.append((tree, key))
         target = target if target and _has_focus(target) else None
         query = self._locator(target) if target and presses else None
         steps[start:] = reaching.as_steps(presses, query)
