@@ -20,7 +20,7 @@ __tracebackhide__ = True
 _TYPED_SINGLY = 64
 
 
-def fill(task: Task, query: Query, text: str) -> str:
+def fill(task: Task, query: Query, text: str, *, singly: int = _TYPED_SINGLY) -> str:
     """Return the text as a report may show it."""
     node = task.settled_tree(partial(operable, query))
     if node.role != "textbox" or node.state.get("readonly"):
@@ -38,7 +38,7 @@ def fill(task: Task, query: Query, text: str) -> str:
         actions.follow(task, node.recipe("setValue") or _emptying(node))
     keyboard = task.session.emulator.keyboard
     if text.isprintable():
-        pieces = [*text[:_TYPED_SINGLY], text[_TYPED_SINGLY:]]
+        pieces = [*text[:singly], text[singly:]]
         _enter(task, query, node, [keyboard.type(piece) for piece in pieces if piece])
     else:  # typed, a line break may indent or submit, and a tab may complete
         _enter(task, query, node, [keyboard.paste(text)])

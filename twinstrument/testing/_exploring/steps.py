@@ -27,14 +27,14 @@ class Step(NamedTuple):
         getattr(subject, self.method)(*self.arguments, **self._keywords)
 
     def attempt(self, app: App) -> None:
-        """Like `run`, but do not wait for a settled app to change its mind about a value."""
+        """Like `run`, but faster: a refused value is not waited for, and few keys go singly."""
         if self.query is None or self.method not in ("click", "fill"):
             return self.run(app)
         with app._driver.task("action", str(self), None, self.query) as task:
             task.is_patient = False
             if self.method == "click":
                 return clicks.click(task, self.query)
-            filling.fill(task, self.query, str(self.arguments[0]))
+            filling.fill(task, self.query, str(self.arguments[0]), singly=2)
         return None
 
     @property
