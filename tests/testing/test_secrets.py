@@ -57,6 +57,10 @@ def test_a_secret_from_getpass_is_known_in_every_app_of_the_test(terminal):
         expect(other).to_contain_text("more text", timeout=0)
     assert 'to_contain_text("more •••")' in str(failure.value)
     assert "it was ••••" in str(failure.value)
+    with pytest.raises(AssertionError, match=r'Output of app.submit\("my •••"\)'):
+        expect(other.submit("my text")).to_have_text("something")
+    with pytest.raises(AssertionError, match="it returned <class '•••'>"):
+        expect.poll(lambda: type("text", (), {"__module__": "builtins"})).to_be(1, timeout=0)
 
 
 @pytest.mark.parametrize("word", ["text", "button", "timed", "Screen", "5000", "textbox"])

@@ -74,13 +74,14 @@ class Poll:
         choices = [timeout, self._timeout, *(each.timeout for each in drivers[-1:])]
         timeout = checked_timeout(next((t for t in choices if t is not None), defaults.timeout))
         deadline, has_changed = time.monotonic() + timeout / 1000, False
+        hidden_in = (drivers[-1].secrets if drivers else secrets.of_this_test()).hidden_in
         log = WaitLog(_frame_count(drivers))
         while True:
             cause, is_last = None, time.monotonic() >= deadline
             busy = [reason for each in drivers if (reason := _why_busy(each, label))]
             try:
                 is_true = holds(value := self._read())
-                seen = f"it returned {value!r}"
+                seen = f"it returned {hidden_in(repr(value))}"
             except Exception as error:
                 is_true, cause, seen = False, error, f"it raised {type(error).__name__}"
             if is_true and (has_changed or not busy):
@@ -90,7 +91,6 @@ class Poll:
                 if is_true and is_evidence:
                     return
                 seen += f", but {busy[0]}" if is_true else ""
-                hidden_in = (drivers[-1].secrets if drivers else secrets.of_this_test()).hidden_in
                 text = f"{hidden_in(self._message)}\n" if self._message else ""
                 text += f"{label} timed out after {timeout:g} ms: {seen}"
                 waited = textwrap.indent(log.text(_frame_count(drivers)), "  ")

@@ -18,15 +18,15 @@ from twinstrument.testing._terminal.emulator import Cell, Row, Style
 HIDDEN = "•••"
 _DOT = Cell("•", Style())
 # Our sentences, outlines and labels quote all text that is not ours, but for roles and key names.
-_QUOTED = r"""
+_QUOTED = re.compile(
+    r"""
     (?:get_by_role|press\w*)\("[^"\n]*"
-    | (?P<quoted> "(?:\\.|[^"\\\n])*"? | (?<!\w)[bfr]?'(?:\\.|[^'\\\n])*' | \#.* )
-"""
-_FOREIGN = re.compile(
-    r"(?P<title>\n\n(?!Near\ misses:|Tree:|While\ waiting:)\S.*:)(?P<section>(?:\n+[ ─].*)+) |"
-    + _QUOTED,
+    | ( "(?:\\.|[^"\\\n])*"? | (?<!\w)[bfr]?'(?:\\.|[^'\\\n])*' | \#.* )
+    """,
     re.VERBOSE,
 )
+# The body of any other section of a report is the app's text.
+_SECTION = re.compile(r"\n\n(?!Near misses:|Tree:|While waiting:)\S.*:((?:\n+[ ─].*)+)")
 
 
 class Secrets:
@@ -66,9 +66,8 @@ class Secrets:
         """
         if not (offsets := self._offsets(text)):
             return text
-        parts = (
-            range(*each.span(each.lastgroup)) for each in _FOREIGN.finditer(text) if each.lastgroup
-        )
+        found = (each for part in (_QUOTED, _SECTION) for each in part.finditer(text))
+        parts = (range(*each.span(1)) for each in found)
         return _replaced(text, {at for part in parts for at in part if at in offsets})
 
     def hidden_on(self, rows: Sequence[Row]) -> tuple[Row, ...]:
