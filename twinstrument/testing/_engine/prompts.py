@@ -40,7 +40,7 @@ def wait_for_prompt(task: Task, question: TextMatch | None = None) -> None:
         if task.driver.outputs.shows_progress_bar():
             raise NotYet("the app shows a progress bar, and no prompt")
         if question is not None:
-            asked = _questions(task)
+            asked = questions(task)
             if not any(matches(question, each) for each in asked):
                 shown = next(filter(str.strip, asked), "")[-_LONGEST_QUESTION:]
                 raise NotYet(f"the app is asking {quoted(shown.strip())}")
@@ -52,7 +52,7 @@ def _focused(task: Task) -> Node | None:
     return task.session.last.tree.focused if task.driver.settling.has_tree else None
 
 
-def _questions(task: Task) -> list[str]:
+def questions(task: Task) -> list[str]:
     """Return the names of the focused field and of its list, and the cursor's line."""
     names = []
     if (node := _focused(task)) is not None:

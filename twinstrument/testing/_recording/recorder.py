@@ -98,7 +98,7 @@ class Recorder:
         state.hides_input = is_masked or (state.reads_lines and not self._echoes())
         state.is_at_prompt = not (outputs.is_in_pager() or outputs.shows_progress_bar())
         if state.is_at_prompt:
-            state.question = next(filter(str.strip, prompts._questions(task)), "")
+            state.question = next(filter(str.strip, prompts.questions(task)), "")
         return state
 
     def _echoes(self) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ from twinstrument.testing._writing import module
 from twinstrument.testing._writing.source import call
 
 _SAVE_SECONDS = 0.1
+_REST_PER_SAVE = 4  # a long recording must not slow the keys down
 
 
 class Saver:
@@ -88,12 +90,14 @@ class Saver:
 
     def _run(self) -> None:
         saved: object = None
+        resting_until = 0.0
         while not self._stopped.wait(_SAVE_SECONDS):
             self._recorder.look()
             # With nothing recorded, there is no reason yet to overwrite anything.
             inputs = self._recorder.inputs
             now = len(inputs), [(each.after.is_settled, each.ended_at) for each in inputs[-1:]]
-            if inputs and now != saved:
+            if inputs and now != saved and (started := time.monotonic()) >= resting_until:
                 with suppress(Refusal):  # the last save reports it
                     self.save()
                     saved = now
+                resting_until = started + (time.monotonic() - started) * (1 + _REST_PER_SAVE)
