@@ -237,7 +237,10 @@ def _select(
                         busy(reader)
                     return events
             may_hold = (sleeps and not events) or _state.turns_since_sync > _TURNS_TO_HOLD
+            sync = _state.sync
             _report(reader, pending, wakes=True, may_hold=may_hold)
+            if _state.sync != sync:  # it came during a hold, and has yet to be answered
+                continue
             wait = partial(_select_with, channel.fileno(), selector, original)
             events, is_due = clock.sleep(wait, deadline, reader)
             if not events and not is_due:
