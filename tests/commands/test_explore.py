@@ -16,7 +16,7 @@ PLANTED = REPOSITORY / "tests" / "support" / "planted_app.py"
 def test_a_deep_crash_is_found_shrunk_and_written_as_a_failing_test(tmp_path):
     app, pressed = shutil.copy(PLANTED, tmp_path / "shop.py"), tmp_path / "pressed"
     (tmp_path / "test_shop_crashes.py").write_text("mine")
-    options = ["--seconds", "600", "--timeout", "30000", "--first", "--seed", "57"]
+    options = ["--seconds", "600", "--timeout", "30000", "--first", "--seed", "75"]
     options += ["--avoid", "delete", "--avoid", "Quit", "--env", f"PRESSED={pressed}"]
     done = command("explore", *options, "shop.py", cwd=tmp_path)
     assert done.returncode == 1, done.stderr
