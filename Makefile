@@ -1,13 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-QUICK_TESTS := --ignore tests/apps --ignore tests/browser --ignore tests/certify/test_certify.py
+SLOW_TESTS := tests/conformance tests/docs/test_manual.py tests/faults tests/loader tests/termwright_driver
+OTHER_TESTS := tests/apps tests/browser tests/certify/test_certify.py
+QUICK_TESTS := $(addprefix --ignore=,$(SLOW_TESTS) $(OTHER_TESTS))
 ACTIONLINT ?= $(shell command -v actionlint || echo .cache/actionlint/bin/actionlint)
 
 # One cache for the checkout, so that these targets leave the user's own alone.
 export TWINSTRUMENT_CACHE_DIR ?= $(CURDIR)/.cache/twinstrument
 
-.PHONY: soak setup dist demo test coverage lint matrix matrix-all registry apps bench test-browser test-certify
+.PHONY: test-slow reference soak setup dist demo test coverage lint matrix matrix-all registry apps bench test-browser test-certify
 
 setup: $(READY)
 
@@ -29,13 +31,16 @@ test: setup
 	$(BIN)/pytest -n auto --dist worksteal $(QUICK_TESTS) $(ARGS)
 	$(if $(ARGS),,$(BIN)/pytest -q examples --terminal-warm)
 
+test-slow: setup
+	$(BIN)/pytest -n auto --dist worksteal $(SLOW_TESTS) $(ARGS)
+
 # Every Python process below reads the settings as it starts. A failed test still gets its report.
 coverage: export TWINSTRUMENT_COVERAGE_DIR := $(CURDIR)/.cache/coverage
 coverage: export COVERAGE_RCFILE := $(CURDIR)/tools/coverage.toml
 coverage: setup
 	rm -rf "$$TWINSTRUMENT_COVERAGE_DIR"
 	-env -u COVERAGE_RCFILE COVERAGE_PROCESS_START="$$COVERAGE_RCFILE" \
-		$(BIN)/pytest $(or $(ARGS),-n auto $(QUICK_TESTS))
+		$(BIN)/pytest $(or $(ARGS),-n auto $(addprefix --ignore=,$(OTHER_TESTS)))
 	$(BIN)/coverage combine --quiet
 	$(BIN)/coverage html --quiet
 	$(BIN)/coverage report
@@ -62,6 +67,9 @@ matrix: setup
 
 matrix-all: setup
 	$(BIN)/python -m tools.matrix --all $(ARGS)
+
+reference: setup
+	$(BIN)/python -m tools.reference
 
 registry: setup
 	$(BIN)/python -m tools.registry
