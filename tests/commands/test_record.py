@@ -161,6 +161,7 @@ while (line := session.prompt()) != "quit":
 def test_outputs_are_asserted_and_a_failed_replay_names_its_line(tmp_path):
     with app_in(tmp_path, REPL) as user:
         user.sees("PIN").types(f"{PASSWORD}\rAdx\x7fa\r1+1\r").presses("ArrowUp 0 Enter")
+        user.types("f'Done\\nTime: 0.{os.getpid()}s'\r")
         user.types("os.getcwd()\ros.getpid()\rquit\r")
         in_order(
             user.gets_test(status=1),
@@ -168,9 +169,10 @@ def test_outputs_are_asserted_and_a_failed_replay_names_its_line(tmp_path):
             'expect(app.answer("Name", "Ada")).to_have_text("Hello Ada")',
             'expect(app.submit("1+1")).to_have_text("2")',
             'expect(app.submit("1+10")).to_have_text("11")',
+            '.to_contain_text("Done")',
             'expect(app.submit("os.getcwd()")).to_have_text(str(app.home))',
         )
-        before = user.file.read_text().partition("getpid")[0]
+        before = user.file.read_text().partition('submit("os.getpid')[0]
         user.sees(f"failed at line {len(before.splitlines())} of test_it.py")
 
 

@@ -27,6 +27,8 @@ _RULES = (
     key_rules.as_pressed,
 )
 LEFT_OUT = "# A check is left out here, as it would have shown a password."
+_TRANSCRIPT = "app.transcript"
+_TIMING = re.compile(r"(?m)^.{0,60}\d\.\d+ ?(?:[m\u00b5]?s|secs?|seconds)\b.{0,20}$")
 _WIDTH = 84  # of a statement that fits its line
 _MOST_KEYS = 60  # characters in one `press`
 _MOST_LINES, _MOST_CHARACTERS, _EXCERPT_LINES = 40, 4000, 5
@@ -50,17 +52,17 @@ def statements(
             _append(lines, each)
         output = last.capture.text() if last.capture and last.ended_at else None
         method, is_due = steps[-1].method if steps else "", last.ended_at == end
-        if output and variables.would_leak(output):
+        checks = [] if output is None else _checks(_TRANSCRIPT, output, variables)
+        if output and (not checks or variables.would_leak(output)):
             lines.append(LEFT_OUT)
         elif (output and method == "answer") or (output is not None and method == "submit"):
-            whole = f"expect({lines[-1]}).to_have_text("
-            if is_due and _is_short(output) and len(whole) <= _WIDTH:
-                lines += _checks(str(lines.pop()), output)
+            if is_due and len(checks) == 1 and len(f"expect({lines[-1]}).to_have_text(") <= _WIDTH:
+                lines += _checks(str(lines.pop()), output, variables)
             else:  # a pager may have to be left first
                 lines.append(f"{(name := next(names))} = {lines.pop()}")
-                postponed[last.ended_at or end] += _checks(name, output)
+                postponed[last.ended_at or end] += _checks(name, output, variables)
         elif output and last.ends_prompt and is_due and last.key != "Control+c":
-            lines += _contains("app.transcript", output)
+            lines += checks
         for index in sorted(index for index in postponed if index <= end):
             lines += postponed.pop(index)
     return list(map(str, lines))
@@ -110,16 +112,19 @@ def _is_short(output: str) -> bool:
     return output.count("\n") < _MOST_LINES and len(output) <= _MOST_CHARACTERS
 
 
-def _checks(subject: str, output: str) -> Iterator[str]:
+def _repeatable_parts(output: str) -> list[str]:
+    """Leave out the lines that say how long something took, and the middle of a long output."""
+    parts = [part.strip() for part in _TIMING.split(output) if part.strip()] or [output.strip()]
     if _is_short(output):
-        yield call(f"expect({subject}).to_have_text", output.strip())
-    else:
-        yield from _contains(subject, output)
+        return parts
+    head, tail = parts[0].split("\n")[:_EXCERPT_LINES], parts[-1].split("\n")[-_EXCERPT_LINES:]
+    room = _MOST_CHARACTERS // 10
+    return [*dict.fromkeys(["\n".join(head)[:room].strip(), "\n".join(tail)[-room:].strip()])]
 
 
-def _contains(subject: str, output: str) -> Iterator[str]:
-    """Of a long output, the start and the end."""
-    rows, room = output.strip().split("\n"), _MOST_CHARACTERS // 10
-    head, tail = "\n".join(rows[:_EXCERPT_LINES])[:room], "\n".join(rows[-_EXCERPT_LINES:])[-room:]
-    for part in dict.fromkeys([head.strip(), tail.strip()]):
-        yield call(f"expect({subject}).to_contain_text", part)
+def _checks(subject: str, output: str, variables: Variables) -> list[str]:
+    parts = _repeatable_parts(output)
+    is_whole = parts == [output.strip()] and subject != _TRANSCRIPT
+    method = f"expect({subject}).{'to_have_text' if is_whole else 'to_contain_text'}"
+    # A cut may go through a password.
+    return [call(method, part) for part in parts if not variables.would_leak(part)]
