@@ -70,7 +70,7 @@ def tests(count):
     def cells(framework, keys, runs, goal, **options):
         ours = partial(whole.with_twinstrument, **options)
         tools = [ours, whole.with_pexpect, *([] if options else [whole.with_tui_test])]
-        times = whole.measure(tools, framework, keys, max(runs * count // 150, 1))
+        times = whole.measure(tools, framework, keys, max(runs * count // 120, 1))
         ratio = times[0].wall / times[1].wall
         walls = [f"{each.wall:,.0f}" for each in times] + [""] * (3 - len(times))
         return *walls, f"{ratio:.2f}", against(ratio, goal), *(f"{t.cpu:,.0f}" for t in times[:2])
@@ -78,9 +78,9 @@ def tests(count):
     tools = "twinstrument ms", "pexpect + pyte ms", "tui-test ms"
     yield "Whole test", *tools, "Over pexpect", "Goal", "Test's CPU ms", "pexpect's"
     for name in FRAMEWORKS:
-        yield f"{name}, 100 keys", partial(cells, name, 100, 3, 1.0)
-        yield f"{name}, 5 keys", partial(cells, name, 5, 8, 1.15)
-        yield f"{name}, 5 keys, `warm=True`", partial(cells, name, 5, 8, 0.5, warm=True)
+        yield f"{name}, 100 keys", partial(cells, name, 100, 2, 1.0)
+        yield f"{name}, 5 keys", partial(cells, name, 5, 6, 1.15)
+        yield f"{name}, 5 keys, `warm=True`", partial(cells, name, 5, 6, 0.5, warm=True)
 
 
 def frames(count):
@@ -151,7 +151,7 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="PART", help=choices)
     parser.add_argument("--row", default="", metavar="TEXT", help="only rows with this in the name")
     parser.add_argument(
-        "--frames", type=int, default=150, metavar="N", help="for each scene; other counts follow"
+        "--frames", type=int, default=120, metavar="N", help="for each scene; other counts follow"
     )
     options = parser.parse_args()
     if unknown := set(options.parts) - set(parts):
