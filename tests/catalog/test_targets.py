@@ -89,3 +89,11 @@ def test_a_bad_setting_is_named_but_spares_certified_releases(tmp_path, monkeypa
     with pytest.raises(Refusal, match=message):
         target_folders(tmp_path)
     assert matching_target(installed("urwid"), tmp_path).version == installed("urwid").version
+
+
+def test_a_target_that_could_not_be_read_again_is_not_written(tmp_path):
+    target = read_target(TARGETS / "urwid" / "2.6.16.json")
+    assert read_target(target.write(tmp_path / "good")) == target
+    with pytest.raises(ValueError, match="results"):
+        target._replace(oracles=("two words",)).write(tmp_path / "bad")
+    assert not (tmp_path / "bad").exists()

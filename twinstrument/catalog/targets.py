@@ -59,6 +59,7 @@ class Target(NamedTuple):
         }
 
     def write(self, folder: Path) -> Path:
+        target_from_json(self.to_json())  # never store what could not be read again
         path = folder / self.distribution / self.filename
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(".part")

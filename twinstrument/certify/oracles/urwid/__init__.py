@@ -22,7 +22,7 @@ def checks(distribution: str) -> Mapping[str, Callable[[], None]]:
         "geometry": geometry.check,
         "pointer": routing.check_pointer,
         "focus": routing.check_focus,
-        "focus recipes": focus_recipes.check,
+        "recipes": focus_recipes.check,
         "items": controls.check,
         "widgets": modern.check,
     }
