@@ -34,7 +34,12 @@ def code_of(body, signature="self, size, key"):
     ],
 )
 def test_what_is_proven(body, receiver, is_immediate):
-    assert outcome(code_of(body), "keypress", "a") == (receiver, is_immediate)
+    assert outcome(code_of(body), "keypress", "a")[:2] == (receiver, is_immediate)
+
+
+def test_whether_the_result_is_handed_back():
+    assert outcome(code_of(ON), "keypress", "a").is_returned
+    assert not outcome(code_of("super().keypress(size, key)"), "keypress", "a").is_returned
 
 
 @pytest.mark.parametrize(
@@ -68,7 +73,7 @@ def test_what_is_not(body):
 
 def test_starred_arguments_are_passed_on_as_they_are():
     code = code_of("return super().keypress(*args, **more)", "self, *args, **more")
-    assert outcome(code, "keypress", "a") == (SUPER, True)
+    assert outcome(code, "keypress", "a") == (SUPER, True, True)
     code = code_of("return super().keypress(*args[1:])", "self, *args")
     assert outcome(code, "keypress", "a") is None
 

@@ -192,9 +192,10 @@ class _Entry:
 
     def _judge_secrecy(self) -> None:
         """With no tree to say so, text is a secret if the program did not show it."""
+        last_line = self._text.strip().rpartition("\n")[2]  # each may get a prompt of its own
         before, after, text = (
             "".join(each.split())
-            for each in (self._screen.text, self._session.screen().text, self._text)
+            for each in (self._screen.text, self._session.screen().text, last_line)
         )
         if after.count(text[-_LONGEST_QUESTION:]) > before.count(text[-_LONGEST_QUESTION:]):
             self.shown = quoted(self._text)

@@ -194,6 +194,8 @@ class Task:
                 except (NotYet, Never) as complaint:
                     raise NotYet(f"{reason}; meanwhile {complaint}") from None
                 driver.answered_input = session.last_input
+                if session.frames and subject is of_frame(session.last):
+                    self.judged_frame = session.last
                 return None
             raise NotYet(self._unsettled(reason))
 
