@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-SLOW_TESTS := tests/conformance tests/docs/test_manual.py tests/faults tests/loader tests/termwright_driver
+SLOW_TESTS := tests/commands/test_explore.py tests/commands/test_record.py tests/conformance \
+	tests/docs/test_manual.py tests/faults tests/loader tests/termwright_driver
 OTHER_TESTS := tests/apps tests/browser tests/certify/test_certify.py
 QUICK_TESTS := $(addprefix --ignore=,$(SLOW_TESTS) $(OTHER_TESTS))
 ACTIONLINT ?= $(shell command -v actionlint || echo .cache/actionlint/bin/actionlint)
