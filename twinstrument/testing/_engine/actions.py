@@ -46,7 +46,7 @@ def press(task: Task, chords: Sequence[Chord], *, force: bool = False) -> list[s
                 data = keyboard.press(chord)
             task.wait_until_ready(data, in_chord=_may_end_chord(task))
         if not shown:  # refuse what cannot be sent before any key of the sequence has been
-            for each in chords:
+            for each in chords[1:]:
                 keyboard.press(each)
         if chord.is_text and task.driver.redact_typed_text(chord.text, is_key=True) == HIDDEN:
             shown.append("•")

@@ -70,7 +70,7 @@ class Channel:
         if self._peer is None or not self.reading:
             return False
         try:
-            data = self._peer.recv(1 << 20)
+            data = self._peer.recv(1 << 16)
         except BlockingIOError:
             return False
         except ConnectionError:

@@ -161,7 +161,7 @@ class ControlServer:
         assert peer.connection is not None
         peer.flush()
         try:
-            data = peer.connection.recv(1 << 20)
+            data = peer.connection.recv(1 << 16)
         except BlockingIOError:
             return False
         except ConnectionError:

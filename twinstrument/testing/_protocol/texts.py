@@ -6,6 +6,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable
+from functools import lru_cache
 
 from twinstrument.testing._protocol.tree import Node
 
@@ -29,8 +30,13 @@ def matcher(wanted: TextMatch) -> Callable[[str], object]:
     """Return `matches` for one search through many texts."""
     if isinstance(wanted, re.Pattern):
         return wanted.search
-    part = normalized(wanted).casefold()
-    return lambda text: part in normalized(text).casefold()
+    part = _folded(wanted)
+    return lambda text: part in _folded(text)
+
+
+@lru_cache(maxsize=4096)  # most of a frame's names were in the last one
+def _folded(text: str) -> str:
+    return normalized(text).casefold()
 
 
 def contains(wanted: TextMatch, text: str) -> bool:

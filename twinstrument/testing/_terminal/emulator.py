@@ -6,10 +6,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from pyghostty import Terminal, ffi, lib
-from pyghostty.core import init_sized
 
 from twinstrument.ir import Rect
-from twinstrument.testing._terminal.ghostty import new_handle
+from twinstrument.testing._terminal.ghostty import Formatter, new_handle
 from twinstrument.testing._terminal.keyboard import Keyboard
 from twinstrument.testing._terminal.mouse_encoder import Mouse
 from twinstrument.testing._terminal.transcript import Transcript
@@ -75,6 +74,7 @@ class Emulator:
         self._terminal.on_reply(answer)
         self.keyboard, self.mouse = Keyboard(self._terminal), Mouse(self._terminal)
         self.transcript = Transcript(self._terminal)
+        self._formatter = Formatter(self._terminal)
         self._rows: list[Row] = []
         self._screen: Screen | None = None  # the last one, until something changes
         self._changes = new_handle("GhosttyRenderState", "ghostty_render_state")
@@ -110,8 +110,9 @@ class Emulator:
     def _read_screen(self, cells: bool) -> Screen:
         columns, rows = self._terminal.size
         column, row = self._terminal.cursor
+        corners = self._terminal.ref(0, 0), self._terminal.ref(columns - 1, rows - 1)
         return Screen(
-            self._terminal.text(),
+            self._formatter.text(*corners, unwrap=False),
             columns,
             rows,
             (row, column),
@@ -122,14 +123,8 @@ class Emulator:
             self._notices.title,
             self._notices.bells,
             self._notices.clipboard,
-            self._unwrapped(columns, rows),
+            self._formatter.text(*corners, unwrap=True),
         )
-
-    def _unwrapped(self, columns: int, rows: int) -> str:
-        whole = init_sized("GhosttySelection")
-        whole.start = self._terminal.ref(0, 0)[0]
-        whole.end = self._terminal.ref(columns - 1, rows - 1)[0]
-        return str(self._terminal._format_sel(whole, unwrap=True))
 
     def _cells(self, columns: int, rows: int) -> tuple[Row, ...]:
         """Read again only the rows that changed since the last call."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from pyghostty import ffi, lib
+from pyghostty import Terminal, ffi, lib
+from pyghostty.core import check, init_sized
 
 _SEQUENCE_BYTES = 128  # more than any key or mouse report takes
 
@@ -15,6 +16,31 @@ def new_handle(handle_type: str, prefix: str) -> Any:
     handle = ffi.new(f"{handle_type}*")
     getattr(lib, f"{prefix}_new")(ffi.NULL, handle)
     return ffi.gc(handle[0], getattr(lib, f"{prefix}_free"))
+
+
+class Formatter:
+    """Reads a terminal's cells as plain text. pyghostty's own way formats each text twice."""
+
+    def __init__(self, terminal: Terminal) -> None:
+        self._terminal = terminal
+        self._selection = init_sized("GhosttySelection")
+        self._options = init_sized("GhosttyTerminalSelectionFormatOptions")
+        self._options.emit = lib.GHOSTTY_FORMATTER_FORMAT_PLAIN
+        self._options.selection = self._selection
+
+    def text(self, start: Any, end: Any, *, unwrap: bool, trim: bool = True) -> str:
+        """`start` and `end` are from `Terminal.ref`. `unwrap` joins soft wraps."""
+        self._selection.start, self._selection.end = start[0], end[0]
+        self._options.unwrap, self._options.trim = unwrap, trim
+        data, length = ffi.new("uint8_t**"), ffi.new("size_t*")
+        arguments = self._terminal._t[0], ffi.NULL, self._options[0], data, length
+        check(lib.ghostty_terminal_selection_format_alloc(*arguments), "format")
+        if not length[0]:
+            return ""
+        try:
+            return str(ffi.buffer(data[0], length[0]), "utf-8")
+        finally:
+            lib.ghostty_free(ffi.NULL, data[0], length[0])
 
 
 def encoded(encode: Callable[..., int], *arguments: object, text_bytes: int = 0) -> bytes:

@@ -8,6 +8,7 @@ as stray text. Such a chord is first replaced by the one that an xterm sends for
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from pyghostty import Terminal, ffi, lib
 
@@ -129,6 +130,7 @@ def _legacy(chord: Chord) -> Chord:
     )
 
 
+@lru_cache(maxsize=256)
 def _key_code(key: str) -> int:
     name = f"Digit_{key}" if key.isdigit() else PUNCTUATION.get(key, key)
     name = re.sub("(?<=[a-z])(?=[A-Z])", "_", name).upper()

@@ -6,7 +6,9 @@ from bisect import bisect_left
 
 from pyghostty import Terminal, ffi, lib
 from pyghostty._ffi import union_fn
-from pyghostty.core import check, init_sized
+from pyghostty.core import check
+
+from twinstrument.testing._terminal.ghostty import Formatter
 
 _TRACK = "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyTrackedGridRef*)"
 
@@ -18,7 +20,7 @@ class Scrollback:
     """
 
     def __init__(self, terminal: Terminal) -> None:
-        self._terminal = terminal
+        self._terminal, self._formatter = terminal, Formatter(terminal)
         self.has_lost_rows = False
         # By default 10 kB are kept, which is one page of rows whatever the limit in lines says.
         unlimited = lib.GHOSTTY_TERMINAL_OPT_SCROLLBACK_MAX_BYTES, ffi.NULL
@@ -95,22 +97,5 @@ class Scrollback:
         return bool(wraps[0])
 
     def _format(self, start: tuple[int, int], end: tuple[int, int], *, trim: bool = True) -> str:
-        selection = init_sized("GhosttySelection")
-        selection.start = self._terminal.ref(*start, "screen")[0]
-        selection.end = self._terminal.ref(*end, "screen")[0]
-        options = init_sized("GhosttyTerminalSelectionFormatOptions")
-        options.emit, options.selection = lib.GHOSTTY_FORMATTER_FORMAT_PLAIN, selection
-        options.unwrap, options.trim = True, trim
-        data, length = ffi.new("uint8_t**"), ffi.new("size_t*")
-        check(
-            lib.ghostty_terminal_selection_format_alloc(
-                self._terminal._t[0], ffi.NULL, options[0], data, length
-            ),
-            "format",
-        )
-        if not length[0]:
-            return ""
-        try:
-            return str(ffi.buffer(data[0], length[0]), "utf-8")
-        finally:
-            lib.ghostty_free(ffi.NULL, data[0], length[0])
+        first, last = (self._terminal.ref(*cell, "screen") for cell in (start, end))
+        return self._formatter.text(first, last, unwrap=True, trim=trim)
