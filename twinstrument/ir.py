@@ -159,6 +159,7 @@ class Facts(NamedTuple):
     scroll: Scroll | None = None
     recipes: tuple[Recipe, ...] = ()
     opaque: bool = False  # it may have children that are not listed
+    omits: bool = False  # it has children that it did not display, and that are not listed
     route_unknown: bool = False  # a press that its children's routes leave with it may go on
     intercepts: bool = False  # a click on a field in it may not bring the keys to that field
 

@@ -22,6 +22,14 @@ LONG_VALUE = """
     frames = [Frame(Button("Before"), "Menu"), Frame(log, "Log"), Frame(Button("After"), "Other")]
     Application(Layout(HSplit(frames)), full_screen=True).run()
 """
+HIDING = """
+    from prompt_toolkit import Application
+    from prompt_toolkit.layout import ConditionalContainer, Float, FloatContainer, HSplit, Layout
+    from prompt_toolkit.widgets import Box, Button, Frame
+    shown, secret = Button("Shown"), Button("Secret")
+    frames = [Frame({}, "Hiding"), Frame(Box(Frame(Button("Only"))), "Whole")]
+    Application(Layout(HSplit(frames)), full_screen=True).run()
+"""
 
 
 @pytest.mark.parametrize("cause", ["a terminal", "a long value"])
@@ -114,6 +122,28 @@ def test_rows_that_were_not_drawn_are_not_known(form, fails):
     expect(every.filter(visible=True)).to_have_count(23)
     expect(every).not_to_have_count(3)
     expect(far).to_be_hidden()
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "HSplit([shown, ConditionalContainer(secret, False)])",
+        "HSplit([shown, ConditionalContainer(ConditionalContainer(secret, False), True)])",
+        "FloatContainer(shown, [Float(ConditionalContainer(secret, False))])",
+        "HSplit([shown, HSplit([secret], height=0)])",
+        "HSplit([shown, Box(ConditionalContainer(secret, False))])",
+    ],
+)
+def test_what_a_container_hides_is_not_known(terminal, fails, hidden):
+    app = start(terminal, HIDING.format(hidden))
+    hiding, whole = (app.get_by_role("region", name=name) for name in ("Hiding", "Whole"))
+    for scope in (app, hiding):
+        secret = scope.get_by_role("button", name="Secret", include_hidden=True)
+        with fails("may have content that it has not drawn"):
+            expect(secret).to_have_count(0, timeout=0)
+        expect(secret).to_be_hidden()
+        expect(scope.get_by_role("button", name="Secret")).to_have_count(0)
+    expect(whole.get_by_role("button", include_hidden=True)).to_have_count(1)
 
 
 def test_a_value_of_the_wrong_type_is_refused(form):

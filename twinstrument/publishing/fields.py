@@ -128,6 +128,8 @@ class FieldEncoder:
         ours = _text_facts(meaning, circumstances)
         if meaning.covered:
             ours["covered"] = " ".join("{},{},{},{}".format(*area) for area in meaning.covered)
+        if meaning.omits:
+            ours["hidden"] = "unlisted"
         if ours or cut or meaning.problems or meaning.domain_state or meaning.route_unknown:
             fields["extended"] = self._extended(meaning, ours, cut)
         fields["p"] = '"framework"'

@@ -44,6 +44,7 @@ class Setting(NamedTuple):
     route_unknown: bool = False  # of something that gives it its cells
     joined: tuple[int, ...] = ()
     intercepted: bool = False  # as `Facts.intercepts`, of an ancestor
+    omits: bool = False  # as `opaque`
 
 
 def annotated_role(annotation: Annotation | None) -> str | None:
@@ -133,4 +134,5 @@ def meaning_of(
         facts.suggestion if is_readable else None,
         None if facts.masked else runs,
         setting.joined,
+        facts.omits or setting.omits,
     )

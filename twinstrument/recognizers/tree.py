@@ -37,6 +37,7 @@ class Meaning(NamedTuple):
     suggestion: str | None = None
     runs: tuple[Run, ...] | None = None  # what was drawn for its text
     joined: tuple[int, ...] = ()  # the edges whose text follows the text before it without a gap
+    omits: bool = False
     covered: tuple[Rect, ...] = ()  # as in `ir.Child`
 
     def drawn(self, clip: Rect | None) -> str | None:

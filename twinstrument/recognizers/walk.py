@@ -83,6 +83,7 @@ class Contribution(NamedTuple):
     plain: bool = True  # all its nodes are stock, passive and unannotated
     route_unknown: bool = False  # a press on `claims` may go further
     has_selected_row: bool = False
+    omits: bool = False
 
 
 def visit(
@@ -148,6 +149,7 @@ def _fold(
         below.plain,
         below.route_unknown or facts.route_unknown,
         below.has_selected_row,
+        below.omits or facts.omits,
     )
 
 
@@ -215,6 +217,7 @@ def _keep(
         below.route_unknown,
         joined,
         inherited.intercepted,
+        below.omits,
     )
     key = id_for_key(annotation.key) if annotation and annotation.key else f"n{subject.identity}"
     node = Node(
@@ -280,7 +283,7 @@ def _gather(
     edges: list[Edge] = []
     claims: list[Rect] = []
     texts: list[Piece] = []
-    focused = opaque = route_unknown = has_selected_row = False
+    focused = opaque = route_unknown = has_selected_row = omits = False
     plain = True
     toward_focus = focus[0] if focus else -1
     for index, child in enumerate(subject.children):
@@ -303,6 +306,7 @@ def _gather(
         route_unknown |= result.route_unknown
         plain &= result.plain
         has_selected_row |= result.has_selected_row
+        omits |= result.omits
     all_claims = _ALL_CELLS if subject.keeps_presses else tuple(claims)
     return Contribution(
         tuple(edges),
@@ -313,6 +317,7 @@ def _gather(
         plain,
         route_unknown,
         has_selected_row,
+        omits,
     )
 
 
@@ -351,7 +356,7 @@ def _merged(facts: Facts, given: Facts | None) -> Facts:
 def _sole_child(subject: Object) -> int | None:
     """Return the index of the child that can take the subject's place, if there is one."""
     content = [i for i, child in enumerate(subject.children) if child.slot is not Slot.PART]
-    if len(content) != 1 or subject.facts.opaque:
+    if len(content) != 1 or subject.facts.opaque or subject.facts.omits:
         return None
     return content[0] if subject.children[content[0]].status is Status.KNOWN else None
 

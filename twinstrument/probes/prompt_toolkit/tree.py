@@ -28,6 +28,7 @@ from twinstrument.probes.prompt_toolkit.notes import (
     notes_of,
     shape,
 )
+from twinstrument.probes.prompt_toolkit.omissions import omits
 from twinstrument.probes.prompt_toolkit.pointer import has_own_control
 from twinstrument.probes.prompt_toolkit.windows import WindowReader, combined_kind
 
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 
 _PART = shape("Part")
 _ALL_CELLS = (EVERYWHERE,)
+_OMITTING = Facts(omits=True)
 
 
 class TreeBuilder:
@@ -82,8 +84,8 @@ class TreeBuilder:
         if drawn.has_own_handler and drawn.info is None:
             foreign.recover(drawn)
         position, info, container = drawn.position, drawn.info, drawn.container
-        if info is None and not drawn.children and not (is_root or _paints_itself(drawn)):
-            return None  # hidden, or given no room
+        if info is None and not (is_root or _was_shown(drawn)):
+            return None
         notes = existing_notes(id(container)) or notes_of(container)
         row, column = position.ypos + down, position.xpos + right
         layers = notes.layers
@@ -99,6 +101,8 @@ class TreeBuilder:
             children = self._children(drawn, down, right, row, column)
             kind = combined_kind(layer.cls, type(container)) if layer else notes.kind
             facts = self._container_facts(drawn, notes, layer, kind)
+            if omits(drawn, filter(_was_shown, drawn.children)):
+                facts = facts._replace(omits=True)
         else:
             routed = len(self._taken) > first_taken and not drawn.has_own_handler
             content = self._windows.read(drawn, info, notes, layer, routed)
@@ -112,7 +116,8 @@ class TreeBuilder:
         ):
             facts = facts._replace(route_unknown=True)
         if notes.is_part and layer is None:
-            kind, facts = combined_kind(None, type(container), None, _PART), NO_FACTS
+            kind = combined_kind(None, type(container), None, _PART)
+            facts = _OMITTING if facts.omits else NO_FACTS
 
         identity = layer.pin.identity if layer else notes.identity
         if subjects.annotated and identity not in subjects.annotated:
@@ -205,8 +210,10 @@ class TreeBuilder:
         return subject
 
 
-def _paints_itself(drawn: Drawn) -> bool:
-    """Whether a container that called no other may have drawn something."""
+def _was_shown(drawn: Drawn) -> bool:
+    """False if it was hidden or given no room. A foreign container may paint by itself."""
+    if drawn.info is not None or drawn.children:
+        return True
     if drawn.call is None or drawn.position.width <= 0 or drawn.position.height <= 0:
         return False
     return "prompt_toolkit.ConditionalContainer" not in kind_for(type(drawn.container)).ancestry

@@ -180,7 +180,8 @@ def _inside(tree: Tree, scopes: Found | None, selector: Selector) -> Iterator[Ma
 
 def _walk(tops: list[Match], scopes: dict[Node, Answer], selector: Selector) -> list[Match]:
     """Return these and all under them. This runs for every node, so it makes few objects."""
-    found, role, may_choose = [], selector.role, selector.may_choose
+    role, may_choose, hidden = selector.role, selector.may_choose, selector.include_hidden
+    found = []
     waiting: list[tuple[Iterator[Node | Match], Answer]] = [(iter(tops), True)]
     while waiting:
         siblings, answer = waiting[-1]
@@ -194,10 +195,10 @@ def _walk(tops: list[Match], scopes: dict[Node, Answer], selector: Selector) -> 
                 node, answer = each.node, each.answer
             if (role is None or node.role == role) and (may_choose is None or may_choose(node)):
                 found.append(Match(node, answer))
-            is_opaque = "opaqueChildren" in node.wire and node.opaque
-            if node.children or is_opaque:
+            has_gaps = ("opaqueChildren" in node.wire and node.opaque) or (hidden and node.omits)
+            if node.children or has_gaps:
                 inner = True if scopes.get(node) is True else answer
-                below = _children(node, inner, selector.include_hidden) if is_opaque else None
+                below = _children(node, inner, hidden) if has_gaps else None
                 waiting.append((iter(node.children if below is None else below), inner))
                 break
         else:
@@ -217,6 +218,8 @@ def _children(node: Node, answer: Answer, include_hidden: bool) -> list[Match]:
     if not include_hidden or (why := facts.undrawn_content(node)) is None:
         return children
     gap = Match(None, Unknown(f"{why.reason}; leave out include_hidden"), is_undrawn=True)
+    if node.omits:
+        return [gap, *(each for child in children for each in (child, gap))]
     first, last = (node.children[end].state if node.children else {} for end in (0, -1))
     from_start = first.get("positionInSet") == 1
     to_end = "setSize" in last and last.get("positionInSet") == last["setSize"]

@@ -59,7 +59,7 @@ def unlisted_content(node: Node) -> Unknown | None:
 
 def undrawn_content(node: Node) -> Unknown | None:
     """Say why this node may hold something off the screen that has no node."""
-    if not node.opaque:
+    if not (node.opaque or node.omits):
         return None
     what = "rows" if scrolls(node) else "content"
     return Unknown(f"{named(node)} may have {what} that it has not drawn")

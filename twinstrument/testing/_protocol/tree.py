@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from twinstrument.ir import Rect
@@ -20,7 +21,7 @@ class Node:
         self.role: str = wire["role"]
         self.name: str = wire["name"]
         self.parent: Node | None = None
-        self.children: list[Node] = []
+        self.children: Sequence[Node] = ()  # a list for each leaf would slow the collector
 
     def __repr__(self) -> str:
         return f"<{self.role} {self.name!r}>"
@@ -51,6 +52,11 @@ class Node:
     @property
     def opaque(self) -> bool:
         return bool(self.wire.get("opaqueChildren"))
+
+    @property
+    def omits(self) -> bool:
+        """Whether it holds something that the framework left out, and that has no node."""
+        return "twinstrument:hidden" in self.wire.get("extended", {}) or self.is_cut("hidden")
 
     @property
     def route_unknown(self) -> bool:
@@ -112,10 +118,14 @@ class Tree:
         self.snapshot, self.screen_text = snapshot, screen_text
         self.nodes = [Node(wire) for wire in snapshot["nodes"]]
         self.by_id = {node.id: node for node in self.nodes}
-        self.roots: list[Node] = []
+        families: dict[Node | None, list[Node]] = defaultdict(list)
         for node in self.nodes:
             node.parent = self.by_id.get(node.wire.get("parentId", ""))
-            (node.parent.children if node.parent else self.roots).append(node)
+            families[node.parent].append(node)
+        self.roots = families[None]
+        for parent, children in families.items():
+            if parent is not None:
+                parent.children = children
 
     @property
     def focused(self) -> Node | None:
