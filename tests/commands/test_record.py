@@ -204,6 +204,38 @@ def test_a_pager_history_and_a_password_that_is_printed_with_escapes(tmp_path):
         )
 
 
+LONG_LABEL = """
+import getpass, urwid
+def leave(_): raise urwid.ExitMainLoop
+button = urwid.Button(f"Sign in to the warehouse with {getpass.getpass()} now", leave)
+urwid.MainLoop(urwid.Filler(button)).run()
+"""
+
+
+def test_a_long_name_is_not_cut_inside_a_password(tmp_path):
+    with app_in(tmp_path, LONG_LABEL) as user:
+        user.sees("Password").types(f"{PASSWORD}\r").clicks("Sign in")
+        in_order(user.gets_test(), 'warehouse with ",', 'os.environ["TEST_PASSWORD"]', ".click()")
+
+
+def test_a_file_is_replaced_only_when_asked(tmp_path):
+    (tmp_path / "test_it.py").write_text("mine")
+    (tmp_path / "app.py").write_text("input('Name: ')")
+    with User(tmp_path, "--overwrite", "app.py") as user:
+        in_order(user.sees("Name").types("Ada\r").gets_test(), 'app.answer("Name", "Ada")')
+
+
+def test_a_test_that_cannot_be_written_is_printed(tmp_path):
+    (tmp_path / "app.py").write_text("input('Name: ')")
+    (folder := tmp_path / "out").mkdir()
+    with User(tmp_path, "-o", "out/test_it.py", "app.py") as user:
+        user.sees("Name")
+        folder.rmdir()
+        folder.write_text("no folder")
+        assert user.types("Ada\r").session.wait_for_exit(90) == 1
+        user.sees("cannot be written").sees('app.answer("Name", "Ada")')
+
+
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_a_signal_loses_nothing(tmp_path, number):
     with app_in(tmp_path, REPL) as user:

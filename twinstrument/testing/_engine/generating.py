@@ -28,6 +28,7 @@ class LocatorGenerator:
 
     def __init__(self, tree: Tree, avoid: Callable[[str], bool] = lambda _: False) -> None:
         self._tree, self._avoid = tree, avoid
+        self.whole_names: dict[str, str] = {}  # by each start that may stand for one in a locator
         self._selectors: dict[Node, list[Selector]] = {}
         self._matching: dict[tuple[str, ...], list[Node]] = {}
         self._found: dict[str, Found] = {}
@@ -81,7 +82,7 @@ class LocatorGenerator:
         if self._is_usable(test_id := node.wire.get("testId", "")):
             yield _by_field("get_by_test_id", "testId", test_id)
         if self._is_usable(node.name):
-            for text, exact in _spellings(node.name):
+            for text, exact in self._spellings(node.name):
                 yield _by_role(node.role, text, exact, is_hidden)
                 if node.role == "text" and not is_hidden:
                     yield _by_text(_GET_BY_TEXT, text, exact)
@@ -92,8 +93,19 @@ class LocatorGenerator:
             yield _by_role(node.role, None, False, is_hidden)
         caption = self._captions.get(node) if node.role in roles.LABELLED else None
         if caption is not None and self._is_usable(caption.name):
-            for text, exact in _spellings(caption.name):
+            for text, exact in self._spellings(caption.name):
                 yield _by_text("get_by_label", text, exact)
+
+    def _spellings(self, name: str) -> Iterator[tuple[str, bool]]:
+        """Yield texts that find a name, each with whether it has to be exact."""
+        whole = normalized(name)
+        start = whole
+        if len(whole) > _LONGEST_PART:
+            start = whole[: _LONGEST_PART + 1].rpartition(" ")[0] or whole[:_LONGEST_PART]
+            self.whole_names[start] = whole
+        yield start, False
+        if len(whole) <= _LONGEST_EXACT:
+            yield whole, True
 
     def _matches(self, selector: Selector) -> list[Node]:
         """Return what a selector matches for certain in the whole tree."""
@@ -162,17 +174,6 @@ def _call(method: str, argument: str, **keywords: str | bool | None) -> str:
         if value
     ]
     return f"{method}({', '.join([python_string(argument), *named])})"
-
-
-def _spellings(name: str) -> Iterator[tuple[str, bool]]:
-    """Yield texts that find a name, each with whether it has to be exact."""
-    whole = normalized(name)
-    start = whole
-    if len(whole) > _LONGEST_PART:
-        start = whole[: _LONGEST_PART + 1].rpartition(" ")[0] or whole[:_LONGEST_PART]
-    yield start, False
-    if len(whole) <= _LONGEST_EXACT:
-        yield whole, True
 
 
 def _folded(text: str) -> str:

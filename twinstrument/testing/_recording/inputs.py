@@ -27,6 +27,7 @@ class State:
     question: str = ""
     reads_lines: bool = False  # the terminal edits the line, as for `input()`
     hides_input: bool = False  # a masked field, or `getpass`
+    whole_names: dict[str, str] = field(default_factory=dict)  # as in `LocatorGenerator`
     _locators: dict[Node, Query | None] = field(default_factory=dict)
 
     @cached_property
@@ -41,7 +42,9 @@ class State:
 
     def locator(self, node: Node | None) -> Query | None:
         if node is not None and node not in self._locators:
-            self._locators[node] = LocatorGenerator(self.tree).locator(node)
+            generator = LocatorGenerator(self.tree)
+            self._locators[node] = generator.locator(node)
+            self.whole_names |= generator.whole_names
         return None if node is None else self._locators[node]
 
     def counterpart(self, node: Node) -> Node | None:

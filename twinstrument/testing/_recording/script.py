@@ -40,6 +40,8 @@ def statements(
     """`screen_file` returns the statement for an assertion of the screen."""
     # All steps come first, as a password may be shown before it is typed.
     runs = list(_runs(Context(inputs, variables)))
+    for state in (state for each in inputs for state in (each.before, each.after)):
+        variables.whole_names |= state.whole_names
     lines: list[Step | str] = []
     postponed: dict[int, list[str]] = defaultdict(list)
     names = (f"output_{count}" if count > 1 else "output" for count in itertools.count(1))

@@ -19,6 +19,7 @@ class Variables:
     def __init__(self, home: str) -> None:
         self._home = home
         self.names: dict[str, str] = {}  # of the environment variable for each password
+        self.whole_names: dict[str, str] = {}  # a locator's cut may go through a password
 
     def secret(self, text: str, label: str) -> Code:
         """Return an expression that reads the text from the environment."""
@@ -58,7 +59,8 @@ class Variables:
         pattern = "|".join(map(re.escape, sorted(known, key=len, reverse=True)))
 
         def replaced(string: re.Match[str]) -> str:
-            pieces = re.split(f"({pattern})", ast.literal_eval(string[2]))
+            text = ast.literal_eval(string[2])
+            pieces = re.split(f"({pattern})", self.whole_names.get(text, text))
             if string[1] or len(pieces) == 1:
                 return string[0]
             parts = [known.get(piece, piece) for piece in pieces if piece]
