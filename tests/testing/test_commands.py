@@ -49,6 +49,7 @@ def resolved(project, command, python=None, path=os.environ["PATH"]):
     ("command", "python", "argv", "is_python"),
     [
         ("app.py -X", None, "OURS app.py -X", True),
+        ("--framework urwid --framework=urwid app.py", None, "OURS app.py", True),
         ("-X dev -uWerror app.py", None, "OURS -X dev -uWerror app.py", True),
         ("python3 -Bmpkg app.py", None, "OURS -Bmpkg app.py", True),
         ("python -c pass", "other/bin/python", "other/bin/python -c pass", True),
