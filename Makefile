@@ -4,6 +4,7 @@ READY := .venv/.ready
 SLOW_TESTS := tests/commands/test_explore.py tests/commands/test_record.py tests/conformance \
 	tests/docs/test_manual.py tests/faults tests/loader tests/termwright_driver
 OTHER_TESTS := tests/apps tests/browser tests/certify/test_certify.py
+MIXED_PROMPTS := tests/testing/test_output.py::test_every_kind_of_question
 QUICK_TESTS := $(addprefix --ignore=,$(SLOW_TESTS) $(OTHER_TESTS))
 ACTIONLINT ?= $(shell command -v actionlint || echo .cache/actionlint/bin/actionlint)
 
@@ -76,7 +77,7 @@ registry: setup
 	$(BIN)/python -m tools.registry
 
 apps: setup
-	$(BIN)/pytest -n auto tests/apps $(ARGS)
+	$(BIN)/pytest -n auto tests/apps $(MIXED_PROMPTS) $(ARGS)
 	$(BIN)/pytest -n auto tests/apps --terminal-warm $(ARGS)
 
 soak: setup

@@ -59,6 +59,10 @@ def in_terminal(command, tmp_path):
     return run
 
 
+def rows_of(user):
+    return user.screen().text.split("\n")
+
+
 def is_restored(user):
     emulator, modes = user.emulator, termios.tcgetattr(user.process._slave)
     is_plain = not any(map(emulator.mode, (1, 1000, 1002, 1006, 1049, 2004)))
@@ -112,6 +116,31 @@ def test_a_watched_test_pauses_where_it_fails_and_pdb_stops_in_the_test(in_termi
         user.wait_for_text("A LOCAL")
         user.send("c\r")
         user.wait_for_text("status 1")
+
+
+def test_a_pause_fits_the_app_relays_a_paste_and_quits_pytest(in_terminal):
+    body = [
+        "app.pause()",
+        "expect(app.get_by_label('Name')).to_have_value('pasted')",
+        "assert app.get_by_label('Name').bounding_box().width == 60",
+        "app.get_by_label('Name').fill('again')",
+        "app.pause()",
+        "pytest.fail('it went on')",
+    ]
+    with in_terminal(body) as user:
+        user.wait_for_text("Paused")
+        user.send(PREFIX + "f")
+        user.wait(lambda: any(len(row) == 100 and "Go" in row for row in rows_of(user)))
+        user.send(user.emulator.keyboard.paste("pasted") + f"{PREFIX}c".encode())
+        user.wait_for_text("Name again")
+        user.send(PREFIX + "q")
+        user.wait_for_text("status 2")
+
+
+def test_the_live_options_are_refused_under_xdist(in_terminal):
+    with in_terminal(["pass"], "-n1", "--terminal-pause-on-failure") as user:
+        user.wait_for_text("status 4")
+        assert "--terminal-pause-on-failure" in user.screen().unwrapped
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
