@@ -138,13 +138,25 @@ def test_a_questionary_flow_that_prints_the_password(tmp_path):
         in_order(
             user.gets_test(),
             'app.answer("Your name?", "Ada")app.answer("Password", os.environ["TEST_PASSWORD"])',
-            'name="Large").press_until_',
+            'name="Large").press_until_focused("ArrowDown")',
             'app.answer("Size?", "")',
             ".check()",
             'expect(app.answer("Sure?", "y")).to_have_text(',
             '"Ada Large Egg True ", os.environ["TEST_PASSWORD"]',
             "expect(app).to_exit(0)",
         )
+
+
+FUZZY = """
+from InquirerPy import inquirer
+print(inquirer.fuzzy("City?", ["Bergen", "Lisbon", "Porto"]).execute())
+"""
+
+
+def test_arrows_that_move_a_selection_while_a_field_keeps_the_focus(tmp_path):
+    with app_in(tmp_path, FUZZY) as user:
+        user.sees("Porto").presses("ArrowDown ArrowDown Enter")
+        in_order(user.gets_test(), 'name="Porto").press_until_selected("ArrowDown")')
 
 
 REPL = """
@@ -216,6 +228,13 @@ def test_a_long_name_is_not_cut_inside_a_password(tmp_path):
     with app_in(tmp_path, LONG_LABEL) as user:
         user.sees("Password").types(f"{PASSWORD}\r").clicks("Sign in")
         in_order(user.gets_test(), 'warehouse with ",', 'os.environ["TEST_PASSWORD"]', ".click()")
+
+
+def test_a_name_that_respells_a_password_is_read_from_the_environment(tmp_path):
+    with app_in(tmp_path, LONG_LABEL.replace("to the warehouse ", "")) as user:
+        user.sees("Password").types("hunter   2x\r").clicks("Sign in")
+        in_order(user.gets_test(), 'name=os.environ["TEST_SHOWN_PASSWORD"]', ".click()")
+        user.sees("TEST_PASSWORD, TEST_SHOWN_PASSWORD")
 
 
 def test_a_file_is_replaced_only_when_asked(tmp_path):
