@@ -157,6 +157,8 @@ def test_a_loop_that_never_sleeps_is_moved_too(terminal):
     app.press("m")
     app.clock.run_for(60_000)
     expect(status).to_have_text("1 m at 60.0")
+    app.press("t")  # so soon after a frame, the redraw waits for a timer of the framework's own
+    expect(status).to_have_text("Saved", timeout=5000)
 
 
 def test_the_clock_spans_prompts_and_a_debounced_completer_waits_for_it(terminal, fails):

@@ -50,6 +50,7 @@ class _State:
     is_paused = False
     run_end: int | None = None
     runs = 0
+    woke = 0.0  # the real time up to which the framework's own timers have been moved
 
 
 _state = _State()
@@ -72,6 +73,7 @@ def obey(message: dict[str, Any], loop: Loop) -> None:
     elif (refusal := loop.why_no_clock()) is None:
         timekeeping.install(loop.real_time_modules)
         _end_run(loop)
+        _state.woke = time.monotonic()
         now = timekeeping.now()
         timekeeping.set_time(now, stopped=command != "resume")
         if command == "run":
@@ -112,12 +114,16 @@ def sleep(
 ) -> tuple[list[Any], bool]:
     """Call `wait` with a timeout in real time. Return its events, and whether a timer is due."""
     left = seconds_until(deadline)
-    if left == 0 or not timekeeping.is_stopped():
+    if not timekeeping.is_stopped():
         return wait(left), seconds_until(deadline) == 0
-    timers, started = loop.own_timers(), time.monotonic()
-    first = min((timer.left for timer in timers), default=None)
+    timers = loop.own_timers()
+    if left == 0:  # for a loop that never sleeps, the time passes between its turns
+        started, first = _state.woke, left
+    else:
+        started, first = time.monotonic(), min((timer.left for timer in timers), default=None)
     events = wait(first if first is None else max(first, 0))
-    slept = time.monotonic() - started
+    _state.woke = time.monotonic()
+    slept = _state.woke - started
     for timer in timers:
         timer.reschedule(max(timer.left - slept, 0))
     return events, first is not None and first <= slept
