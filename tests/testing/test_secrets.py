@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.playing import start
+from tests.support.traces import loaded, screen_of, unpacked
 from twinstrument.testing import expect
 from twinstrument.testing._engine.secrets import Secrets
 
@@ -42,9 +43,13 @@ def test_a_secret_that_is_edited_wrapped_clipped_and_quoted_is_in_nothing_we_wri
         app._driver.runner = app._driver.runner._replace(updates_snapshots=False)
     app.screenshot(tmp_path / "a.svg")
     app.close()
-    names = ("trace.html", "a.screen", "a.tree", "a.svg")
+    names = ("a.screen", "a.tree", "a.svg")
     texts = {name: Path(tmp_path, name).read_text() for name in names} | {"": str(failure.value)}
+    trace = loaded(page := tmp_path / "trace.html")
+    screens = "\n".join(screen_of(trace, index) for index in range(len(trace["moments"])))
+    texts |= {"trace": unpacked(page), "the trace's screens": screens}
     assert "│••••│" in texts[""]
+    assert "│••••│" in screens
     for name, text in texts.items():
         assert not [part for part in ("Zq7", "Wk3", "Vb9", "Jm2", "m2Yp") if part in text], name
 
