@@ -109,6 +109,28 @@ def test_suspend_and_resume_under_a_shell(tmp_path, framework):
     assert (run.server.errors, run.server.violation) == ([], None)
 
 
+def test_a_suspension_while_a_frame_is_published_still_withdraws_the_tree(tmp_path):
+    extra = """
+        import os, signal
+        flush, write, written = loop.screen.flush, loop.screen.write, []
+        def stop_after_a_marker():
+            flush()
+            if "twm;" in written[-1]:
+                loop.screen.flush = flush
+                signal.signal(signal.SIGTSTP, suspend)
+                os.kill(os.getpid(), signal.SIGTSTP)
+        def suspend(*_):  # inside the handler, as older urwid does
+            loop.screen.stop()
+            os.kill(os.getpid(), signal.SIGSTOP)
+        loop.screen.write = lambda text: (written.append(text), write(text))
+        loop.screen.flush = stop_after_a_marker
+    """
+    with Session(launcher(script(tmp_path, counter_source("urwid", extra)))) as run:
+        assert not run.wait_for_frame(lambda frame: frame.revision == 2).tree.nodes
+        assert run.frames[0].tree.find("button", "Save")
+        assert run.exit_status is None
+
+
 def test_a_stopped_and_restarted_screen(terminal, framework):
     pauses = {
         "urwid": "loop.screen.stop(); input('paused'); loop.screen.start()",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import signal
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -76,11 +77,18 @@ class Publisher:
                 self._socket_thread.wake()
 
     def publish(self, frame: Frame, writer: Writer) -> None:
-        with self._lock:
-            self._on_screen, self._dirty = (frame, writer), True
-            self._guarded(lambda: self._publish_pending(idle=False))
-            if self._open:
-                self._wake_socket_thread()
+        # A handler for Ctrl+Z withdraws the tree and stops the process. If it interrupted this
+        # frame, the withdrawal would have to wait for that to finish, and so for `fg`.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+        try:
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTSTP])
+            with self._lock:
+                self._on_screen, self._dirty = (frame, writer), True
+                self._guarded(lambda: self._publish_pending(idle=False))
+                if self._open:
+                    self._wake_socket_thread()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def send_log(self, message_at: Callable[[int], str | None]) -> None:
         """Send what `message_at` makes of the revision, unless the driver is far behind."""
