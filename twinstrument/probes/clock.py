@@ -117,10 +117,9 @@ def sleep(
     if not timekeeping.is_stopped():
         return wait(left), seconds_until(deadline) == 0
     timers = loop.own_timers()
-    if left == 0:  # for a loop that never sleeps, the time passes between its turns
-        started, first = _state.woke, left
-    else:
-        started, first = time.monotonic(), min((timer.left for timer in timers), default=None)
+    # For a loop that never sleeps, the time passes between its turns.
+    started = _state.woke if left == 0 else time.monotonic()
+    first = left if left == 0 else min((timer.left for timer in timers), default=None)
     events = wait(first if first is None else max(first, 0))
     _state.woke = time.monotonic()
     slept = _state.woke - started
