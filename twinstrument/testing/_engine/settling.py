@@ -140,6 +140,8 @@ class Settling:
         else:
             return False
         session.drain()
+        if self.is_guess and self.quiet_for() < quiet:  # it wrote while we looked
+            is_settled = self.is_guess = False
         is_half_paired = session.channels.awaits_a_half
         return is_settled and (control.loop, control.sync) == (loop, sync) and not is_half_paired
 
@@ -173,7 +175,10 @@ class Settling:
             return True
         if control.statuses("uninstrumented", alive=True):
             return True
-        # A framework is still in raw mode for a moment after it has left its loop.
-        if not session.process.line_buffered and session.process.family() - set(control.pids):
+        # A framework is still in raw mode for a moment after it has left its loop, and may start a
+        # child once it is not. So the mode is read on both sides of the look at the processes.
+        process = session.process
+        has_child = not process.line_buffered and process.family() - set(control.pids)
+        if has_child and not process.line_buffered:
             return True
         return session.screen().cursor[1] > 0
