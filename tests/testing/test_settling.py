@@ -213,3 +213,27 @@ def test_the_control_channel_changes_no_byte_not_even_of_ctrl_c(tmp_path, framew
             endings.append((run.wait_for_exit(), bytes(run.output)))
     assert run.control.has_connected
     assert endings[1] == endings[0]
+
+
+@pytest.mark.parametrize(
+    ("seconds", "how"),
+    [
+        (0.5, "in_thread=True"),
+        (3600, "in_thread=True"),
+        (3600, "pre_run=lambda: signal.signal(signal.SIGWINCH, signal.SIG_IGN)"),
+    ],
+)
+def test_an_app_that_polls_for_its_size_follows_each_resize(terminal, seconds, how):
+    source = f"""
+        import signal
+        from prompt_toolkit import PromptSession
+        session = PromptSession(rprompt="right")
+        session.app.terminal_size_polling_interval = {seconds}
+        while True: session.prompt("> ", {how})
+    """
+    app = start(terminal, source)
+    for columns in (50, 70, 50, 90):
+        app.resize(columns, 20)
+        assert len(app.screen_text().rstrip().splitlines()[-1]) >= columns - 1
+        if columns == 70:
+            app.press("Enter")

@@ -54,11 +54,8 @@ class _Reader(settling.Reader):
             return Pending.WORK
         if self._chord_timer() is not None:
             return Pending.CHORD
-        # Off the main thread it gets no signal, and finds a new size by polling.
-        drawn_size = app.renderer._last_size
-        if app.terminal_size_polling_interval and drawn_size not in (None, app.output.get_size()):
-            timers.redraw_for_a_new_size(app)
-            return Pending.REDRAW
+        if _end_sleep(timers.outdated_size_poll(app)):
+            return Pending.WORK
         return Pending.REDRAW if app._invalidated else Pending.NOTHING
 
     def expire(self) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import threading
 from typing import Any
 
 from twinstrument.probes import clock, timekeeping
@@ -34,10 +33,19 @@ def waits_for_the_clock(task: asyncio.Task[Any]) -> bool:
     return timekeeping.is_stopped() and _alarm_of(task) is not None
 
 
-def redraw_for_a_new_size(app: Any) -> None:
-    """Polling misses a resize before its first look, and a stopped clock holds up the refresh."""
-    if timekeeping.is_stopped() and app.loop._thread_id != threading.main_thread().ident:
-        app.invalidate()
+def outdated_size_poll(app: Any) -> asyncio.Task[Any] | None:
+    """Return the task that polls the terminal's size, if it has yet to see the present one.
+
+    It redraws after a resize, and off the main thread nothing else does. It compares each look
+    with the last, so it would miss a resize before its first look.
+    """
+    for task in asyncio.all_tasks(app.loop):
+        frame = getattr(task.get_coro(), "cr_frame", None)
+        if frame and frame.f_code.co_name == "_poll_output_size":
+            names, size = frame.f_locals, app.output.get_size()
+            if names.get("self") is app and names.get("size", size) != size:
+                return task
+    return None
 
 
 def _is_own(task: asyncio.Task[Any]) -> bool:
