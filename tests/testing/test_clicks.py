@@ -190,6 +190,24 @@ def test_a_node_that_moves_in_a_loop_that_never_sleeps_is_not_clicked(form, fail
     expect(app).to_contain_text("pressed Fixed")
 
 
+def test_a_loop_that_never_sleeps_is_held_after_a_few_frames(form):
+    app = form("""
+        import time
+        clock, frames = urwid.Text(""), []
+        def tick(loop, _):
+            loop.set_alarm_in(0, tick)
+            time.sleep(0.05)
+            frames.append(1)
+            clock.set_text(f"frame {len(frames)}")
+            loop.draw_screen()
+        rows = [clock, urwid.Button("Go", lambda _: say(f"early: {len(frames) < 40}"))]
+        keys["s"] = lambda: tick(loop, 0)
+    """)
+    app.press("s")
+    app.get_by_role("button", name="Go").click()
+    expect(app).to_contain_text("early: True", timeout=5000)
+
+
 def test_buttons_modifiers_positions_and_drags(form, fails):
     app = form("""
         seen = []

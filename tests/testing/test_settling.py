@@ -237,3 +237,43 @@ def test_an_app_that_polls_for_its_size_follows_each_resize(terminal, seconds, h
         assert len(app.screen_text().rstrip().splitlines()[-1]) >= columns - 1
         if columns == 70:
             app.press("Enter")
+
+
+def test_ending_a_wait_whose_timer_is_due_raises_nothing_in_the_app(terminal):
+    source = """
+        import time
+        from prompt_toolkit import PromptSession
+        session = PromptSession(rprompt="right")
+        session.app.terminal_size_polling_interval = 0.01
+        session.app.after_render += lambda app: (time.sleep(0.02), app.invalidate())
+        session.prompt("> ", in_thread=True)
+    """
+    app = start(terminal, source)
+    for columns in range(50, 56):
+        app.resize(columns, 20)
+    expect(app).not_to_crash()
+
+
+@pytest.mark.parametrize("run", ["app.run()", "uvloop.run(app.run_async())"])
+def test_chords_and_held_keys_in_a_loop_that_never_sleeps(terminal, run):
+    source = f"""
+        import time, uvloop
+        from prompt_toolkit import Application
+        from prompt_toolkit.key_binding import KeyBindings
+        from prompt_toolkit.layout import Layout
+        from prompt_toolkit.widgets import Label
+        keys, said = KeyBindings(), []
+        keys.add("c-x", "c-s")(lambda event: said.append("saved"))
+        keys.add("c-x")(lambda event: (time.sleep(0.05), said.append("alone")))
+        label = Label(lambda: f"{{said}} {{time.time()}}")
+        app = Application(Layout(label), key_bindings=keys, full_screen=True)
+        app.timeoutlen = 3600
+        app.after_render += lambda _: (time.sleep(0.01), app.invalidate())
+        {run}
+    """
+    app = start(terminal, source)
+    for count in range(1, 4):
+        app.press("Control+x")
+        app.press("Control+s")
+        app.press("Control+x")
+        assert str(["saved", "alone"] * count) in app.screen_text()

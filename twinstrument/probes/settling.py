@@ -22,7 +22,7 @@ from twinstrument.probes import clock, crashes, outlet, timekeeping
 # A loop that never sleeps has dealt with its input after this many turns that drew, or in all.
 _DRAWING_TURNS, _TURNS = 4, 2000
 # A loop is held where it sleeps, as a timer's change is drawn by then. One that has not slept for
-# this many turns is held where it is.
+# this many turns, or has drawn as often as it takes to settle, is held where it is.
 _TURNS_TO_HOLD = 50
 
 Events = list[tuple[selectors.SelectorKey, int]]
@@ -32,7 +32,7 @@ class Pending(Enum):
     """What a framework still has to do about input that it has read."""
 
     NOTHING = "settled"
-    CHORD = "chord"  # keys that fire by themselves unless the rest of a chord follows
+    CHORD = "chord"  # keys that fire unless the rest of a chord follows, but not in the next turn
     REDRAW = "redraw"
     WORK = "working"
 
@@ -68,7 +68,7 @@ class _State:
         # From the driver:
         self.sync = 0  # it has written all input up to this number
         self.holding = False
-        self.turns_since_sync = 0
+        self.turns_since_sync = self.revision_at_sync = 0
         self.escape_is_whole = False  # no more of an escape sequence is coming
 
 
@@ -118,7 +118,11 @@ def at_rest(reader: Reader) -> None:
     if (channel := control.channel) is not None and reader in _state.readers:
         channel.obey()
         if not has_input(reader):
-            _report(reader, reader.pending(), wakes=False)
+            if (pending := reader.pending()) is not Pending.REDRAW:
+                _state.drawing_turns, _state.revision = 0, _revision()
+            elif _count_turn():
+                pending = Pending.NOTHING
+            _report(reader, pending, wakes=False)
 
 
 def _report(reader: Reader, pending: Pending, *, wakes: bool, may_hold: bool = True) -> None:
@@ -163,7 +167,7 @@ def _expire(_: dict[str, Any]) -> None:
 
 def _synchronize(message: dict[str, Any]) -> None:
     _state.sync, _state.holding = message["number"], message["hold"]
-    _state.turns_since_sync = 0
+    _state.turns_since_sync, _state.revision_at_sync = 0, _revision()
 
 
 def _command_clock(message: dict[str, Any]) -> None:
@@ -226,7 +230,8 @@ def _select(
         channel.obey()
         _state.turns_since_sync += 1
         events = original(selector, 0)
-        if not _is_among(reader, events) and (pending := _pending(reader, sleeps and not events)):
+        pending = None if _is_among(reader, events) else _pending(reader, sleeps and not events)
+        if pending:
             if clock.is_running():
                 if pending is Pending.WORK or reader.awaits_reply():
                     pending = Pending.WORK
@@ -236,7 +241,7 @@ def _select(
                     if sleeps:
                         busy(reader)
                     return events
-            may_hold = (sleeps and not events) or _state.turns_since_sync > _TURNS_TO_HOLD
+            may_hold = (sleeps and not events) or _never_sleeps()
             sync = _state.sync
             _report(reader, pending, wakes=True, may_hold=may_hold)
             if _state.sync != sync:  # it came during a hold, and has yet to be answered
@@ -245,10 +250,24 @@ def _select(
             events, is_due = clock.sleep(wait, deadline, reader)
             if not events and not is_due:
                 continue
-        if _is_among(reader, events) or _state.said[0] not in ("settled", "busy"):
+        stays_true = pending is Pending.CHORD or _state.said[0] in ("settled", "busy")
+        if _is_among(reader, events) or not stays_true:
             busy(reader)
         return events
     return original(selector, clock.seconds_until(deadline))
+
+
+def _count_turn() -> bool:
+    """Tell whether the loop has drawn so often since its input that it must be animating."""
+    _state.turns += 1
+    _state.drawing_turns += _state.revision != _revision()
+    _state.revision = _revision()
+    return _state.drawing_turns >= _DRAWING_TURNS
+
+
+def _never_sleeps() -> bool:
+    frames = _revision() - _state.revision_at_sync
+    return _state.turns_since_sync > _TURNS_TO_HOLD or frames >= _DRAWING_TURNS
 
 
 def _pending(reader: Reader, sleeps: bool) -> Pending | None:
@@ -256,11 +275,7 @@ def _pending(reader: Reader, sleeps: bool) -> Pending | None:
     try:
         if sleeps:
             return reader.pending()
-        _state.turns += 1
-        _state.drawing_turns += _state.revision != _revision()
-        _state.revision = _revision()
-        animates = _state.drawing_turns >= _DRAWING_TURNS
-        if animates or _state.turns >= _TURNS:
+        if (animates := _count_turn()) or _state.turns >= _TURNS:
             pending = reader.pending()
             return Pending.NOTHING if animates and pending is Pending.REDRAW else pending
     except Exception:

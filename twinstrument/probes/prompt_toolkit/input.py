@@ -52,8 +52,9 @@ class _Reader(settling.Reader):
             return Pending.WORK
         if self._printing.is_pending(app):
             return Pending.WORK
-        if self._chord_timer() is not None:
-            return Pending.CHORD
+        if (timer := self._chord_timer()) is not None:
+            alarm = timer._fut_waiter  # type: ignore[attr-defined]
+            return Pending.WORK if alarm is None or alarm.done() else Pending.CHORD
         if _end_sleep(timers.outdated_size_poll(app)):
             return Pending.WORK
         return Pending.REDRAW if app._invalidated else Pending.NOTHING
@@ -82,8 +83,17 @@ def _end_sleep(task: Any) -> bool:
     if task is None or task.done():
         return False
     if (alarm := task._fut_waiter) is not None:
-        task.get_loop().call_soon_threadsafe(lambda: alarm.done() or alarm.set_result(None))
+        task.get_loop().call_soon_threadsafe(_wake, task, alarm)
     return True
+
+
+def _wake(task: Any, alarm: asyncio.Future[None]) -> None:
+    if not alarm.done():
+        # The sleep's timer may be due in this very turn, and raises if it finds a result.
+        frame = getattr(task.get_coro().cr_await, "cr_frame", None)
+        if timer := frame and frame.f_locals.get("h"):
+            timer.cancel()
+        alarm.set_result(None)
 
 
 _readers: weakref.WeakKeyDictionary[Any, _Reader] = weakref.WeakKeyDictionary()

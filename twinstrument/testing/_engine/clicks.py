@@ -32,7 +32,7 @@ class Gesture(NamedTuple):
 
 
 _PLAIN = Gesture()
-_RESTLESS_FRAMES = 8
+_RESTLESS_FRAMES = 4  # the probe holds a loop that has not slept after this many
 
 
 def operable(query: Query, tree: Tree) -> Node:
