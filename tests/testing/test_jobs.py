@@ -59,6 +59,16 @@ def test_as_under_a_shell_the_app_must_set_the_terminal_up_again(terminal):
     expect(app).to_contain_text(r"b'ab\n'")
 
 
+def test_a_prompt_that_was_left_in_line_mode_takes_no_command(terminal, fails):
+    source = "from prompt_toolkit import prompt; print('got', prompt('> '))"
+    app = terminal.launch(["-c", source], timeout=30_000)
+    expect(app.get_by_role("textbox")).to_be_focused()
+    os.kill(app._driver.session.process.pid, signal.SIGSTOP)
+    app._driver.session.continue_job()
+    with fails("the terminal is in line mode"):
+        app.submit("1")
+
+
 # The daemon leaves the session, its parent and its environment.
 FAMILY = "(env -i setsid sleep 600 & echo $! > daemon); trap '' HUP; echo $$ > app; cat; sleep 600"
 TEST = f"""

@@ -114,8 +114,13 @@ class _Entry:
             self.shown = self._task.driver.redact_typed_text(text) if text else quoted(text)
         if not text:
             return self._enter(is_echoed=self._session.process.echoes)
-        if field is None and self._session.process.line_buffered:
-            return self._send_line()
+        if self._session.process.line_buffered:
+            if field is None:
+                return self._send_line()
+            raise Never(
+                f"the terminal is in line mode, so keys do not reach {describe(field)}; the app "
+                "has not set it up again after a suspend or a child process"
+            )
         if field is not None and field.role in _CHOICES:
             raise Never(
                 f"the focus is on {describe(field)}, which takes no text; choose with "
