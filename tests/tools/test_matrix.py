@@ -20,6 +20,12 @@ def test_the_sample_has_every_patch_set_and_every_python():
     assert all((name, v) in SHIPPED for name, both in SHIP_THEIR_TESTS.items() for v in both)
 
 
+def test_a_release_gets_every_python_that_it_runs_on_and_no_other():
+    old = [c for c in all_cells() if c.distribution == "urwid" and c.version.startswith("2.")]
+    assert {cell.python for cell in old} == {"3.11", "3.12", "3.13"}
+    assert {cell.python for cell in all_cells()} == set(PYTHONS)
+
+
 def test_the_shards_hold_every_target_once():
     cells = [cell for number in range(1, 8) for cell in shard(all_cells(), number, 7)]
     assert sorted((cell.distribution, cell.version) for cell in cells) == sorted(SHIPPED)

@@ -3,6 +3,8 @@
 from itertools import cycle
 from typing import NamedTuple
 
+from packaging.specifiers import SpecifierSet
+
 from twinstrument.catalog.distributions import distribution_named, distributions
 from twinstrument.certify.registry import verified_targets
 
@@ -43,7 +45,7 @@ def sample_cells():
     for distribution in distributions():
         newest = {target.patch_set: target for target in verified_targets(distribution)}
         tests = (RELEASE_CHECKS, *distribution.claims()["matrix"]["full"])
-        cells += [Cell(t.distribution, t.version, next(pythons), tests) for t in newest.values()]
+        cells += [_cell(target, pythons, tests) for target in newest.values()]
         if python := PYTHON_OF_NEWEST_RELEASE.get(distribution.name):
             cells[-1] = cells[-1]._replace(python=python)
     for name, versions in SHIP_THEIR_TESTS.items():
@@ -58,8 +60,17 @@ def all_cells():
     for distribution in distributions():
         tests = (RELEASE_CHECKS, *distribution.claims()["matrix"]["quick"])
         targets = reversed(verified_targets(distribution))
-        cells += [Cell(t.distribution, t.version, next(pythons), tests) for t in targets]
+        cells += [_cell(target, pythons, tests) for target in targets]
     return cells
+
+
+def _cell(target, pythons, tests):
+    """Take the next of `pythons` on which the release itself can run."""
+    limits = distribution_named(target.distribution).claims()["matrix"].get("newest_python", {})
+    newest = [each for releases, each in limits.items() if target.version in SpecifierSet(releases)]
+    usable = PYTHONS[: min(map(PYTHONS.index, newest), default=len(PYTHONS)) + 1]
+    python = next(each for each in pythons if each in usable)
+    return Cell(target.distribution, target.version, python, tests)
 
 
 def shard(cells, number, count):
