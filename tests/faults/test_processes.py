@@ -109,6 +109,7 @@ def test_suspend_and_resume_under_a_shell(tmp_path, framework):
     assert (run.server.errors, run.server.violation) == ([], None)
 
 
+@pytest.mark.needs("urwid")
 def test_a_suspension_while_a_frame_is_published_still_withdraws_the_tree(tmp_path):
     extra = """
         import os, signal
