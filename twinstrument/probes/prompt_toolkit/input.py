@@ -26,6 +26,7 @@ class _Reader(settling.Reader):
         self._app = weakref.ref(app)
         self.jobs: list[asyncio.Task[Any]] = []
         self.escape_timer: asyncio.Task[Any] | None = None
+        self.size_poll: weakref.ref[asyncio.Task[Any]] | None = None  # its frame holds the app
         self.skips_timers = False
         self._printing = Printing()
         self.look: asyncio.TimerHandle | None = None
@@ -55,7 +56,8 @@ class _Reader(settling.Reader):
         if (timer := self._chord_timer()) is not None:
             alarm = timer._fut_waiter  # type: ignore[attr-defined]
             return Pending.WORK if alarm is None or alarm.done() else Pending.CHORD
-        if _end_sleep(timers.outdated_size_poll(app)):
+        poll = self.size_poll and self.size_poll()
+        if poll and timers.has_missed_a_size(poll, app) and _end_sleep(poll):
             return Pending.WORK
         return Pending.REDRAW if app._invalidated else Pending.NOTHING
 
@@ -176,6 +178,8 @@ def task_created(app: Any, coroutine: Any, task: asyncio.Task[Any]) -> None:
             reader.jobs.append(task)
     elif reader and frame.f_code.co_name == "auto_flush_input":
         reader.escape_timer, reader.skips_timers = task, settling.take_whole_escape()
+    elif reader and frame.f_code.co_name == "_poll_output_size":
+        reader.size_poll = weakref.ref(task)
 
 
 def unhandled(context: dict[str, Any]) -> None:

@@ -33,19 +33,16 @@ def waits_for_the_clock(task: asyncio.Task[Any]) -> bool:
     return timekeeping.is_stopped() and _alarm_of(task) is not None
 
 
-def outdated_size_poll(app: Any) -> asyncio.Task[Any] | None:
-    """Return the task that polls the terminal's size, if it has yet to see the present one.
+def has_missed_a_size(poll: asyncio.Task[Any], app: Any) -> bool:
+    """Tell whether the task that polls the terminal's size has yet to see the present one.
 
     It redraws after a resize, and off the main thread nothing else does. It compares each look
     with the last, so it would miss a resize before its first look.
     """
-    for task in asyncio.all_tasks(app.loop):
-        frame = getattr(task.get_coro(), "cr_frame", None)
-        if frame and frame.f_code.co_name == "_poll_output_size":
-            names, size = frame.f_locals, app.output.get_size()
-            if names.get("self") is app and names.get("size", size) != size:
-                return task
-    return None
+    if (frame := getattr(poll.get_coro(), "cr_frame", None)) is None:
+        return False
+    size = app.output.get_size()
+    return bool(frame.f_locals.get("size", size) != size)
 
 
 def _is_own(task: asyncio.Task[Any]) -> bool:
