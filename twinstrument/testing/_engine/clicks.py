@@ -33,6 +33,7 @@ class Gesture(NamedTuple):
 
 _PLAIN = Gesture()
 _RESTLESS_FRAMES = 4  # the probe holds a loop that has not slept after this many
+_STILL_FRAMES = 8
 
 
 def operable(query: Query, tree: Tree) -> Node:
@@ -150,7 +151,7 @@ def _press(
 
 def _require_still(task: Task, aimed: Aim) -> None:
     """A loop that draws on and on is held without having slept, perhaps a step past its frame."""
-    for frame in list(task.driver.arrivals)[-_RESTLESS_FRAMES:]:
+    for frame in list(task.driver.arrivals)[-_STILL_FRAMES:]:
         earlier = frame.tree.by_id.get(aimed.node.id)
         if earlier is not None and earlier.visible_rect != aimed.node.visible_rect:
             raise NotYet(f"{describe(aimed.node)} keeps moving")
