@@ -4,7 +4,7 @@ READY := .venv/.ready
 SLOW_TESTS := tests/commands/test_explore.py tests/commands/test_record.py tests/conformance \
 	tests/docs/test_manual.py tests/faults tests/loader tests/termwright_driver
 OTHER_TESTS := tests/apps tests/browser tests/certify/test_certify.py
-MIXED_PROMPTS := tests/testing/test_output.py::test_every_kind_of_question
+MIXED_PROMPTS := tests/testing/actions/test_output.py::test_every_kind_of_question
 QUICK_TESTS := $(addprefix --ignore=,$(SLOW_TESTS) $(OTHER_TESTS))
 ACTIONLINT ?= $(shell command -v actionlint || echo .cache/actionlint/bin/actionlint)
 

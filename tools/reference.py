@@ -11,7 +11,7 @@ import twinstrument.testing
 from twinstrument.conformance import ConformanceError
 
 OURS = "twinstrument."
-PAGE = Path(__file__).parents[1] / "docs" / "api.md"
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "api.md"
 FIRST = ("Terminal", "App", "Locator", "Output", "_Expect")
 OPENING = """# API reference
 

@@ -21,9 +21,9 @@ def install(*frameworks: str) -> bool:
         import sys
 
         # The first call takes both variables away, so a second one comes here.
-        startup = sys.modules.get("twinstrument.loader.startup")
+        startup = sys.modules.get("twinstrument.loader.entry.startup")
         return startup is not None and bool(startup.is_connected())
-    from twinstrument.loader.startup import start
+    from twinstrument.loader.entry.startup import start
 
     return start(frameworks)
 

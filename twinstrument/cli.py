@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from twinstrument import __version__
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 COMMANDS = {
     "inspect": "run an app and print its screen and semantic tree",
@@ -39,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as after `| head`; the final flush must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (Refusal, OSError) as error:
+    except (UserError, OSError) as error:
         return _complain(command, str(error))
     except KeyboardInterrupt:
         return 130

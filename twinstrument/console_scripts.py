@@ -3,21 +3,21 @@
 import os
 import sys
 
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 
 def find_console_script(name: str) -> str:
-    """The script of that name in this Python's environment, or a Refusal that says why not."""
+    """The script of that name in this Python's environment, or a UserError that says why not."""
     if os.path.basename(name) == name:
         beside_python = os.path.join(os.path.dirname(sys.executable), name)
         script = beside_python if os.path.isfile(beside_python) else installed_elsewhere(name)
         if script is not None:
             return _require_python(script)
     if os.path.isdir(name):
-        raise Refusal(f"{name!r} is a folder with no __main__.py")
+        raise UserError(f"{name!r} is a folder with no __main__.py")
     if os.path.basename(name) != name or name.endswith(".py"):
-        raise Refusal(f"cannot open {os.path.abspath(name)!r}: no such file")
-    raise Refusal(
+        raise UserError(f"cannot open {os.path.abspath(name)!r}: no such file")
+    raise UserError(
         f"{name!r} is neither a file nor a console script installed for {sys.executable}; "
         "install the app and twinstrument in one environment, or name a module with -m"
     )
@@ -43,5 +43,5 @@ def _require_python(script: str) -> str:
         opening = file.read(1024)
     # For a long interpreter path, or one with spaces, installers write a shell and Python hybrid.
     if not (opening.startswith(b"#!") and b"python" in opening):
-        raise Refusal(f"{script!r} is not a Python script; name the app's own script instead")
+        raise UserError(f"{script!r} is not a Python script; name the app's own script instead")
     return script

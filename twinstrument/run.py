@@ -8,7 +8,7 @@ import sys
 from importlib.machinery import BuiltinImporter, PathFinder, SourceFileLoader, SourcelessFileLoader
 from types import ModuleType, TracebackType
 
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 USAGE = """\
 usage: python -m twinstrument.run [--framework NAME] (SCRIPT | -m MODULE | CONSOLE-SCRIPT) [ARGS...]
@@ -34,7 +34,7 @@ def main() -> None:
     try:
         frameworks, command = _parse(sys.argv[1:])
         app, arguments = locate(command)
-    except Refusal as refusal:
+    except UserError as refusal:
         print(f"twinstrument.run: {refusal}", file=sys.stderr)
         sys.exit(2)
     if sys.orig_argv[-len(sys.argv) :][:1] == ["twinstrument.run"]:
@@ -63,14 +63,14 @@ def _parse(arguments: list[str]) -> tuple[list[str], list[str]]:
             print(USAGE)
             sys.exit(0)
         if option != "--framework":
-            raise Refusal(f"unknown option {option!r}; Python's options go before -m\n{USAGE}")
+            raise UserError(f"unknown option {option!r}; Python's options go before -m\n{USAGE}")
         if not (equals or arguments):
-            raise Refusal("--framework needs a name")
+            raise UserError("--framework needs a name")
         from twinstrument.catalog.distributions import distribution_named
 
         frameworks.append(distribution_named(value if equals else arguments.pop(0)).name)
     if arguments in ([], ["-m"]):
-        raise Refusal(f"name the app to run\n{USAGE}")
+        raise UserError(f"name the app to run\n{USAGE}")
     return frameworks, arguments
 
 
@@ -87,7 +87,7 @@ def locate(command: list[str]) -> tuple[App, list[str]]:
 
         name = find_console_script(name)
     if not os.access(name, os.R_OK):
-        raise Refusal(f"no permission to read {name!r}")
+        raise UserError(f"no permission to read {name!r}")
     return App(name, None if safe else os.path.dirname(os.path.realpath(name))), arguments
 
 
@@ -100,11 +100,11 @@ def _instrument(frameworks: list[str], app_folder: str | None) -> None:
     if os.name != "posix":
         print("twinstrument: Windows is not supported; the app runs untouched", file=sys.stderr)
     before = set(sys.modules)
-    from twinstrument.loader.own_code import loading_ourselves
+    from twinstrument.loader.entry.own_code import loading_ourselves
 
     with loading_ourselves():
-        from twinstrument.loader.shadowing import forget_shadowed
-        from twinstrument.loader.startup import start
+        from twinstrument.loader.entry.shadowing import forget_shadowed
+        from twinstrument.loader.entry.startup import start
 
     start(frameworks, app_folder)
     if app_folder is not None:

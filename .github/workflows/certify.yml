@@ -55,7 +55,7 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           BRANCH: certify-new-releases
         run: |
-          git add 'targets/*.json' docs/versions.md
+          git add 'targets/*.json' docs/frameworks/versions.md
           if git diff --cached --quiet; then exit 0; fi
           git -c user.name='github-actions[bot]' \
             -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \

@@ -10,7 +10,7 @@ import pytest
 from twinstrument.build.codemod import rewrite
 from twinstrument.build.compiler import compile_patched
 from twinstrument.build.patchsets import Edit
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 from twinstrument.probes import outlet
 
 SOURCE = '''\
@@ -176,7 +176,7 @@ def test_a_traceback_has_the_original_frames_lines_and_columns(seen):
     ],
 )
 def test_an_edit_that_does_not_fit_names_the_file_and_function(bad, message):
-    with pytest.raises(Refusal, match=message):
+    with pytest.raises(UserError, match=message):
         load(bad)
 
 

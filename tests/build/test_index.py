@@ -9,7 +9,7 @@ import pytest
 
 from twinstrument.build import index
 from twinstrument.catalog.distributions import distribution_named
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 URWID = distribution_named("urwid")
 
@@ -26,7 +26,7 @@ def test_releases_are_listed_even_if_the_user_has_silenced_pip(tmp_path, monkeyp
 def test_an_answer_that_cannot_be_read_is_not_an_empty_index(monkeypatch, answer):
     pip = [sys.executable, "-I", "-S", "-c", f"print({answer!r})"]
     monkeypatch.setattr(index, "_pip_command", lambda: pip)
-    with pytest.raises(Refusal, match="pip's answer cannot be read"):
+    with pytest.raises(UserError, match="pip's answer cannot be read"):
         index.released_versions(URWID)
 
 
@@ -47,6 +47,6 @@ def test_a_source_archive_writes_nothing_outside_its_folder(tmp_path):
     top = index.unpack_source(linked, tmp_path / "out")
     assert ((top / "link/file").is_file(), (top / "link").is_symlink()) == (True, False)
     for name in ("top/../../outside/file", str(outside / "file")):
-        with pytest.raises(Refusal, match="leads outside"):
+        with pytest.raises(UserError, match="leads outside"):
             index.unpack_source(archive_of(tmp_path, (name, None)), tmp_path / "out")
     assert not list(outside.iterdir())

@@ -11,7 +11,7 @@ from twinstrument.catalog.distributions import distribution_named, distributions
 from twinstrument.catalog.files import TARGETS
 from twinstrument.catalog.settings import target_folders
 from twinstrument.catalog.targets import read_target, read_targets
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 GOOD = json.loads((TARGETS / "urwid" / "2.6.16.json").read_text())
 
@@ -59,7 +59,7 @@ def test_the_installed_release_is_pinned_as_its_set_now_asks(distribution):
 def test_a_bad_target_is_named_with_its_fault(tmp_path, content, message):
     path = tmp_path / "target.json"
     path.write_bytes(content if isinstance(content, bytes) else json.dumps(GOOD | content).encode())
-    with pytest.raises(Refusal, match=f"target.json.*{message}"):
+    with pytest.raises(UserError, match=f"target.json.*{message}"):
         read_target(path)
 
 
@@ -69,7 +69,7 @@ def test_a_bad_target_of_the_users_is_named_in_the_mismatch(tmp_path, monkeypatc
     (tmp_path / "urwid" / "._99.json").write_bytes(b"\0\5")
     monkeypatch.setenv("TWINSTRUMENT_TARGETS", f"{tmp_path}:{tmp_path / 'typo'}")
     with pytest.raises(
-        Refusal, match=r"certify urwid==99.*/99.json is not.*typo does not"
+        UserError, match=r"certify urwid==99.*/99.json is not.*typo does not"
     ) as caught:
         matching_target(Copy(distribution_named("urwid"), tmp_path, "99"))
     assert "._99" not in str(caught.value)
@@ -86,7 +86,7 @@ def test_a_bad_target_of_the_users_is_named_in_the_mismatch(tmp_path, monkeypatc
 def test_a_bad_setting_is_named_but_spares_certified_releases(tmp_path, monkeypatch, text, message):
     monkeypatch.delenv("TWINSTRUMENT_TARGETS", raising=False)
     (tmp_path / "pyproject.toml").write_text(text)
-    with pytest.raises(Refusal, match=message):
+    with pytest.raises(UserError, match=message):
         target_folders(tmp_path)
     assert matching_target(installed("urwid"), tmp_path).version == installed("urwid").version
 

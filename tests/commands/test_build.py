@@ -81,7 +81,7 @@ def test_the_diff_is_the_same_every_time():
     )
     assert first == second
     assert first.startswith("--- a/questionary/")
-    assert "+import twinstrument.loader.sites as _tw\n" in first
+    assert "+import twinstrument.loader.patching.sites as _tw\n" in first
 
 
 def test_with_no_argument_it_builds_what_is_installed_and_doctor_agrees():

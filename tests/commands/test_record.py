@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import REPOSITORY
 from tests.support.tiny_apps import command
-from twinstrument.testing._engine.session import Session
+from twinstrument.testing._session.session import Session
 from twinstrument.testing._terminal.keyboard import encode_keys
 
 PREFIX = "\x1d"

@@ -10,11 +10,11 @@ from termwright.validate import validate_snapshot
 from tests.support import REPOSITORY
 from tests.support.tiny_apps import command
 from twinstrument.conformance.checks import CHECKS
-from twinstrument.ir import Rect
+from twinstrument.model.ir import Rect
 from twinstrument.testing import run_adapter_conformance
-from twinstrument.testing._protocol.geometry import in_viewport
-from twinstrument.testing._protocol.tree import Tree
-from twinstrument.testing._terminal.environment import launcher
+from twinstrument.testing._process.environment import launcher
+from twinstrument.testing._tree.geometry import in_viewport
+from twinstrument.testing._tree.tree import Tree
 
 HERE = Path(__file__).parent
 VECTORS = REPOSITORY.parent / "shared" / "vectors" / "observations.json"

@@ -19,7 +19,7 @@ from twinstrument.testing import App, Locator, Terminal
 from twinstrument.testing.assertions import AppAssertions, LocatorAssertions
 from twinstrument.testing.polling import Poll
 
-PAGES = {page.name: page for page in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]}
+PAGES = {page.name: page for page in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")]}
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 RUNNABLE = [
     name for name in sorted(PAGES) if re.search("```(python|console)", PAGES[name].read_text())

@@ -12,7 +12,7 @@ from termwright.limits import DEFAULT_LIMITS
 
 from tests.support.counters import STATUS, counter
 from tests.support.playing import Play
-from twinstrument.diagnostics import UNINSTRUMENTED
+from twinstrument.channel.diagnostics import UNINSTRUMENTED
 from twinstrument.testing._protocol.server import Server
 
 STEPS = [("n", "count 1"), ("n", "count 2")]

@@ -10,9 +10,9 @@ from tests.support import clean_environment
 from tests.support.counters import STATUS, counter, counter_source
 from tests.support.playing import Play, assert_parity, frame_of, script, start
 from twinstrument.testing import expect
-from twinstrument.testing._engine.session import Session
+from twinstrument.testing._process.environment import launcher
 from twinstrument.testing._protocol.server import Server
-from twinstrument.testing._terminal.environment import launcher
+from twinstrument.testing._session.session import Session
 
 LOOK = """
 import os, socket

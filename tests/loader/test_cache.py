@@ -11,10 +11,10 @@ import pytest
 
 from tests.support.tiny_apps import FRAMEWORKS, finish, installed, launch, write_app
 from twinstrument.catalog.copies import matching_target
-from twinstrument.loader import cache as cache_module
-from twinstrument.loader.cache import Bundle, Entry
-from twinstrument.testing._engine.session import Session
-from twinstrument.testing._terminal.environment import launcher
+from twinstrument.loader.patching import cache as cache_module
+from twinstrument.loader.patching.cache import Bundle, Entry
+from twinstrument.testing._process.environment import launcher
+from twinstrument.testing._session.session import Session
 
 BUNDLE = Bundle({"a.py": compile("x = 1", "a.py", "exec")}, frozenset({"quirk"}))
 
@@ -152,7 +152,7 @@ def test_an_upgrade_of_anything_that_shapes_the_code_is_a_miss(tmp_path, cache, 
     for file in (
         next(patches.glob("edits/*")),
         package / "build/codemod.py",
-        package / "loader/positions.py",
+        package / "loader/patching/positions.py",
         package / "__init__.py",
     ):
         file.write_text(file.read_text() + "#")

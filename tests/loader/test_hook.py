@@ -19,7 +19,7 @@ from tests.support.tiny_apps import (
 from twinstrument.catalog.copies import matching_target
 
 INSTALL = "import twinstrument; assert twinstrument.install() and twinstrument.install()"
-NOTHING_IS_PATCHED = "assert 'twinstrument.loader.sites' not in sys.modules"
+NOTHING_IS_PATCHED = "assert 'twinstrument.loader.patching.sites' not in sys.modules"
 
 both = pytest.mark.parametrize("framework", FRAMEWORKS)
 

@@ -10,8 +10,8 @@ import pytest
 
 from tests.support import clean_environment
 from tests.support.tiny_apps import FRAMEWORKS, launch, python_under_driver, write_app
-from twinstrument.testing._engine.session import Session
-from twinstrument.testing._terminal.environment import launcher
+from twinstrument.testing._process.environment import launcher
+from twinstrument.testing._session.session import Session
 
 REPORT = """
 import signal, sys, threading, __main__

@@ -10,9 +10,9 @@ APP = """
 import gc, sys
 compiled = []
 sys.addaudithook(lambda event, given: event == "compile" and compiled.append(str(given[1])))
-from twinstrument.loader.own_code import loading_ourselves
+from twinstrument.loader.entry.own_code import loading_ourselves
 with loading_ourselves():
-    from twinstrument import roles
+    from twinstrument.model import roles
 assert gc.isenabled()
 print(roles.__file__ in compiled, getattr(roles, "EDITED", False))
 """
@@ -31,7 +31,7 @@ def test_code_is_reused_only_while_it_is_whole_private_and_current(tmp_path):
 
     compiles, reuses = ["True", "False"], ["False", "False"]
     assert [run(), run()] == [compiles, reuses]
-    (entry,) = cache.glob("bytecode/twinstrument.roles-*")
+    (entry,) = cache.glob("bytecode/twinstrument.model.roles-*")
     entry.write_bytes(entry.read_bytes()[:-9])
     assert [run(), run()] == [compiles, reuses]
     for shared in (entry, entry.parent):

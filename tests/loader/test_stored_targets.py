@@ -14,7 +14,7 @@ from twinstrument.build.patchsets import read_patch_set
 from twinstrument.catalog.copies import Copy
 from twinstrument.catalog.distributions import distribution_named
 from twinstrument.catalog.targets import read_target
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 from twinstrument.testing import expect
 
 STORED = Path(__file__).with_name("stored")
@@ -48,5 +48,5 @@ def test_a_file_that_a_target_does_not_pin_is_never_patched(name):
     first, *_ = edited = read_patch_set(distribution, target.patch_set).edits_by_file()
     assert edited.keys() <= target.files.keys()
     fewer = target._replace(files={f: digest for f, digest in target.files.items() if f != first})
-    with pytest.raises(Refusal, match=f"does not pin {first}"):
+    with pytest.raises(UserError, match=f"does not pin {first}"):
         build_bundle(Copy(distribution, release_path(name, target.version) / name, ""), fewer)

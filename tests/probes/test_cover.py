@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.playing import frame_of, start
-from twinstrument.testing._engine.cells import uncovered
+from twinstrument.testing._query.cells import uncovered
 
 # Each leaf is filled with a letter of its own, and each key draws another layout.
 SHARED = """

@@ -8,8 +8,8 @@ from tests.support.oracles import in_patched_process
 
 JUDGE = """
 import itertools, random
-from twinstrument.testing._protocol.drawn import text_visible
-from twinstrument.testing._protocol.texts import own_text
+from twinstrument.testing._tree.drawn import text_visible
+from twinstrument.testing._tree.texts import own_text
 
 answers = {True: 0, False: 0, None: 0}
 numbers = itertools.count(1000)
@@ -37,7 +37,7 @@ SCENES = {
         import urwid
         from twinstrument.probes.urwid.frames import frame_of
         from twinstrument.publishing import snapshot_of
-        from twinstrument.testing._protocol.tree import Tree
+        from twinstrument.testing._tree.tree import Tree
         urwid.set_encoding("utf-8")
         WRAPS_WORDS = False
 
@@ -66,7 +66,7 @@ SCENES = {
         from prompt_toolkit.layout import HSplit, Layout, ScrollablePane, WindowAlign
         from prompt_toolkit.widgets import Button, Frame, Label, RadioList, TextArea
         from twinstrument.certify.oracles.prompt_toolkit.stage import perform
-        from twinstrument.ir import Rect
+        from twinstrument.model.ir import Rect
         WRAPS_WORDS = True
 
         def row(chance):

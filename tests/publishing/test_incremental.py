@@ -8,7 +8,7 @@ import pytest
 from termwright.validate import validate_snapshot
 
 from tests.support.toy import at, frame, limits, stack, text, widget
-from twinstrument.ir import Annotation, Cursor, Facts, Rect, Slot, Status
+from twinstrument.model.ir import Annotation, Cursor, Facts, Rect, Slot, Status
 from twinstrument.publishing import snapshot_of
 from twinstrument.publishing.composer import Composer
 from twinstrument.publishing.delta import delta_members

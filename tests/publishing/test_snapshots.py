@@ -14,7 +14,7 @@ from tests.support.toy import (
     text,
     widget,
 )
-from twinstrument.ir import Annotation, Cursor, Recipe, Rect, Route, Scroll, Status
+from twinstrument.model.ir import Annotation, Cursor, Recipe, Rect, Route, Scroll, Status
 from twinstrument.publishing.composer import LimitError
 
 CUT = "twinstrument:cut"

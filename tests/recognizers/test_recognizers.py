@@ -13,8 +13,8 @@ from tests.support.toy import (
     text,
     widget,
 )
-from twinstrument import roles
-from twinstrument.ir import ACTION_NAMES, Annotation, Facts, Recipe, Slot, Status
+from twinstrument.model import roles
+from twinstrument.model.ir import ACTION_NAMES, Annotation, Facts, Recipe, Slot, Status
 from twinstrument.recognizers import Context, recognize
 from twinstrument.recognizers.rules import Rule
 

@@ -3,9 +3,9 @@
 import sys
 from textwrap import dedent
 
-from twinstrument.testing._engine.session import Session
-from twinstrument.testing._engine.settling import Settling
-from twinstrument.testing._terminal.environment import launcher
+from twinstrument.testing._process.environment import launcher
+from twinstrument.testing._session.session import Session
+from twinstrument.testing._session.settling import Settling
 
 WAYS = ("plain", "dormant", "instrumented")
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from tests.support import clean_environment
 from twinstrument.catalog.copies import importable_copy
 from twinstrument.catalog.distributions import distribution_named
-from twinstrument.diagnostics import UNINSTRUMENTED
-from twinstrument.testing._engine.session import Session
-from twinstrument.testing._terminal.environment import launcher
+from twinstrument.channel.diagnostics import UNINSTRUMENTED
+from twinstrument.testing._process.environment import launcher
+from twinstrument.testing._session.session import Session
 
 # Each draws one frame with the text "hello" and goes on, so no key has to be timed.
 DRAWS = {

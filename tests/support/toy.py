@@ -7,8 +7,8 @@ from dataclasses import replace
 from termwright.limits import DEFAULT_LIMITS
 from termwright.validate import validate_snapshot
 
-from twinstrument import roles
-from twinstrument.ir import PASS_THROUGH, Child, Facts, Frame, Kind, Object, Rect, Route
+from twinstrument.model import roles
+from twinstrument.model.ir import PASS_THROUGH, Child, Facts, Frame, Kind, Object, Rect, Route
 from twinstrument.probes.subjects import new_identity
 from twinstrument.publishing import snapshot_of
 from twinstrument.recognizers.rules import SCAFFOLDING, Rule

@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.playing import script
 from tests.termwright_driver.planner import Planner, Refused
-from twinstrument.testing._engine.session import Session
-from twinstrument.testing._terminal.environment import launcher
+from twinstrument.testing._process.environment import launcher
+from twinstrument.testing._session.session import Session
 
 PROMPTS = """
     import signal, threading

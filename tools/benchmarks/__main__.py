@@ -1,4 +1,4 @@
-"""Measure what a test costs, and print it as the tables of docs/performance.md. Linux only."""
+"""Measure what a test costs, as the tables of docs/explanation/performance.md. Linux only."""
 
 import argparse
 import os
@@ -164,7 +164,7 @@ def main():
         if rows := [row for row in rows if options.row.casefold() in row[0].casefold()]:
             tables.append((head, rows))
     if not tables:
-        parser.error(f"no row has {options.row!r} in its name; docs/performance.md lists them")
+        parser.error(f"no row has {options.row!r} in its name; see the page on performance")
     os.environ.pop("TWINSTRUMENT_STRICT", None)
     subprocess.run([sys.executable, "-m", "twinstrument", "build"], check=True, stdout=sys.stderr)
     for head, rows in tables:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from tests.apps.conftest import interpreter_of
 from tests.support.releases import release_path
-from twinstrument.testing._engine.session import Session
-from twinstrument.testing._engine.settling import Settling
+from twinstrument.testing._process import injection
+from twinstrument.testing._process.environment import launcher
 from twinstrument.testing._protocol.server import Server
-from twinstrument.testing._terminal import lending
-from twinstrument.testing._terminal.environment import launcher
+from twinstrument.testing._session.session import Session
+from twinstrument.testing._session.settling import Settling
 
 SCENES = Path(__file__).with_name("scenes")
 WARM_UP = 10
@@ -87,17 +87,17 @@ class ForeignServer(CountingServer):
 
 class Player(Session):
     def __init__(self, workload, instrumented):
-        is_lent, path = instrumented and workload.ours, workload.python_path()
+        is_injected, path = instrumented and workload.ours, workload.python_path()
         env = {"PYTHONPATH": os.pathsep.join(path) or None}
-        if is_lent:
-            env = lending.variables(path, is_python=True, children=False, prepares=False)
+        if is_injected:
+            env = injection.variables(path, is_python=True, children=False, prepares=False)
         super().__init__(
             workload.command(instrumented),
             size=workload.size,
             env=env,
             server=(CountingServer if workload.ours else ForeignServer)(thorough=False),
             driver=instrumented,
-            control=is_lent,
+            control=is_injected,
             record=False,
         )
         self._settling, self._instrumented = Settling(self), instrumented

@@ -13,9 +13,9 @@ from tests.support import REPOSITORY
 from tools.benchmarks.environments import python_with
 from tools.benchmarks.frames import SCENES
 from twinstrument.testing import expect, launch
-from twinstrument.testing._engine.session import Session
-from twinstrument.testing._terminal import lending
-from twinstrument.testing._terminal.environment import launcher
+from twinstrument.testing._process import injection
+from twinstrument.testing._process.environment import launcher
+from twinstrument.testing._session.session import Session
 
 
 def start_up(framework, way, runs):
@@ -28,12 +28,12 @@ def start_up(framework, way, runs):
             return (time.monotonic() - run.started) * 1000
 
     with tempfile.TemporaryDirectory() as copy:
-        env = lending.variables([], is_python=True, children=False, prepares=False)
+        env = injection.variables([], is_python=True, children=False, prepares=False)
         if way == "source only":
             for folder in ("twinstrument", "patches", "targets"):
                 ignore = shutil.ignore_patterns("__pycache__")
                 shutil.copytree(REPOSITORY / folder, f"{copy}/{folder}", ignore=ignore)
-            env["PYTHONPATH"] = f"{copy}/twinstrument/loader/lent"
+            env["PYTHONPATH"] = f"{copy}/twinstrument/loader/entry/injected"
             env["PYTHONDONTWRITEBYTECODE"] = "1"
         ours = partial(once, plain, env, driver=True)
         if way == "dormant":

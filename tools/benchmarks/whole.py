@@ -13,7 +13,7 @@ from tui_test import TuiTest
 from tools.benchmarks.environments import python_with
 from tools.benchmarks.frames import SCENES
 from twinstrument.testing import expect, launch
-from twinstrument.testing._terminal.environment import clean_environment
+from twinstrument.testing._process.environment import clean_environment
 
 PATIENCE_SECONDS = 60
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from twinstrument.loader import instrument_for_oracles
-from twinstrument.loader.finder import PatchedLoader
+from twinstrument.loader.patching.finder import PatchedLoader
 from twinstrument.probes import outlet
 
 

@@ -13,7 +13,7 @@ import libcst as cst
 from twinstrument.build.anchors import matches, parse_statement_anchor
 from twinstrument.build.patchsets import Edit
 from twinstrument.build.scopes import Block, Definition, body_of, rewrite_scope, with_body
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 Statements = list[cst.BaseStatement]
 
@@ -21,12 +21,12 @@ Statements = list[cst.BaseStatement]
 # Fitting tries several sets, which mostly share their edits of a file.
 @lru_cache(maxsize=64)
 def rewrite(source: bytes, edits: tuple[Edit, ...]) -> bytes:
-    """Apply the edits of one file, or raise a Refusal that names the file and the function."""
+    """Apply the edits of one file, or raise a UserError that names the file and the function."""
     file = edits[0].file
     try:
         module: Block = _parse(source)
     except cst.ParserSyntaxError as error:
-        raise Refusal(f"{file}: syntax error on line {error.raw_line}") from None
+        raise UserError(f"{file}: syntax error on line {error.raw_line}") from None
     # Inner scopes first: an edit of the outer one may wrap its body and leaves them alone.
     for function in sorted({edit.function for edit in edits}, reverse=True):
         here = [edit for edit in edits if edit.function == function]
@@ -35,7 +35,7 @@ def rewrite(source: bytes, edits: tuple[Edit, ...]) -> bytes:
             module = rewrite_scope(module, path, partial(_apply, edits=here))
         except (LookupError, cst.ParserSyntaxError) as error:
             reason = " ".join(str(error).split())
-            raise Refusal(f"{file}, {function or 'module level'}: {reason}") from None
+            raise UserError(f"{file}, {function or 'module level'}: {reason}") from None
     preamble, body = _split_preamble(body_of(module))
     header = _header(sorted({edit.probe for edit in edits}))
     return cst.ensure_type(with_body(module, [*preamble, *header, *body]), cst.Module).bytes
@@ -192,7 +192,7 @@ def _alias(probe: str) -> str:
 
 
 def _header(probes: Sequence[str]) -> Statements:
-    lines = ["import twinstrument.loader.sites as _tw"]
+    lines = ["import twinstrument.loader.patching.sites as _tw"]
     lines += [f'{_alias(p)} = _tw.LazyProbe("{p}", "{_alias(p)}", globals())' for p in probes]
     return [cst.parse_statement(line) for line in lines]
 

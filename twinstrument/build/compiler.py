@@ -18,9 +18,9 @@ from twinstrument.build.codemod import rewrite
 from twinstrument.build.patchsets import Edit, read_patch_set
 from twinstrument.catalog.copies import Copy
 from twinstrument.catalog.targets import Target
-from twinstrument.errors import Refusal
-from twinstrument.loader.cache import Bundle
-from twinstrument.loader.compiling import compile_rewritten
+from twinstrument.errors import UserError
+from twinstrument.loader.patching.cache import Bundle
+from twinstrument.loader.patching.compiling import compile_rewritten
 
 
 def build_bundle(copy: Copy, target: Target) -> Bundle:
@@ -60,11 +60,11 @@ def unified_diff(copy: Copy, target: Target) -> Iterator[str]:
 def _sources(copy: Copy, target: Target) -> Iterator[tuple[str, bytes, tuple[Edit, ...]]]:
     for file, edits in read_patch_set(copy.distribution, target.patch_set).edits_by_file().items():
         if file not in target.files:
-            raise Refusal(f"the target of {target.label} is out of date: it does not pin {file}")
+            raise UserError(f"the target of {target.label} is out of date: it does not pin {file}")
         source = (copy.root / file).read_bytes()
         # The cache is keyed by the pinned hashes, so these very bytes must be the pinned ones.
         if hashlib.sha256(source).hexdigest() != target.files[file]:
-            raise Refusal(f"{file} differs from the one that the target of {target.label} pins")
+            raise UserError(f"{file} differs from the one that the target of {target.label} pins")
         yield file, source, edits
 
 
@@ -80,7 +80,7 @@ def _checked_rewrite(source: bytes, edits: tuple[Edit, ...]) -> bytes:
         with warnings.catch_warnings(action="ignore"):
             _require_defined_names(file, source, rewritten)
     except SyntaxError as error:
-        raise Refusal(f"{file}: the patched source does not compile: {error.msg}") from None
+        raise UserError(f"{file}: the patched source does not compile: {error.msg}") from None
     return rewritten
 
 
@@ -95,7 +95,7 @@ def _require_defined_names(file: str, source: bytes, rewritten: bytes) -> None:
         defined.update(name for _, name in _globals_read(original, ""))
     for scope, name in suspects:
         if name not in defined:
-            raise Refusal(f"{file}, {scope or 'module level'}: the patch needs the name `{name}`")
+            raise UserError(f"{file}, {scope or 'module level'}: the patch needs the name `{name}`")
 
 
 def _globals_read(table: symtable.SymbolTable, scope: str) -> Iterator[tuple[str, str]]:

@@ -11,7 +11,7 @@ from twinstrument.build.patchsets import PatchSet, patch_sets, read_patch_set
 from twinstrument.catalog.copies import Copy
 from twinstrument.catalog.files import TARGETS
 from twinstrument.catalog.targets import Archive, Target, read_targets
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 
 def fitting_targets(
@@ -33,7 +33,7 @@ def fitting_targets(
     for patch_set in sets:
         try:
             files = _fit(copy, patch_set)
-        except Refusal as refusal:
+        except UserError as refusal:
             misfits[patch_set.name] = str(refusal)
             continue
         if archive is None:
@@ -44,14 +44,14 @@ def fitting_targets(
         # The set of the nearest release tells what changed; the others never fitted its shape.
         told = [usual] if usual in misfits else list(misfits)
         reasons = "".join(f"; set {name}: {misfits[name]}" for name in told)
-        raise Refusal(f"no patch set fits {copy.distribution.name} {version}{reasons}")
+        raise UserError(f"no patch set fits {copy.distribution.name} {version}{reasons}")
 
 
 def _fit(copy: Copy, patch_set: PatchSet) -> list[str]:
     by_file = patch_set.edits_by_file()
     for file in by_file:
         if not (copy.root / file).is_file():
-            raise Refusal(f"{file}: no such file")
+            raise UserError(f"{file}: no such file")
     files = patch_set.pinned_files(copy.root)
     for file, edits in by_file.items():
         compile_patched((copy.root / file).read_bytes(), edits)

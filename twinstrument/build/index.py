@@ -20,8 +20,8 @@ from twinstrument.catalog.copies import Copy, copy_at
 from twinstrument.catalog.distributions import Distribution
 from twinstrument.catalog.settings import cache_folder
 from twinstrument.catalog.targets import Archive
-from twinstrument.errors import Refusal
-from twinstrument.loader.cache import prepare_folder
+from twinstrument.errors import UserError
+from twinstrument.loader.patching.cache import prepare_folder
 
 _TIMEOUT_SECONDS = 300
 
@@ -36,11 +36,11 @@ def pip(*arguments: str, purpose: str) -> str:
             command, env=environment, capture_output=True, text=True, timeout=_TIMEOUT_SECONDS
         )
     except subprocess.TimeoutExpired:
-        raise Refusal(f"could not {purpose}: the package index did not answer") from None
+        raise UserError(f"could not {purpose}: the package index did not answer") from None
     if done.returncode != 0:
         errors = re.findall(r"^(?:ERROR|error): (.*?)(?:\. |$)", done.stderr, re.MULTILINE)
         complaint = errors[-1] if errors else done.stderr.strip().rpartition("\n")[2]
-        raise Refusal(f"could not {purpose}; pip says: {complaint}")
+        raise UserError(f"could not {purpose}; pip says: {complaint}")
     return done.stdout
 
 
@@ -52,7 +52,7 @@ def _pip_command() -> list[str]:
         return [uv, "tool", "run", "--python", sys.executable, "pip"]
     if other := shutil.which("pip3") or shutil.which("pip"):
         return [other]
-    raise Refusal("a download needs pip or uv; install one, as with `python -m ensurepip`")
+    raise UserError("a download needs pip or uv; install one, as with `python -m ensurepip`")
 
 
 def released_versions(distribution: Distribution) -> list[Version]:
@@ -72,7 +72,7 @@ def _listed_versions(name: str) -> list[Version]:
             listed = re.findall(r"^Available versions: (.*)$", listing, re.MULTILINE)[0].split(",")
         return [Version(version) for version in listed]
     except (ValueError, LookupError, TypeError):
-        raise Refusal(
+        raise UserError(
             f"could not {purpose}, as pip's answer cannot be read: {listing[:200]!r}; "
             f"check `pip index versions {name}`, or name one release"
         ) from None
@@ -133,6 +133,8 @@ def unpack_source(archive: Path, folder: Path) -> Path:
                     (folder / name).parent.mkdir(parents=True, exist_ok=True)
                     (folder / name).write_bytes(content.read())
     except (tarfile.TarError, EOFError) as error:
-        raise Refusal(f"cannot unpack {archive}: {error}; delete it, and check the index") from None
+        raise UserError(
+            f"cannot unpack {archive}: {error}; delete it, and check the index"
+        ) from None
     (top,) = folder.iterdir()
     return top

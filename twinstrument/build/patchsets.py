@@ -1,4 +1,4 @@
-"""Read patch sets and their edits. docs/patches.md describes the format."""
+"""Read patch sets and their edits. docs/internals/patches.md describes the format."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 from twinstrument.catalog.distributions import Distribution
 from twinstrument.catalog.files import read_toml
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 _ANCHORED = ("before", "after", "expression")
 _UNANCHORED = ("entry", "exit")
@@ -53,7 +53,7 @@ class PatchSet:
         for pattern in self.relies_on:
             found = [path for path in root.glob(pattern) if path.suffix == ".py"]
             if not found:
-                raise Refusal(f"{pattern}: no such file")
+                raise UserError(f"{pattern}: no such file")
             files.update(path.relative_to(root).as_posix() for path in found)
         return sorted(files)
 
@@ -66,7 +66,7 @@ def patch_sets(distribution: Distribution) -> list[PatchSet]:
 def read_patch_set(distribution: Distribution, name: str) -> PatchSet:
     path = distribution.patches / "sets" / f"{name}.toml"
     if not path.is_file():
-        raise Refusal(f"this twinstrument has no patch set {name!r} for {distribution.name}")
+        raise UserError(f"this twinstrument has no patch set {name!r} for {distribution.name}")
     data = read_toml(path)
     _refuse_other_keys(path, data, {"edits", "relies_on", "versions", "files", "classes"})
     edits = [
@@ -89,13 +89,13 @@ def _read_group(path: Path) -> list[Edit]:
         try:
             edits.append(Edit(probe=data["probe"], **fields))
         except (TypeError, ValueError) as error:
-            raise Refusal(f"{path}, edit {number}: {error}") from None
+            raise UserError(f"{path}, edit {number}: {error}") from None
     return edits
 
 
 def _refuse_other_keys(path: Path, data: dict[str, Any], known: set[str]) -> None:
     if others := sorted(data.keys() - known):
-        raise Refusal(f"{path}: unknown key {others[0]!r}")
+        raise UserError(f"{path}: unknown key {others[0]!r}")
 
 
 def _renamed(function: str, aliases: dict[str, str]) -> str:

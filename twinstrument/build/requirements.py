@@ -14,7 +14,7 @@ from twinstrument.catalog.distributions import Distribution, distribution_named,
 from twinstrument.catalog.files import TARGETS
 from twinstrument.catalog.settings import target_folders
 from twinstrument.catalog.targets import Target, read_targets
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 
 class Wanted(NamedTuple):
@@ -41,11 +41,13 @@ def parse_requirement(text: str) -> Wanted:
         if requirement.url or requirement.marker:
             raise InvalidRequirement
     except InvalidRequirement:
-        raise Refusal(f"{text!r} is not a requirement like urwid==2.6.16; {_hint(tidy)}") from None
+        raise UserError(
+            f"{text!r} is not a requirement like urwid==2.6.16; {_hint(tidy)}"
+        ) from None
     try:
         return Wanted(distribution_named(requirement.name), requirement.specifier)
-    except Refusal:
-        raise Refusal(f"unknown framework {requirement.name!r}; {_hint(tidy)}") from None
+    except UserError:
+        raise UserError(f"unknown framework {requirement.name!r}; {_hint(tidy)}") from None
 
 
 def _hint(text: str) -> str:
@@ -53,7 +55,7 @@ def _hint(text: str) -> str:
     name, version = re.fullmatch(r"\W*([^\W\d]*(?:[-_ ][^\W\d]+)*)\D*([\d.]*).*", text).groups()  # type: ignore[union-attr]
     try:
         return nearest_releases(distribution_named(name), version)
-    except Refusal:
+    except UserError:
         newest = [certified_releases(each)[-1:] for each in distributions()]
         listed = ", ".join(f"{t.distribution}=={t.version}" for each in newest for t in each)
         return f"the newest certified releases are {listed}"
@@ -82,7 +84,7 @@ def resolve(wanted: Wanted) -> Target:
     _, problems = read_targets(wanted.distribution, target_folders())
     advice = wanted.distribution.too_old(asked) or f"run `{command}`"
     reason = f"no certified release matches {wanted}; {advice}"
-    raise Refusal("; ".join([reason, nearest_releases(wanted.distribution, asked), *problems]))
+    raise UserError("; ".join([reason, nearest_releases(wanted.distribution, asked), *problems]))
 
 
 def nearest_releases(distribution: Distribution, version: str) -> str:

@@ -12,8 +12,8 @@ from typing import Any
 from twinstrument.catalog.copies import copy_at
 from twinstrument.catalog.distributions import distribution_named
 from twinstrument.catalog.targets import target_from_json
-from twinstrument.errors import Refusal
-from twinstrument.loader.bundles import REFUSED_STATUS
+from twinstrument.errors import UserError
+from twinstrument.loader.patching.bundles import REFUSED_STATUS
 
 _PORTABLE = 4  # the version of marshal's format that every Python since 3.4 reads
 
@@ -31,7 +31,7 @@ def _fit(request: dict[str, Any]) -> bytes:
 
     copy = copy_at(distribution_named(request["distribution"]), Path(request["root"]))
     if copy.version is None:
-        raise Refusal(f"{copy.label} has no version metadata next to it")
+        raise UserError(f"{copy.label} has no version metadata next to it")
     target = next(fitting_targets(copy, copy.version, only=request["set"]))
     return json.dumps(target.to_json()).encode()
 
@@ -43,7 +43,7 @@ def main() -> int:
     job = {"build": _build, "fit": _fit}[sys.argv[1]]
     try:
         sys.stdout.buffer.write(job(json.load(sys.stdin)))
-    except Refusal as refusal:
+    except UserError as refusal:
         print(refusal, file=sys.stderr)
         return REFUSED_STATUS
     return 0

@@ -14,7 +14,7 @@ from twinstrument.catalog.distributions import Distribution, canonical
 from twinstrument.catalog.files import TARGETS
 from twinstrument.catalog.settings import target_folders
 from twinstrument.catalog.targets import Target, read_targets
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 
 class Copy(NamedTuple):
@@ -80,14 +80,14 @@ def _version_beside(distribution: Distribution, root: Path) -> str | None:
 
 
 def matching_target(copy: Copy, *project_folders: Path) -> Target:
-    """The target that pins this copy, or a Refusal with the cause and the remedy."""
+    """The target that pins this copy, or a UserError with the cause and the remedy."""
     shipped, problems = read_targets(copy.distribution, [TARGETS], f"{copy.version}.json")
     if target := _first_match(copy, shipped):
         return target
     own: list[Target] = []
     try:
         folders = target_folders(*project_folders)
-    except Refusal as refusal:
+    except UserError as refusal:
         problems.append(str(refusal))
     else:
         own, unreadable = read_targets(copy.distribution, folders)
@@ -95,7 +95,7 @@ def matching_target(copy: Copy, *project_folders: Path) -> Target:
         problems += [f"{each} does not exist" for each in folders if not os.path.isdir(each)]
     if target := _first_match(copy, own):
         return target
-    raise Refusal("; ".join([_explain_mismatch(copy, shipped + own), *problems]))
+    raise UserError("; ".join([_explain_mismatch(copy, shipped + own), *problems]))
 
 
 def _first_match(copy: Copy, targets: Iterable[Target]) -> Target | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from twinstrument.catalog.files import PATCHES, read_toml
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 
 class Quirk(NamedTuple):
@@ -64,7 +64,7 @@ def canonical(name: str) -> str:
 def read_distribution(folder: Path) -> Distribution:
     data = read_toml(folder / "framework.toml")
     if data.get("format") != 1:
-        raise Refusal(f"{folder / 'framework.toml'} must have `format = 1`")
+        raise UserError(f"{folder / 'framework.toml'} must have `format = 1`")
     return Distribution(
         name=data["distribution"],
         package=data["package"],
@@ -87,4 +87,4 @@ def distribution_named(name: str) -> Distribution:
         if canonical(distribution.name) == canonical(name):
             return distribution
     known = ", ".join(each.name for each in distributions())
-    raise Refusal(f"unknown framework {name!r}; choose from {known}")
+    raise UserError(f"unknown framework {name!r}; choose from {known}")

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel holds the data inside the package; a checkout holds it next to the package.
@@ -30,14 +30,14 @@ def read_json(path: Path) -> dict[str, Any]:
 def _read(path: Path, parse: Callable[[str], object], language: str) -> dict[str, Any]:
     try:
         if path.stat().st_size > _MAX_BYTES:
-            raise Refusal(f"{path} is larger than the limit of 1 MiB")
+            raise UserError(f"{path} is larger than the limit of 1 MiB")
         data = parse(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise Refusal(f"cannot read {path}: {error.strerror}") from None
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
-        raise Refusal(f"{path} is not UTF-8; save it as UTF-8") from None
+        raise UserError(f"{path} is not UTF-8; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        raise Refusal(f"{path} is not valid {language}: {error}") from None
+        raise UserError(f"{path} is not valid {language}: {error}") from None
     if not isinstance(data, dict):
-        raise Refusal(f"{path} must hold one {language} object")
+        raise UserError(f"{path} must hold one {language} object")
     return data

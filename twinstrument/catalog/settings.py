@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from twinstrument.catalog.files import read_toml
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 CACHE_VARIABLE = "TWINSTRUMENT_CACHE_DIR"
 TARGETS_VARIABLE = "TWINSTRUMENT_TARGETS"
@@ -53,7 +53,7 @@ def _configured_folder(project: Path) -> Path | None:
         case {"tool": {"twinstrument": {"targets": str(folder), **others}}} if not others:
             return project.parent / os.path.expanduser(folder)
         case {"tool": {"twinstrument": table}} if table:
-            raise Refusal(f'[tool.twinstrument] in {project} takes one key: targets = "FOLDER"')
+            raise UserError(f'[tool.twinstrument] in {project} takes one key: targets = "FOLDER"')
     return None
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from twinstrument.catalog.distributions import Distribution, canonical
 from twinstrument.catalog.files import read_json
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 FORMAT = 1
 
@@ -107,7 +107,7 @@ def read_target(path: Path) -> Target:
     try:
         return target_from_json(read_json(path))
     except ValueError as error:
-        raise Refusal(f"{path} is not a usable target: {error}") from None
+        raise UserError(f"{path} is not a usable target: {error}") from None
 
 
 def read_targets(
@@ -121,7 +121,7 @@ def read_targets(
                 continue
             try:
                 target = read_target(path)
-            except Refusal as refusal:
+            except UserError as refusal:
                 problems.append(str(refusal))
                 continue
             if canonical(target.distribution) == canonical(distribution.name):

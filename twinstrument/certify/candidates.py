@@ -19,7 +19,7 @@ from twinstrument.build.requirements import Wanted
 from twinstrument.catalog.copies import Copy, copy_at, importable_copy
 from twinstrument.catalog.distributions import Distribution
 from twinstrument.catalog.targets import Archive
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 
 class Candidate(NamedTuple):
@@ -38,7 +38,7 @@ def choose_candidate(wanted: Wanted, source: Path | None, scratch: Path) -> Cand
     if source is not None:
         copy = _copy_in(wanted.distribution, source)
         if copy.version is not None and not wanted.admits(copy.version):
-            raise Refusal(f"{source} holds {copy.label}, not {wanted}")
+            raise UserError(f"{source} holds {copy.label}, not {wanted}")
         return _local(copy, copy.version or wanted.exact_version, scratch)
     if installed := importable_copy(wanted.distribution):
         version = installed.version or _editable_version(wanted.distribution)
@@ -49,7 +49,7 @@ def choose_candidate(wanted: Wanted, source: Path | None, scratch: Path) -> Cand
 
 def release(distribution: Distribution, version: str, scratch: Path) -> Candidate:
     if too_old := distribution.too_old(version):
-        raise Refusal(too_old)
+        raise UserError(too_old)
     archive = fetch_archive(distribution, version)
     copy = unpack_archive(distribution, archive, scratch / "release")
     return Candidate(copy, copy.version or version, describe_archive(archive))
@@ -61,14 +61,16 @@ def _local(copy: Copy, version: str | None, scratch: Path) -> Candidate:
         is_on_an_index = Version(version or "").local is None
     except InvalidVersion:
         command = f"twinstrument certify {name}==VERSION --source {copy.root.parent}"
-        raise Refusal(f"the version of {name} at {copy.root} is unknown; run `{command}`") from None
+        raise UserError(
+            f"the version of {name} at {copy.root} is unknown; run `{command}`"
+        ) from None
     assert version is not None
     if too_old := copy.distribution.too_old(version):
-        raise Refusal(too_old)
+        raise UserError(too_old)
     # An untouched release gets that release's target, which then holds on every machine. With no
     # index at hand, the copy's own hashes still serve.
     if copy.version is not None and is_on_an_index:
-        with contextlib.suppress(Refusal):
+        with contextlib.suppress(UserError):
             official = release(copy.distribution, version, scratch)
             if _digests(official.copy) == _digests(copy):
                 return official
@@ -84,7 +86,7 @@ def _copy_in(distribution: Distribution, folder: Path) -> Copy:
     for root in (folder / distribution.package, folder / "src" / distribution.package, folder):
         if root.name == distribution.package and (root / "__init__.py").is_file():
             return copy_at(distribution, root)
-    raise Refusal(f"{folder} holds no package {distribution.package}")
+    raise UserError(f"{folder} holds no package {distribution.package}")
 
 
 def _editable_version(distribution: Distribution) -> str | None:
@@ -101,5 +103,5 @@ def _newest(wanted: Wanted) -> str:
     ]
     if not fitting:
         floor = wanted.distribution.floor
-        raise Refusal(f"no release on the index, from {floor} on, matches {wanted}")
+        raise UserError(f"no release on the index, from {floor} on, matches {wanted}")
     return fitting[-1]

@@ -11,7 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from twinstrument.catalog.distributions import Distribution, distribution_named
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 from twinstrument.loader import instrument_for_oracles
 
 _REQUIRED_OF_A_FRAMEWORK = {"geometry", "pointer", "focus"}
@@ -23,7 +23,7 @@ def examine(distribution: Distribution) -> Iterator[dict[str, Any]]:
     checks = oracles.checks(distribution.name)
     required = {"items"} if distribution.is_addon else _REQUIRED_OF_A_FRAMEWORK
     if missing := sorted(required - checks.keys()):
-        raise Refusal(f"{distribution.name} has no {missing[0]} oracle")
+        raise UserError(f"{distribution.name} has no {missing[0]} oracle")
     for name, check in checks.items():
         yield {"running": name}
         check()
@@ -44,7 +44,7 @@ def main() -> None:
 
 
 def _describe(error: Exception) -> str:
-    if isinstance(error, AssertionError | Refusal) and str(error):
+    if isinstance(error, AssertionError | UserError) and str(error):
         return str(error)
     place = traceback.extract_tb(error.__traceback__)[-1]
     return f"{error!r} in {place.name} ({place.filename}, line {place.lineno})"

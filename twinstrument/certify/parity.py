@@ -14,17 +14,17 @@ from termwright.debug import ENV_DEBUG_FILE
 
 from twinstrument.certify.errors import Inconclusive
 from twinstrument.certify.scene import ParityScene
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
+from twinstrument.testing._process.process import PtyProcess, readable
 from twinstrument.testing._protocol.markers import MarkerScanner, first_difference
 from twinstrument.testing._protocol.server import Server
-from twinstrument.testing._terminal.process import PtyProcess, readable
 
 _SIZE = (80, 24)
 _PATIENCE_SECONDS = 60
 
 
 def check_parity(name: str, scene: ParityScene, environment: Mapping[str, str]) -> None:
-    """Raise a Refusal unless the bytes agree and the distribution really was instrumented."""
+    """Raise a UserError unless the bytes agree and the distribution really was instrumented."""
     with tempfile.TemporaryDirectory() as scratch, contextlib.closing(Server()) as server:
         log = Path(scratch, "debug.log")
         log.touch()
@@ -38,11 +38,11 @@ def check_parity(name: str, scene: ParityScene, environment: Mapping[str, str]) 
         instrumented = run.play(scene)
         diary = log.read_text(errors="replace")
     if fault := server.violation or "; ".join(error["message"] for error in server.errors):
-        raise Refusal(f"the session failed: {fault}")
+        raise UserError(f"the session failed: {fault}")
     if not (roles and run.markers and scene.role in (None, *roles)):
-        raise Refusal(f"{name} published no tree with its marker; the debug log says:\n{diary}")
+        raise UserError(f"{name} published no tree with its marker; the debug log says:\n{diary}")
     if instrumented != plain:
-        raise Refusal(first_difference(instrumented, plain))
+        raise UserError(first_difference(instrumented, plain))
 
 
 class _Run:
@@ -99,5 +99,5 @@ class _Run:
                 self._output += piece
         return alive or heard or bool(data)
 
-    def _failure(self, what: str) -> Refusal:
-        return Refusal(f"the app {what}; its last output was {bytes(self._output[-400:])!r}")
+    def _failure(self, what: str) -> UserError:
+        return UserError(f"the app {what}; its last output was {bytes(self._output[-400:])!r}")

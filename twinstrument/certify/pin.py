@@ -12,13 +12,13 @@ from twinstrument.build.index import describe_archive, fetch_archive, unpack_arc
 from twinstrument.build.requirements import parse_requirement
 from twinstrument.catalog.copies import copy_at
 from twinstrument.catalog.files import TARGETS
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 
 def pin(requirement: str, source: Path | None, patch_set: str | None) -> str:
     distribution, _ = wanted = parse_requirement(requirement)
     if wanted.exact_version is None:
-        raise Refusal(f"name one release, as in {distribution.name}=={distribution.floor}")
+        raise UserError(f"name one release, as in {distribution.name}=={distribution.floor}")
     archive = fetch_archive(distribution, wanted.exact_version)
     with tempfile.TemporaryDirectory() as scratch:
         copy = unpack_archive(distribution, archive, Path(scratch))
@@ -39,7 +39,7 @@ def main() -> int:
     for requirement in options.requirements:
         try:
             print(pin(requirement, options.source, options.set))
-        except Refusal as refusal:
+        except UserError as refusal:
             print(refusal, file=sys.stderr)
             status = 1
     return status

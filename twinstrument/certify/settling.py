@@ -14,17 +14,17 @@ from pathlib import Path
 
 from twinstrument.certify.errors import Inconclusive
 from twinstrument.certify.scene import SettlingScene
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
+from twinstrument.testing._process.process import PtyProcess, readable
 from twinstrument.testing._protocol.control import ControlServer
 from twinstrument.testing._protocol.server import Server
-from twinstrument.testing._terminal.process import PtyProcess, readable
 
 _TIMEOUT_SECONDS = 60
 _LATE_KEY_SECONDS = 0.3  # longer than urwid waits for the rest of a sequence
 
 
 def check_settling(scene: SettlingScene, environment: Mapping[str, str]) -> None:
-    """Raise a Refusal that names the key after which the probe spoke too early, or never."""
+    """Raise a UserError that names the key after which the probe spoke too early, or never."""
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         server = stack.enter_context(contextlib.closing(Server()))
@@ -50,7 +50,7 @@ def check_settling(scene: SettlingScene, environment: Mapping[str, str]) -> None
                 time.sleep(_LATE_KEY_SECONDS)
             expected = log.read_text() if entry is None else f"{expected}{entry} "
             if found != expected:
-                raise Refusal(f"{scene.arguments} was called settled before it handled {key!r}")
+                raise UserError(f"{scene.arguments} was called settled before it handled {key!r}")
         if scene.crashing_key:
             run.send(scene.crashing_key)
             run.wait(lambda: control.take("error"), "with a report of its crash")
@@ -83,7 +83,7 @@ class _Run:
         deadline, output = time.monotonic() + _TIMEOUT_SECONDS, b""
         while not condition():
             if self._control.has_connected and not self._control.connected:
-                raise Refusal(f"the app ended {when}: {(output + self._process.read())[-400:]!r}")
+                raise UserError(f"the app ended {when}: {(output + self._process.read())[-400:]!r}")
             if time.monotonic() > deadline:
                 raise Inconclusive(f"the app did not settle {when}, in {_TIMEOUT_SECONDS} s")
             sources, sinks = self._server.descriptors()

@@ -16,7 +16,7 @@ from twinstrument.catalog.copies import Copy
 from twinstrument.catalog.settings import CACHE_VARIABLE, TARGETS_VARIABLE, target_folders
 from twinstrument.catalog.targets import Target
 from twinstrument.certify.candidates import Candidate
-from twinstrument.loader.cache import Entry
+from twinstrument.loader.patching.cache import Entry
 
 
 class Stage:

@@ -18,7 +18,7 @@ from twinstrument.catalog.targets import read_targets
 from twinstrument.certify.candidates import release
 from twinstrument.certify.errors import Failed
 from twinstrument.certify.trial import certify
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 
 class Outcome(NamedTuple):
@@ -54,7 +54,7 @@ def _certify_release(distribution: Distribution, version: str, folder: Path) -> 
     except Failed as failure:  # a release that does not pass must not stay listed
         (folder / distribution.name / f"{version}.json").unlink(missing_ok=True)
         return Outcome(version, "FAILED", str(failure))
-    except Refusal as refusal:
+    except UserError as refusal:
         return Outcome(version, "NOT EXAMINED", f"so any target of it stays: {refusal}")
     target.write(folder)
     return Outcome(version, "certified", f"patch set {target.patch_set}")

@@ -21,7 +21,7 @@ from twinstrument.certify.candidates import Candidate
 from twinstrument.certify.errors import Failed, Inconclusive
 from twinstrument.certify.scene import Exchange, ParityScene
 from twinstrument.certify.stage import Stage
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 Progress = Callable[[str], object]
 
@@ -44,7 +44,7 @@ def certify(candidate: Candidate, scratch: Path, progress: Progress) -> Target:
                 return target._replace(oracles=passed, python=platform.python_version())
     except Inconclusive:
         raise
-    except Refusal as misfit:
+    except UserError as misfit:
         failures.append(str(misfit))
     raise Failed(failures[0])  # the best fit's: the later ones add nothing
 
@@ -67,7 +67,7 @@ def run_oracles(name: str, environment: Mapping[str, str], progress: Progress) -
                 check(environment)
         except Inconclusive:
             raise
-        except Refusal as refusal:
+        except UserError as refusal:
             raise Failed(f"the {oracle} oracle failed: {refusal}") from None
         passed.append(oracle)
         progress(f"{oracle} passed")

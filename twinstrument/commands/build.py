@@ -17,8 +17,8 @@ from twinstrument.catalog.copies import Copy, importable_copy, matching_target
 from twinstrument.catalog.distributions import distributions
 from twinstrument.catalog.settings import CACHE_VARIABLE, cache_folder
 from twinstrument.catalog.targets import Target
-from twinstrument.errors import Refusal
-from twinstrument.loader.cache import Entry
+from twinstrument.errors import UserError
+from twinstrument.loader.patching.cache import Entry
 
 
 def main(argv: Sequence[str]) -> int:
@@ -51,12 +51,14 @@ class _Builder:
         copies = [copy for each in distributions() if (copy := importable_copy(each))]
         if not copies:
             names = ", ".join(each.name for each in distributions())
-            raise Refusal(f"none of {names} is installed; install one, or name it with --framework")
+            raise UserError(
+                f"none of {names} is installed; install one, or name it with --framework"
+            )
         status = 0
         for copy in copies:
             try:
                 target = matching_target(copy)
-            except Refusal as refusal:
+            except UserError as refusal:
                 nearest = nearest_releases(copy.distribution, copy.version or "")
                 print(f"twinstrument build: {refusal}; {nearest}", file=sys.stderr)
                 status = 1
@@ -68,7 +70,7 @@ class _Builder:
         installed = importable_copy(wanted.distribution)
         if installed is not None:
             target = None
-            with contextlib.suppress(Refusal):
+            with contextlib.suppress(UserError):
                 target = matching_target(installed)
             if target is not None and wanted.admits(target.version):
                 self._build(installed, target)
@@ -93,7 +95,7 @@ class _Builder:
                 entry.write(bundle)
             except OSError as error:
                 advice = f"set {CACHE_VARIABLE} to a folder of your own"
-                raise Refusal(f"cannot write the cache: {error}; {advice}") from None
+                raise UserError(f"cannot write the cache: {error}; {advice}") from None
         summary = f"patch set {target.patch_set}, {len(bundle.modules)} modules"
         print(f"{verb} {target.label} ({summary}) in {entry.path.parent}", file=self._notes)
         if self._show_diff:
@@ -105,7 +107,7 @@ class _Builder:
 def _about_installed(copy: Copy) -> str:
     try:
         target = matching_target(copy)
-    except Refusal as refusal:
+    except UserError as refusal:
         return f"the installed copy will not use this build: {refusal}"
     command = f"twinstrument build --framework {target.distribution}=={target.version}"
     return f"{target.label} is installed; build it with `{command}`"

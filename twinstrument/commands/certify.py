@@ -16,7 +16,7 @@ from twinstrument.certify.candidates import choose_candidate
 from twinstrument.certify.errors import Failed, Inconclusive
 from twinstrument.certify.sweep import due_releases, sweep
 from twinstrument.certify.trial import certify
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 
 def main(argv: Sequence[str]) -> int:
@@ -27,7 +27,7 @@ def main(argv: Sequence[str]) -> int:
     if options.jobs < 1:
         parser.error("--jobs must be 1 or more")
     if os.name != "posix":
-        raise Refusal("twinstrument supports Linux and macOS only")
+        raise UserError("twinstrument supports Linux and macOS only")
     typed = [" ".join(options.requirement)] if options.requirement else []
     wanted = [parse_requirement(each) for each in typed or [d.name for d in distributions()]]
     folder = _destination(options.targets)
@@ -62,7 +62,7 @@ def _destination(chosen: Path | None) -> Path:
     folder = folders[0] if folders else Path.cwd() / USUAL_TARGETS_FOLDER
     existing = next(each for each in (folder, *folder.parents) if each.exists())
     if not (existing.is_dir() and os.access(existing, os.W_OK)):
-        raise Refusal(f"cannot write targets into {folder}; choose another folder with --targets")
+        raise UserError(f"cannot write targets into {folder}; choose another folder with --targets")
     return folder
 
 
@@ -79,7 +79,7 @@ def _certify_one(wanted: Wanted, source: Path | None, folder: Path) -> None:
         try:
             target = certify(candidate, Path(scratch), progress)
         except (Failed, Inconclusive) as failure:
-            raise Refusal(f"{failure}\nNo target was written.") from None
+            raise UserError(f"{failure}\nNo target was written.") from None
     print(f"certified {target.label}: {target.write(folder)}")
     if folder.resolve() not in map(Path.resolve, target_folders()):
         print(f"To use it, set {TARGETS_VARIABLE} to {folder}")
@@ -96,5 +96,5 @@ def _certify_many(wanted: Sequence[Wanted], folder: Path, jobs: int, again: bool
             if verdict != "certified":
                 failed.append(f"{name} {version}")
     if failed:
-        raise Refusal(f"not certified: {', '.join(failed)}")
+        raise UserError(f"not certified: {', '.join(failed)}")
     return 0

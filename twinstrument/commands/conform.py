@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from twinstrument.commands.inspect import parse_size
 from twinstrument.conformance import ConformanceError, run_adapter_conformance
-from twinstrument.errors import Refusal
+from twinstrument.errors import UserError
 
 
 def main(argv: Sequence[str]) -> int:
@@ -46,6 +46,6 @@ def main(argv: Sequence[str]) -> int:
     except ConformanceError as error:
         report = error.report
     except ValueError as error:
-        raise Refusal(str(error)) from None
+        raise UserError(str(error)) from None
     print(report)
     return 1 if report.failed else 0

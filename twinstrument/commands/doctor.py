@@ -16,8 +16,8 @@ from twinstrument.catalog.copies import Copy, importable_copy, matching_target
 from twinstrument.catalog.distributions import distribution_named, distributions
 from twinstrument.catalog.settings import cache_folder, target_folders
 from twinstrument.catalog.targets import Target, read_targets
-from twinstrument.errors import Refusal
-from twinstrument.loader.cache import Entry, prepare_folder
+from twinstrument.errors import UserError
+from twinstrument.loader.patching.cache import Entry, prepare_folder
 
 
 def main(argv: Sequence[str]) -> int:
@@ -54,7 +54,7 @@ def _cache_health() -> str:
 def _own_targets() -> Iterator[str]:
     try:
         folders = target_folders()
-    except Refusal as refusal:
+    except UserError as refusal:
         yield f"your targets: {refusal}"
         return
     for folder in folders:
@@ -66,7 +66,7 @@ def _own_targets() -> Iterator[str]:
 def _report(copy: Copy) -> bool:
     try:
         target = _target_in_effect(copy)
-    except Refusal as refusal:
+    except UserError as refusal:
         outcome = "its items will not be published"
         print(f"{copy.label}: {outcome if copy.distribution.is_addon else 'not instrumented'}")
         print(f"  {refusal}")
@@ -84,11 +84,11 @@ def _report(copy: Copy) -> bool:
 
 def _target_in_effect(copy: Copy) -> Target:
     if os.name != "posix":
-        raise Refusal("twinstrument supports Linux and macOS only")
+        raise UserError("twinstrument supports Linux and macOS only")
     if copy.distribution.is_addon:
         host = importable_copy(distribution_named(copy.distribution.framework))
         if host is None:
-            raise Refusal(f"{copy.distribution.framework} is not installed")
+            raise UserError(f"{copy.distribution.framework} is not installed")
         matching_target(host)
     return matching_target(copy)
 

@@ -12,11 +12,11 @@ from contextlib import suppress
 from typing import Any
 
 from twinstrument.commands import scratch
-from twinstrument.errors import Refusal
-from twinstrument.testing._engine.driver import checked_timeout
-from twinstrument.testing._exploring.explorer import Explorer
-from twinstrument.testing._exploring.moves import Limits
-from twinstrument.testing._protocol.texts import printable
+from twinstrument.errors import UserError
+from twinstrument.testing._generate.exploring.explorer import Explorer
+from twinstrument.testing._generate.exploring.moves import Limits
+from twinstrument.testing._steps.driver import checked_timeout
+from twinstrument.testing._tree.texts import printable
 from twinstrument.testing.app import App
 from twinstrument.testing.launching import launch
 
@@ -30,7 +30,7 @@ _SECONDS_BETWEEN_LINES = 10
 def main(argv: Sequence[str]) -> int:
     try:
         return _explore(*scratch.parse(_parser(), argv, suffix="_crashes"))
-    except (Refusal, OSError, ValueError) as error:  # status 1 means a finding
+    except (UserError, OSError, ValueError) as error:  # status 1 means a finding
         print(f"twinstrument explore: {error}", file=sys.stderr)
         return 2
 

@@ -11,13 +11,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from twinstrument.errors import Refusal
-from twinstrument.testing._engine import report
-from twinstrument.testing._engine.errors import Never, NotYet
-from twinstrument.testing._engine.task import NoTree
-from twinstrument.testing._outline.lines import listing
-from twinstrument.testing._protocol.tree import Tree
+from twinstrument.errors import UserError
+from twinstrument.testing._query.errors import Never, NotYet
+from twinstrument.testing._steps import report
+from twinstrument.testing._steps.step import NoTree
 from twinstrument.testing._terminal.keys import parse_keys
+from twinstrument.testing._tree.outline import listing
+from twinstrument.testing._tree.tree import Tree
 from twinstrument.testing.app import App, checked_size
 from twinstrument.testing.launching import launch
 
@@ -30,7 +30,7 @@ _OWN_OPTIONS = ("--press", "--type", "--html", "--size", "--all", "--json")
 def main(argv: Sequence[str]) -> int:
     options, command = _parse(list(argv))
     if options.html and not options.html.absolute().parent.is_dir():
-        raise Refusal(f"the folder of {options.html} does not exist")
+        raise UserError(f"the folder of {options.html} does not exist")
     env = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     try:
         for action, argument in options.inputs:
@@ -45,9 +45,9 @@ def main(argv: Sequence[str]) -> int:
             trace=options.html,
         )
     except ValueError as error:
-        raise Refusal(str(error)) from None
+        raise UserError(str(error)) from None
     with ExitStack() as stack:
-        stack.callback(app._close, minds_crashes=False)  # the screen shows a crash
+        stack.callback(app._close, fails_on_crash=False)  # the screen shows a crash
         tree, failure = _look(app, options.inputs)
         session = app._driver.session
         secrets = app._driver.secrets
@@ -62,7 +62,7 @@ def main(argv: Sequence[str]) -> int:
     if options.html:
         print(f"Trace: {options.html}", file=sys.stderr)
     if failure:
-        raise Refusal(failure)
+        raise UserError(failure)
     if not (tree and tree.nodes):
         why = "the app has left the screen" if status is None else report.ending(status)
         print(f"No tree: {why}", file=sys.stderr)
@@ -74,10 +74,10 @@ def _look(app: App, inputs: Sequence[tuple[str, str]]) -> tuple[Tree | None, str
     try:
         for action, argument in inputs:
             (app.press if action == "press" else app.type)(argument)
-        with driver.task("", "inspect", None) as task:
-            task.minds_crashes = False
+        with driver.step("", "inspect", None) as step:
+            step.fails_on_crash = False
             try:
-                return task.read_tree(lambda tree: tree), None
+                return step.read_tree(lambda tree: tree), None
             except NoTree as error:
                 return None, error.reason
             except (NotYet, Never) as error:

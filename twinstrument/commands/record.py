@@ -9,16 +9,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 
 from twinstrument.commands import scratch
-from twinstrument.errors import Refusal
-from twinstrument.testing._engine.relay import PREFIX_NAME, Command, Relay, Resize
-from twinstrument.testing._engine.session import Session
-from twinstrument.testing._protocol.texts import printable
-from twinstrument.testing._recording import pointing
-from twinstrument.testing._recording.recorder import Recorder
-from twinstrument.testing._recording.replay import replay
-from twinstrument.testing._recording.saving import Saver
-from twinstrument.testing._terminal.console import Console, NoTerminal
-from twinstrument.testing._writing.source import call
+from twinstrument.errors import UserError
+from twinstrument.testing._generate.recording import pointing
+from twinstrument.testing._generate.recording.recorder import Recorder
+from twinstrument.testing._generate.recording.replay import replay
+from twinstrument.testing._generate.recording.saving import Saver
+from twinstrument.testing._generate.writing.source import call
+from twinstrument.testing._live.console import Console, NoTerminal
+from twinstrument.testing._live.relay import PREFIX_NAME, Command, Relay, Resize
+from twinstrument.testing._session.session import Session
+from twinstrument.testing._tree.texts import printable
 from twinstrument.testing.app import MOST_CELLS_A_SIDE, App
 from twinstrument.testing.launching import launch
 
@@ -56,14 +56,14 @@ def main(argv: Sequence[str]) -> int:
     try:
         console = _Console()
     except NoTerminal as error:
-        raise Refusal(f"{error}; recording takes your keys, so run it in a terminal") from None
+        raise UserError(f"{error}; recording takes your keys, so run it in a terminal") from None
     size = plan.options.get("size") or _app_size(*console.size)
     options = plan.launch_options()
     options["size"] = size
     try:
         app = launch(plan.command, **options)
     except (ValueError, RuntimeError) as error:
-        raise Refusal(str(error)) from None
+        raise UserError(str(error)) from None
     session, recorder = app._driver.session, Recorder(app._driver)
 
     def opening() -> list[str]:
@@ -84,7 +84,7 @@ def main(argv: Sequence[str]) -> int:
         finally:
             if not recorder.inputs and app._driver.crashes.ended_the_app():
                 _show_transcript(session)
-                raise Refusal("the app crashed before any input, so there is nothing to write")
+                raise UserError("the app crashed before any input, so there is nothing to write")
             saver.save(ending)
         if console.signal_number or not ending:  # there may be no terminal left to tell
             with suppress(OSError):

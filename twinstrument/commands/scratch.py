@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from twinstrument.commands.inspect import parse_size
-from twinstrument.errors import Refusal
-from twinstrument.testing._terminal import commands, homes
-from twinstrument.testing._writing import module
-from twinstrument.testing._writing.source import Code, call, literal
+from twinstrument.errors import UserError
+from twinstrument.testing._generate.writing import module
+from twinstrument.testing._generate.writing.source import Code, call, literal
+from twinstrument.testing._process import commands, homes
 
 _MOST_FILES, _MOST_BYTES = 5000, 100_000_000  # a seed is copied for every launch
 
@@ -120,11 +120,11 @@ def parse(
 def _seed_file(text: str) -> tuple[str, Path]:
     name, _, source = ("", "", text) if os.path.isfile(text) else text.rpartition("=")
     if not (path := Path(source).expanduser()).is_file():
-        raise Refusal(f"--file {source} is not a file; for a folder, use --home")
+        raise UserError(f"--file {source} is not a file; for a folder, use --home")
     if not name:
         return path.name if _leads_out(source) else os.path.normpath(source), path
     if _leads_out(name := name.removeprefix("~/")):
-        raise Refusal(f"--file {name} is outside the scratch HOME; give a relative NAME")
+        raise UserError(f"--file {name} is outside the scratch HOME; give a relative NAME")
     return name, path
 
 
@@ -134,7 +134,7 @@ def _leads_out(path: str) -> bool:
 
 def _check_seed(home: Path | None, files: dict[str, Path]) -> None:
     if home and not home.is_dir():
-        raise Refusal(f"--home {home} is not a folder")
+        raise UserError(f"--home {home} is not a folder")
     count, size = len(files), sum(path.stat().st_size for path in files.values())
     for folder, _, names in os.walk(home, followlinks=True) if home else ():
         count += 1 + len(names)
@@ -142,7 +142,7 @@ def _check_seed(home: Path | None, files: dict[str, Path]) -> None:
         if count > _MOST_FILES or size > _MOST_BYTES:
             break
     if count > _MOST_FILES or size > _MOST_BYTES:
-        raise Refusal(
+        raise UserError(
             f"the scratch HOME takes at most {_MOST_FILES:,} files and {_MOST_BYTES // 10**6} MB; "
             "give just what the app needs"
         )
@@ -150,11 +150,11 @@ def _check_seed(home: Path | None, files: dict[str, Path]) -> None:
 
 def _check_output(output: Path, overwrite: bool) -> None:
     if output.is_dir() or output.suffix != ".py":
-        raise Refusal(f"-o {output} is not a Python file; name one such as test_app.py")
+        raise UserError(f"-o {output} is not a Python file; name one such as test_app.py")
     if (output.exists() or output.is_symlink()) and not overwrite:
-        raise Refusal(f"{output} exists; name another file with -o, or add --overwrite")
+        raise UserError(f"{output} exists; name another file with -o, or add --overwrite")
     if not os.access(folder := output.absolute().parent, os.W_OK) or not folder.is_dir():
-        raise Refusal(f"the folder of {output} does not exist, or cannot be written to")
+        raise UserError(f"the folder of {output} does not exist, or cannot be written to")
 
 
 def _note_argument(

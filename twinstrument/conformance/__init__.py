@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from twinstrument.conformance.checks import examine
 from twinstrument.conformance.runs import Script, keys_of
-from twinstrument.testing._protocol.texts import TextMatch, printable
-from twinstrument.testing._terminal.environment import StrPath
+from twinstrument.testing._process.environment import StrPath
+from twinstrument.testing._tree.texts import TextMatch, printable
 from twinstrument.testing.app import checked_size
 
 __tracebackhide__ = True

@@ -8,10 +8,10 @@ from itertools import pairwise
 
 from twinstrument.conformance import rules
 from twinstrument.conformance.runs import REST_SECONDS, Run, Script, Stuck
+from twinstrument.testing._process.environment import StrPath
 from twinstrument.testing._protocol.markers import first_difference
-from twinstrument.testing._protocol.texts import contains, quoted
-from twinstrument.testing._protocol.tree import Tree
-from twinstrument.testing._terminal.environment import StrPath
+from twinstrument.testing._tree.texts import contains, quoted
+from twinstrument.testing._tree.tree import Tree
 
 CHECKS = (
     "dormant", "parity", "handshake", "first tree", "valid trees", "order", "logs", "conventions",

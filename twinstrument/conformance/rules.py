@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 
-from twinstrument import roles
-from twinstrument.testing._protocol.deltas import Json
-from twinstrument.testing._protocol.geometry import area, in_viewport
-from twinstrument.testing._protocol.tree import Node, Tree
+from twinstrument.model import roles
+from twinstrument.testing._tree.geometry import area, in_viewport
+from twinstrument.testing._tree.snapshot import Json
+from twinstrument.testing._tree.tree import Node, Tree
 
 _PROBE_KEYS = {"framework", "probeVersion", "identityKind", "capabilities"}
 _OPTIONAL_PROBE_KEYS = {"frameworkVersion", "instrumentation"}

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from twinstrument.testing._engine.session import Session
-from twinstrument.testing._engine.settling import Settling
-from twinstrument.testing._protocol.texts import TextMatch, contains, quoted
-from twinstrument.testing._terminal.environment import StrPath
+from twinstrument.testing._process.environment import StrPath
+from twinstrument.testing._session.session import Session
+from twinstrument.testing._session.settling import Settling
 from twinstrument.testing._terminal.keyboard import encode_keys
+from twinstrument.testing._tree.texts import TextMatch, contains, quoted
 
 REST_SECONDS = 2  # an app that is never idle is judged as it stands by then
 

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from twinstrument import control
+from twinstrument.channel import control
 from twinstrument.probes import timekeeping
 from twinstrument.probes.timekeeping import NANOSECONDS
 

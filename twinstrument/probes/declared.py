@@ -10,8 +10,9 @@ from functools import lru_cache, partial
 from typing import Any
 
 from twinstrument import annotations as api
-from twinstrument import diagnostics, roles
-from twinstrument.ir import ACTION_NAMES, Annotation, Frame
+from twinstrument.channel import diagnostics
+from twinstrument.model import roles
+from twinstrument.model.ir import ACTION_NAMES, Annotation, Frame
 from twinstrument.probes import subjects
 
 _INSTANCE_ATTRIBUTE = "__twinstrument_annotate__"

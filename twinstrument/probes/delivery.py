@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from twinstrument import control
-from twinstrument.ir import Child, Object, Rect
+from twinstrument.channel import control
+from twinstrument.model.ir import Child, Object, Rect
 from twinstrument.probes import outlet
 
 Cell = tuple[int, int]

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple, Protocol
 
-from twinstrument import lender
-from twinstrument.ir import Frame
+from twinstrument.channel import injector
+from twinstrument.model.ir import Frame
 from twinstrument.probes import declared
 
 
@@ -42,11 +42,11 @@ def is_our_terminal(fileno: int) -> bool:
     if not os.isatty(fileno):
         return False
     device = os.fstat(fileno).st_rdev
-    if lender.terminal:
+    if injector.terminal:
         with suppress(OSError):
-            is_alias = device == os.stat("/dev/tty").st_rdev and os.getsid(0) == lender.session
-            return is_alias or device == lender.terminal
-        return device == lender.terminal
+            is_alias = device == os.stat("/dev/tty").st_rdev and os.getsid(0) == injector.session
+            return is_alias or device == injector.terminal
+        return device == injector.terminal
     if any(os.isatty(standard) and os.fstat(standard).st_rdev == device for standard in range(3)):
         return True
     with suppress(OSError):  # /dev/tty is a device of its own

@@ -1,4 +1,4 @@
-"""Tell our driver whether the app has finished with its input. docs/settling.md has the rules.
+"""Tell our driver whether the app has finished with its input.
 
 A framework registers a `Reader` while it owns the terminal. Most loops sleep in `selectors`, which
 is wrapped here; a probe calls `at_rest` and `busy` for those that do not.
@@ -16,8 +16,8 @@ from enum import Enum
 from functools import cache, partial, wraps
 from typing import Any
 
-from twinstrument import control
-from twinstrument.probes import clock, crashes, outlet, timekeeping
+from twinstrument.channel import control, crashes
+from twinstrument.probes import clock, outlet, timekeeping
 
 # A loop that never sleeps has dealt with its input after this many turns that drew, or in all.
 _DRAWING_TURNS, _TURNS = 4, 2000

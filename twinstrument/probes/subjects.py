@@ -9,7 +9,7 @@ from itertools import count
 from typing import Any, TypeVar, cast
 
 from twinstrument.annotations import _CLASS_ATTRIBUTE
-from twinstrument.ir import Annotation, Kind
+from twinstrument.model.ir import Annotation, Kind
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

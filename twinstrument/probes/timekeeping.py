@@ -12,8 +12,9 @@ from collections.abc import Callable
 from types import BuiltinFunctionType, ModuleType
 from typing import NamedTuple
 
-from twinstrument import control, world
-from twinstrument.errors import Refusal
+from twinstrument.channel import control
+from twinstrument.channel import setup as launch_setup
+from twinstrument.errors import UserError
 
 NANOSECONDS = 1_000_000_000
 
@@ -54,8 +55,8 @@ def set_time(shown: int, *, stopped: bool) -> None:
     _reading = _Reading(shown, None if stopped else _real())
     if _moves_datetime:
         try:
-            world.travel((shown + _epoch_offset) / NANOSECONDS, tick=not stopped)
-        except Refusal as refusal:
+            launch_setup.travel((shown + _epoch_offset) / NANOSECONDS, tick=not stopped)
+        except UserError as refusal:
             _leave_datetime(str(refusal))
 
 

@@ -1,6 +1,6 @@
 """Tell our driver how the framework measures text, so that its terminal can do the same."""
 
-from twinstrument import control
+from twinstrument.channel import control
 from twinstrument.probes import outlet
 
 

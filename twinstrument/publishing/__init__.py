@@ -9,14 +9,14 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from twinstrument import control, diagnostics
 from twinstrument.catalog.settings import is_strict, switch
-from twinstrument.ir import Frame
+from twinstrument.channel import control, diagnostics
+from twinstrument.channel.wire import ABSOLUTE_LIMITS, ProtocolLimits
+from twinstrument.model.ir import Frame
 from twinstrument.publishing.composer import Composer, LimitError
 from twinstrument.publishing.connection import Connection, SessionError
 from twinstrument.publishing.hello import hello_message
 from twinstrument.publishing.publisher import Publisher, send_error
-from twinstrument.wire import ABSOLUTE_LIMITS, ProtocolLimits
 
 __all__ = ["Publisher", "snapshot_of", "start"]
 

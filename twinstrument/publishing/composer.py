@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from twinstrument import diagnostics
-from twinstrument.ir import Frame, Status
+from twinstrument.channel import diagnostics
+from twinstrument.channel.wire import ProtocolLimits
+from twinstrument.model.ir import Frame, Status
 from twinstrument.publishing.entries import Entry, shifted
 from twinstrument.publishing.fields import LEAST_DEPTH, LEAST_STRING_BYTES, FieldEncoder, quote
 from twinstrument.publishing.hitgrid import HitGrid, grid_of
@@ -14,7 +15,6 @@ from twinstrument.publishing.placement import DROPPED, KEPT, Placed, Placer
 from twinstrument.publishing.pruning import Budget, is_focused, pruning_decisions
 from twinstrument.recognizers import Context, recognize
 from twinstrument.recognizers.tree import Edge, Node
-from twinstrument.wire import ProtocolLimits
 
 _ENVELOPE_SIZE = len('{"type":"semantic-full","snapshot":{"v":3,"sessionId":,"revision":}}') + 16
 _HEADROOM = 0.97  # so that one choice of nodes lasts while their texts change

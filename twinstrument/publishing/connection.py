@@ -8,7 +8,7 @@ import time
 from collections import deque
 from typing import Any
 
-from twinstrument.wire import (
+from twinstrument.channel.wire import (
     DEFAULT_LIMITS,
     FRAME_HEADER_BYTES,
     FrameDecoder,

@@ -12,10 +12,10 @@ from collections.abc import Iterable, Mapping
 from json.encoder import encode_basestring_ascii
 from typing import NamedTuple
 
-from twinstrument import diagnostics
-from twinstrument.ir import Recipe, Rect, Scroll
+from twinstrument.channel import diagnostics
+from twinstrument.channel.wire import ProtocolLimits, ProtocolViolation, project_dto
+from twinstrument.model.ir import Recipe, Rect, Scroll
 from twinstrument.recognizers.tree import Meaning
-from twinstrument.wire import ProtocolLimits, ProtocolViolation, project_dto
 
 CUT = "twinstrument:cut"  # in `extended`: the names of what did not fit the limits
 PROBLEMS = "twinstrument:problems"  # in `extended`: what is wrong with the node's annotation

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from twinstrument import __version__
 from twinstrument.catalog.distributions import distribution_named
-from twinstrument.wire import CAPABILITY_SET, hello
+from twinstrument.channel.wire import CAPABILITY_SET, hello
 
 TIER = "T3"  # changed source, tied to exact releases by hash
 SEMANTIC_CLASS = "A"  # geometry comes from the framework

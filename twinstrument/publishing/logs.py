@@ -12,8 +12,8 @@ from collections.abc import Callable, Collection, Mapping
 from threading import RLock
 from typing import Any
 
+from twinstrument.channel.wire import ProtocolLimits
 from twinstrument.probes import outlet, passwords
-from twinstrument.wire import ProtocolLimits
 
 _LEVELS = ((50, "fatal"), (40, "error"), (30, "warn"), (20, "info"), (10, "debug"))
 _STANDARD = {*vars(logging.LogRecord("", 0, "", 0, "", (), None)), "message", "asctime"}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from twinstrument.ir import Status
+from twinstrument.model.ir import Status
 from twinstrument.publishing.fields import Circumstances, FieldEncoder, Fields
 from twinstrument.recognizers.tree import Edge, Node
 

@@ -12,7 +12,7 @@ import threading
 import traceback
 from types import FrameType
 
-from twinstrument.ir import Frame
+from twinstrument.model.ir import Frame
 from twinstrument.probes import outlet
 from twinstrument.probes.outlet import Writer
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from math import inf
 from typing import NamedTuple
 
-from twinstrument.ir import EVERYWHERE, Rect, Route, Status
+from twinstrument.model.ir import EVERYWHERE, Rect, Route, Status
 from twinstrument.publishing.entries import Entry, Shapes
 from twinstrument.publishing.fields import USUAL, Circumstances, FieldEncoder, quote
 from twinstrument.publishing.outline import Names, Outline, outline_of

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from enum import IntEnum
 from typing import NamedTuple
 
-from twinstrument import roles
+from twinstrument.model import roles
 from twinstrument.publishing.entries import Entry
 from twinstrument.publishing.hitgrid import RUN_SIZE
 from twinstrument.publishing.outline import outline_of

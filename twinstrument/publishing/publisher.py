@@ -11,8 +11,14 @@ from contextlib import suppress
 from threading import RLock
 from typing import Any
 
-from twinstrument import diagnostics
-from twinstrument.ir import Frame
+from twinstrument.channel import diagnostics
+from twinstrument.channel.wire import (
+    ProtocolLimits,
+    encode_marker,
+    protocol_error,
+    validate_snapshot,
+)
+from twinstrument.model.ir import Frame
 from twinstrument.probes import outlet
 from twinstrument.probes.outlet import Writer
 from twinstrument.publishing import outside
@@ -22,7 +28,6 @@ from twinstrument.publishing.delta import delta_members
 from twinstrument.publishing.fields import DEPTH_FOR_DELTAS, quote
 from twinstrument.publishing.socket_thread import SocketThread
 from twinstrument.publishing.splice import checksum_of, splice_message
-from twinstrument.wire import ProtocolLimits, encode_marker, protocol_error, validate_snapshot
 
 MOST_BACKLOG = 32 << 20  # past this many unsent bytes, frames are skipped until the driver reads
 EXIT_TIMEOUT = 3.0  # at exit, give up on a driver that has read nothing for this many seconds

@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import NamedTuple
 
-from twinstrument.ir import EVERYWHERE, Child, Frame, Object, Route
+from twinstrument.model.ir import EVERYWHERE, Child, Frame, Object, Route
 from twinstrument.recognizers.rules import RoleMap
 from twinstrument.recognizers.tree import Edge, Node
 from twinstrument.recognizers.walk import Inherited, Position, visit

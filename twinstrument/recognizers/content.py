@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from twinstrument.ir import Child, Run, Status, clipped
+from twinstrument.model.ir import Child, Run, Status, clipped
 
 Cell = tuple[int, int]
 Ends = tuple[Cell | None, Cell | None]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from twinstrument import roles
-from twinstrument.ir import Annotation, Facts, Kind, Run
+from twinstrument.model import roles
+from twinstrument.model.ir import Annotation, Facts, Kind, Run
 from twinstrument.recognizers.content import Piece, joined
 from twinstrument.recognizers.tree import Meaning
 

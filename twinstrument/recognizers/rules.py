@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from twinstrument.ir import Object
+from twinstrument.model.ir import Object
 
 
 class Rule(NamedTuple):

@@ -4,7 +4,17 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from twinstrument.ir import PASS_THROUGH, Child, Recipe, Rect, Route, Run, Scroll, Status, clipped
+from twinstrument.model.ir import (
+    PASS_THROUGH,
+    Child,
+    Recipe,
+    Rect,
+    Route,
+    Run,
+    Scroll,
+    Status,
+    clipped,
+)
 from twinstrument.recognizers.content import UNKNOWN_ENDS, Ends, drawn_part
 
 _MORE_THAN_A_SCREEN = 1 << 16  # characters

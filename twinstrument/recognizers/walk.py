@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import NamedTuple
 
-from twinstrument import roles
-from twinstrument.ir import (
+from twinstrument.model import roles
+from twinstrument.model.ir import (
     EVERYWHERE,
     NO_FACTS,
     Annotation,

@@ -6,12 +6,12 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from twinstrument.conformance import run_adapter_conformance
+    from twinstrument.testing._pytest.plugin import Terminal
     from twinstrument.testing.app import App
     from twinstrument.testing.assertions import expect
     from twinstrument.testing.launching import launch
     from twinstrument.testing.locator import Locator
     from twinstrument.testing.output import Output
-    from twinstrument.testing.plugin import Terminal
 
 __all__ = ["App", "Locator", "Output", "Terminal", "expect", "launch", "run_adapter_conformance"]
 
@@ -19,7 +19,7 @@ _HOMES = {
     "App": "testing.app",
     "Locator": "testing.locator",
     "Output": "testing.output",
-    "Terminal": "testing.plugin",
+    "Terminal": "testing._pytest.plugin",
     "expect": "testing.assertions",
     "launch": "testing.launching",
     "run_adapter_conformance": "conformance",

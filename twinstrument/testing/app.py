@@ -7,16 +7,20 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from twinstrument.testing._actions import jobs, prompts
+from twinstrument.testing._actions import keyboard as actions
 from twinstrument.testing._cells import svg
-from twinstrument.testing._engine import actions, arguments, jobs, live, logs, prompts, report
-from twinstrument.testing._engine.driver import Driver
-from twinstrument.testing._engine.queries import Query, call
-from twinstrument.testing._outline.lines import lines_of, outline
+from twinstrument.testing._live import live
+from twinstrument.testing._live.console import NoTerminal
+from twinstrument.testing._process.environment import StrPath
 from twinstrument.testing._protocol.logs import LogRecord
-from twinstrument.testing._protocol.texts import TextMatch, checked_text, quoted
-from twinstrument.testing._terminal.console import NoTerminal
-from twinstrument.testing._terminal.environment import StrPath
+from twinstrument.testing._query import arguments
+from twinstrument.testing._query.queries import Query, call
+from twinstrument.testing._steps import logs, report
+from twinstrument.testing._steps.driver import Driver
 from twinstrument.testing._terminal.keys import parse_keys
+from twinstrument.testing._tree.outline import lines_of, outline
+from twinstrument.testing._tree.texts import TextMatch, checked_text, quoted
 from twinstrument.testing.clock import Clock
 from twinstrument.testing.locator import Scope
 from twinstrument.testing.mouse import Mouse
@@ -61,7 +65,7 @@ class App(Scope):
             if isinstance(failure, Exception):
                 live.user.after_failure(self._driver, failure)
         finally:
-            self._close(minds_crashes=failure is None)
+            self._close(fails_on_crash=failure is None)
 
     @property
     def clock(self) -> Clock:
@@ -96,9 +100,9 @@ class App(Scope):
     def submit(self, text: str, *, timeout: float | None = None) -> Output:
         """Enter a command at the current prompt, and return its output without waiting for it."""
         prompts.check_text(text)
-        with self._action("submit(…)", timeout) as task:
-            prompts.wait_for_prompt(task)
-            return Output(self._driver, prompts.submit(task, text, "app.submit("))
+        with self._action("submit(…)", timeout) as step:
+            prompts.wait_for_prompt(step)
+            return Output(self._driver, prompts.submit(step, text, "app.submit("))
 
     def answer(self, prompt: TextMatch, text: str, *, timeout: float | None = None) -> Output:
         """Wait until the app is asking this, then `submit` the text.
@@ -107,9 +111,9 @@ class App(Scope):
         """
         prompts.check_text(text)
         opening = f"answer({quoted(checked_text(prompt))}, "
-        with self._action(f"{opening}…)", timeout) as task:
-            prompts.wait_for_prompt(task, prompt)
-            return Output(self._driver, prompts.submit(task, text, f"app.{opening}"))
+        with self._action(f"{opening}…)", timeout) as step:
+            prompts.wait_for_prompt(step, prompt)
+            return Output(self._driver, prompts.submit(step, text, f"app.{opening}"))
 
     def press(self, keys: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Press keys, named as in Playwright and separated by spaces: "Tab Tab Enter".
@@ -117,56 +121,56 @@ class App(Scope):
         Each key waits until the app has finished with the last one, unless `force` types ahead.
         """
         chords = parse_keys(arguments.string("keys", keys))
-        with self._action("press(…)", timeout) as task:
-            self._note("press", f'"{" ".join(actions.press(task, chords, force=force))}"')
+        with self._action("press(…)", timeout) as step:
+            self._note("press", f'"{" ".join(actions.press(step, chords, force=force))}"')
 
     def type(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Type text wherever the focus is. A line break is Enter. `force` types into a busy app."""
         arguments.string("text", text)
-        with self._action("type(…)", timeout) as task:
-            self._note("type", actions.type_text(task, text, force=force))
+        with self._action("type(…)", timeout) as step:
+            self._note("type", actions.type_text(step, text, force=force))
 
     def paste(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Paste text, bracketed if the app has asked for that. `force` pastes into a busy app."""
         arguments.string("text", text)
-        with self._action("paste(…)", timeout) as task:
-            self._note("paste", actions.paste(task, text, force=force))
+        with self._action("paste(…)", timeout) as step:
+            self._note("paste", actions.paste(step, text, force=force))
 
     def resize(self, columns: int, rows: int, *, timeout: float | None = None) -> None:
         """Resize the terminal, once the app has finished with the last input."""
         size = checked_size((columns, rows))
-        with self._action(call("resize", *size), timeout) as task:
-            task.wait_until_ready()
-            task.session.resize(*size)
+        with self._action(call("resize", *size), timeout) as step:
+            step.wait_until_ready()
+            step.session.resize(*size)
 
     def suspend(self, *, timeout: float | None = None) -> None:
         """Press Control+z, and wait until the app has stopped, as it would under a shell."""
-        with self._action("suspend()", timeout) as task:
-            jobs.suspend(task)
+        with self._action("suspend()", timeout) as step:
+            jobs.suspend(step)
 
     def resume(self, *, timeout: float | None = None) -> None:
         """Let a suspended app go on, as a shell's `fg` does."""
-        with self._action("resume()", timeout) as task:
-            jobs.resume(task)
+        with self._action("resume()", timeout) as step:
+            jobs.resume(step)
 
     def screen_text(self) -> str:
         """Return what the terminal shows, once the app has dealt with the last input."""
-        with self._driver.task("read", "app.screen_text()", None) as task:
-            return task.read_screen().text
+        with self._driver.step("read", "app.screen_text()", None) as step:
+            return step.read_screen().text
 
     @property
     def cursor(self) -> Cursor | None:
         """The (row, column) of the cursor on the settled screen, or None while it is hidden."""
-        with self._driver.task("read", "app.cursor", None) as task:
-            screen = task.read_screen()
+        with self._driver.step("read", "app.cursor", None) as step:
+            screen = step.read_screen()
         return Cursor(*screen.cursor) if screen.cursor_visible else None
 
     def screenshot(self, path: StrPath, *, timeout: float | None = None) -> None:
         """Write the settled screen as an SVG picture, without what went into masked fields."""
         if (file := Path(path)).suffix.lower() != ".svg":
             raise ValueError(f"a screenshot is an SVG picture; name it {file.stem}.svg")
-        with self._driver.task("read", "app.screenshot()", timeout, self._query, cells=[]) as task:
-            screen, secrets = task.read_screen(), self._driver.secrets
+        with self._driver.step("read", "app.screenshot()", timeout, self._query, cells=[]) as step:
+            screen, secrets = step.read_screen(), self._driver.secrets
         rows = secrets.hidden_on(screen.cells)
         cursor = screen.cursor if screen.cursor_visible else None
         picture = svg.render(rows, cursor, secrets.hidden_in(screen.title))
@@ -175,8 +179,8 @@ class App(Scope):
 
     def tree(self) -> str:
         """Return the current frame as the outline that `to_match_tree` reads."""
-        with self._driver.task("read", "app.tree()", None) as task:
-            return task.read_tree(lambda tree: outline(lines_of(tree.roots)))
+        with self._driver.step("read", "app.tree()", None) as step:
+            return step.read_tree(lambda tree: outline(lines_of(tree.roots)))
 
     def pause(self) -> None:
         """Hand the app to your own terminal, until you press Ctrl+] and then `c`."""
@@ -192,16 +196,16 @@ class App(Scope):
 
     def close(self) -> None:
         """End the app and everything that it started. Fail if it has crashed unnoticed."""
-        self._close(minds_crashes=True)
+        self._close(fails_on_crash=True)
 
-    def _close(self, *, minds_crashes: bool) -> None:
+    def _close(self, *, fails_on_crash: bool) -> None:
         driver, session = self._driver, self._driver.session
         if session.closed:
             return
         live.user.stop_watching(lingers=True)
         try:
             # A last key is not lost just because no assertion follows it.
-            with nullcontext() if minds_crashes else suppress(AssertionError):
+            with nullcontext() if fails_on_crash else suppress(AssertionError):
                 driver.finish()
         finally:
             try:

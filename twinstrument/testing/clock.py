@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from twinstrument.testing._engine import clock
-from twinstrument.testing._engine.driver import Driver
+from twinstrument.testing._actions import clock
+from twinstrument.testing._steps.driver import Driver
 
 __tracebackhide__ = True
 
@@ -23,15 +23,15 @@ class Clock:
         """
         if isinstance(ms, bool) or not isinstance(ms, int | float) or not 0 <= ms <= _LONGEST_RUN:
             raise ValueError(f"run_for takes milliseconds, from 0 to 100 years, not {ms!r}")
-        with self._driver.task("action", f"app.clock.run_for({ms})", timeout) as task:
-            clock.command(task, "run", ms=ms)
+        with self._driver.step("action", f"app.clock.run_for({ms})", timeout) as step:
+            clock.command(step, "run", ms=ms)
 
     def pause(self, *, timeout: float | None = None) -> None:
         """Stop the time. The app still takes input and draws, but only `run_for` fires a timer."""
-        with self._driver.task("action", "app.clock.pause()", timeout) as task:
-            clock.command(task, "pause")
+        with self._driver.step("action", "app.clock.pause()", timeout) as step:
+            clock.command(step, "pause")
 
     def resume(self, *, timeout: float | None = None) -> None:
         """Let the time go on from where it stands."""
-        with self._driver.task("action", "app.clock.resume()", timeout) as task:
-            clock.command(task, "resume")
+        with self._driver.step("action", "app.clock.resume()", timeout) as step:
+            clock.command(step, "resume")

@@ -13,12 +13,13 @@ from functools import partial
 from pathlib import Path
 
 from twinstrument.catalog.settings import TARGETS_VARIABLE, target_folders
-from twinstrument.errors import Refusal
-from twinstrument.testing._engine import report, world
-from twinstrument.testing._engine.driver import Driver, Runner
-from twinstrument.testing._engine.session import Session
-from twinstrument.testing._terminal import commands, homes, lending, streams, templates
-from twinstrument.testing._terminal.environment import StrPath
+from twinstrument.errors import UserError
+from twinstrument.testing._process import commands, homes, injection, streams, templates
+from twinstrument.testing._process import setup as launch_setup
+from twinstrument.testing._process.environment import StrPath
+from twinstrument.testing._session.session import Session
+from twinstrument.testing._steps import report
+from twinstrument.testing._steps.driver import Driver, Runner
 from twinstrument.testing.app import App, checked_size
 
 __tracebackhide__ = True
@@ -49,8 +50,8 @@ def launch(
     children: bool = False,
     stdin: streams.Stdin | None = None,
     stdout: StrPath | None = None,
-    setup: world.Setup | None = None,
-    now: world.Now | None = None,
+    setup: launch_setup.Setup | None = None,
+    now: launch_setup.Now | None = None,
     grapheme_clusters: bool | None = None,
     warm: bool = False,
 ) -> App:
@@ -94,8 +95,8 @@ def launch_for(
     children: bool,
     stdin: streams.Stdin | None,
     stdout: StrPath | None,
-    setup: world.Setup | None,
-    now: world.Now | None,
+    setup: launch_setup.Setup | None,
+    now: launch_setup.Now | None,
     grapheme_clusters: bool | None,
     before_start: Callable[[str, str], object] | None = None,
     warm: bool = False,
@@ -123,7 +124,7 @@ def launch_for(
     folders = [cwd, *(Path(folder).absolute() for folder in search), Path.cwd()]
     variables: dict[str, str | None] = {"LANG": locale}
     variables |= {name: None if v is None else str(v) for name, v in (env or {}).items()}
-    variables |= world.variables(setup, now, folders)
+    variables |= launch_setup.variables(setup, now, folders)
     path = variables.get("PATH", os.environ.get("PATH")) or os.defpath
     resolver = commands.Resolver(folders, python, path)
     resolved = resolver.resolve(arguments)
@@ -136,10 +137,10 @@ def launch_for(
     python_path = [] if resolved.ignores_python_path else _python_path(variables, module_folder)
     if before_start is not None:
         before_start(resolver.interpreter(resolved), os.pathsep.join(python_path))
-    with suppress(Refusal):  # the app's own probe reports a bad setting, if it comes to matter
+    with suppress(UserError):  # the app's own probe reports a bad setting, if it comes to matter
         if targets := target_folders(*folders):
             variables.setdefault(TARGETS_VARIABLE, os.pathsep.join(map(str, targets)))
-    variables |= lending.variables(
+    variables |= injection.variables(
         python_path, is_python=resolved.is_python, children=children, prepares=prepares
     )
 
@@ -166,7 +167,7 @@ def launch_for(
     try:
         driver.wait_for_start()
         _require_started(driver.session, resolved)
-        if failures := report.statuses(driver.session, "world"):
+        if failures := report.statuses(driver.session, "setup"):
             raise RuntimeError(failures[0].rstrip())
     except BaseException:
         driver.session.close()

@@ -7,30 +7,20 @@ from contextlib import AbstractContextManager
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from twinstrument.testing._engine import (
-    actions,
-    arguments,
-    cells,
-    checks,
-    clicks,
-    filling,
-    navigation,
-    prompts,
-    queries,
-    scrolling,
-    selectors,
-)
-from twinstrument.testing._engine.driver import Driver
-from twinstrument.testing._engine.errors import Never, NotKnown
-from twinstrument.testing._engine.queries import Query, Selector, call
-from twinstrument.testing._engine.screen_text import by_screen_text
-from twinstrument.testing._engine.task import Task
-from twinstrument.testing._protocol.answers import Unknown
-from twinstrument.testing._protocol.content import text_of
-from twinstrument.testing._protocol.texts import TextMatch, checked_text
-from twinstrument.testing._protocol.tree import Node, Tree
+from twinstrument.testing._actions import clicks, filling, navigation, prompts, scrolling
+from twinstrument.testing._actions import keyboard as actions
+from twinstrument.testing._query import arguments, cells, checks, queries, selectors
+from twinstrument.testing._query.errors import Never, NotKnown
+from twinstrument.testing._query.queries import Query, Selector, call
+from twinstrument.testing._query.screen_text import by_screen_text
+from twinstrument.testing._steps.driver import Driver
+from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.keys import parse_keys
 from twinstrument.testing._terminal.mouse import Button
+from twinstrument.testing._tree.answers import Unknown
+from twinstrument.testing._tree.content import text_of
+from twinstrument.testing._tree.texts import TextMatch, checked_text
+from twinstrument.testing._tree.tree import Node, Tree
 from twinstrument.testing.mouse import Offset, gesture, label
 from twinstrument.testing.output import Output
 
@@ -101,8 +91,8 @@ class Scope:
     def _then(self, selector: Selector) -> Locator:
         return Locator(self._driver, self._query.then(selector))
 
-    def _action(self, label: str, timeout: float | None) -> AbstractContextManager[Task]:
-        return self._driver.task("action", f"{self!r}.{label}", timeout, self._query)
+    def _action(self, label: str, timeout: float | None) -> AbstractContextManager[Step]:
+        return self._driver.step("action", f"{self!r}.{label}", timeout, self._query)
 
     def _note(self, method: str, shown: str) -> None:
         self._driver.note(f"{self!r}.{method}({shown})")
@@ -192,8 +182,8 @@ class Locator(Scope):
     def screen_text(self, *, timeout: float | None = None) -> str:
         """Return what the terminal shows of it, a line for each row. What is covered is blank."""
         label = f"{self!r}.screen_text()"
-        with self._driver.task("read", label, timeout, self._query, cells=[]) as task:
-            return task.read_tree(lambda t: cells.screen_text(t, queries.only(self._query, t)))
+        with self._driver.step("read", label, timeout, self._query, cells=[]) as step:
+            return step.read_tree(lambda t: cells.screen_text(t, queries.only(self._query, t)))
 
     def bounding_box(self, *, timeout: float | None = None) -> BoundingBox | None:
         """Return (row, column, width, height) of its visible part, or None if it is hidden."""
@@ -233,8 +223,8 @@ class Locator(Scope):
         """
         how = gesture(button, modifiers, position, force)
         shown = label("click", button=button, modifiers=modifiers, position=position, force=force)
-        with self._action(shown, timeout) as task:
-            clicks.click(task, self._query, how)
+        with self._action(shown, timeout) as step:
+            clicks.click(step, self._query, how)
 
     def dblclick(
         self,
@@ -248,8 +238,8 @@ class Locator(Scope):
         """Click twice. It fails if the first click moves the node away."""
         how = gesture(button, modifiers, position, force)
         options = {"button": button, "modifiers": modifiers, "position": position, "force": force}
-        with self._action(label("dblclick", **options), timeout) as task:
-            clicks.click(task, self._query, how, times=2)
+        with self._action(label("dblclick", **options), timeout) as step:
+            clicks.click(step, self._query, how, times=2)
 
     def hover(
         self,
@@ -262,8 +252,8 @@ class Locator(Scope):
         """Move the mouse onto the node. It fails if the app has not asked to hear of that."""
         how = gesture("left", modifiers, position, force)
         shown = label("hover", modifiers=modifiers, position=position, force=force)
-        with self._action(shown, timeout) as task:
-            clicks.hover(task, self._query, how)
+        with self._action(shown, timeout) as step:
+            clicks.hover(step, self._query, how)
 
     def drag_to(
         self,
@@ -281,69 +271,69 @@ class Locator(Scope):
         end = gesture(position=target_position, force=force)
         name = f"{self!r}.{label('drag_to', target, force=force)}"
         others = [target._query] if self._query.reads_cells or target._query.reads_cells else None
-        with self._driver.task("action", name, timeout, self._query, cells=others) as task:
-            clicks.drag(task, self._query, target._query, start, end)
+        with self._driver.step("action", name, timeout, self._query, cells=others) as step:
+            clicks.drag(step, self._query, target._query, start, end)
 
     def wheel(self, notches: int, *, timeout: float | None = None) -> None:
         """Turn the wheel over the node: down, or up for a negative number."""
         arguments.integer("notches", notches)
-        with self._action(call("wheel", notches), timeout) as task:
-            clicks.wheel(task, self._query, notches)
+        with self._action(call("wheel", notches), timeout) as step:
+            clicks.wheel(step, self._query, notches)
 
     def check(self, *, timeout: float | None = None) -> None:
         """Use the keyboard if the control is focused, and otherwise the mouse."""
-        with self._action("check()", timeout) as task:
-            actions.set_checked(task, self._query, True)
+        with self._action("check()", timeout) as step:
+            actions.set_checked(step, self._query, True)
 
     def uncheck(self, *, timeout: float | None = None) -> None:
         """Clear a checkbox, as `check` sets it, and wait for the new state."""
-        with self._action("uncheck()", timeout) as task:
-            actions.set_checked(task, self._query, False)
+        with self._action("uncheck()", timeout) as step:
+            actions.set_checked(step, self._query, False)
 
     def fill(self, text: str, *, timeout: float | None = None) -> None:
         """Focus a textbox, replace its text, and wait until it holds the new one."""
         arguments.string("text", text)
-        with self._action("fill(…)", timeout) as task:
-            self._note("fill", filling.fill(task, self._query, text))
+        with self._action("fill(…)", timeout) as step:
+            self._note("fill", filling.fill(step, self._query, text))
 
     def submit(self, text: str, *, timeout: float | None = None) -> Output:
         """Focus a field, enter a command, and return its output without waiting for it."""
         prompts.check_text(text)
-        with self._action("submit(…)", timeout) as task:
-            actions.focus(task, self._query)
-            prompts.wait_for_prompt(task)
-            return Output(self._driver, prompts.submit(task, text, f"{self!r}.submit("))
+        with self._action("submit(…)", timeout) as step:
+            actions.focus(step, self._query)
+            prompts.wait_for_prompt(step)
+            return Output(self._driver, prompts.submit(step, text, f"{self!r}.submit("))
 
     def focus(self, *, timeout: float | None = None) -> None:
         """Click a textbox that is not focused. Any other control must be reached by keyboard."""
-        with self._action("focus()", timeout) as task:
-            actions.focus(task, self._query)
+        with self._action("focus()", timeout) as step:
+            actions.focus(step, self._query)
 
     def press(self, keys: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Focus the node and press keys, such as "Enter" or "Control+a Delete"."""
         chords = parse_keys(arguments.string("keys", keys))
-        with self._action("press(…)", timeout) as task:
-            actions.focus(task, self._query, force=force)
-            self._note("press", f'"{" ".join(actions.press(task, chords, force=force))}"')
+        with self._action("press(…)", timeout) as step:
+            actions.focus(step, self._query, force=force)
+            self._note("press", f'"{" ".join(actions.press(step, chords, force=force))}"')
 
     def type(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Focus the node and type at its cursor."""
         arguments.string("text", text)
-        with self._action("type(…)", timeout) as task:
-            actions.focus(task, self._query, force=force)
-            self._note("type", actions.type_text(task, text, force=force))
+        with self._action("type(…)", timeout) as step:
+            actions.focus(step, self._query, force=force)
+            self._note("type", actions.type_text(step, text, force=force))
 
     def paste(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Focus the node and paste at its cursor, bracketed if the app has asked for that."""
         arguments.string("text", text)
-        with self._action("paste(…)", timeout) as task:
-            actions.focus(task, self._query, force=force)
-            self._note("paste", actions.paste(task, text, force=force))
+        with self._action("paste(…)", timeout) as step:
+            actions.focus(step, self._query, force=force)
+            self._note("paste", actions.paste(step, text, force=force))
 
     def scroll_into_view(self, *, timeout: float | None = None) -> Locator:
         """Scroll its list, by keys or by the wheel, until it is visible. Return this locator."""
-        with self._action("scroll_into_view()", timeout) as task:
-            scrolling.scroll_into_view(task, self._query)
+        with self._action("scroll_into_view()", timeout) as step:
+            scrolling.scroll_into_view(step, self._query)
         return self
 
     def press_until_focused(self, key: str, *, timeout: float | None = None) -> Locator:
@@ -356,13 +346,13 @@ class Locator(Scope):
 
     def _press_until(self, state: str, key: str, timeout: float | None) -> Locator:
         chords = parse_keys(arguments.string("key", key))
-        with self._action(call(f"press_until_{state}", key), timeout) as task:
-            navigation.press_until(task, self._query, chords, state)
+        with self._action(call(f"press_until_{state}", key), timeout) as step:
+            navigation.press_until(step, self._query, chords, state)
         return self
 
     def _node(self, method: str, timeout: float | None) -> Node:
         return self._read(method, partial(queries.only, self._query), timeout)
 
     def _read(self, method: str, read: Callable[[Tree], T], timeout: float | None = None) -> T:
-        with self._driver.task("read", f"{self!r}.{method}()", timeout, self._query) as task:
-            return task.read_tree(read)
+        with self._driver.step("read", f"{self!r}.{method}()", timeout, self._query) as step:
+            return step.read_tree(read)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, get_args
 
-from twinstrument.testing._engine import arguments, clicks
-from twinstrument.testing._engine.driver import Driver
-from twinstrument.testing._engine.queries import call
+from twinstrument.testing._actions import clicks
+from twinstrument.testing._query import arguments
+from twinstrument.testing._query.queries import call
+from twinstrument.testing._steps.driver import Driver
 from twinstrument.testing._terminal.keys import parse_modifiers
 from twinstrument.testing._terminal.mouse import Button, Position
 
@@ -131,7 +132,7 @@ class Mouse:
             )
 
     def _send(self, shown: str, timeout: float | None, report: Callable[[Encoder], bytes]) -> None:
-        with self._driver.task("action", f"app.mouse.{shown}", timeout) as task:
-            task.wait_until_ready()
-            if data := report(clicks.mouse_of(task)):
-                task.send(data)
+        with self._driver.step("action", f"app.mouse.{shown}", timeout) as step:
+            step.wait_until_ready()
+            if data := report(clicks.mouse_of(step)):
+                step.send(data)

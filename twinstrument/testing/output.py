@@ -6,14 +6,14 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from twinstrument.testing._engine import report
-from twinstrument.testing._engine.errors import Never, NotYet
+from twinstrument.testing._query.errors import Never, NotYet
+from twinstrument.testing._steps import report
 from twinstrument.testing._terminal.transcript import LIMIT_BYTES
 
 if TYPE_CHECKING:
-    from twinstrument.testing._engine.driver import Driver
-    from twinstrument.testing._engine.outputs import Command
-    from twinstrument.testing._engine.task import Task
+    from twinstrument.testing._session.outputs import Command
+    from twinstrument.testing._steps.driver import Driver
+    from twinstrument.testing._steps.step import Step
 
 __tracebackhide__ = True
 
@@ -34,31 +34,31 @@ class Output:
 
     def text(self, *, timeout: float | None = None) -> str:
         """Return the whole text, once the app waits for input again or has exited."""
-        with self._driver.task("read", f"{self!r}.text()", timeout) as task:
-            return self._whole(task)
+        with self._driver.step("read", f"{self!r}.text()", timeout) as step:
+            return self._whole(step)
 
-    def _whole(self, task: Task) -> str:
-        self._describe(task)
-        task.until(lambda: self._require_end(task))
+    def _whole(self, step: Step) -> str:
+        self._describe(step)
+        step.until(lambda: self._require_end(step))
         self._require_complete()
         return self._so_far()
 
-    def _search(self, task: Task, is_in: Callable[[str], bool]) -> None:
+    def _search(self, step: Step, is_in: Callable[[str], bool]) -> None:
         """Wait until some text has been printed."""
-        self._describe(task)
+        self._describe(step)
         searched, resting_until = None, 0.0
 
         def attempt() -> None:
             nonlocal searched, resting_until
             try:
-                self._require_end(task)
+                self._require_end(step)
                 waiting = None
             except NotYet as not_yet:
                 waiting = not_yet
-            state, started = (task.session.output_length, waiting is None), time.monotonic()
+            state, started = (step.session.output_length, waiting is None), time.monotonic()
             if state != searched and (waiting is None or started >= resting_until):
                 if is_in(self._so_far()):
-                    if self._command and self._command.last_key is task.session.last_input:
+                    if self._command and self._command.last_key is step.session.last_input:
                         self._driver.answered_input = self._command.last_key
                     return
                 searched, now = state, time.monotonic()
@@ -70,31 +70,31 @@ class Output:
                 raise NotYet("it has not been printed")
             raise Never("the output has ended without it")
 
-        task.until(attempt)
+        step.until(attempt)
 
-    def _require_absent(self, task: Task, is_in: Callable[[str], bool]) -> None:
-        self._describe(task)
-        task.until(lambda: self._require_end(task))
+    def _require_absent(self, step: Step, is_in: Callable[[str], bool]) -> None:
+        self._describe(step)
+        step.until(lambda: self._require_end(step))
         if is_in(self._so_far()):
             raise Never("it was printed")
         self._require_complete()
         if self._command and is_in(doubt := self._command.capture.before_prompt) and doubt:
             raise Never("it is on the next prompt's line, and may be output with no line break")
         if self._driver.crashes.ended_the_app():
-            raise Never(report.ending(task.session.exit_status or 0))
+            raise Never(report.ending(step.session.exit_status or 0))
 
     def _so_far(self) -> str:
         if self._command is not None:
             return self._command.capture.text()
         return self._driver.session.emulator.transcript.read().rstrip()
 
-    def _require_end(self, task: Task) -> None:
+    def _require_end(self, step: Step) -> None:
         command, outputs = self._command, self._driver.outputs
         if command is None or not command.capture.has_ended:
-            task.require_settled()
+            step.require_settled()
         if command is not None and command.capture.has_ended:
-            task.relied_on_a_guess |= command.ended_by_guess
-        elif task.session.exit_status is None and outputs.shows_progress_bar():
+            step.relied_on_a_guess |= command.ended_by_guess
+        elif step.session.exit_status is None and outputs.shows_progress_bar():
             raise NotYet("the app still shows a progress bar")
         elif command is not None:
             raise NotYet("a pager, an editor or a full-screen app is open; leave it first")
@@ -109,10 +109,10 @@ class Output:
                 f"that is not known, as some text is past the limit of {LIMIT_BYTES >> 20} MiB"
             )
 
-    def _describe(self, task: Task) -> None:
+    def _describe(self, step: Step) -> None:
         """Have a failure's report show this text."""
         outputs = self._driver.outputs
         if self._command is not None:
-            task.printed = lambda: outputs.section(self._command)
+            step.printed = lambda: outputs.section(self._command)
         else:
-            task.printed = lambda: {"Transcript": outputs.excerpt(self._so_far())}
+            step.printed = lambda: {"Transcript": outputs.excerpt(self._so_far())}

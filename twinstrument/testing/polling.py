@@ -8,9 +8,10 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-from twinstrument.testing._engine import defaults, driver, report, secrets
-from twinstrument.testing._engine.driver import Driver, checked_timeout
-from twinstrument.testing._engine.wait_log import WaitLog
+from twinstrument.testing._secrets import secrets
+from twinstrument.testing._steps import defaults, driver, report
+from twinstrument.testing._steps.driver import Driver, checked_timeout
+from twinstrument.testing._steps.wait_log import WaitLog
 
 __tracebackhide__ = True
 
@@ -110,8 +111,8 @@ def _why_busy(app: Driver, label: str) -> str | None:
     """Raises AssertionError if the app has crashed."""
     if app.session.closed:
         return None
-    with app.task("", label, None) as task:
-        is_done = task.until(task.is_settled) or app.answered_input is app.session.last_input
+    with app.step("", label, None) as step:
+        is_done = step.until(step.is_settled) or app.answered_input is app.session.last_input
         return None if is_done or not app.has_had_input else app.settling.reason
 
 

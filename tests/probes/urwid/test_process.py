@@ -8,8 +8,8 @@ import pytest
 
 from tests.support.playing import Play, assert_labels_in_place, assert_parity, script, start
 from twinstrument.testing import expect
-from twinstrument.testing._engine.session import Session
-from twinstrument.testing._terminal.environment import launcher
+from twinstrument.testing._process.environment import launcher
+from twinstrument.testing._session.session import Session
 
 FORM = """
 import asyncio, urwid

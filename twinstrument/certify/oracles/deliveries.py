@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, cast
 
-from twinstrument import control
-from twinstrument.ir import Frame
+from twinstrument.channel import control
+from twinstrument.model.ir import Frame
 from twinstrument.probes import outlet
 
 

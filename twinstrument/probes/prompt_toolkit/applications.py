@@ -5,7 +5,7 @@ from __future__ import annotations
 import weakref
 from typing import TYPE_CHECKING
 
-from twinstrument.ir import PASS_THROUGH, Child, Frame, Object, Rect, Status
+from twinstrument.model.ir import PASS_THROUGH, Child, Frame, Object, Rect, Status
 from twinstrument.probes.prompt_toolkit.notes import shape
 from twinstrument.probes.subjects import new_identity
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from prompt_toolkit.formatted_text import to_formatted_text
 
-from twinstrument.ir import Facts
+from twinstrument.model.ir import Facts
 from twinstrument.probes.prompt_toolkit.fields import focused_secret
 from twinstrument.probes.prompt_toolkit.listings import Item, Lister, Listing, View
 from twinstrument.probes.prompt_toolkit.notes import shape

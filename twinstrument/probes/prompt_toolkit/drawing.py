@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from twinstrument.ir import Run
+from twinstrument.model.ir import Run
 from twinstrument.probes.prompt_toolkit.text import cell_width, plain
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from twinstrument.ir import Recipe
+from twinstrument.model.ir import Recipe
 from twinstrument.probes.prompt_toolkit.keys import ANY, FRAMEWORK_NAMES, Keymap, handler_name
 from twinstrument.probes.prompt_toolkit.pointer import has_own_control
 

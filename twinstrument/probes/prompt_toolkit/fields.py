@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from prompt_toolkit.formatted_text import to_formatted_text
 
-from twinstrument.ir import NO_FACTS, Facts, Recipe, Run, Scroll
+from twinstrument.model.ir import NO_FACTS, Facts, Recipe, Run, Scroll
 from twinstrument.probes import passwords
 from twinstrument.probes.prompt_toolkit import editing
 from twinstrument.probes.prompt_toolkit.drawing import window_runs

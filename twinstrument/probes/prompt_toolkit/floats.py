@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from twinstrument.ir import Rect
+from twinstrument.model.ir import Rect
 from twinstrument.probes.prompt_toolkit.notes import kind_for
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from prompt_toolkit.layout.screen import WritePosition
 
-from twinstrument.ir import Rect
+from twinstrument.model.ir import Rect
 from twinstrument.probes.prompt_toolkit.notes import kind_for
 
 if TYPE_CHECKING:

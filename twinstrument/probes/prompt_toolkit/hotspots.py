@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from prompt_toolkit.formatted_text.utils import split_lines
 
-from twinstrument.ir import NO_FACTS, Facts
+from twinstrument.model.ir import NO_FACTS, Facts
 from twinstrument.probes.prompt_toolkit.listings import Item, Listing
 from twinstrument.probes.prompt_toolkit.notes import shape
 from twinstrument.probes.prompt_toolkit.text import plain

@@ -8,8 +8,8 @@ import weakref
 from contextlib import suppress
 from typing import Any
 
-from twinstrument import control
-from twinstrument.probes import clock, crashes, outlet, settling
+from twinstrument.channel import control, crashes
+from twinstrument.probes import clock, outlet, settling
 from twinstrument.probes.prompt_toolkit import timers
 from twinstrument.probes.prompt_toolkit.printing import Printing
 from twinstrument.probes.settling import Pending

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from twinstrument.ir import Facts, Recipe
+from twinstrument.model.ir import Facts, Recipe
 from twinstrument.probes.prompt_toolkit.fields import field_of
 from twinstrument.probes.prompt_toolkit.keys import FRAMEWORK_NAMES, Keymap
 from twinstrument.probes.prompt_toolkit.listings import Item, Listing, View, rows_shown

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from twinstrument.ir import Child, Rect, Route, Run
+from twinstrument.model.ir import Child, Rect, Route, Run
 from twinstrument.probes.prompt_toolkit.drawing import line_runs
 from twinstrument.probes.prompt_toolkit.notes import Notes, Reusable
 from twinstrument.probes.prompt_toolkit.pointer import add_run, has_own_control

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from twinstrument.ir import Recipe
+from twinstrument.model.ir import Recipe
 
 if TYPE_CHECKING:
     from prompt_toolkit.application import Application

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from twinstrument.ir import Facts, Kind
+from twinstrument.model.ir import Facts, Kind
 from twinstrument.probes.prompt_toolkit.keys import Keymap
 from twinstrument.probes.prompt_toolkit.text import Fragments
 

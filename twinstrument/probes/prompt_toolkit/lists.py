@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import Any
 
-from twinstrument.ir import Facts, Recipe, focus_recipe
+from twinstrument.model.ir import Facts, Recipe, focus_recipe
 from twinstrument.probes.prompt_toolkit.keys import handler_name
 from twinstrument.probes.prompt_toolkit.listings import Item, Listing, View, rows_shown
 from twinstrument.probes.prompt_toolkit.notes import kind_for, shape

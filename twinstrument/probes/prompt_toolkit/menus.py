@@ -8,7 +8,7 @@ from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from twinstrument.ir import Facts, Recipe
+from twinstrument.model.ir import Facts, Recipe
 from twinstrument.probes.prompt_toolkit.listings import Item, Listing, View
 from twinstrument.probes.prompt_toolkit.notes import notes_of, shape
 from twinstrument.probes.prompt_toolkit.recording import this_thread

@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
-from twinstrument.ir import Child, Facts, Kind, Object
+from twinstrument.model.ir import Child, Facts, Kind, Object
 from twinstrument.probes.subjects import Pin, by_class, identity_of, kind_of
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import weakref
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
-from twinstrument.ir import Rect
+from twinstrument.model.ir import Rect
 
 if TYPE_CHECKING:
     from prompt_toolkit.data_structures import Size

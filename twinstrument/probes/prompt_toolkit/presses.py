@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from twinstrument import control
+from twinstrument.channel import control
 from twinstrument.probes import delivery, outlet
 from twinstrument.probes.prompt_toolkit.notes import existing_notes
 from twinstrument.probes.prompt_toolkit.pointer import has_own_control

@@ -7,7 +7,7 @@ from typing import Any
 
 from prompt_toolkit.formatted_text import to_formatted_text
 
-from twinstrument.ir import Facts
+from twinstrument.model.ir import Facts
 from twinstrument.probes.prompt_toolkit.listings import Item, Listing, View
 from twinstrument.probes.prompt_toolkit.notes import kind_for, shape
 from twinstrument.probes.prompt_toolkit.recording import this_thread

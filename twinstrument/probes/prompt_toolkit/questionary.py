@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from twinstrument.ir import Facts, Recipe
+from twinstrument.model.ir import Facts, Recipe
 from twinstrument.probes.prompt_toolkit.listings import Item, Listing, View, rows_shown
 from twinstrument.probes.prompt_toolkit.notes import existing_notes, kind_for, notes_of, shape
 from twinstrument.probes.prompt_toolkit.recording import this_thread

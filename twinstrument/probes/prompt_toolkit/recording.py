@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from prompt_toolkit.layout.screen import Screen, WritePosition
     from prompt_toolkit.shortcuts import PromptSession
 
-    from twinstrument.ir import Rect
+    from twinstrument.model.ir import Rect
     from twinstrument.probes.prompt_toolkit.listings import Lister
     from twinstrument.probes.prompt_toolkit.text import Fragments
 

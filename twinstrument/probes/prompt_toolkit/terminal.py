@@ -7,7 +7,7 @@ from functools import partial
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Literal
 
-from twinstrument.ir import Cursor, Frame, Rect
+from twinstrument.model.ir import Cursor, Frame, Rect
 from twinstrument.probes import outlet, widths
 from twinstrument.probes.prompt_toolkit.applications import Applications
 from twinstrument.probes.prompt_toolkit.pointer import Pointer

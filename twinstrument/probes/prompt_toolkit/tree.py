@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from twinstrument.ir import (
+from twinstrument.model.ir import (
     EVERYWHERE,
     NO_FACTS,
     PASS_THROUGH,

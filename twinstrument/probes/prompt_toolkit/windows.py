@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from twinstrument import control as our_driver
-from twinstrument.ir import NO_FACTS, Child, Facts, Kind, Recipe, Scroll, focus_recipe
+from twinstrument.channel import control as our_driver
+from twinstrument.model.ir import NO_FACTS, Child, Facts, Kind, Recipe, Scroll, focus_recipe
 from twinstrument.probes.prompt_toolkit import fields, hotspots, items, traversal
 from twinstrument.probes.prompt_toolkit.drawing import window_runs
 from twinstrument.probes.prompt_toolkit.keys import Keymap

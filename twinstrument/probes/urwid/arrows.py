@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from math import inf, isinf
 from typing import Any, NamedTuple
 
-from twinstrument.ir import Rect, Slot
+from twinstrument.model.ir import Rect, Slot
 from twinstrument.probes.urwid import handlers, keys, methods, recipes
 from twinstrument.probes.urwid.handlers import handler
 from twinstrument.probes.urwid.members import Member, row_count

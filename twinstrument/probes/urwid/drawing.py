@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from twinstrument.ir import Run, clipped
+from twinstrument.model.ir import Run, clipped
 from twinstrument.probes.urwid.members import within
 from twinstrument.probes.urwid.records import WRAPPED, Box, Placement
 

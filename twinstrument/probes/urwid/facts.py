@@ -7,7 +7,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
-from twinstrument.ir import NO_FACTS, Facts, Scroll, Slot
+from twinstrument.model.ir import NO_FACTS, Facts, Scroll, Slot
 from twinstrument.probes import passwords
 from twinstrument.probes.urwid import recipes
 from twinstrument.probes.urwid.drawing import decoded, runs_of

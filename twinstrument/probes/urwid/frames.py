@@ -5,8 +5,18 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from twinstrument import control
-from twinstrument.ir import Child, Cursor, Facts, Frame, Kind, Object, Recipe, Rect, focus_recipe
+from twinstrument.channel import control
+from twinstrument.model.ir import (
+    Child,
+    Cursor,
+    Facts,
+    Frame,
+    Kind,
+    Object,
+    Recipe,
+    Rect,
+    focus_recipe,
+)
 from twinstrument.probes.subjects import new_identity
 from twinstrument.probes.urwid import arrows, handlers, keys, methods, modern, pointer
 from twinstrument.probes.urwid.arrows import Way

@@ -7,8 +7,8 @@ import selectors
 import weakref
 from typing import Any
 
-from twinstrument import control
-from twinstrument.probes import clock, crashes, log_records, outlet, settling
+from twinstrument.channel import control, crashes
+from twinstrument.probes import clock, log_records, outlet, settling
 from twinstrument.probes.settling import Pending
 from twinstrument.probes.urwid import alarms
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from twinstrument.ir import Slot
+from twinstrument.model.ir import Slot
 from twinstrument.probes.urwid import bytecode, forwarding, methods, quirks
 from twinstrument.probes.urwid.members import Member
 from twinstrument.probes.urwid.methods import Method, is_selectable

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from twinstrument.ir import Facts, Rect, Route, Slot
+from twinstrument.model.ir import Facts, Rect, Route, Slot
 from twinstrument.probes.subjects import by_class
 from twinstrument.probes.urwid import methods
 from twinstrument.probes.urwid.records import OVERLAID, WRAPPED, Box, Placement

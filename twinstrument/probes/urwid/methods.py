@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
-from twinstrument.ir import Kind
+from twinstrument.model.ir import Kind
 from twinstrument.probes import subjects
 from twinstrument.probes.subjects import by_class
 

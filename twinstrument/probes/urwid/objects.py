@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from twinstrument.ir import EVERYWHERE, Child, Facts, Kind, Object, Route, Status
+from twinstrument.model.ir import EVERYWHERE, Child, Facts, Kind, Object, Route, Status
 from twinstrument.probes.subjects import by_class, identity_of
 from twinstrument.probes.urwid import facts, handlers, methods, pointer
 from twinstrument.probes.urwid.drawing import runs_of, runs_of_part

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
-from twinstrument.ir import EVERYWHERE, PASS_THROUGH, Rect, Route, Slot
+from twinstrument.model.ir import EVERYWHERE, PASS_THROUGH, Rect, Route, Slot
 from twinstrument.probes.urwid import bytecode, forwarding, methods, quirks
 from twinstrument.probes.urwid.members import Member
 from twinstrument.probes.urwid.methods import Method

@@ -12,8 +12,8 @@ from collections.abc import Sequence
 from types import FrameType, MethodType
 from typing import Any
 
-from twinstrument import control
-from twinstrument.ir import Child, Object, Rect, Route
+from twinstrument.channel import control
+from twinstrument.model.ir import Child, Object, Rect, Route
 from twinstrument.probes import delivery, outlet, subjects
 from twinstrument.probes.delivery import Cell
 from twinstrument.probes.urwid import methods

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any, Literal
 
-from twinstrument.ir import Recipe
+from twinstrument.model.ir import Recipe
 from twinstrument.probes.urwid.keys import stock_handler
 from twinstrument.probes.urwid.views import View
 

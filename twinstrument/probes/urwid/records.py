@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from twinstrument.ir import Rect
+from twinstrument.model.ir import Rect
 
 WRAPPED = object()
 """The position of a canvas that was wrapped, not combined or joined with others."""

@@ -7,8 +7,8 @@ import weakref
 from functools import partial
 from typing import Any
 
-from twinstrument import diagnostics
-from twinstrument.ir import Frame
+from twinstrument.channel import diagnostics
+from twinstrument.model.ir import Frame
 from twinstrument.probes import outlet, widths
 from twinstrument.probes.outlet import Writer
 from twinstrument.probes.urwid import methods

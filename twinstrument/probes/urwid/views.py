@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from twinstrument.ir import Object
+from twinstrument.model.ir import Object
 from twinstrument.probes.urwid import methods
 from twinstrument.probes.urwid.members import (
     ARRANGERS,

@@ -6,7 +6,7 @@ all three in that order. `shape.*` is what the framework draws without having a 
 
 from __future__ import annotations
 
-from twinstrument.ir import Object
+from twinstrument.model.ir import Object
 from twinstrument.recognizers.rules import GENERIC, SCAFFOLDING, RoleMap, Rule
 
 _TEXT = Rule("text")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from twinstrument.ir import Object
+from twinstrument.model.ir import Object
 from twinstrument.recognizers.rules import SCAFFOLDING, RoleMap, Rule
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from twinstrument.ir import Rect
-from twinstrument.testing._terminal.emulator import Cell, Row, Style
+from twinstrument.model.ir import Rect
 from twinstrument.testing._terminal.mouse import Position
+from twinstrument.testing._terminal.screen import Cell, Row, Style
 
 BLANK = Cell(" ", Style())
 

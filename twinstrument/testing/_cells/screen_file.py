@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 from twinstrument.testing._cells.grid import text_of
 from twinstrument.testing._cells.styles import describe_style, on_a_blank
-from twinstrument.testing._protocol.texts import quoted
-from twinstrument.testing._terminal.emulator import Cell, Row, Style
+from twinstrument.testing._terminal.screen import Cell, Row, Style
+from twinstrument.testing._tree.texts import quoted
 
 FORMAT = 1
 MASK = Cell("░", Style())

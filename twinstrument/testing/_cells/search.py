@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from twinstrument.testing._terminal.emulator import Screen
 from twinstrument.testing._terminal.mouse import Position
+from twinstrument.testing._terminal.screen import Screen
 
 
 class Match(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import TypedDict
 
-from twinstrument.testing._terminal.emulator import FLAGS, Colour, Style
+from twinstrument.testing._terminal.screen import FLAGS, Colour, Style
 
 Rgb = tuple[int, int, int]
 

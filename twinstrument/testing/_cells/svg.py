@@ -8,8 +8,8 @@ from itertools import groupby
 
 from twinstrument.testing._cells.grid import text_of
 from twinstrument.testing._cells.styles import fixed_value, hexadecimal
-from twinstrument.testing._terminal.emulator import Colour, Row, Style
 from twinstrument.testing._terminal.mouse import Position
+from twinstrument.testing._terminal.screen import Colour, Row, Style
 
 _WIDTH, _HEIGHT, _BASELINE, _FONT_SIZE, _MARGIN = 9, 18, 14, 15, 10
 _FONTS = "'DejaVu Sans Mono', Menlo, Consolas, 'Liberation Mono', monospace"

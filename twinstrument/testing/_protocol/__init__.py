@@ -1,1 +1,1 @@
-"""The driver's side of `termwright/3`: messages, markers, and the tree that they carry."""
+"""The driver's side of `termwright/3` and of the control channel."""

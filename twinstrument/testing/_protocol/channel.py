@@ -16,9 +16,10 @@ from termwright.validate import validate_snapshot
 
 from twinstrument.catalog.settings import is_strict
 from twinstrument.testing._protocol import decoding
-from twinstrument.testing._protocol.deltas import Json, apply_delta
+from twinstrument.testing._protocol.deltas import apply_delta
 from twinstrument.testing._protocol.logs import BUDGET
 from twinstrument.testing._protocol.splices import OFFER, SPLICE, apply_splice
+from twinstrument.testing._tree.snapshot import Json
 
 _DELTA = "semantic-delta"
 

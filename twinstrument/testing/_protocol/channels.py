@@ -8,11 +8,11 @@ from collections.abc import Callable
 from functools import partial
 
 from twinstrument.testing._protocol.channel import Channel
-from twinstrument.testing._protocol.deltas import Json
 from twinstrument.testing._protocol.logs import Logs
 from twinstrument.testing._protocol.pairing import PairedFrame, Pairing
 from twinstrument.testing._protocol.server import Server
-from twinstrument.testing._terminal.emulator import Screen
+from twinstrument.testing._terminal.screen import Screen
+from twinstrument.testing._tree.snapshot import Json
 
 
 class _Source:

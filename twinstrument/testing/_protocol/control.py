@@ -8,12 +8,12 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import NamedTuple
 
-from twinstrument.control import ENDPOINT_VARIABLE
-from twinstrument.testing._protocol.deltas import Json
+from twinstrument.channel.control import ENDPOINT_VARIABLE
+from twinstrument.testing._tree.snapshot import Json
 
 
 class LoopState(NamedTuple):
-    """The probe's last word. docs/settling.md explains each state."""
+    """The probe's last word. docs/explanation/settling.md explains each state."""
 
     state: str = "outside"  # or busy, working, redraw, chord, settled
     revision: int = 0  # of the frame on the screen

@@ -12,7 +12,7 @@ from typing import Any
 
 from termwright.framing import FRAME_HEADER_BYTES
 
-from twinstrument.testing._protocol.deltas import Json
+from twinstrument.testing._tree.snapshot import Json
 
 _NEEDED_OF_A_TREE = {
     "sessionId": str, "revision": int, "columns": int, "rows": int, "rootIds": list,

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-Json = dict[str, Any]
+from twinstrument.testing._tree.snapshot import Json
 
 _DELTA_KEYS = {"v", "sessionId", "revision", "baseRevision"}
 _OPERATIONS = {"addNodes", "updateNodes", "removeNodeIds", "snapshot"}

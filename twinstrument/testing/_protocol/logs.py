@@ -8,8 +8,8 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from twinstrument.testing._protocol.deltas import Json
-from twinstrument.testing._protocol.texts import printable
+from twinstrument.testing._tree.snapshot import Json
+from twinstrument.testing._tree.texts import printable
 
 BUDGET = {"enabled": True, "maxRecordsPerSecond": 1000, "burst": 20_000}
 MOST_RECORDS = 50_000

@@ -6,9 +6,9 @@ import time
 from dataclasses import dataclass
 from functools import cached_property
 
-from twinstrument.testing._protocol.deltas import Json
-from twinstrument.testing._protocol.tree import Tree
-from twinstrument.testing._terminal.emulator import Screen
+from twinstrument.testing._terminal.screen import Screen
+from twinstrument.testing._tree.snapshot import Json
+from twinstrument.testing._tree.tree import Tree
 
 _MOST_WAITING = 4096
 

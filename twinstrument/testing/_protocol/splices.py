@@ -6,7 +6,7 @@ import json
 from zlib import crc32
 
 from twinstrument.testing._protocol.decoding import check_members, check_node
-from twinstrument.testing._protocol.deltas import Json
+from twinstrument.testing._tree.snapshot import Json
 
 SPLICE = "twinstrument-splice"
 OFFER = {"twinstrument": {"splices": 1}}  # in the hello-ack, with the format's version

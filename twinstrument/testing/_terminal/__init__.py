@@ -1,1 +1,1 @@
-"""The terminal's side of an app: its process, the emulator, and input encodings."""
+"""The terminal that an app sees: the emulator, its transcript, and input encodings."""

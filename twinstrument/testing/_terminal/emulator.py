@@ -3,64 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 from pyghostty import Terminal, ffi, lib
 
-from twinstrument.ir import Rect
 from twinstrument.testing._terminal.ghostty import Formatter, new_handle
 from twinstrument.testing._terminal.keyboard import Keyboard
 from twinstrument.testing._terminal.mouse_encoder import Mouse
+from twinstrument.testing._terminal.screen import FLAGS, Cell, Row, Screen, Style
 from twinstrument.testing._terminal.transcript import Transcript
 
-Colour = int | tuple[int, int, int] | None
-"""An index into the palette of 256, a direct colour, or the terminal's default."""
-
 _GRAPHEME_CLUSTERS = 2027
-FLAGS = (
-    "bold", "italic", "faint", "inverse", "invisible", "strikethrough", "underline", "blink",
-    "overline",
-)  # fmt: skip
-
-
-class Style(NamedTuple):
-    foreground: Colour = None
-    background: Colour = None
-    flags: tuple[str, ...] = ()
-
-
-class Cell(NamedTuple):
-    text: str  # empty in the second cell of a wide character
-    style: Style
-
-
-Row = tuple[Cell, ...]
-
-
-class Screen(NamedTuple):
-    """What the terminal showed at one moment."""
-
-    text: str  # without trailing blanks
-    columns: int
-    rows: int
-    cursor: tuple[int, int]  # row, column
-    cursor_visible: bool
-    synchronizing: bool  # a synchronized update was open
-    cells: tuple[Row, ...] = ()  # only if they were asked for
-    # With `cells`, for each row: after how many cells its line goes on in the next row, or 0.
-    wraps: tuple[int, ...] = ()
-    title: str = ""
-    bells: int = 0  # since the start
-    clipboard: str | None = None  # the last text that the app copied
-    unwrapped: str = ""  # `text`, with the rows that the terminal wrapped joined
-
-    def text_in(self, rect: Rect) -> str:
-        """Return the text of a rectangle, a line for each row. This needs `cells`."""
-        row, column, width, height = rect.cut(Rect(0, 0, self.columns, self.rows))
-        return "\n".join(
-            "".join(cell.text for cell in self.cells[index][column : column + width])
-            for index in range(row, row + height)
-        )
 
 
 class Emulator:

@@ -5,16 +5,17 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from twinstrument.testing._engine import arguments, report
-from twinstrument.testing._engine.errors import Never, NotYet
-from twinstrument.testing._engine.queries import call
-from twinstrument.testing._protocol.texts import (
+from twinstrument.testing._query import arguments
+from twinstrument.testing._query.errors import Never, NotYet
+from twinstrument.testing._query.queries import call
+from twinstrument.testing._steps import report
+from twinstrument.testing._terminal.screen import Screen
+from twinstrument.testing._tree.texts import (
     TextMatch,
     checked_text,
     contains,
     matches,
 )
-from twinstrument.testing._terminal.emulator import Screen
 from twinstrument.testing.assertions.base import Timeout
 from twinstrument.testing.assertions.terminal import TerminalAssertions
 
@@ -43,29 +44,29 @@ class AppAssertions(TerminalAssertions):
 
     def to_exit(self, status: int = 0, *, timeout: Timeout = None) -> None:
         """Wait for this exit status. Death by a signal is minus its number."""
-        with self._task(
+        with self._step(
             True, call("to_exit", arguments.integer("status", status)), timeout
-        ) as task:
-            task.claims_exit = True
+        ) as step:
+            step.claims_exit = True
 
             def exited() -> None:
-                if (actual := task.session.exit_status) is None:
+                if (actual := step.session.exit_status) is None:
                     raise NotYet("the app is still running")
                 if actual != status:
                     raise Never(report.ending(actual))
 
-            task.until(exited)
+            step.until(exited)
 
     def not_to_exit(self, *, timeout: Timeout = None) -> None:
         """Pass if the app has dealt with the last input and goes on."""
-        with self._task(False, "to_exit()", timeout) as task:
+        with self._step(False, "to_exit()", timeout) as step:
 
             def goes_on() -> None:
-                task.require_settled()
-                if task.session.exit_status is not None:
-                    raise Never(report.ending(task.session.exit_status))
+                step.require_settled()
+                if step.session.exit_status is not None:
+                    raise Never(report.ending(step.session.exit_status))
 
-            task.until(goes_on)
+            step.until(goes_on)
 
     def to_crash(self, match: TextMatch = "", *, timeout: Timeout = None) -> None:
         """Wait for an unhandled exception or a fatal signal, which then fails no other step.
@@ -73,24 +74,27 @@ class AppAssertions(TerminalAssertions):
         `match` is looked for in the traceback.
         """
         label = call("to_crash", *[match] if checked_text(match) else [])
-        with self._task(True, label, timeout) as task:
-            task.minds_crashes, crashes = False, task.driver.crashes
+        with self._step(True, label, timeout) as step:
+            step.fails_on_crash, crashes = False, step.driver.crashes
 
             def crashed() -> None:
-                if not (untold := crashes.untold() or crashes.all()[-1:] * crashes.ended_the_app()):
+                if not (
+                    unreported := crashes.unreported()
+                    or crashes.all()[-1:] * crashes.ended_the_app()
+                ):
                     raise NotYet("the app has not crashed")
-                crashes.mark_told()
-                if not all(contains(match, crash.traceback) for crash in untold):
+                crashes.mark_reported()
+                if not all(contains(match, crash.traceback) for crash in unreported):
                     raise Never("it has crashed in another way")
 
-            task.until(crashed)
+            step.until(crashed)
 
     def not_to_crash(self, *, timeout: Timeout = None) -> None:
         """Pass if the app has dealt with the last input, and has not crashed."""
-        with self._task(False, "to_crash()", timeout) as task:
-            task.until(task.require_settled)
-            if task.driver.crashes.ended_the_app():
-                raise Never(report.ending(task.session.exit_status or 0))
+        with self._step(False, "to_crash()", timeout) as step:
+            step.until(step.require_settled)
+            if step.driver.crashes.ended_the_app():
+                raise Never(report.ending(step.session.exit_status or 0))
 
     def _screen(self, wanted: bool, text: TextMatch, ignore_case: bool, timeout: Timeout) -> None:
         label = call("to_contain_text", checked_text(text), ignore_case=ignore_case or None)
@@ -102,11 +106,11 @@ class AppAssertions(TerminalAssertions):
             if (is_in(screen.text) or is_in(screen.unwrapped)) != wanted:
                 raise NotYet(f"it is {'not ' if wanted else ''}on the screen")
 
-        with self._task(wanted, label, timeout) as task:
+        with self._step(wanted, label, timeout) as step:
             try:
-                task.until_screen(check, is_negative=not wanted)
+                step.until_screen(check, is_negative=not wanted)
             except (NotYet, Never) as error:
-                screen, transcript = task.session.screen(), task.session.emulator.transcript
+                screen, transcript = step.session.screen(), step.session.emulator.transcript
                 is_on_screen = is_in(screen.text) or is_in(screen.unwrapped)
                 if wanted and not is_on_screen and any(map(is_in, transcript.pages())):
                     raise type(error)(f"{error}\n{_SCROLLED_AWAY}") from None

@@ -6,12 +6,12 @@ import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
-from twinstrument.testing._engine import arguments
-from twinstrument.testing._engine.queries import Query, call
-from twinstrument.testing._engine.screen_assertions import match_screen
-from twinstrument.testing._engine.task import Task
-from twinstrument.testing._engine.tree_assertions import match_tree
-from twinstrument.testing._terminal.environment import StrPath
+from twinstrument.testing._process.environment import StrPath
+from twinstrument.testing._query import arguments
+from twinstrument.testing._query.queries import Query, call
+from twinstrument.testing._steps.screen_assertions import match_screen
+from twinstrument.testing._steps.step import Step
+from twinstrument.testing._steps.tree_assertions import match_tree
 from twinstrument.testing.locator import Locator, Scope
 
 __tracebackhide__ = True
@@ -29,15 +29,15 @@ class Assertions:
         self, outline: StrPath, *, partial: bool = False, timeout: Timeout = None
     ) -> None:
         """Compare with an outline, or with the file at a Path: exactly, unless `partial`."""
-        with self._task(True, "to_match_tree(…)", timeout) as task:
-            match_tree(task, self._query, outline, partial=partial, wanted=True)
+        with self._step(True, "to_match_tree(…)", timeout) as step:
+            match_tree(step, self._query, outline, partial=partial, wanted=True)
 
     def not_to_match_tree(
         self, outline: StrPath, *, partial: bool = False, timeout: Timeout = None
     ) -> None:
         """The tree is known to differ from the outline."""
-        with self._task(False, "to_match_tree(…)", timeout) as task:
-            match_tree(task, self._query, outline, partial=partial, wanted=False)
+        with self._step(False, "to_match_tree(…)", timeout) as step:
+            match_tree(step, self._query, outline, partial=partial, wanted=False)
 
     def to_match_screen(
         self,
@@ -69,13 +69,13 @@ class Assertions:
         if not isinstance(mask, list | tuple) or not all(isinstance(m, Locator) for m in mask):
             raise TypeError(f"`mask` is a list of locators, not {mask!r}")
         masks, styles = [each._query for each in mask], arguments.flag("styles", styles)
-        with self._task(wanted, call("to_match_screen", str(path)), timeout, cells=masks) as task:
-            match_screen(task, self._query, path, masks, styles=styles, wanted=wanted)
+        with self._step(wanted, call("to_match_screen", str(path)), timeout, cells=masks) as step:
+            match_screen(step, self._query, path, masks, styles=styles, wanted=wanted)
 
-    def _task(
+    def _step(
         self, wanted: bool, matcher: str, timeout: Timeout, *, cells: Sequence[Query] | None = None
-    ) -> AbstractContextManager[Task]:
+    ) -> AbstractContextManager[Step]:
         label = f"expect({self._scope!r}).{'' if wanted else 'not_'}{matcher}"
-        return self._scope._driver.task(
+        return self._scope._driver.step(
             "assertion", label, timeout, self._query, cells=cells, message=self._message
         )

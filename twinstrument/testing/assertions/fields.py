@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from twinstrument.testing._engine import arguments
-from twinstrument.testing._engine.checks import Verdict
-from twinstrument.testing._engine.errors import Never, NotKnown
-from twinstrument.testing._engine.queries import call, only
-from twinstrument.testing._outline.lines import describe
-from twinstrument.testing._protocol.texts import TextMatch, checked_text, matches, quoted
-from twinstrument.testing._protocol.tree import Node
+from twinstrument.testing._query import arguments
+from twinstrument.testing._query.checks import Verdict
+from twinstrument.testing._query.errors import Never, NotKnown
+from twinstrument.testing._query.queries import call, only
+from twinstrument.testing._tree.outline import describe
+from twinstrument.testing._tree.texts import TextMatch, checked_text, matches, quoted
+from twinstrument.testing._tree.tree import Node
 from twinstrument.testing.assertions.base import Assertions, Timeout
 
 __tracebackhide__ = True
@@ -88,8 +88,8 @@ class FieldAssertions(Assertions):
     def _judge_field(
         self, wanted: bool, matcher: str, judge: Callable[[Node], Verdict], timeout: Timeout
     ) -> None:
-        with self._task(wanted, matcher, timeout) as task:
-            task.until_tree(lambda tree: judge(only(self._query, tree)).require(wanted))
+        with self._step(wanted, matcher, timeout) as step:
+            step.until_tree(lambda tree: judge(only(self._query, tree)).require(wanted))
 
 
 def _field_fact(node: Node, name: str) -> object:

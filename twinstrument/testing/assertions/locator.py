@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal
 
-from twinstrument.testing._engine import arguments, checks
-from twinstrument.testing._engine.checks import Verdict
-from twinstrument.testing._engine.errors import Never
-from twinstrument.testing._engine.queries import call, only
-from twinstrument.testing._protocol.texts import (
+from twinstrument.testing._query import arguments, checks
+from twinstrument.testing._query.checks import Verdict
+from twinstrument.testing._query.errors import Never
+from twinstrument.testing._query.queries import call, only
+from twinstrument.testing._tree.texts import (
     TextMatch,
     checked_text,
 )
-from twinstrument.testing._protocol.tree import Tree
+from twinstrument.testing._tree.tree import Tree
 from twinstrument.testing.assertions.base import Timeout
 from twinstrument.testing.assertions.fields import FieldAssertions
 from twinstrument.testing.assertions.looks import LooksAssertions
@@ -132,12 +132,12 @@ class LocatorAssertions(FieldAssertions, LooksAssertions):
     def _hold(
         self, wanted: bool, matcher: str, check: Callable[[Tree], Verdict], timeout: Timeout
     ) -> None:
-        with self._task(wanted, matcher, timeout) as task:
-            task.until_tree(lambda tree: check(tree).require(wanted))
+        with self._step(wanted, matcher, timeout) as step:
+            step.until_tree(lambda tree: check(tree).require(wanted))
 
     def _visible(self, wanted: bool, matcher: str, visible: bool, timeout: Timeout) -> None:
-        with self._task(wanted, matcher, timeout) as task:
-            task.until_tree(lambda tree: checks.visible(self._query, tree).require(visible))
+        with self._step(wanted, matcher, timeout) as step:
+            step.until_tree(lambda tree: checks.visible(self._query, tree).require(visible))
 
     def _state(
         self, wanted: bool, matcher: str, state: str, value: object, timeout: Timeout

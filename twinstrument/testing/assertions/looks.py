@@ -9,14 +9,14 @@ from typing import Unpack
 
 from twinstrument.testing._cells.grid import is_blank, text_of
 from twinstrument.testing._cells.styles import StyleOptions, StylePattern, describe_style
-from twinstrument.testing._engine import cells
-from twinstrument.testing._engine.checks import Verdict
-from twinstrument.testing._engine.errors import NotYet
-from twinstrument.testing._engine.queries import call, only, unambiguous
-from twinstrument.testing._outline.lines import describe
-from twinstrument.testing._protocol.texts import quoted
-from twinstrument.testing._protocol.tree import Tree
-from twinstrument.testing._terminal.emulator import Cell, Style
+from twinstrument.testing._query import cells
+from twinstrument.testing._query.checks import Verdict
+from twinstrument.testing._query.errors import NotYet
+from twinstrument.testing._query.queries import call, only, unambiguous
+from twinstrument.testing._terminal.screen import Cell, Style
+from twinstrument.testing._tree.outline import describe
+from twinstrument.testing._tree.texts import quoted
+from twinstrument.testing._tree.tree import Tree
 from twinstrument.testing.assertions.base import Assertions, Timeout
 
 __tracebackhide__ = True
@@ -62,8 +62,8 @@ class LooksAssertions(Assertions):
                 samples = [safe[r][c]._replace(style=rows[r][c].style) for r, c in places]
                 raise NotYet(f"the styles are\n{_listing(samples)}")
 
-        with self._task(wanted, call("to_have_style", **options), timeout, cells=[]) as task:
-            task.until_tree(check)
+        with self._step(wanted, call("to_have_style", **options), timeout, cells=[]) as step:
+            step.until_tree(check)
 
     def _on_screen(self, wanted: bool, timeout: Timeout) -> None:
         def check(tree: Tree) -> None:
@@ -75,8 +75,8 @@ class LooksAssertions(Assertions):
             seen = f"{describe(found.nodes[0])} is {word}" if found.nodes else "nothing matches"
             Verdict(answer, seen).require(wanted)
 
-        with self._task(wanted, "to_be_on_screen()", timeout, cells=[]) as task:
-            task.until_tree(check)
+        with self._step(wanted, "to_be_on_screen()", timeout, cells=[]) as step:
+            step.until_tree(check)
 
 
 def _listing(found: list[Cell]) -> str:

@@ -8,11 +8,11 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from itertools import zip_longest
 
-from twinstrument.testing._engine import report
-from twinstrument.testing._engine.errors import Never
-from twinstrument.testing._engine.queries import call
-from twinstrument.testing._engine.task import Task
-from twinstrument.testing._protocol.texts import TextMatch, checked_text, quoted
+from twinstrument.testing._query.errors import Never
+from twinstrument.testing._query.queries import call
+from twinstrument.testing._steps import report
+from twinstrument.testing._steps.step import Step
+from twinstrument.testing._tree.texts import TextMatch, checked_text, quoted
 from twinstrument.testing.assertions.base import Timeout
 from twinstrument.testing.output import Output
 
@@ -31,19 +31,19 @@ class OutputAssertions:
         self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
     ) -> None:
         """Pass as soon as the text has been printed, even while the command is running."""
-        with self._task("to_contain_text", text, ignore_case, timeout) as task:
-            self._output._search(task, _finder(text, ignore_case))
+        with self._step("to_contain_text", text, ignore_case, timeout) as step:
+            self._output._search(step, _finder(text, ignore_case))
 
     def not_to_contain_text(
         self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
     ) -> None:
         """Wait for the end of the output, and pass if none of it has the text."""
         is_in = _finder(text, ignore_case)
-        with self._task("not_to_contain_text", text, ignore_case, timeout) as task:
+        with self._step("not_to_contain_text", text, ignore_case, timeout) as step:
             # prompt_toolkit breaks what is typed into rows itself, so the terminal sees no wrap.
-            full_row = re.compile(rf"(?m)^(.{{{task.session.screen().columns}}})\n")
+            full_row = re.compile(rf"(?m)^(.{{{step.session.screen().columns}}})\n")
             self._output._require_absent(
-                task,
+                step,
                 lambda printed: (
                     is_in(printed)
                     or (self._output._command is None and is_in(full_row.sub(r"\1", printed)))
@@ -54,25 +54,25 @@ class OutputAssertions:
         self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
     ) -> None:
         """Wait for the end of the output, and compare all of it, but for blanks at its ends."""
-        with self._task("to_have_text", text, ignore_case, timeout) as task:
-            if difference := _difference(task, text, self._output._whole(task), ignore_case):
+        with self._step("to_have_text", text, ignore_case, timeout) as step:
+            if difference := _difference(step, text, self._output._whole(step), ignore_case):
                 raise Never(difference)
 
     def not_to_have_text(
         self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
     ) -> None:
         """Wait for the end of the output, and pass if it differs."""
-        with self._task("not_to_have_text", text, ignore_case, timeout) as task:
-            if not _difference(task, text, self._output._whole(task), ignore_case):
+        with self._step("not_to_have_text", text, ignore_case, timeout) as step:
+            if not _difference(step, text, self._output._whole(step), ignore_case):
                 raise Never("that is the output")
-            if task.driver.crashes.ended_the_app():
-                raise Never(report.ending(task.session.exit_status or 0))
+            if step.driver.crashes.ended_the_app():
+                raise Never(report.ending(step.session.exit_status or 0))
 
-    def _task(
+    def _step(
         self, matcher: str, text: TextMatch, ignore_case: bool, timeout: Timeout
-    ) -> AbstractContextManager[Task]:
+    ) -> AbstractContextManager[Step]:
         written = call(matcher, checked_text(text), ignore_case=ignore_case or None)
-        return self._output._driver.task(
+        return self._output._driver.step(
             "assertion", f"expect({self._output!r}).{written}", timeout, message=self._message
         )
 
@@ -96,7 +96,7 @@ def _finder(wanted: TextMatch, ignore_case: bool) -> Callable[[str], bool]:
     return is_in
 
 
-def _difference(task: Task, wanted: TextMatch, printed: str, ignore_case: bool) -> str | None:
+def _difference(step: Step, wanted: TextMatch, printed: str, ignore_case: bool) -> str | None:
     if isinstance(wanted, re.Pattern):
         return None if _finder(wanted, ignore_case)(printed) else "the output does not match"
     wanted, printed = wanted.strip(), printed.strip()
@@ -106,7 +106,7 @@ def _difference(task: Task, wanted: TextMatch, printed: str, ignore_case: bool) 
     def shown(line: str | None) -> str:
         if line is None:
             return "the end"
-        return quoted(task.driver.secrets.hidden_in(line)[:_LONGEST_QUOTE])
+        return quoted(step.driver.secrets.hidden_in(line)[:_LONGEST_QUOTE])
 
     pairs = enumerate(zip_longest(wanted.split("\n"), printed.split("\n")), 1)
     return next(

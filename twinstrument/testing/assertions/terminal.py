@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from twinstrument.testing._engine import arguments
-from twinstrument.testing._engine.checks import Verdict
-from twinstrument.testing._engine.queries import call
-from twinstrument.testing._protocol.texts import TextMatch, checked_text, matches, quoted
-from twinstrument.testing._terminal.emulator import Screen
+from twinstrument.testing._query import arguments
+from twinstrument.testing._query.checks import Verdict
+from twinstrument.testing._query.queries import call
+from twinstrument.testing._terminal.screen import Screen
+from twinstrument.testing._tree.texts import TextMatch, checked_text, matches, quoted
 from twinstrument.testing.assertions.base import Assertions, Timeout
 
 __tracebackhide__ = True
@@ -103,8 +103,8 @@ class TerminalAssertions(Assertions):
         *,
         only_finished: bool = False,
     ) -> None:
-        with self._task(wanted, matcher, timeout) as task:
-            task.until_screen(
+        with self._step(wanted, matcher, timeout) as step:
+            step.until_screen(
                 lambda screen: judge(screen).require(wanted),
                 is_negative=only_finished or not wanted,
             )

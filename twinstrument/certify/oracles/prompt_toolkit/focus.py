@@ -19,7 +19,7 @@ from twinstrument.certify.oracles.prompt_toolkit.stage import (
     perform,
     require_judged,
 )
-from twinstrument.testing._protocol.tree import Node
+from twinstrument.testing._tree.tree import Node
 
 _ACTIONS = {"button": "activate", "checkbox": "toggle", "radio": "toggle", "textbox": "setValue"}
 _JUMPS = 5

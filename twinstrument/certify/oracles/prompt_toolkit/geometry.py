@@ -16,9 +16,9 @@ from twinstrument.certify.oracles.prompt_toolkit.stage import (
     perform,
     require_judged,
 )
-from twinstrument.ir import Rect
-from twinstrument.testing._protocol.geometry import cells_of
-from twinstrument.testing._protocol.tree import Node
+from twinstrument.model.ir import Rect
+from twinstrument.testing._tree.geometry import cells_of
+from twinstrument.testing._tree.tree import Node
 
 
 def check(seeds: range = range(30)) -> None:

@@ -32,9 +32,9 @@ from prompt_toolkit.widgets import (
 )
 
 from twinstrument.certify.oracles.prompt_toolkit.stage import Stage, blaming, perform
-from twinstrument.ir import Rect
-from twinstrument.testing._protocol.geometry import cells_of
-from twinstrument.testing._protocol.tree import Node
+from twinstrument.model.ir import Rect
+from twinstrument.testing._tree.geometry import cells_of
+from twinstrument.testing._tree.tree import Node
 
 _SIZE = (30, 9)
 _ITEM_ROLES = ("checkbox", "listitem", "menuitem", "radio")

@@ -12,8 +12,8 @@ from twinstrument.certify.oracles.prompt_toolkit.stage import (
     perform,
     require_judged,
 )
-from twinstrument.ir import Rect
-from twinstrument.testing._protocol.geometry import cells_of
+from twinstrument.model.ir import Rect
+from twinstrument.testing._tree.geometry import cells_of
 
 
 def check(seeds: range = range(100, 116)) -> None:

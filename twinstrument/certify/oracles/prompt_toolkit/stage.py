@@ -19,13 +19,13 @@ from prompt_toolkit.key_binding.key_processor import KeyPress, KeyPressEvent
 from prompt_toolkit.keys import KEY_ALIASES, Keys
 from prompt_toolkit.output.vt100 import Vt100_Output
 
-from twinstrument.ir import Frame, Rect
+from twinstrument.model.ir import Frame, Rect
 from twinstrument.probes import outlet, subjects
 from twinstrument.probes.prompt_toolkit import terminal
 from twinstrument.publishing import snapshot_of
-from twinstrument.testing._protocol.geometry import cells_of
-from twinstrument.testing._protocol.tree import Node, Tree
 from twinstrument.testing._terminal.keys import ALT, CONTROL, SHIFT, parse_keys
+from twinstrument.testing._tree.geometry import cells_of
+from twinstrument.testing._tree.tree import Node, Tree
 
 
 class _Terminal(io.TextIOWrapper):

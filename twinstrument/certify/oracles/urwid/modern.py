@@ -13,12 +13,12 @@ import urwid as _urwid
 
 from twinstrument.certify.oracles.deliveries import deliveries
 from twinstrument.certify.oracles.urwid.scenes import expect, observing
-from twinstrument.ir import Rect
+from twinstrument.model.ir import Rect
 from twinstrument.probes.urwid import presses
 from twinstrument.probes.urwid.frames import frame_of
 from twinstrument.publishing import snapshot_of
-from twinstrument.testing._protocol.geometry import cells_of
-from twinstrument.testing._protocol.tree import Node, Tree
+from twinstrument.testing._tree.geometry import cells_of
+from twinstrument.testing._tree.tree import Node, Tree
 
 urwid: Any = _urwid
 

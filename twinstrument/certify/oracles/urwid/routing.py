@@ -21,7 +21,7 @@ from twinstrument.certify.oracles.urwid.scenes import (
     expect_most,
     rounds,
 )
-from twinstrument.ir import Child, Status
+from twinstrument.model.ir import Child, Status
 from twinstrument.probes.subjects import identity_of
 from twinstrument.probes.urwid import presses
 from twinstrument.probes.urwid.objects import PART_OFFSET

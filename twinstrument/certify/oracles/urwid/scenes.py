@@ -11,7 +11,7 @@ import urwid
 
 from twinstrument.certify.oracles.urwid import layouts
 from twinstrument.certify.oracles.urwid.layouts import Layout
-from twinstrument.ir import Frame
+from twinstrument.model.ir import Frame
 from twinstrument.probes import outlet
 from twinstrument.probes.outlet import Writer
 from twinstrument.probes.urwid.frames import frame_of

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import Any
 
-from twinstrument.ir import NO_FACTS, Child, Facts, Kind, Rect, Route
+from twinstrument.model.ir import NO_FACTS, Child, Facts, Kind, Rect, Route
 from twinstrument.probes.urwid import keys, pointer, recipes
 from twinstrument.probes.urwid.facts import text_of
 from twinstrument.probes.urwid.members import Member, painted

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from twinstrument.ir import NO_FACTS, PASS_THROUGH, Child, Facts, Kind, Object, Rect, Route
+from twinstrument.model.ir import NO_FACTS, PASS_THROUGH, Child, Facts, Kind, Object, Rect, Route
 from twinstrument.probes.subjects import identity_of
 from twinstrument.probes.urwid import pointer
 from twinstrument.probes.urwid.members import Member

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from twinstrument.ir import NO_FACTS, Child, Facts, Kind, Object, Rect, Route
+from twinstrument.model.ir import NO_FACTS, Child, Facts, Kind, Object, Rect, Route
 from twinstrument.probes.urwid import keys, pointer
 from twinstrument.probes.urwid.members import Member, flattened, painted
 from twinstrument.probes.urwid.methods import fields

@@ -1,0 +1,1 @@
+"""Get into an app's process, from the launcher or from `sitecustomize`."""

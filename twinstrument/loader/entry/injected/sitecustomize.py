@@ -1,0 +1,253 @@
+"""How our driver gets into a Python that has nothing of ours installed.
+
+The driver puts this folder first on PYTHONPATH. Every Python that a test's command starts runs this
+file, so it is written for 2.7 too, and imports nothing more until the process turns out to matter.
+"""
+
+import os
+import sys
+
+_HERE = os.path.dirname(os.path.abspath(__file__))
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(_HERE)))
+_APP = "TWINSTRUMENT_APP"  # "first": the next Python to start is the app. Then that one's pid
+_CHILDREN = "TWINSTRUMENT_CHILDREN"
+_PACKAGES = "TWINSTRUMENT_PACKAGES"  # a process that imports one of these may draw
+_SETUP = "TWINSTRUMENT_SETUP"
+_PREPARE = "TWINSTRUMENT_PREPARE"  # the test gave `setup=` or `now=`
+_CONTROL = "TWINSTRUMENT_CONTROL"
+_TERMWRIGHT = ("TERMWRIGHT_ENDPOINT", "TERMWRIGHT_TOKEN")
+_INJECTED = (_APP, _CHILDREN, _PACKAGES, _SETUP, _PREPARE, _CONTROL, "TWINSTRUMENT_DRIVER")
+_INJECTED += ("TWINSTRUMENT_TERMINAL",) + _TERMWRIGHT
+_VERSION = "Python " + ".".join(map(str, sys.version_info[:2]))
+
+
+class _Process(object):
+    """An import hook until the process is attached, which it sets off for a framework."""
+
+    def __init__(self):
+        self.variables = dict((name, os.environ[name]) for name in _INJECTED if name in os.environ)
+        self.is_app = self.variables.get(_APP) in ("first", str(os.getpid()))
+        if self.is_app:
+            self.variables[_APP] = str(os.getpid())
+        self.packages = self.variables[_PACKAGES].split() + ["twinstrument"]
+        self.path = list(sys.path)
+        self.attaching_thread = None
+
+    def find_spec(self, name, path=None, target=None):
+        if self.attaching_thread is not None:
+            return self._find_for_ourselves(name) if path is None else None
+        if name not in self.packages:
+            return None
+        import _imp
+        from importlib.util import find_spec
+
+        # Another thread may be half way through a module that we need, and need this lock for it.
+        is_locked = _imp.lock_held()
+        try:
+            if is_locked:
+                _imp.release_lock()
+        except RuntimeError:
+            is_locked = False
+        try:
+            self.attach(None)
+        finally:
+            if is_locked:
+                _imp.acquire_lock()
+        return find_spec(name)
+
+    def find_module(self, name, path=None):  # Python 2
+        if name in self.packages:
+            self.attach(None)
+
+    def _find_for_ourselves(self, name):
+        """What we import comes from the path at start-up, and never from the app's folder."""
+        import _thread
+        from importlib import machinery
+
+        if _thread.get_ident() != self.attaching_thread:
+            return None
+        return (
+            machinery.BuiltinImporter.find_spec(name)
+            or machinery.FrozenImporter.find_spec(name)
+            or machinery.PathFinder.find_spec(name, self.path)
+        )
+
+    def attach(self, app_folder):
+        """Connect to the driver. `app_folder` is about to become `sys.path[0]`."""
+        if self not in sys.meta_path or self.attaching_thread is not None:
+            return
+        try:
+            if sys.version_info < (3, 11):
+                reason = "roles need Python 3.11 or newer, and " + sys.executable + " is "
+                self.tell("uninstrumented", reason + _VERSION)
+                return
+            import _thread
+            import importlib.machinery  # noqa: F401 (`_find_for_ourselves` cannot find its own)
+
+            self.attaching_thread, before = _thread.get_ident(), set(sys.modules)
+            load_package()
+            from twinstrument.loader.entry import injection
+
+            injection.attach(self.variables, app_folder, before, self.step_aside)
+        except Exception as error:
+            self.tell("uninstrumented", "twinstrument failed with " + repr(error))
+        finally:
+            self.step_aside()
+
+    def step_aside(self):
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+
+    def tell(self, topic, text):
+        """Speak where the package cannot. The socket stays open, to show that we are alive."""
+        import atexit
+        import json
+        import socket
+
+        hello = {"type": "hello", "pid": os.getpid(), "reports": False}
+        lines = [hello, {"type": "status", "topic": topic, "text": text}]
+        try:
+            connection = socket.socket(socket.AF_UNIX)
+            atexit.register(connection.close)
+            connection.connect(self.variables[_CONTROL])
+            connection.sendall("".join(json.dumps(line) + "\n" for line in lines).encode())
+        except EnvironmentError:
+            pass
+
+    def run_setup(self, app_folder):
+        """`site` would report an error and go on, but an app that lacks its mocks must not run."""
+        try:
+            if sys.version_info < (3, 8):
+                raise RuntimeError("they need Python 3.8 or newer, not " + _VERSION)
+            self._run_setup([] if app_folder is None else [app_folder])
+            return
+        except SystemExit as failure:  # the driver has been told
+            reason = str(failure)
+        except Exception as error:
+            reason = "setup= and now= cannot be applied: " + str(error)
+            self.tell("setup", reason)
+        sys.stderr.write(reason + "\n")
+        os._exit(1)
+
+    def _run_setup(self, folders):
+        before = set(sys.modules)
+        load_package()
+        from twinstrument.channel import control
+        from twinstrument.channel import setup as launch_setup
+        from twinstrument.loader.entry.shadowing import forget_shadowed
+
+        if control.channel is None:
+            control.connect(self.variables[_CONTROL], reports=False)
+        launch_setup.take_settings(self.variables[_SETUP])
+        launch_setup.set_now()
+        for folder in folders:
+            forget_shadowed(before, folder)
+        sys.path[:0] = folders
+        launch_setup.run_setup()
+        for folder in folders:
+            if folder in sys.path:
+                sys.path.remove(folder)
+
+    def withdraw(self):
+        """Leave the environment as the test gave it, for all but a Python that takes our place."""
+        for name in self.variables:
+            os.environ.pop(name, None)
+        paths = os.environ.pop("PYTHONPATH", "").split(os.pathsep)
+        others = [path for path in paths if path != _HERE]
+        if others and others != [""]:
+            os.environ["PYTHONPATH"] = os.pathsep.join(others)
+        if sys.version_info >= (3, 6):
+            self._follow_exec()
+
+    def _follow_exec(self):
+        pid, execv, execve = os.getpid(), os.execv, os.execve
+
+        def injecting(env):
+            env = dict((os.fsdecode(name), os.fsdecode(env[name])) for name in env)
+            env.update(self.variables)
+            env["PYTHONPATH"] = os.pathsep.join(filter(None, [_HERE, env.get("PYTHONPATH")]))
+            return env
+
+        def injecting_execv(path, argv):
+            if not (os.getpid() == pid and _is_python(path)):
+                return execv(path, argv)
+            return execve(path, argv, injecting(os.environ))
+
+        def injecting_execve(path, argv, env):
+            is_followed = os.getpid() == pid and _is_python(path)
+            return execve(path, argv, injecting(env) if is_followed else env)
+
+        os.execv, os.execve = injecting_execv, injecting_execve
+        if execve in os.supports_fd:
+            os.supports_fd.add(injecting_execve)
+
+
+def load_package():
+    """By its path: the folder that holds it may hold anything else."""
+    from importlib.util import module_from_spec, spec_from_file_location
+
+    file = os.path.join(_PACKAGE, "__init__.py")
+    if getattr(sys.modules.get("twinstrument"), "__file__", None) != file:
+        spec = spec_from_file_location("twinstrument", file)
+        sys.modules["twinstrument"] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules["twinstrument"])
+
+
+def _app_folder():
+    """What the interpreter is about to put first on the import path."""
+    script = getattr(sys, "argv", [""])[0]
+    if script in ("", "-", "-c", "-m"):
+        folder = os.getcwd()
+    elif os.path.isdir(script) or script.endswith((".pyz", ".zip")):
+        return os.path.abspath(script)
+    else:
+        folder = os.path.dirname(os.path.realpath(script))
+    return None if getattr(sys.flags, "safe_path", False) else folder
+
+
+def start(run_the_displaced_one=lambda: None):
+    """A fork of a template process calls this too, when it has become the app."""
+    process = _Process()
+    sys.meta_path.insert(0, process)
+    try:
+        run_the_displaced_one()
+    finally:
+        if process.is_app or _PREPARE in process.variables:
+            process.attach(_app_folder())
+        if _PREPARE in process.variables:
+            process.run_setup(_app_folder())
+        if _CHILDREN in process.variables:
+            os.environ.update(process.variables)
+        else:
+            process.withdraw()
+
+
+def _is_python(program):
+    """An interpreter, or a script whose opening lines name one."""
+    if isinstance(program, int):
+        return False
+    if os.path.basename(os.fsdecode(program)).lower().startswith(("python", "pypy")):
+        return True
+    try:
+        with open(program, "rb") as file:
+            first, second = file.readline(1024), file.readline(1024)
+    except EnvironmentError:
+        return False
+    line = second if second.startswith(b"'''exec") else first  # as pip writes a long path
+    return first.startswith(b"#!") and b"python" in line
+
+
+def _run_the_displaced_one():
+    """If there is none, `site` gets the ImportError that it expects."""
+    # Python 2 empties a module that nothing refers to.
+    _Process.module = sys.modules.pop("sitecustomize")
+    import sitecustomize  # noqa: F401
+
+
+sys.path[:] = [path for path in sys.path if path != _HERE]
+sys.path_importer_cache.pop(_HERE, None)
+if __name__ == "sitecustomize":
+    if all(name in os.environ for name in (_PACKAGES, _CONTROL) + _TERMWRIGHT):
+        start(_run_the_displaced_one)
+    else:
+        _run_the_displaced_one()

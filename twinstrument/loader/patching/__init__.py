@@ -1,0 +1,1 @@
+"""Serve patched modules: the import hook, the cache and its bundles."""

@@ -1,0 +1,1 @@
+"""The template process of warm launches."""

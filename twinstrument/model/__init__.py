@@ -1,0 +1,1 @@
+"""The IR and the roles: what probes, recognizers and the driver share."""

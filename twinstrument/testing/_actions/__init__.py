@@ -1,0 +1,1 @@
+"""Actions as real input: click, fill, submit, scroll."""

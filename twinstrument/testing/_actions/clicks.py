@@ -1,0 +1,188 @@
+"""Point at a node with real mouse reports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from twinstrument.testing._actions import delivery
+from twinstrument.testing._query.aiming import BY_KEYBOARD, Aim, aim
+from twinstrument.testing._query.cells import TextRun
+from twinstrument.testing._query.errors import Never, NotYet
+from twinstrument.testing._query.queries import Query, only
+from twinstrument.testing._steps.step import Step
+from twinstrument.testing._terminal.mouse import Button, Position
+from twinstrument.testing._tree.outline import describe
+from twinstrument.testing._tree.tree import Node, Tree
+
+if TYPE_CHECKING:
+    from twinstrument.testing._terminal.mouse_encoder import Mouse
+
+__tracebackhide__ = True
+
+
+class Gesture(NamedTuple):
+    """How to point, whatever at."""
+
+    button: Button = "left"
+    modifiers: int = 0
+    position: Position | None = None  # from the node's corner
+    force: bool = False  # wait for nothing but a visible node, and check nothing
+
+
+_PLAIN = Gesture()
+_RESTLESS_FRAMES = 4  # the probe holds a loop that has not slept after this many
+_STILL_FRAMES = 8
+
+
+def operable(query: Query, tree: Tree) -> Node:
+    node = only(query, tree)
+    if not node.displayed:
+        raise NotYet(f"{describe(node)} is not displayed")
+    if node.state.get("disabled"):
+        raise NotYet(f"{describe(node)} is disabled")
+    return node
+
+
+def mouse_of(step: Step) -> Mouse:
+    if not (mouse := step.session.emulator.mouse).is_on:
+        raise Never(f"the app has the mouse off; {BY_KEYBOARD}")
+    return mouse
+
+
+def motion(mouse: Mouse, cell: Position, modifiers: int = 0) -> bytes:
+    """Return the report of a move with no button down, which few apps ask for."""
+    if not (data := mouse.move(cell, None, modifiers)):
+        raise Never("the app has not asked to hear of a mouse that moves with no button down")
+    return data
+
+
+def click(step: Step, query: Query, gesture: Gesture = _PLAIN, times: int = 1) -> None:
+    def report(mouse: Mouse, cell: Position) -> bytes:
+        return mouse.click(cell, gesture.button, gesture.modifiers)
+
+    first = _press(step, _aimer(query, gesture), report, gesture.force)
+
+    def again(tree: Tree) -> Aim:
+        if gesture.force:
+            return first
+        node = tree.by_id.get(first.node.id)
+        if isinstance(first.node, TextRun):
+            node = next((run for run in query.find(tree).nodes if run.id == first.node.id), None)
+        if node is not None and (rect := node.visible_rect) and not node.state.get("disabled"):
+            position = first.cell[0] - rect.row, first.cell[1] - rect.column
+            with suppress(NotYet):
+                return aim(tree, node, position, inner_too=gesture.position is not None)
+        raise Never("the first click moved it away, and the second would land on another node")
+
+    for _ in range(times - 1):
+        _press(step, again, report, gesture.force)
+
+
+def hover(step: Step, query: Query, gesture: Gesture) -> None:
+    choose = _aimer(query, gesture, inner_too=True, find=only)
+    _send(step, choose, lambda mouse, cell: motion(mouse, cell, gesture.modifiers), gesture.force)
+
+
+def wheel(step: Step, query: Query, notches: int) -> None:
+    choose = _aimer(query, _PLAIN, inner_too=True)
+    for _ in range(abs(notches)):
+        _send(step, choose, lambda mouse, cell: mouse.wheel(cell, "down" if notches > 0 else "up"))
+
+
+def drag(step: Step, source: Query, target: Query, start: Gesture, end: Gesture) -> None:
+    """The target is found again with the button down, as a drag may change the layout."""
+    at_source, at_target = _aimer(source, start), _aimer(target, end, inner_too=True, find=only)
+
+    def both(tree: Tree) -> Aim:
+        at_target(tree)  # a press with nowhere to go would be a click
+        return at_source(tree)
+
+    pressed = _press(step, both, lambda mouse, cell: mouse.press(cell), start.force)
+
+    def moves(mouse: Mouse, cell: Position) -> bytes:
+        return b"".join(mouse.move(each, "left") for each in line(pressed.cell, cell))
+
+    try:
+        reached = _send(step, at_target, moves, end.force)
+    except NotYet as complaint:
+        raise Never(f"the button is still down, as {complaint}") from None
+    # What is dragged may now lie over the target, so the cell is not chosen anew.
+    step.send(mouse_of(step).release(reached.cell), force=end.force)
+
+
+def line(start: Position, end: Position) -> list[Position]:
+    """Return the cells that a pointer enters on its way, each of which a terminal reports."""
+    rows, columns = end[0] - start[0], end[1] - start[1]
+    steps = max(abs(rows), abs(columns))
+    return [
+        (start[0] + round(rows * step / steps), start[1] + round(columns * step / steps))
+        for step in range(1, steps + 1)
+    ]
+
+
+def _aimer(
+    query: Query,
+    gesture: Gesture,
+    *,
+    inner_too: bool = False,
+    find: Callable[[Query, Tree], Node] = operable,
+) -> Callable[[Tree], Aim]:
+    def choose(tree: Tree) -> Aim:
+        node = (only if gesture.force else find)(query, tree)
+        is_loose = inner_too or gesture.position is not None
+        return aim(tree, node, gesture.position, inner_too=is_loose, force=gesture.force)
+
+    return choose
+
+
+def _press(
+    step: Step,
+    choose: Callable[[Tree], Aim],
+    report: Callable[[Mouse, Position], bytes],
+    force: bool,
+) -> Aim:
+    aimed = _send(step, choose, report, force)
+    if not force and step.session.control.has_connected and not isinstance(aimed.node, TextRun):
+        delivery.confirm(step, aimed)
+    return aimed
+
+
+def _require_still(step: Step, aimed: Aim) -> None:
+    """A loop that draws on and on is held without having slept, perhaps a step past its frame."""
+    for frame in list(step.driver.arrivals)[-_STILL_FRAMES:]:
+        earlier = frame.tree.by_id.get(aimed.node.id)
+        if earlier is not None and earlier.visible_rect != aimed.node.visible_rect:
+            raise NotYet(f"{describe(aimed.node)} keeps moving")
+
+
+def _send(
+    step: Step,
+    choose: Callable[[Tree], Aim],
+    report: Callable[[Mouse, Position], bytes],
+    force: bool = False,
+) -> Aim:
+    session, frames_at_last_aim = step.session, step.session.frame_count
+
+    def encoded(tree: Tree) -> tuple[bytes, Aim]:
+        nonlocal frames_at_last_aim
+        drawn, frames_at_last_aim = session.frame_count - frames_at_last_aim, session.frame_count
+        aimed = choose(tree)
+        if not force and drawn >= _RESTLESS_FRAMES:
+            _require_still(step, aimed)
+        data = report(mouse_of(step), aimed.cell)
+        if not force and not isinstance(aimed.node, TextRun):  # a run is read from the live screen
+            rows = slice(aimed.cell[0], aimed.cell[0] + 1)
+            now, then = (s.text.split("\n")[rows] for s in (session.screen(), session.last.screen))
+            if session.half_paired or now != then:
+                raise NotYet("the screen has changed there since the app's last frame")
+        delivery.forget_earlier(step)
+        return data, aimed
+
+    if not force:
+        return step.send_aimed(encoded)
+    step.restart_timer()
+    data, aimed = step.until(lambda: encoded(step.current_tree()))
+    step.send(data, force=True)
+    return aimed

@@ -1,0 +1,102 @@
+"""`fill`: replace a textbox's text, and never type on once the field has gone."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from twinstrument.testing._actions import keyboard as actions
+from twinstrument.testing._actions.clicks import operable
+from twinstrument.testing._query.errors import Never, NotYet
+from twinstrument.testing._query.queries import Query, at_most_one
+from twinstrument.testing._steps.step import Step
+from twinstrument.testing._tree.outline import describe
+from twinstrument.testing._tree.snapshot import Json
+from twinstrument.testing._tree.texts import quoted
+from twinstrument.testing._tree.tree import Node, Tree
+
+__tracebackhide__ = True
+
+# Any key may answer a prompt or move the focus. After this many, the rest go at once.
+_TYPED_SINGLY = 64
+
+
+def fill(step: Step, query: Query, text: str, *, singly: int = _TYPED_SINGLY) -> str:
+    """Return the text as a report may show it."""
+    node = step.settled_tree(partial(operable, query))
+    if node.role != "textbox" or node.state.get("readonly"):
+        raise Never(f"{describe(node)} is not a textbox that can be edited")
+    if node.masked:  # even if it is never typed
+        step.driver.secrets.add(text, step.session.screen().text)
+    text = text.replace("\r\n", "\n")
+    if "\n" in text and node.state.get("multiline") is False:
+        raise Never("the field has one line, and a line break would submit it; use press('Enter')")
+    node = actions.focus(step, query)
+    shown = step.driver.redact_typed_text(text)
+    if node.value == text:
+        return shown
+    if node.value != "":
+        actions.follow(step, node.recipe("setValue") or _emptying(node))
+    keyboard = step.session.emulator.keyboard
+    if text.isprintable():
+        pieces = [*text[:singly], text[singly:]]
+        _enter(step, query, node, [keyboard.type(piece) for piece in pieces if piece])
+    else:  # typed, a line break may indent or submit, and a tab may complete
+        _enter(step, query, node, [keyboard.paste(text)])
+
+    def filled(tree: Tree) -> None:
+        now = _same_field(query, node, tree)
+        if now is not None and now.value not in (None, text):
+            raise NotYet(f"the field holds {quoted(now.value or '')}; type() does not check that")
+
+    step.settled_tree(filled)
+    return shown
+
+
+def _emptying(node: Node) -> list[Json]:
+    """Without a recipe, try the usual keys, but only where the result can be seen."""
+    if node.value is None:
+        raise Never("no keys are known to empty this field; use press() and type()")
+    return [{"key": "End" + " Backspace" * len(node.value)}]
+
+
+def _enter(step: Step, query: Query, field: Node, pieces: list[bytes]) -> None:
+    tree = step.settled_tree(lambda tree: tree)
+    has_left = False
+    for count, piece in enumerate(pieces):
+        now = _same_field(query, field, tree)
+        # A prompt that is asked again has the same field, and is empty.
+        if now is None or not now.state.get("focused") or (has_left and not now.value):
+            raise Never(
+                f"the field lost the focus after {count} of the characters, so the rest were not "
+                "sent; to answer with one key, use press()"
+            )
+        step.restart_timer()
+        step.driver.arrivals.clear()
+        step.session.send(piece)
+        before, tree = tree, step.settled_tree(lambda tree: tree)
+        has_left = any(not frame.snapshot["nodes"] for frame in step.driver.arrivals)
+        if now.masked and not has_left and not _has_taken(now, before, tree, is_first=not count):
+            raise Never(
+                f"the masked field shows no sign of having taken character {count + 1}; "
+                "type() does not check that"
+            )
+
+
+def _same_field(query: Query, field: Node, tree: Tree) -> Node | None:
+    """An app may rebuild its widgets as it is typed into."""
+    if now := tree.by_id.get(field.id):
+        return now
+    now = at_most_one(query, tree)[0]
+    return now if now is not None and now.name == field.name else None
+
+
+def _has_taken(field: Node, before: Tree, after: Tree, *, is_first: bool) -> bool:
+    """Its value is not known, but the cursor moves on, until the field is full and scrolls."""
+    rect, now = field.visible_rect, after.by_id.get(field.id)
+    if rect is None or now is None or not now.state.get("focused"):
+        return True  # it has acted on the key
+    cursor, moved = (tree.snapshot.get("cursor") for tree in (before, after))
+    rows = slice(rect.row, rect.row + rect.height)
+    was, shown = (tree.screen_text.split("\n")[rows] for tree in (before, after))
+    may_be_full = cursor is None or cursor["column"] >= rect.column + rect.width - 2
+    return cursor != moved or was != shown or (may_be_full and not is_first)

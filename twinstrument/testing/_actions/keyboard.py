@@ -1,0 +1,148 @@
+"""Send keys and text, and operate a control with them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from twinstrument.testing._actions.clicks import click, operable
+from twinstrument.testing._query.aiming import BY_KEYBOARD
+from twinstrument.testing._query.errors import Never, NotYet
+from twinstrument.testing._query.queries import Query, at_most_one, only
+from twinstrument.testing._secrets.secrets import HIDDEN
+from twinstrument.testing._steps.step import Step
+from twinstrument.testing._terminal.keys import ESCAPE, Chord, parse_keys
+from twinstrument.testing._tree.facts import has_state
+from twinstrument.testing._tree.outline import describe
+from twinstrument.testing._tree.snapshot import Json
+from twinstrument.testing._tree.texts import quoted
+from twinstrument.testing._tree.tree import Node, Tree
+
+__tracebackhide__ = True
+
+_CONTROL_INPUT = re.compile(r"(\r\n|\x1b\[[0-?]*[@-~]|\x1bO[A-Z]|[\x00-\x1f])")
+_MOST_TOGGLES = 2  # a checkbox with three states may pass through `mixed`
+
+
+def _target(step: Step, query: Query, *, in_chord: bool = False) -> Node:
+    step.restart_timer()
+    return step.settled_tree(partial(operable, query), in_chord=in_chord)
+
+
+def _may_end_chord(step: Step) -> bool:
+    """A terminal sends Alt as Escape, so a key after a lone Escape would turn into another."""
+    return step.session.last_input.data != ESCAPE
+
+
+def press(step: Step, chords: Sequence[Chord], *, force: bool = False) -> list[str]:
+    """Send each key once the last has been dealt with. Return how a report may show them."""
+    keyboard, shown = step.session.emulator.keyboard, list[str]()
+    for chord in chords:
+        if not force:
+            data = b""
+            with suppress(ValueError):  # a busy app may yet ask for a mode that has this key
+                data = keyboard.press(chord)
+            step.wait_until_ready(data, in_chord=_may_end_chord(step))
+        if not shown:  # refuse what cannot be sent before any key of the sequence has been
+            for each in chords[1:]:
+                keyboard.press(each)
+        if chord.is_text and step.driver.redact_typed_text(chord.text, is_key=True) == HIDDEN:
+            shown.append("•")
+        elif other := keyboard.received_as(chord):
+            shown.append(f"{chord.source} (arrives as {other.name})")
+        else:
+            shown.append(chord.source)
+        step.session.send(keyboard.press(chord))
+    return shown
+
+
+def type_text(step: Step, text: str, *, force: bool = False) -> str:
+    """Enter and Tab may move on to a masked field, so what follows one waits for its effect."""
+    keyboard, shown = step.session.emulator.keyboard, []
+    for piece in filter(None, _CONTROL_INPUT.split(text)):
+        if not force:
+            step.wait_until_ready(keyboard.type(piece), in_chord=_may_end_chord(step))
+        shown.append(_redacted(step, piece, force) if piece[0] >= " " else quoted(piece))
+        step.session.send(keyboard.type(piece))
+    return " ".join(shown)
+
+
+def paste(step: Step, text: str, *, force: bool = False) -> str:
+    if not force:
+        step.wait_until_ready()
+    shown = _redacted(step, text, force)
+    step.session.send(step.session.emulator.keyboard.paste(text))
+    return shown
+
+
+def _redacted(step: Step, text: str, force: bool) -> str:
+    if force and not step.is_settled():  # it may reach any field, a masked one too
+        step.driver.secrets.add(text)
+        return HIDDEN
+    return step.driver.redact_typed_text(text)
+
+
+def focus(step: Step, query: Query, *, force: bool = False) -> Node:
+    """With `force`, a busy app is taken at its last frame."""
+    if force and step.driver.settling.has_tree and not step.is_settled():
+        node = operable(query, step.session.last.tree)
+        if has_state(node, "focused") is not True:
+            raise Never(f"{describe(node)} is not focused, and the app is too busy for a click")
+        return node
+    node = _target(step, query, in_chord=_may_end_chord(step))
+    if (is_focused := has_state(node, "focused")) is True:
+        return node
+    if node.role != "textbox":
+        state = "is not focused" if is_focused is False else "is not known to be focused"
+        raise Never(f"{describe(node)} {state}, and a click could set it off; {BY_KEYBOARD}")
+    click(step, query)
+
+    def focused(tree: Tree) -> Node:
+        if not (now := only(query, tree)).state.get("focused"):
+            raise NotYet(f"a click did not focus {describe(now)}; {BY_KEYBOARD}")
+        return now
+
+    return step.settled_tree(focused)
+
+
+def follow(step: Step, recipe: list[Json]) -> None:
+    """Press the keys of a recipe."""
+    chords = [chord for each in recipe if "key" in each for chord in parse_keys(each["key"])]
+    if data := b"".join(map(step.session.emulator.keyboard.press, chords)):
+        step.send(data)
+
+
+def set_checked(step: Step, query: Query, wanted: bool) -> None:
+    for _ in range(_MOST_TOGGLES):
+        node = _target(step, query)
+        before = node.state.get("checked")
+        if before is None:
+            raise Never(f"it is not known whether {describe(node)} is checked")
+        if before == wanted:
+            return
+        if node.role == "radio" and not wanted:
+            raise Never("a radio button cannot be unchecked; check another one")
+        if (recipe := node.recipe("toggle")) is not None:
+            follow(step, recipe)
+        elif node.state.get("focused") and not step.session.emulator.mouse.is_on:
+            press(step, parse_keys("Space"))
+        else:
+            click(step, query)
+        if step.settled_tree(partial(_toggled, query, node)) == wanted:
+            return
+    raise Never(f"{describe(node)} does not stay {'checked' if wanted else 'unchecked'}")
+
+
+def _toggled(query: Query, node: Node, tree: Tree) -> object:
+    """Return the new state."""
+    now = tree.by_id.get(node.id) or at_most_one(query, tree)[0]
+    if now is None or not now.displayed:
+        raise NotYet(
+            f"{describe(node)} went away, so its state is not known; if that is what it should do, "
+            'use click() or press("Space")'
+        )
+    if now.state.get("checked") == node.state["checked"]:
+        raise NotYet(f"the input did not change {describe(now)}")
+    return now.state.get("checked", "unknown")

@@ -1,1 +1,0 @@
-"""What runs a test's steps: waiting, actions, queries and reports."""

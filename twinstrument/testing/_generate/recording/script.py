@@ -1,0 +1,136 @@
+"""Turn a recording into the statements of a test."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from twinstrument.testing._generate.recording import key_rules, mouse_rules, text_rules
+from twinstrument.testing._generate.recording.inputs import Assertion, Input
+from twinstrument.testing._generate.recording.steps import Context, Statement, Written
+from twinstrument.testing._generate.recording.variables import Variables
+from twinstrument.testing._generate.writing.source import call
+
+# The first that applies is taken. The last two send what was sent.
+_RULES = (
+    key_rules.job_control,
+    mouse_rules.click_or_drag,
+    mouse_rules.wheel,
+    text_rules.in_a_field,
+    text_rules.at_a_plain_prompt,
+    text_rules.one_key_answer,
+    key_rules.navigation,
+    key_rules.toggle,
+    text_rules.as_typed,
+    key_rules.as_pressed,
+)
+LEFT_OUT = "# A check is left out here, as it would have shown a password."
+_TRANSCRIPT = "app.transcript"
+_TIMING = re.compile(r"(?m)^.{0,60}\d\.\d+ ?(?:[m\u00b5]?s|secs?|seconds)\b.{0,20}$")
+_WIDTH = 84  # of a statement that fits its line
+_MOST_KEYS = 60  # characters in one `press`
+_MOST_LINES, _MOST_CHARACTERS, _EXCERPT_LINES = 40, 4000, 5
+
+
+def statements(
+    inputs: Sequence[Input], variables: Variables, screen_file: Callable[[Assertion], str]
+) -> list[str]:
+    """`screen_file` returns the statement for an assertion of the screen."""
+    # All steps come first, as a password may be shown before it is typed.
+    runs = list(_runs(Context(inputs, variables)))
+    for state in (state for each in inputs for state in (each.before, each.after)):
+        variables.whole_names |= state.whole_names
+    lines: list[Statement | str] = []
+    postponed: dict[int, list[str]] = defaultdict(list)
+    names = (f"output_{count}" if count > 1 else "output" for count in itertools.count(1))
+    for end, steps in runs:
+        last = inputs[end - 1]
+        if isinstance(event := last.event, Assertion):
+            leaks = variables.would_leak(event.statement)
+            lines.append(LEFT_OUT if leaks else event.statement or screen_file(event))
+        for each in steps:
+            _append(lines, each)
+        output = last.capture.text() if last.capture and last.ended_at else None
+        method, is_due = steps[-1].method if steps else "", last.ended_at == end
+        checks = [] if output is None else _checks(_TRANSCRIPT, output, variables)
+        if output and (not checks or variables.would_leak(output)):
+            lines.append(LEFT_OUT)
+        elif (output and method == "answer") or (output is not None and method == "submit"):
+            if is_due and len(checks) == 1 and len(f"expect({lines[-1]}).to_have_text(") <= _WIDTH:
+                lines += _checks(str(lines.pop()), output, variables)
+            else:  # a pager may have to be left first
+                lines.append(f"{(name := next(names))} = {lines.pop()}")
+                postponed[last.ended_at or end] += _checks(name, output, variables)
+        elif output and last.ends_prompt and is_due and last.key != "Control+c":
+            lines += checks
+        for index in sorted(index for index in postponed if index <= end):
+            lines += postponed.pop(index)
+    return list(map(str, lines))
+
+
+def _runs(context: Context) -> Iterator[Written]:
+    start = 0
+    while start < len(context.inputs):
+        rules = () if isinstance(context.inputs[start].event, Assertion) else _RULES
+        answers = filter(None, (rule(context, start) for rule in rules))
+        yield (written := next(answers, Written(start + 1, [])))
+        start = written.end
+        _follow_modes(context, context.inputs[start - 1])
+
+
+def _follow_modes(context: Context, last: Input) -> None:
+    if (node := last.before.textbox) is None:
+        return
+    if last.ends_prompt:  # the next prompt may have the same field
+        context.unfillable.discard(node.id)
+    elif last.key == "Escape" or (node.masked and last.text):
+        now = last.after.textbox
+        if node.masked or (now is not None and now.id == node.id):
+            context.unfillable.add(node.id)
+
+
+def _append(lines: list[Statement | str], new: Statement) -> None:
+    """Join a step with the one before it, where a person would."""
+    last = lines[-1] if lines else None
+    if (
+        isinstance(last, Statement)
+        and last.target == new.target
+        and not (last.keywords or new.keywords)
+    ):
+        keys = f"{''.join(map(str, last.arguments))} {''.join(map(str, new.arguments))}"
+        if last.method == new.method == "press" and new.target == "app" and len(keys) < _MOST_KEYS:
+            new = new._replace(arguments=(keys,))
+            lines.pop()
+        elif (last.method, new.method) == ("click", "fill"):
+            lines.pop()
+        elif last.method.startswith("press_until_"):
+            lines.pop()
+            if len(str(new := new._replace(target=str(last)))) > _WIDTH:
+                role = re.match(r'app\.get_by_role\("(button|checkbox|radio|textbox)"', last.target)
+                new = new._replace(target=role[1] if role else "control")
+                lines.append(f"{new.target} = {last}")
+    lines.append(new)
+
+
+def _is_short(output: str) -> bool:
+    return output.count("\n") < _MOST_LINES and len(output) <= _MOST_CHARACTERS
+
+
+def _repeatable_parts(output: str) -> list[str]:
+    """Leave out the lines that say how long something took, and the middle of a long output."""
+    parts = [part.strip() for part in _TIMING.split(output) if part.strip()] or [output.strip()]
+    if _is_short(output):
+        return parts
+    head, tail = parts[0].split("\n")[:_EXCERPT_LINES], parts[-1].split("\n")[-_EXCERPT_LINES:]
+    room = _MOST_CHARACTERS // 10
+    return [*dict.fromkeys(["\n".join(head)[:room].strip(), "\n".join(tail)[-room:].strip()])]
+
+
+def _checks(subject: str, output: str, variables: Variables) -> list[str]:
+    parts = _repeatable_parts(output)
+    is_whole = parts == [output.strip()] and subject != _TRANSCRIPT
+    method = f"expect({subject}).{'to_have_text' if is_whole else 'to_contain_text'}"
+    # A cut may go through a password.
+    return [call(method, part) for part in parts if not variables.would_leak(part)]

@@ -1,1 +1,0 @@
-"""Tree outlines: writing them, reading them, and comparing a tree with one."""

@@ -1,0 +1,1 @@
+"""Start a command as a job in a pseudo-terminal, and look at its processes."""

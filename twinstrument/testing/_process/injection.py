@@ -1,0 +1,40 @@
+"""The variables that inject this package into whichever Python a command starts.
+
+`loader/entry/injected/sitecustomize.py` reads them.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from functools import cache
+from importlib.util import find_spec
+
+from twinstrument.catalog.distributions import distributions
+from twinstrument.catalog.files import PACKAGE
+from twinstrument.channel import injector
+
+FOLDER = str(PACKAGE / "loader" / "entry" / "injected")
+
+
+def variables(
+    python_path: list[str], *, is_python: bool, children: bool, prepares: bool
+) -> dict[str, str | None]:
+    """`prepares` says that there is work to do before each Python's first line."""
+    return {
+        "PYTHONPATH": os.pathsep.join([FOLDER, *python_path]),
+        injector.VARIABLE: json.dumps([sys.executable, *_import_path()]),
+        "TWINSTRUMENT_PACKAGES": " ".join(each.package for each in distributions()),
+        "TWINSTRUMENT_APP": "first" if is_python else None,
+        "TWINSTRUMENT_CHILDREN": "1" if children or not is_python else None,
+        "TWINSTRUMENT_PREPARE": "1" if prepares else None,
+    }
+
+
+@cache
+def _import_path() -> list[str]:
+    """Not `sys.path`, where a test runner has put folders of the project's."""
+    specs = filter(None, map(find_spec, ("termwright", "libcst", "packaging")))
+    folders = [os.path.dirname(os.path.dirname(spec.origin)) for spec in specs if spec.origin]
+    return list(dict.fromkeys([os.path.dirname(os.__file__), *folders]))

@@ -1,0 +1,243 @@
+"""A process whose controlling terminal is a pseudo-terminal of ours."""
+
+from __future__ import annotations
+
+import errno
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+import termios
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from typing import NamedTuple, Protocol
+
+import psutil
+
+from twinstrument.testing._process import leader, readers
+
+_INPUT_FLAGS, _LOCAL_FLAGS = 0, 3  # indexes into what `tcgetattr` returns
+
+
+class Start(NamedTuple):
+    """What a session's leader is started with."""
+
+    command: list[str]
+    env: dict[str, str]
+    cwd: str
+    terminal: int
+    reports: int  # its end of the socket to us
+    is_redirected: bool  # stdin or stdout is not the terminal
+
+
+class Leader(Protocol):
+    pid: int
+
+    def wait(self) -> object: ...
+
+
+Fork = Callable[[Start], Leader | None]
+"""Starts the leader in a quicker way, or declines."""
+
+
+class PtyProcess:
+    """Starts a command as a shell's foreground job. No method blocks, except `wait` and `close`."""
+
+    def __init__(
+        self,
+        command: Sequence[str | os.PathLike[str]],
+        *,
+        size: tuple[int, int],
+        env: Mapping[str, str],
+        cwd: str | os.PathLike[str] | None = None,
+        echo: bool = True,
+        stdin: int | None = None,
+        stdout: int | None = None,
+        temporary: Sequence[str | os.PathLike[str]] = (),
+        fork: Fork = lambda start: None,
+    ) -> None:
+        """`temporary` are folders to remove if we are killed before `close`."""
+        self.is_hung_up = False  # the output has ended, as it may on macOS when the process exits
+        self.start_error: OSError | None = None  # known once `wait` has returned
+        self._program = os.fspath(command[0])
+        self._unsent = bytearray()
+        self._status: int | None = None
+        self._is_killed = False
+        self._waiting = threading.Lock()
+        with ExitStack() as resources:
+            # The app's end stays open here too: it tells whether input is still unread.
+            self._master, self._slave = os.openpty()
+            resources.callback(os.close, self._master)
+            resources.callback(os.close, self._slave)
+            self._device = os.fstat(self._slave).st_rdev
+            os.set_blocking(self._master, False)
+            self.resize(*size)
+            self._shell_modes = termios.tcgetattr(self._slave)
+            if not echo:
+                self._shell_modes[_LOCAL_FLAGS] &= ~termios.ECHO
+                self.reset_modes()
+            self._socket, theirs = socket.socketpair()
+            resources.enter_context(self._socket)
+            self._socket.settimeout(None)
+            self._reports = resources.enter_context(self._socket.makefile("r"))
+            # `Popen` cannot give a child a controlling terminal, and `forkpty` is unsafe beside
+            # threads.
+            with theirs:
+                words, folder = [os.fspath(word) for word in command], os.path.abspath(cwd or "")
+                is_redirected = (stdin, stdout) != (None, None)
+                start = Start(words, dict(env), folder, self._slave, theirs.fileno(), is_redirected)
+                arguments = [str(theirs.fileno()), env.get("LC_CTYPE", ""), *words]
+                self._leader: Leader = fork(start) or subprocess.Popen(
+                    [sys.executable, "-I", "-S", leader.__file__, *arguments],
+                    stdin=self._slave if stdin is None else stdin,
+                    stdout=self._slave if stdout is None else stdout,
+                    stderr=self._slave,
+                    pass_fds=[theirs.fileno()],
+                    env=env,
+                    cwd=cwd,
+                )
+            library = os.path.dirname(os.path.dirname(psutil.__file__))
+            self._socket.sendall(b"\0".join(map(os.fsencode, [library, *temporary])))
+            if not (words := self._reports.readline().split()):
+                self._leader.wait()
+                said = self.read().decode(errors="replace")
+                raise OSError(f"cannot start {self._program!r} in a terminal: {said}")
+            self.pid = int(words[1])
+            self._resources = resources.pop_all()
+
+    def fileno(self) -> int:
+        return self._master
+
+    def read(self) -> bytes:
+        """Return some of what the process has written, or nothing."""
+        try:
+            data = os.read(self._master, 1 << 16)
+        except BlockingIOError:
+            return b""
+        except OSError as error:
+            if error.errno != errno.EIO:
+                raise
+            data = b""
+        self.is_hung_up = not data
+        return data
+
+    def write(self, data: bytes = b"") -> None:
+        """Send input. What the terminal cannot take yet goes out with a later call."""
+        self._unsent += data
+        with suppress(BlockingIOError):
+            while self._unsent:
+                del self._unsent[: os.write(self._master, self._unsent)]
+
+    @property
+    def has_unsent_input(self) -> bool:
+        return bool(self._unsent)
+
+    @property
+    def has_unread_input(self) -> bool:
+        """Whether a read by the process would return something. Half a line does not count."""
+        return bool(self._unsent) or bool(readable([self._slave], timeout=0))
+
+    @property
+    def line_buffered(self) -> bool:
+        """Whether the terminal, and not the process, edits the input."""
+        return bool(termios.tcgetattr(self._slave)[_LOCAL_FLAGS] & termios.ICANON)
+
+    @property
+    def echoes(self) -> bool:
+        """Whether the terminal itself shows what is typed."""
+        return bool(termios.tcgetattr(self._slave)[_LOCAL_FLAGS] & termios.ECHO)
+
+    @property
+    def has_flow_control(self) -> bool:
+        """Whether the terminal itself takes Control+s, and then holds all output back."""
+        return bool(termios.tcgetattr(self._slave)[_INPUT_FLAGS] & termios.IXON)
+
+    def foreground(self) -> readers.Foreground:
+        """Tell what the processes that own the terminal are doing."""
+        return readers.foreground(self._leader.pid, os.tcgetpgrp(self._master), self._device)
+
+    def resize(self, columns: int, rows: int) -> None:
+        termios.tcsetwinsize(self._master, (rows, columns))
+
+    def reset_modes(self) -> None:
+        """As a shell does when its job has stopped."""
+        termios.tcsetattr(self._slave, termios.TCSANOW, self._shell_modes)
+
+    def send_signal(self, number: int, *, to_job: bool = False) -> None:
+        with suppress(ProcessLookupError):
+            if self._status is None:
+                (os.killpg if to_job else os.kill)(self.pid, number)
+
+    @property
+    def is_stopped(self) -> bool:
+        """Whether a shell would say so: it looks only at its own child."""
+        return self._status is None and _is_stopped(self.pid)
+
+    @property
+    def is_job_stopped(self) -> bool:
+        """Whether the rest of its process group has stopped too."""
+        with suppress(ProcessLookupError):
+            return all(_is_stopped(pid) for pid in self.family() if os.getpgid(pid) == self.pid)
+        return False
+
+    def wait(self) -> int:
+        """Return the exit status, or minus the number of the signal that ended the process."""
+        with self._waiting:
+            while self._status is None:
+                match self._next_report():
+                    case "errno", number:
+                        code = int(number)
+                        self.start_error = OSError(code, os.strerror(code), self._program)
+                    case "status", number:
+                        self._status = int(number)
+                    case _:  # the leader was killed, which hangs up on the app
+                        self._status = -signal.SIGHUP
+            return self._status
+
+    def family(self) -> set[int]:
+        """Return those that still run, of the process and all that it started."""
+        return leader.family(self._leader.pid)
+
+    def kill(self) -> None:
+        """End the process and everything that it started, daemons included."""
+        if not self._is_killed:
+            self._is_killed = True
+            leader.kill_family(self._leader.pid)
+            with suppress(OSError):
+                self._socket.send(b"\0done", getattr(socket, "MSG_NOSIGNAL", 0))
+                self._socket.shutdown(socket.SHUT_WR)
+
+    def close(self) -> None:
+        self.kill()
+        self.wait()
+        self._resources.close()
+        self._leader.wait()
+
+    def _next_report(self) -> list[str]:
+        try:
+            return self._reports.readline().split()
+        except ConnectionError:
+            return []
+
+
+def _is_stopped(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_STOPPED
+    except psutil.Error:
+        return False
+
+
+def readable(
+    descriptors: Sequence[int], timeout: float | None, or_writable: Sequence[int] = ()
+) -> list[int]:
+    """Wait for the first ready descriptor. `select` fails past 1,023; macOS cannot poll a tty."""
+    if sys.platform == "darwin":
+        readers, writers, _ = select.select(descriptors, or_writable, [], timeout)
+        return readers + writers
+    poll = select.poll()
+    for descriptor in descriptors:
+        poll.register(descriptor, select.POLLIN | select.POLLOUT * (descriptor in or_writable))
+    return [ready for ready, _ in poll.poll(None if timeout is None else timeout * 1000)]

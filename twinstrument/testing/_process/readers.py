@@ -1,0 +1,148 @@
+"""Find out from Linux's /proc whether a foreground process is blocked on our terminal."""
+
+from __future__ import annotations
+
+import os
+import platform
+import re
+import select
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+PROC = "/proc"
+
+# By system call: how it names its descriptors, and which argument is its timeout.
+_GENERIC = {
+    63: ("read", None), 65: ("read", None), 76: ("read", None), 72: ("select", 4),
+    73: ("poll", 2), 22: ("epoll", 3), 441: ("epoll", 3),
+}  # fmt: skip
+_X86_64 = {
+    0: ("read", None), 19: ("read", None), 275: ("read", None), 23: ("select", 4),
+    270: ("select", 4), 7: ("poll", 2), 271: ("poll", 2), 232: ("epoll", 3), 281: ("epoll", 3),
+    441: ("epoll", 3),
+}  # fmt: skip
+_CALLS = {"x86_64": _X86_64, "aarch64": _GENERIC, "riscv64": _GENERIC}.get(platform.machine())
+_RESTART = {"x86_64": 219}.get(platform.machine(), 128)  # a `poll` that was stopped, and resumed
+_NO_TIMEOUT = (0, 0xFFFFFFFF)  # a null pointer, or -1 milliseconds
+_MOST_DESCRIPTORS = 1 << 16
+_STATE, _GROUP = 0, 2  # indexes into the fields of `stat` that follow the command's name
+_EPOLL_ENTRY = re.compile(rb"tfd:\s*(\d+)\s+events:\s*([0-9a-f]+)")
+_DEV_TTY = os.makedev(5, 0)
+
+
+class Reader(NamedTuple):
+    """A thread that sleeps until the terminal has input."""
+
+    pid: int
+    call: str  # read, select, poll or epoll
+    has_timeout: bool
+    is_main_thread: bool
+
+
+class Foreground(NamedTuple):
+    readers: list[Reader]
+    is_running: bool  # some thread of it is on a processor, or could be
+    is_known: bool = True  # False where the system does not tell, or not of every thread
+
+
+def foreground(leader: int, group: int, device: int) -> Foreground:
+    """Look at a process and its descendants, as far as they are in this process group."""
+    if _CALLS is None or not os.path.exists(f"{PROC}/{leader}/syscall"):
+        return Foreground([], is_running=False, is_known=False)
+    readers, is_known = [], True
+    threads = list(_threads(leader))
+    for pid, thread in threads:
+        try:
+            if _is_in(thread, group, b"S") and (reader := _reader(pid, thread, device)):
+                readers.append(reader)
+        except PermissionError:
+            is_known = False
+        except (OSError, ValueError, struct.error):  # it has gone, or moved on
+            continue
+    # Afterwards, since a reader wakes the thread that it hands input to before it sleeps again.
+    return Foreground(readers, any(_is_in(each, group, b"RD") for _, each in threads), is_known)
+
+
+def is_childless(pid: int) -> bool:
+    """Tell quickly that a process has no children. False where the system does not tell."""
+    try:
+        threads = os.listdir(f"{PROC}/{pid}/step")
+        return not any(_read(f"{PROC}/{pid}/step/{name}/children") for name in threads)
+    except OSError:
+        return False
+
+
+def program(pid: int) -> str:
+    """Return the name that a process was started by, or nothing once it has gone."""
+    try:
+        return os.fsdecode(_read(f"{PROC}/{pid}/comm").strip())
+    except OSError:
+        return ""
+
+
+def _threads(pid: int) -> Iterator[tuple[int, str]]:
+    with suppress(OSError):
+        for name in os.listdir(f"{PROC}/{pid}/step"):
+            yield pid, (thread := f"{PROC}/{pid}/step/{name}")
+            with suppress(OSError):
+                for child in _read(f"{thread}/children").split():
+                    yield from _threads(int(child))
+
+
+def _is_in(thread: str, group: int, states: bytes) -> bool:
+    try:
+        stat = _read(f"{thread}/stat").rpartition(b")")[2].split()
+    except OSError:
+        return False
+    return bool(stat) and stat[_STATE] in states and int(stat[_GROUP]) == group
+
+
+def _reader(pid: int, thread: str, device: int) -> Reader | None:
+    assert _CALLS is not None
+    line = _read(f"{thread}/syscall")
+    number, *arguments = (int(word, 0) for word in line.split())  # "running" is a ValueError
+    is_poll = number == _RESTART and b"poll" in _read(f"{thread}/wchan")
+    call, timeout = ("poll", 2) if is_poll else _CALLS.get(number, ("", None))
+    if not call or not any(
+        _is_terminal(thread, fd, device) for fd in _awaited(thread, call, arguments)
+    ):
+        return None
+    if _read(f"{thread}/syscall") != line:  # the descriptors were another call's
+        return None
+    has_timeout = timeout is not None and arguments[timeout] & 0xFFFFFFFF not in _NO_TIMEOUT
+    return Reader(pid, call, has_timeout, thread.endswith(f"/{pid}"))
+
+
+def _awaited(thread: str, call: str, arguments: list[int]) -> list[int]:
+    """Return the descriptors that a call waits to read from."""
+    first, second = arguments[:2]
+    if call == "read":
+        return [first]
+    if call == "epoll":
+        entries = _EPOLL_ENTRY.findall(_read(f"{thread}/fdinfo/{first}"))
+        return [int(fd) for fd, events in entries if int(events, 16) & select.POLLIN]
+    if call == "poll":
+        table = _memory(thread, first, 8 * min(second, _MOST_DESCRIPTORS))
+        return [fd for fd, events, _ in struct.iter_unpack("ihh", table) if events & select.POLLIN]
+    count = min(first, _MOST_DESCRIPTORS) if second else 0
+    bits = int.from_bytes(_memory(thread, second, (count + 7) // 8), "little")
+    return [fd for fd in range(count) if bits >> fd & 1]
+
+
+def _is_terminal(thread: str, descriptor: int, device: int) -> bool:
+    try:
+        return os.stat(f"{thread}/fd/{descriptor}").st_rdev in (device, _DEV_TTY)
+    except FileNotFoundError:
+        return False
+
+
+def _memory(thread: str, address: int, length: int) -> bytes:
+    with open(f"{thread}/mem", "rb", buffering=0) as memory:
+        return os.pread(memory.fileno(), length, address)
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.read()

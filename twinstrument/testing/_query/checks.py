@@ -1,0 +1,81 @@
+"""What each assertion on a locator asks of one tree. They are pure, and may run on old trees."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from twinstrument.testing._query.errors import NotKnown, NotYet
+from twinstrument.testing._query.queries import Query, only, unambiguous
+from twinstrument.testing._tree import content
+from twinstrument.testing._tree.answers import Answer, Unknown, all_of, equals
+from twinstrument.testing._tree.facts import state_of
+from twinstrument.testing._tree.outline import candidates, describe
+from twinstrument.testing._tree.texts import TextMatch, contains, matches, quoted
+from twinstrument.testing._tree.tree import Tree
+
+__tracebackhide__ = True
+
+
+class Verdict(NamedTuple):
+    answer: Answer
+    seen: str  # what a failure says, if the answer is known
+
+    def require(self, wanted: bool) -> None:
+        """Raise unless the answer is known, and is the wanted one."""
+        if isinstance(self.answer, Unknown):
+            raise NotKnown(f"it cannot be told, as {self.answer.reason}")
+        if self.answer != wanted:
+            raise NotYet(self.seen)
+
+
+def visible(query: Query, tree: Tree) -> Verdict:
+    found = unambiguous(query, tree)
+    answer = found.drawn().where(query.is_visible).exists
+    word = "visible" if answer is True else "hidden"
+    seen = f"{describe(found.nodes[0])} is {word}" if found.nodes else "nothing matches"
+    return Verdict(answer, seen)
+
+
+def state(query: Query, name: str, wanted: object, tree: Tree) -> Verdict:
+    node = only(query, tree)
+    actual = state_of(node, name)
+    return Verdict(equals(actual, wanted), f"`{name}` is {actual} for {describe(node)}")
+
+
+def value(query: Query, wanted: TextMatch, tree: Tree) -> Verdict:
+    node = only(query, tree)
+    if node.value is None:
+        why = "is too long to publish" if node.is_cut("value") else "is not known"
+        return Verdict(Unknown(f"the value of {describe(node)} {why}"), "")
+    same = node.value == wanted if isinstance(wanted, str) else matches(wanted, node.value)
+    return Verdict(same, f"the value is {quoted(node.value)}")
+
+
+def whole_text(query: Query, wanted: TextMatch, tree: Tree) -> Verdict:
+    text = content.text_of(only(query, tree))
+    return Verdict(text.equals(wanted), f"the text is {quoted(str(text))}")
+
+
+def part_of_text(query: Query, wanted: TextMatch, tree: Tree) -> Verdict:
+    node = only(query, tree)
+    answer = content.has_text(tree, node, wanted, contains)
+    return Verdict(answer, f"the text is {quoted(str(content.text_of(node)))}")
+
+
+def texts(query: Query, wanted: Sequence[TextMatch], tree: Tree) -> Verdict:
+    found = query.find(tree)
+    actual = [content.text_of(node) for node in found.nodes]
+    answer = found.numbers(len(wanted))
+    if answer is True:
+        answer = all_of(map(content.Text.equals, actual, wanted))
+    listed = ", ".join(quoted(str(text)) for text in actual)
+    return Verdict(answer, f"the text is {listed or 'missing'}")
+
+
+def count(query: Query, wanted: int, tree: Tree) -> Verdict:
+    found = query.find(tree)
+    seen = f"{len(found.nodes)} match"
+    if isinstance(answer := found.numbers(wanted), Unknown):
+        answer = Unknown(f"{seen}, but {answer.reason}")
+    return Verdict(answer, f"{seen}\n{candidates(found.nodes)}".rstrip())

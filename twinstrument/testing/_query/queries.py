@@ -1,0 +1,265 @@
+"""What a locator asks of a tree. Each match is certain or in doubt, and doubt is never dropped."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from twinstrument.testing._query.errors import Never, NotKnown, NotYet
+from twinstrument.testing._tree import facts
+from twinstrument.testing._tree.answers import Answer, Unknown, all_of, any_of
+from twinstrument.testing._tree.outline import candidates
+from twinstrument.testing._tree.texts import TextMatch, matches, quoted
+from twinstrument.testing._tree.tree import Node, Tree
+
+_NEAR_MISSES, _LEAST_LIKENESS = 5, 0.5
+
+
+class Match(NamedTuple):
+    """A node that matches or may match. Without a node: a place where any number may be."""
+
+    node: Node | None
+    answer: Answer = True  # never False
+    is_undrawn: bool = False  # whatever is at this place is off the screen
+    is_painted: bool = False  # it is what a widget paints by itself, such as an embedded terminal
+
+
+class Found(NamedTuple):
+    matches: list[Match]  # in document order
+
+    @property
+    def nodes(self) -> list[Node]:
+        """The nodes that match for certain."""
+        return [match.node for match in self.matches if match.node and match.answer is True]
+
+    @property
+    def doubt(self) -> str | None:
+        """Why there may be more."""
+        answers = (match.answer for match in self.matches)
+        return next((each.reason for each in answers if isinstance(each, Unknown)), None)
+
+    @property
+    def exists(self) -> Answer:
+        return any_of(match.answer for match in self.matches)
+
+    def numbers(self, count: int) -> Answer:
+        """Tell whether exactly so many match."""
+        is_bounded = all(match.node for match in self.matches)
+        if count < len(self.nodes) or (is_bounded and count > len(self.matches)):
+            return False
+        return True if self.doubt is None else Unknown(self.doubt)
+
+    def where(self, test: Callable[[Node], Answer]) -> Found:
+        kept = []
+        for match in self.matches:
+            answer = True if (node := match.node) is None else test(node)
+            if answer is True:
+                kept.append(match)
+            elif answer is not False:
+                kept.append(Match(match.node, all_of([match.answer, answer])))
+        return Found(kept)
+
+    def drawn(self) -> Found:
+        return Found([match for match in self.matches if not match.is_undrawn])
+
+    def at(self, index: int) -> Found:
+        """Keep what is, or may be, at an index. Doubt before a match leaves its index open."""
+        if index < 0:
+            return Found(Found(self.matches[::-1]).at(-index - 1).matches[::-1])
+        kept = []
+        least, most = 0, 0.0  # how many matches come before
+        before: Answer = True
+        for match in self.matches:
+            if least > index:
+                break
+            if match.node is None:
+                kept.append(match)
+            elif index <= most:
+                kept.append(Match(match.node, all_of([match.answer, before])))
+            before = all_of([before, match.answer])
+            least += match.answer is True
+            most += 1 if match.node else float("inf")
+        return Found(kept)
+
+
+class Selector(NamedTuple):
+    source: str  # as the test wrote it
+    choose: Callable[[Tree, Found], Found]
+    descends: bool = True  # it chooses among the descendants of the last selector's nodes
+    include_hidden: bool = False  # it also asks for what was not drawn
+    role: str | None = None  # it chooses no node of another role
+    text: TextMatch | None = None  # only finds near misses
+    is_visible: Callable[[Node], Answer] = facts.is_visible  # what it found the node for
+    # Says why a scope, or the whole screen, may show a match that has no node.
+    overlooks: Callable[[Tree, Node | None], Unknown | None] | None = None
+    # What it chooses among, given the last selector's matches, if that is not their descendants.
+    candidates: Callable[[Tree, Found | None], Iterator[Match]] | None = None
+    reads_cells: bool = False
+    may_choose: Callable[[Node], bool] | None = None  # a quick test that rules most nodes out
+
+
+class Query(NamedTuple):
+    selectors: tuple[Selector, ...] = ()
+
+    def __str__(self) -> str:
+        return ".".join(selector.source for selector in self.selectors)
+
+    def then(self, selector: Selector) -> Query:
+        finds_runs = any(each.candidates for each in self.selectors)
+        if finds_runs and selector.descends and not selector.candidates:
+            raise TypeError(f"{self} finds cells, which hold no nodes; call it last")
+        return Query((*self.selectors, selector))
+
+    @property
+    def reads_cells(self) -> bool:
+        return any(selector.reads_cells for selector in self.selectors)
+
+    @property
+    def needs_tree(self) -> bool:
+        return bool(self.selectors) and not self.selectors[0].candidates
+
+    def is_visible(self, node: Node) -> Answer:
+        """Tell whether a match is on the screen. Found by a text, that text has to be."""
+        finders = [selector for selector in self.selectors if selector.descends]
+        return finders[-1].is_visible(node) if finders else facts.is_visible(node)
+
+    def find(self, tree: Tree, within: Node | None = None) -> Found:
+        found = None if within is None else Found([Match(within)])
+        for selector in self.selectors:
+            if selector.candidates:
+                found = Found(list(selector.candidates(tree, found)))
+            elif selector.descends or found is None:
+                found = Found(list(_inside(tree, found, selector)))
+            found = selector.choose(tree, found)
+        return Found([]) if found is None else found
+
+    def near_misses(self, tree: Tree) -> list[Node]:
+        """Return the nodes most like what the first selector without a match asks for."""
+        prefixes = (Query(self.selectors[: count + 1]) for count in range(len(self.selectors)))
+        selector = next(
+            (each.selectors[-1] for each in prefixes if not each.find(tree).nodes), None
+        )
+        if selector is None or not (selector.role or selector.text):
+            return []
+        wanted = str(getattr(selector.text, "pattern", selector.text or "")).casefold()
+
+        def likeness(node: Node) -> float:
+            name = node.name.casefold()[: 4 * len(wanted)]
+            alike = SequenceMatcher(None, wanted, name).ratio() if wanted else 0
+            is_within = selector.text is not None and matches(selector.text, node.name)
+            return max(alike, is_within) + _LEAST_LIKENESS * (node.role == selector.role)
+
+        scored = sorted(((likeness(node), node) for node in tree.nodes), key=lambda x: -x[0])
+        return [node for score, node in scored[:_NEAR_MISSES] if score >= _LEAST_LIKENESS]
+
+
+def _inside(tree: Tree, scopes: Found | None, selector: Selector) -> Iterator[Match]:
+    """Yield the descendants of the scopes, and each place among them where more may be."""
+
+    def overlooked(scope: Node | None) -> list[Match]:
+        why = selector.overlooks(tree, scope) if selector.overlooks else None
+        return [] if why is None else [Match(None, why)]
+
+    if scopes is None:
+        yield from overlooked(None)
+        yield from _walk([Match(root) for root in tree.roots], {}, selector)
+        return
+    nested = {match.node: match.answer for match in scopes.matches if match.node}
+    # A parent that is found once is the one meant. Paint elsewhere is not taken for its twin.
+    is_one = len(scopes.nodes) == 1
+    for scope in scopes.matches:
+        if scope.node is None:
+            yield from () if is_one and scope.is_painted else (scope,)
+            continue
+        yield from overlooked(scope.node)
+        if not any(above in nested for above in scope.node.ancestors()):
+            children = _children(scope.node, scope.answer, selector.include_hidden)
+            yield from _walk(children, nested, selector)
+
+
+def _walk(tops: list[Match], scopes: dict[Node, Answer], selector: Selector) -> list[Match]:
+    """Return these and all under them. This runs for every node, so it makes few objects."""
+    role, may_choose, hidden = selector.role, selector.may_choose, selector.include_hidden
+    found = []
+    waiting: list[tuple[Iterator[Node | Match], Answer]] = [(iter(tops), True)]
+    while waiting:
+        siblings, answer = waiting[-1]
+        for each in siblings:
+            if isinstance(each, Node):
+                node = each
+            elif each.node is None:
+                found.append(each)
+                continue
+            else:
+                node, answer = each.node, each.answer
+            if (role is None or node.role == role) and (may_choose is None or may_choose(node)):
+                found.append(Match(node, answer))
+            has_gaps = ("opaqueChildren" in node.wire and node.opaque) or (hidden and node.omits)
+            if node.children or has_gaps:
+                inner = True if scopes.get(node) is True else answer
+                below = _children(node, inner, hidden) if has_gaps else None
+                waiting.append((iter(node.children if below is None else below), inner))
+                break
+        else:
+            waiting.pop()
+    return found
+
+
+def _children(node: Node, answer: Answer, include_hidden: bool) -> list[Match]:
+    children = [Match(child, answer) for child in node.children]
+    if (why := facts.unlisted_content(node)) is not None:
+        gap = Match(
+            None,
+            Unknown(f"{why.reason}; look inside another parent"),
+            is_painted=not node.is_cut("children"),
+        )
+        return [gap, *(each for child in children for each in (child, gap))]
+    if not include_hidden or (why := facts.undrawn_content(node)) is None:
+        return children
+    gap = Match(None, Unknown(f"{why.reason}; leave out include_hidden"), is_undrawn=True)
+    if node.omits:
+        return [gap, *(each for child in children for each in (child, gap))]
+    first, last = (node.children[end].state if node.children else {} for end in (0, -1))
+    from_start = first.get("positionInSet") == 1
+    to_end = "setSize" in last and last.get("positionInSet") == last["setSize"]
+    if from_start and to_end:  # then what is missing is between them
+        return [children[0], *(each for child in children[1:] for each in (gap, child))]
+    return [gap] * (not from_start) + children + [gap] * (not to_end)
+
+
+def at_most_one(query: Query, tree: Tree) -> tuple[Node | None, str | None]:
+    """Return the one certain match, and why there may be others."""
+    found = unambiguous(query, tree)
+    return next(iter(found.nodes), None), found.doubt
+
+
+def unambiguous(query: Query, tree: Tree) -> Found:
+    """Only certain matches make a locator ambiguous.
+
+    Otherwise one embedded terminal would put every control beside it out of reach.
+    """
+    found = query.find(tree)
+    if len(nodes := found.nodes) > 1:
+        raise Never(
+            f"{len(nodes)} nodes match; narrow it with exact=True, a parent, .filter() or .nth()\n"
+            + candidates(nodes)
+        )
+    return found
+
+
+def only(query: Query, tree: Tree) -> Node:
+    node, doubt = at_most_one(query, tree)
+    if node is None:
+        raise NotKnown(f"nothing matches, but {doubt}") if doubt else NotYet("nothing matches")
+    return node
+
+
+def call(method: str, *arguments: object, **keywords: object) -> str:
+    """Write a call as the test did, without the keywords that it left alone."""
+
+    def literal(value: object) -> str:
+        return quoted(value) if isinstance(value, str) else repr(value)
+
+    named = [f"{key}={literal(value)}" for key, value in keywords.items() if value is not None]
+    return f"{method}({', '.join([*map(literal, arguments), *named])})"

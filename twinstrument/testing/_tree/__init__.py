@@ -1,0 +1,1 @@
+"""A frame's tree: its nodes, their text and states, and its outline."""
