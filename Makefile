@@ -3,6 +3,7 @@ BIN := .venv/bin
 READY := .venv/.ready
 SLOW_TESTS := tests/commands/test_explore.py tests/commands/test_record.py tests/conformance \
 	tests/docs/test_manual.py tests/faults tests/loader tests/termwright_driver
+STRICT_TESTS := tests/probes tests/testing/query tests/testing/protocol examples
 OTHER_TESTS := tests/apps tests/browser tests/certify/test_certify.py
 MIXED_PROMPTS := tests/testing/actions/test_output.py::test_every_kind_of_question
 QUICK_TESTS := $(addprefix --ignore=,$(SLOW_TESTS) $(OTHER_TESTS))
@@ -11,7 +12,7 @@ ACTIONLINT ?= $(shell command -v actionlint || echo .cache/actionlint/bin/action
 # One cache for the checkout, so that these targets leave the user's own alone.
 export TWINSTRUMENT_CACHE_DIR ?= $(CURDIR)/.cache/twinstrument
 
-.PHONY: test-slow reference soak setup dist demo test coverage lint matrix matrix-all registry apps bench test-browser test-certify
+.PHONY: test-strict test-slow reference soak setup dist demo test coverage lint matrix matrix-all registry apps bench test-browser test-certify
 
 setup: $(READY)
 
@@ -35,6 +36,10 @@ test: setup
 
 test-slow: setup
 	$(BIN)/pytest -n auto --dist worksteal $(SLOW_TESTS) $(ARGS)
+
+# Users' tests trust our probe's trees. This pass has the driver validate each one.
+test-strict: setup
+	TWINSTRUMENT_STRICT=1 $(BIN)/pytest -n auto --dist worksteal $(STRICT_TESTS) $(ARGS)
 
 # Every Python process below reads the settings as it starts. A failed test still gets its report.
 coverage: export TWINSTRUMENT_COVERAGE_DIR := $(CURDIR)/.cache/coverage

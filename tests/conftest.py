@@ -10,7 +10,6 @@ from twinstrument.build.requirements import parse_requirement
 from twinstrument.catalog.copies import importable_copy
 
 os.environ.setdefault("TWINSTRUMENT_CACHE_DIR", str(REPOSITORY / ".cache" / "twinstrument"))
-os.environ["TWINSTRUMENT_STRICT"] = "1"
 
 
 def pytest_runtest_setup(item):

@@ -127,7 +127,7 @@ def test_installed_outside_the_checkout_it_builds_and_runs(snapshot, tmp_path, t
         timeout=30_000,
     )
     expect(app).to_exit(7)
-    assert app._driver.has_shown_a_tree
+    assert app._driver.state.has_shown_a_tree
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from tests.support import REPOSITORY
+from tests.support.session import Session
 from tests.support.tiny_apps import command
-from twinstrument.testing._session.session import Session
 from twinstrument.testing._terminal.keyboard import encode_keys
 
 PREFIX = "\x1d"

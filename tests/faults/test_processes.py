@@ -9,10 +9,10 @@ import pytest
 from tests.support import clean_environment
 from tests.support.counters import STATUS, counter, counter_source
 from tests.support.playing import Play, assert_parity, frame_of, script, start
+from tests.support.session import Session, wait_for_frame
 from twinstrument.testing import expect
 from twinstrument.testing._process.environment import launcher
 from twinstrument.testing._protocol.server import Server
-from twinstrument.testing._session.session import Session
 
 LOOK = """
 import os, socket
@@ -157,8 +157,8 @@ def test_a_resize_storm_and_a_terminal_of_one_cell(terminal, framework):
         session.resize(20 + step % 50, 5 + step % 13)
     for columns, rows in [(1, 1), (33, 9)]:
         app.resize(columns, rows)
-        session.wait_for_frame(
-            lambda f, at=(columns, rows): (f.snapshot["columns"], f.snapshot["rows"]) == at
+        wait_for_frame(
+            session, lambda f, at=(columns, rows): (f.snapshot["columns"], f.snapshot["rows"]) == at
         )
     app.press("n")
     expect(app.get_by_text("count 1")).to_be_visible()

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.session import Session
 from tests.support.tiny_apps import FRAMEWORKS, finish, installed, launch, write_app
 from twinstrument.catalog.copies import matching_target
 from twinstrument.loader.patching import cache as cache_module
 from twinstrument.loader.patching.cache import Bundle, Entry
 from twinstrument.testing._process.environment import launcher
-from twinstrument.testing._session.session import Session
 
 BUNDLE = Bundle({"a.py": compile("x = 1", "a.py", "exec")}, frozenset({"quirk"}))
 

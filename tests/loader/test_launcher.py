@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from tests.support import clean_environment
+from tests.support.session import Session
 from tests.support.tiny_apps import FRAMEWORKS, launch, python_under_driver, write_app
 from twinstrument.testing._process.environment import launcher
-from twinstrument.testing._session.session import Session
 
 REPORT = """
 import signal, sys, threading, __main__

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.support.playing import frame_of, start
+from tests.support.session import wait_for_frame
 from twinstrument.testing import expect
 
 URWID_ROWS = """
@@ -187,7 +188,7 @@ def test_two_applications_that_draw_at_once_are_both_published(terminal, tmp_pat
     app = start(terminal, TWO_APPS.replace('"answered"', repr(str(answered))))
     dialog, bar = app.get_by_role("dialog"), app.get_by_role("progressbar", name="Copying")
     session = app._driver.session
-    frame = session.wait_for_frame(lambda f: f.tree.find("dialog") and f.tree.find("progressbar"))
+    frame = wait_for_frame(session, lambda f: f.tree.find("dialog") and f.tree.find("progressbar"))
     assert (frame.tree.focused, frame.tree.on_viewport) == (None, False)
     with pytest.raises(AssertionError):
         expect(dialog).to_be_hidden(timeout=700)  # the bar draws again every 0.3 s
@@ -206,7 +207,7 @@ def test_a_layout_that_a_print_has_moved_is_no_longer_placed(terminal):
     """
     app = start(terminal, source)
     session = app._driver.session
-    session.wait_for_frame(lambda frame: frame.tree.nodes and frame.tree.on_viewport)
+    wait_for_frame(session, lambda frame: frame.tree.nodes and frame.tree.on_viewport)
     app.press("F2 a")
     expect(app.get_by_role("textbox")).to_have_value("a")
     assert not frame_of(app).tree.on_viewport

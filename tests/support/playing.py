@@ -3,9 +3,9 @@
 import sys
 from textwrap import dedent
 
+from tests.support.session import Session
 from twinstrument.testing._process.environment import launcher
-from twinstrument.testing._session.session import Session
-from twinstrument.testing._session.settling import Settling
+from twinstrument.testing._session.settling.settling import Settling
 
 WAYS = ("plain", "dormant", "instrumented")
 
@@ -42,7 +42,7 @@ class Play(Session):
 
         def is_at_rest():
             assert self.exit_status is None, (self.screen().text, self.debug_log())
-            if not self._settling.is_settled():
+            if not self._settling.judge().holds:
                 return False
             if self.held_replies:
                 self.answer()

@@ -6,11 +6,11 @@ import sys
 from typing import NamedTuple
 
 from tests.support import clean_environment
+from tests.support.session import Session
 from twinstrument.catalog.copies import importable_copy
 from twinstrument.catalog.distributions import distribution_named
 from twinstrument.channel.diagnostics import UNINSTRUMENTED
 from twinstrument.testing._process.environment import launcher
-from twinstrument.testing._session.session import Session
 
 # Each draws one frame with the text "hello" and goes on, so no key has to be timed.
 DRAWS = {

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.session import Session
 from tests.termwright_driver.planner import Planner, Refused
 from twinstrument.testing._process.environment import launcher
-from twinstrument.testing._session.session import Session
 
 FORMS = 4
 F8, F9 = b"\x1b[19~", b"\x1b[20~"

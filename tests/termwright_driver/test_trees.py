@@ -3,9 +3,9 @@
 import pytest
 
 from tests.support.playing import script
+from tests.support.session import Session
 from tests.termwright_driver.planner import Planner, Refused
 from twinstrument.testing._process.environment import launcher
-from twinstrument.testing._session.session import Session
 
 PROMPTS = """
     import signal, threading
@@ -39,7 +39,7 @@ def test_an_app_outside_a_loop_has_an_empty_tree_of_each_size(tmp_path):
         session.send("two\r")
         assert session.wait_for_exit() == 0
         assert "got ('one', (<Handlers.SIG_DFL: 0>, 1)) two" in session.screen().text
-        assert session.server.violation is None and not session.half_paired
+        assert session.server.violation is None and not session.channels.half_paired
 
 
 LONG_FORM = """

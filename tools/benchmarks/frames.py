@@ -1,7 +1,9 @@
 """The CPU time of an app's process for each key, with and without its probe."""
 
 import os
+import shutil
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -11,10 +13,12 @@ from typing import NamedTuple
 from tests.apps.conftest import interpreter_of
 from tests.support.releases import release_path
 from twinstrument.testing._process import injection
-from twinstrument.testing._process.environment import launcher
+from twinstrument.testing._process.environment import clean_environment, launcher
+from twinstrument.testing._process.process import Job
 from twinstrument.testing._protocol.server import Server
 from twinstrument.testing._session.session import Session
-from twinstrument.testing._session.settling import Settling
+from twinstrument.testing._session.settling.settling import Settling
+from twinstrument.testing._session.transport import Offer
 
 SCENES = Path(__file__).with_name("scenes")
 WARM_UP = 10
@@ -91,15 +95,12 @@ class Player(Session):
         env = {"PYTHONPATH": os.pathsep.join(path) or None}
         if is_injected:
             env = injection.variables(path, is_python=True, children=False, prepares=False)
-        super().__init__(
-            workload.command(instrumented),
-            size=workload.size,
-            env=env,
-            server=(CountingServer if workload.ours else ForeignServer)(thorough=False),
-            driver=instrumented,
-            control=is_injected,
-            record=False,
-        )
+        home = tempfile.mkdtemp(prefix="twinstrument-")
+        job = Job(workload.command(instrumented), clean_environment(home) | env, workload.size)
+        server = (CountingServer if workload.ours else ForeignServer)(thorough=False)
+        super().__init__(job._replace(echo=False), server, Offer(instrumented, is_injected))
+        self._resources.callback(shutil.rmtree, home)
+        self.start()
         self._settling, self._instrumented = Settling(self), instrumented
         self._keys, self._steps = workload.keys, 0
         for text, key in workload.opening:
@@ -144,7 +145,7 @@ class Player(Session):
     def _until(self, condition):
         deadline = time.monotonic() + PATIENCE_SECONDS
         with self.lock:
-            while not (condition() and self._settling.is_settled()):
+            while not (condition() and self._settling.judge().holds):
                 if self.exit_status is not None or time.monotonic() > deadline:
                     raise SystemExit(
                         f"the workload is stuck:\n{self.screen().text}\n{self.debug_log()}"

@@ -14,8 +14,10 @@ from tools.benchmarks.environments import python_with
 from tools.benchmarks.frames import SCENES
 from twinstrument.testing import expect, launch
 from twinstrument.testing._process import injection
-from twinstrument.testing._process.environment import launcher
+from twinstrument.testing._process.environment import clean_environment, launcher
+from twinstrument.testing._process.process import Job
 from twinstrument.testing._session.session import Session
+from twinstrument.testing._session.transport import Offer
 
 
 def start_up(framework, way, runs):
@@ -23,8 +25,9 @@ def start_up(framework, way, runs):
     plain = [python_with(framework), SCENES / f"{framework}_scene.py", "form"]
 
     def once(command, env, *, driver=False):
-        with Session(command, driver=driver, control=driver, env=env, record=False) as run:
-            run.wait(lambda: run.frames if driver else "Action 4" in run.screen().text)
+        job = Job(command, clean_environment(copy) | env, echo=False)
+        with Session(job, offer=Offer(driver, driver)) as run:
+            run.wait(lambda: run.frame if driver else "Action 4" in run.screen().text)
             return (time.monotonic() - run.started) * 1000
 
     with tempfile.TemporaryDirectory() as copy:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from twinstrument.errors import UserError
 from twinstrument.testing._query.errors import Never, NotYet
+from twinstrument.testing._session import exits
 from twinstrument.testing._steps import report
 from twinstrument.testing._steps.step import NoTree
 from twinstrument.testing._terminal.keys import parse_keys
@@ -64,7 +65,7 @@ def main(argv: Sequence[str]) -> int:
     if failure:
         raise UserError(failure)
     if not (tree and tree.nodes):
-        why = "the app has left the screen" if status is None else report.ending(status)
+        why = "the app has left the screen" if status is None else exits.ending(status)
         print(f"No tree: {why}", file=sys.stderr)
     return 0
 

@@ -82,7 +82,7 @@ def main(argv: Sequence[str]) -> int:
                 has_stopped = _relay(console, session, recorder, "size" not in plan.options)
             ending = _ending(app, recorder, has_stopped)
         finally:
-            if not recorder.inputs and app._driver.crashes.ended_the_app():
+            if not recorder.inputs and app._driver.state.crashes.ended_the_app():
                 _show_transcript(session)
                 raise UserError("the app crashed before any input, so there is nothing to write")
             saver.save(ending)
@@ -119,7 +119,7 @@ def _ending(app: App, recorder: Recorder, has_stopped: bool) -> list[str]:
     """Return the last statements, or none if the recording was cut short."""
     state = recorder.state()
     with app._driver.session.lock:
-        status, crashes = app._driver.session.exit_status, app._driver.crashes.all()
+        status, crashes = app._driver.session.exit_status, app._driver.state.crashes.all()
     if status is None:
         return ["expect(app).not_to_exit()" if state.is_settled else "app.close()"] * has_stopped
     if not crashes:

@@ -178,8 +178,7 @@ def _disconnected(script: Script) -> Iterator[Fault]:
         try:
             run.get_ready()
             _await_connection(run)
-            with run.locked():
-                run.server.hang_up()
+            run.hang_up_channel()
             before = len(run.server.connections)
             run.interact()
             run.quit()

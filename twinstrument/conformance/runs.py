@@ -6,9 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from twinstrument.conformance.recorded_session import RecordedSession
 from twinstrument.testing._process.environment import StrPath
-from twinstrument.testing._session.session import Session
-from twinstrument.testing._session.settling import Settling
+from twinstrument.testing._process.process import Job
+from twinstrument.testing._protocol.server import Server
+from twinstrument.testing._session.settling.settling import Settling
+from twinstrument.testing._session.transport import Offer
 from twinstrument.testing._terminal.keyboard import encode_keys
 from twinstrument.testing._tree.texts import TextMatch, contains, quoted
 
@@ -40,21 +43,20 @@ def keys_of(keys: str) -> bytes:
     return encode_keys(keys) if keys.isprintable() else keys.encode()
 
 
-class Run(Session):
+class Run(RecordedSession):
     """Queries are answered only while the app is idle, or its own bytes would vary."""
 
     def __init__(self, script: Script, command: Sequence[StrPath], *, driver: bool) -> None:
         env = {"PYTHONHASHSEED": "0", **(script.env or {})}
-        super().__init__(
-            command, size=script.size, env=env, cwd=script.cwd, driver=driver, answers=False
-        )
+        job = Job(command, env, script.size, script.cwd, echo=False)
+        super().__init__(job, Server(), Offer(trees=driver, control=False), answers=False)
         self._script, self._settling = script, Settling(self)
 
     def holds(self, condition: Callable[[], object], patience: float | None = None) -> bool:
         """Wait for the condition, or until the app has ended."""
 
         def is_decided() -> bool:
-            if self.held_replies and self._settling.is_settled():
+            if self.held_replies and self._settling.judge().holds:
                 self.answer()
             return bool(condition()) or self.exit_status is not None
 
@@ -83,4 +85,4 @@ class Run(Session):
         if not self.holds(lambda: contains(text, self.screen().text)):
             ending = "" if self.exit_status is None else f" exited with {self.exit_status} and"
             raise Stuck(f"the app{ending} never showed {quoted(text)}:\n{self.screen().text}")
-        self.holds(lambda: not self.held_replies and self._settling.is_settled(), REST_SECONDS)
+        self.holds(lambda: not self.held_replies and self._settling.judge().holds, REST_SECONDS)

@@ -16,9 +16,10 @@ from twinstrument.testing._process.environment import StrPath
 from twinstrument.testing._protocol.logs import LogRecord
 from twinstrument.testing._query import arguments
 from twinstrument.testing._query.queries import Query, call
-from twinstrument.testing._steps import logs, report
+from twinstrument.testing._steps import lifetime, logs, report
 from twinstrument.testing._steps.driver import Driver
 from twinstrument.testing._terminal.keys import parse_keys
+from twinstrument.testing._trace.tracing import Tracer
 from twinstrument.testing._tree.outline import lines_of, outline
 from twinstrument.testing._tree.texts import TextMatch, checked_text, quoted
 from twinstrument.testing.clock import Clock
@@ -49,9 +50,11 @@ class Cursor(NamedTuple):
 class App(Scope):
     """Returned by `launch`. It runs until it exits or is closed. Timeouts are in milliseconds."""
 
-    def __init__(self, driver: Driver, *, is_measured: bool) -> None:
+    def __init__(
+        self, driver: Driver, home: Path, tracer: Tracer | None, *, is_measured: bool
+    ) -> None:
         super().__init__(driver, Query())
-        self._is_measured = is_measured
+        self._home, self._tracer, self._is_measured = home, tracer, is_measured
         self._mouse = Mouse(driver)
 
     def __repr__(self) -> str:
@@ -63,7 +66,7 @@ class App(Scope):
     def __exit__(self, _: object, failure: BaseException | None, __: object) -> None:
         try:
             if isinstance(failure, Exception):
-                live.user.after_failure(self._driver, failure)
+                live.after_failure(self._driver, failure)
         finally:
             self._close(fails_on_crash=failure is None)
 
@@ -80,7 +83,7 @@ class App(Scope):
     @property
     def home(self) -> Path:
         """The app's HOME, and by default its working directory."""
-        return self._driver.session.home
+        return self._home
 
     @property
     def mouse(self) -> Mouse:
@@ -122,19 +125,19 @@ class App(Scope):
         """
         chords = parse_keys(arguments.string("keys", keys))
         with self._action("press(…)", timeout) as step:
-            self._note("press", f'"{" ".join(actions.press(step, chords, force=force))}"')
+            self._relabel(step, "press", f'"{" ".join(actions.press(step, chords, force=force))}"')
 
     def type(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Type text wherever the focus is. A line break is Enter. `force` types into a busy app."""
         arguments.string("text", text)
         with self._action("type(…)", timeout) as step:
-            self._note("type", actions.type_text(step, text, force=force))
+            self._relabel(step, "type", actions.type_text(step, text, force=force))
 
     def paste(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Paste text, bracketed if the app has asked for that. `force` pastes into a busy app."""
         arguments.string("text", text)
         with self._action("paste(…)", timeout) as step:
-            self._note("paste", actions.paste(step, text, force=force))
+            self._relabel(step, "paste", actions.paste(step, text, force=force))
 
     def resize(self, columns: int, rows: int, *, timeout: float | None = None) -> None:
         """Resize the terminal, once the app has finished with the last input."""
@@ -187,7 +190,7 @@ class App(Scope):
         if self._driver.session.closed:
             raise RuntimeError("app.pause(): the app has been closed")
         try:
-            live.user.pause(self._driver)
+            live.pause(self._driver)
         except NoTerminal as reason:
             raise NoTerminal(
                 f"app.pause() needs your terminal, but {reason}. Remove the call, or run the test "
@@ -198,29 +201,32 @@ class App(Scope):
         """End the app and everything that it started. Fail if it has crashed unnoticed."""
         self._close(fails_on_crash=True)
 
+    def _finish(self) -> None:
+        if not self._driver.session.closed:
+            lifetime.finish(self._driver)
+
     def _close(self, *, fails_on_crash: bool) -> None:
         driver, session = self._driver, self._driver.session
         if session.closed:
             return
-        live.user.stop_watching(lingers=True)
+        live.stop_watching(lingers=True)
         try:
             # A last key is not lost just because no assertion follows it.
             with nullcontext() if fails_on_crash else suppress(AssertionError):
-                driver.finish()
+                self._finish()
         finally:
             try:
                 self._stop()
             finally:
                 session.close()
-            if driver.runner.writes_trace_on_close:
-                driver.write_trace()
+            if self._tracer and driver.runner.writes_trace_on_close:
+                self._tracer.write()
         for problem in report.statuses(session, "annotation"):
             warnings.warn(f"bad annotation: {problem}", stacklevel=3)
 
     def _stop(self) -> None:
-        driver, session = self._driver, self._driver.session
-        if driver.tracer:
-            with session.lock:
-                driver.tracer.close()
+        session = self._driver.session
+        if self._tracer:
+            self._tracer.close()
         if self._is_measured and session.exit_status is None:
             jobs.terminate(session, _TO_SAVE_COVERAGE_SECONDS)

@@ -14,12 +14,15 @@ from pathlib import Path
 
 from twinstrument.catalog.settings import TARGETS_VARIABLE, target_folders
 from twinstrument.errors import UserError
+from twinstrument.testing._live.live import Watcher
 from twinstrument.testing._process import commands, homes, injection, streams, templates
 from twinstrument.testing._process import setup as launch_setup
-from twinstrument.testing._process.environment import StrPath
+from twinstrument.testing._process.environment import StrPath, clean_environment
+from twinstrument.testing._process.process import Job
 from twinstrument.testing._session.session import Session
-from twinstrument.testing._steps import report
-from twinstrument.testing._steps.driver import Driver, Runner
+from twinstrument.testing._steps import lifetime, report
+from twinstrument.testing._steps.driver import Driver, Runner, checked_timeout
+from twinstrument.testing._trace.tracing import Tracer
 from twinstrument.testing.app import App, checked_size
 
 __tracebackhide__ = True
@@ -144,33 +147,30 @@ def launch_for(
         python_path, is_python=resolved.is_python, children=children, prepares=prepares
     )
 
-    trace_file = None if trace is None else Path(trace).absolute()
+    checked_timeout(timeout)
+    job = Job(
+        resolved.argv, {**clean_environment(home), **variables}, size, cwd, temporary=temporary
+    )
+    if warm:  # the app's own modules must not be imported before its mocks and its date
+        job = job._replace(fork=partial(templates.fork, () if prepares else warm_modules, on_cold))
     with streams.opened(stdin, stdout, folders) as (reader, writer):
-        start = partial(
-            Session,
-            resolved.argv,
-            size=size,
-            env=variables,
-            cwd=cwd,
-            home=home,
-            stdin=reader,
-            stdout=writer,
-            temporary=temporary,
-            grapheme_clusters=grapheme_clusters,
+        session = Session(
+            job._replace(stdin=reader, stdout=writer), grapheme_clusters=grapheme_clusters
         )
-        if warm:  # the app's own modules must not be imported before its mocks and its date
-            modules = () if prepares else warm_modules
-            start = partial(start, fork=partial(templates.fork, modules, on_cold))
-        driver = Driver(resolved.name, start, timeout, trace_file, runner)
-    app = App(driver, is_measured=any(name.startswith("COVERAGE_PROCESS") for name in os.environ))
+    driver = Driver(resolved.name, session, timeout, runner)
+    tracer = None if trace is None else Tracer(driver, Path(trace).absolute())
+    driver.listeners += filter(None, [Watcher(), tracer])
+    is_measured = any(name.startswith("COVERAGE_PROCESS") for name in os.environ)
+    app = App(driver, home, tracer, is_measured=is_measured)
+    session.start()
     atexit.register(_discard, weakref.ref(driver))  # the session's threads keep a live one alive
     try:
-        driver.wait_for_start()
-        _require_started(driver.session, resolved)
-        if failures := report.statuses(driver.session, "setup"):
+        lifetime.wait_for_start(driver)
+        _require_started(session, resolved)
+        if failures := report.statuses(session, "setup"):
             raise RuntimeError(failures[0].rstrip())
     except BaseException:
-        driver.session.close()
+        session.close()
         raise
     return app
 

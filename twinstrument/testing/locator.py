@@ -94,12 +94,12 @@ class Scope:
     def _action(self, label: str, timeout: float | None) -> AbstractContextManager[Step]:
         return self._driver.step("action", f"{self!r}.{label}", timeout, self._query)
 
-    def _note(self, method: str, shown: str) -> None:
-        self._driver.note(f"{self!r}.{method}({shown})")
+    def _relabel(self, step: Step, method: str, shown: str) -> None:
+        step.label = f"{self!r}.{method}({shown})"
 
 
 class Locator(Scope):
-    """A question that is asked of each new frame. Timeouts are in milliseconds."""
+    """Finds nodes in the app's tree, again on every frame. Timeouts are in milliseconds."""
 
     def __repr__(self) -> str:
         return str(self._query)
@@ -294,7 +294,7 @@ class Locator(Scope):
         """Focus a textbox, replace its text, and wait until it holds the new one."""
         arguments.string("text", text)
         with self._action("fill(…)", timeout) as step:
-            self._note("fill", filling.fill(step, self._query, text))
+            self._relabel(step, "fill", filling.fill(step, self._query, text))
 
     def submit(self, text: str, *, timeout: float | None = None) -> Output:
         """Focus a field, enter a command, and return its output without waiting for it."""
@@ -314,21 +314,21 @@ class Locator(Scope):
         chords = parse_keys(arguments.string("keys", keys))
         with self._action("press(…)", timeout) as step:
             actions.focus(step, self._query, force=force)
-            self._note("press", f'"{" ".join(actions.press(step, chords, force=force))}"')
+            self._relabel(step, "press", f'"{" ".join(actions.press(step, chords, force=force))}"')
 
     def type(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Focus the node and type at its cursor."""
         arguments.string("text", text)
         with self._action("type(…)", timeout) as step:
             actions.focus(step, self._query, force=force)
-            self._note("type", actions.type_text(step, text, force=force))
+            self._relabel(step, "type", actions.type_text(step, text, force=force))
 
     def paste(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Focus the node and paste at its cursor, bracketed if the app has asked for that."""
         arguments.string("text", text)
         with self._action("paste(…)", timeout) as step:
             actions.focus(step, self._query, force=force)
-            self._note("paste", actions.paste(step, text, force=force))
+            self._relabel(step, "paste", actions.paste(step, text, force=force))
 
     def scroll_into_view(self, *, timeout: float | None = None) -> Locator:
         """Scroll its list, by keys or by the wheel, until it is visible. Return this locator."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from twinstrument.testing._actions import clicks
 from twinstrument.testing._query import arguments
@@ -11,9 +11,7 @@ from twinstrument.testing._query.queries import call
 from twinstrument.testing._steps.driver import Driver
 from twinstrument.testing._terminal.keys import parse_modifiers
 from twinstrument.testing._terminal.mouse import Button, Position
-
-if TYPE_CHECKING:
-    from twinstrument.testing._terminal.mouse_encoder import Mouse as Encoder
+from twinstrument.testing._terminal.mouse_encoder import Mouse as Encoder
 
 __tracebackhide__ = True
 

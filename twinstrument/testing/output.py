@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
+from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._query.errors import Never, NotYet
-from twinstrument.testing._steps import report
+from twinstrument.testing._session import exits
+from twinstrument.testing._session.outputs import Command
+from twinstrument.testing._steps.driver import Driver
+from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.transcript import LIMIT_BYTES
-
-if TYPE_CHECKING:
-    from twinstrument.testing._session.outputs import Command
-    from twinstrument.testing._steps.driver import Driver
-    from twinstrument.testing._steps.step import Step
 
 __tracebackhide__ = True
 
@@ -55,13 +52,13 @@ class Output:
                 waiting = None
             except NotYet as not_yet:
                 waiting = not_yet
-            state, started = (step.session.output_length, waiting is None), time.monotonic()
+            state, started = (step.session.output_length, waiting is None), monotonic()
             if state != searched and (waiting is None or started >= resting_until):
                 if is_in(self._so_far()):
                     if self._command and self._command.last_key is step.session.last_input:
-                        self._driver.answered_input = self._command.last_key
+                        self._command.last_key.is_answered = True
                     return
-                searched, now = state, time.monotonic()
+                searched, now = state, monotonic()
                 resting_until = now + (now - started) * _REST_PER_SEARCH
             if waiting is not None:
                 raise NotYet(f"it has not been printed, and {waiting}")
@@ -80,8 +77,8 @@ class Output:
         self._require_complete()
         if self._command and is_in(doubt := self._command.capture.before_prompt) and doubt:
             raise Never("it is on the next prompt's line, and may be output with no line break")
-        if self._driver.crashes.ended_the_app():
-            raise Never(report.ending(step.session.exit_status or 0))
+        if self._driver.state.crashes.ended_the_app():
+            raise Never(exits.ending(step.session.exit_status or 0))
 
     def _so_far(self) -> str:
         if self._command is not None:
@@ -89,9 +86,9 @@ class Output:
         return self._driver.session.emulator.transcript.read().rstrip()
 
     def _require_end(self, step: Step) -> None:
-        command, outputs = self._command, self._driver.outputs
+        command, outputs = self._command, self._driver.state.outputs
         if command is None or not command.capture.has_ended:
-            step.require_settled()
+            step.require_rest()
         if command is not None and command.capture.has_ended:
             step.relied_on_a_guess |= command.ended_by_guess
         elif step.session.exit_status is None and outputs.shows_progress_bar():
@@ -111,7 +108,7 @@ class Output:
 
     def _describe(self, step: Step) -> None:
         """Have a failure's report show this text."""
-        outputs = self._driver.outputs
+        outputs = self._driver.state.outputs
         if self._command is not None:
             step.printed = lambda: outputs.section(self._command)
         else:

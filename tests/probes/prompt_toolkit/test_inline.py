@@ -3,9 +3,9 @@
 import pytest
 
 from tests.support.playing import Play, assert_labels_in_place, assert_parity, script, start
+from tests.support.session import Session, wait_for_frame
 from twinstrument.testing import expect
 from twinstrument.testing._process.environment import launcher
-from twinstrument.testing._session.session import Session
 
 PROMPTS = """
 import sys
@@ -104,7 +104,7 @@ def test_one_connection_spans_prompts_threads_nesting_and_urwid(terminal):
         expect(
             app.get_by_role("button" if name == "Leave" else "textbox", name=name)
         ).to_be_focused()
-        app._driver.session.wait_for_frame(lambda frame: frame.tree.on_viewport)
+        wait_for_frame(app._driver.session, lambda frame: frame.tree.on_viewport)
         app.press("Enter")
     expect(app).to_exit(0)
     assert len(app._driver.session.server.connections) == 1

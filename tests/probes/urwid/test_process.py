@@ -7,9 +7,9 @@ from textwrap import dedent
 import pytest
 
 from tests.support.playing import Play, assert_labels_in_place, assert_parity, script, start
+from tests.support.session import Session
 from twinstrument.testing import expect
 from twinstrument.testing._process.environment import launcher
-from twinstrument.testing._session.session import Session
 
 FORM = """
 import asyncio, urwid

@@ -172,7 +172,7 @@ def test_an_endless_list_is_asked_for_no_more_rows_than_without_us(terminal):
     apps = [start(terminal, source, env=env) for env in ({}, {"TERMWRIGHT_TOKEN": None})]
     for app in apps:
         expect(app).to_exit(0)
-    assert [app._driver.has_shown_a_tree for app in apps] == [True, False]
+    assert [app._driver.state.has_shown_a_tree for app in apps] == [True, False]
     assert len({(app.home / "calls").read_text() for app in apps}) == 1
 
 

@@ -190,7 +190,7 @@ def test_every_kind_of_question(terminal, fails, probe, tmp_path):
     app.press("ArrowDown")
     assert (app.answer("Meal?", "") if probe else app.submit("")).text() == "got Pie"
     app.close()
-    app._driver.write_trace()
+    app._tracer.write()
     steps = json.loads(unpacked(tmp_path / "trace.html"))["steps"]
     outputs = {step["label"]: step["output"] for step in steps}
     assert outputs['app.answer("again", "Eve")'] == "got Eve"

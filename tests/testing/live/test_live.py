@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import clean_environment
 from tests.support.playing import script
-from twinstrument.testing._session.session import Session
+from tests.support.session import Session
 from twinstrument.testing._terminal.events import InputParser, Key, MouseReport, Paste
 
 APP = """

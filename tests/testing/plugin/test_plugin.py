@@ -44,7 +44,7 @@ def test_a_run_that_does_not_use_it_imports_nothing_more(project, tmp_path):
             packages = ("twinstrument", "pyghostty", "termwright")
             ours = {name for name in sys.modules if name.startswith(packages)}
             ours = {name for name in ours if "._pytest" not in name}
-            assert ours == {"twinstrument", "twinstrument.testing"}
+            assert ours == {"twinstrument", "twinstrument.testing", "twinstrument.testing._current"}
     """, "test_other.py")  # fmt: skip
     done = project([], "test_other.py")
     assert done.returncode == 0, done.stdout
@@ -66,13 +66,13 @@ def test_a_trace_is_kept_on_failure_and_its_path_is_printed(project, tmp_path):
 
 def test_the_update_flag_writes_exact_outlines_and_never_a_partial_one(project, tmp_path):
     exact = "expect(app).to_match_tree(Path('trees/a.tree'), timeout=300)"
-    assert project([exact], "--terminal-update-trees").returncode == 0
+    assert project([exact], "--terminal-update-snapshots").returncode == 0
     saved = tmp_path / "trees" / "a.tree"
     assert saved.read_text().startswith('# twinstrument tree 1\n- text "count 0"\n')
     changed = ["app.press('n')", "expect(app).to_contain_text('count 1')"]
     assert '+- text "count 1"' in project([*changed, exact]).stdout
     partial = exact.replace("timeout", "partial=True, timeout")
-    assert project([*changed, partial], "--terminal-update-trees").returncode == 1
+    assert project([*changed, partial], "--terminal-update-snapshots").returncode == 1
     assert "count 0" in saved.read_text()
     screen = "expect(app).to_match_screen('a.screen', timeout=300)"
     assert project([*changed, exact, screen], "--terminal-update-snapshots").returncode == 0

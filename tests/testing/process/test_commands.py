@@ -49,7 +49,6 @@ def resolved(project, command, python=None, path=os.environ["PATH"]):
     ("command", "python", "argv", "is_python"),
     [
         ("app.py -X", None, "OURS app.py -X", True),
-        ("--framework urwid --framework=urwid app.py", None, "OURS app.py", True),
         ("-X dev -uWerror app.py", None, "OURS -X dev -uWerror app.py", True),
         ("python3 -Bmpkg app.py", None, "OURS -Bmpkg app.py", True),
         ("python -c pass", "other/bin/python", "other/bin/python -c pass", True),
@@ -153,3 +152,8 @@ def test_stdin_may_be_bytes_or_a_file_and_is_never_emptied(terminal, tmp_path):
     with pytest.raises(FileNotFoundError, match="no 'gone' in"):
         terminal.launch(["cat"], cwd=tmp_path, stdin=Path("gone"), stdout="in")
     assert (tmp_path / "in").read_bytes() == b"\xff\0"
+
+
+def test_the_launchers_option_is_refused_with_the_remedy(terminal):
+    with pytest.raises(ValueError, match=r"no --framework.*remove it"):
+        terminal.launch("--framework urwid app.py")

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.session import Session
 from tests.testing.scripts import program
 from twinstrument.model.ir import Rect
 from twinstrument.testing._process.process import readable
 from twinstrument.testing._protocol.markers import MarkerScanner
 from twinstrument.testing._protocol.server import Server
-from twinstrument.testing._session.session import Session
 from twinstrument.testing._terminal.emulator import Emulator
 from twinstrument.testing._terminal.screen import Cell, Style
 
@@ -61,10 +61,10 @@ def test_a_marker_may_come_before_its_tree():
     """
     with Session(program(source)) as run:
         run.wait_for_text("late")
-        assert run.half_paired
+        assert run.channels.half_paired
         run.send("x")
         assert run.wait_for_frame().screen.text == "early"
-        assert not run.half_paired
+        assert not run.channels.half_paired
 
 
 def test_text_that_imitates_a_marker_commits_nothing():

@@ -6,12 +6,13 @@ import pytest
 
 from tests.support.counters import FRAMEWORKS, counter_source
 from tests.support.playing import Play, script, start
+from tests.support.session import Session
 from tests.support.settling import KEYS, play
 from tests.support.traces import unpacked
 from twinstrument.testing import expect
 from twinstrument.testing._process import readers
-from twinstrument.testing._session.session import Session
-from twinstrument.testing._session.settling import Settling
+from twinstrument.testing._protocol.messages import Phase
+from twinstrument.testing._session.settling import rule
 
 PROMPT = """
     import os, time
@@ -38,17 +39,24 @@ def test_only_the_new_state_passes(seed, loop):
     assert play(loop, seed, 4) == ([], [])
 
 
+def distrusting(judge):
+    """A quiet period that is over at once would pass the old state, were it relied on."""
+    return lambda facts, seen, need, limits, now: judge(
+        facts, seen, need, limits._replace(quiet=0.001), now
+    )
+
+
 @pytest.mark.parametrize("loop", ["Select", "Twisted", "curses", "prompt_toolkit", "repl"])
 def test_a_probe_needs_no_proc(loop, no_proc, monkeypatch):
-    monkeypatch.setattr("twinstrument.testing._session.settling.QUIET_SECONDS", 0.001)
+    monkeypatch.setattr(rule, "_judge_processes", distrusting(rule._judge_processes))
     assert play(loop, 1, 4, longest_wait=0.05) == ([], [])
 
 
 def test_a_driver_that_only_sees_input_read_is_caught(monkeypatch):
-    def is_settled(self, **_):
-        return self._session.frame_count > 0 and not self._session.process.has_unread_input
+    def judge(facts, *_):
+        return rule.Verdict(facts.phase is not Phase.OUTSIDE and not facts.has_unread_input)
 
-    monkeypatch.setattr(Settling, "is_settled", is_settled)
+    monkeypatch.setattr(rule, "judge", judge)
     assert play("Select", 0, 4, keys=["n"], longest_wait=0.1).false_passes
 
 

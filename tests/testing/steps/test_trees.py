@@ -78,5 +78,5 @@ def test_a_bad_outline_is_named_with_its_line(app, tmp_path, fails):
     (tmp_path / "wide.tree").write_text(OUTLINE, "utf-16")
     with pytest.raises(ValueError, match="not UTF-8"):
         expect(app).to_match_tree(tmp_path / "wide.tree")
-    with fails("does not exist", "--terminal-update-trees"):
+    with fails("does not exist", "--terminal-update-snapshots"):
         expect(app).to_match_tree(Path("missing.tree"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from twinstrument.testing._actions import delivery
 from twinstrument.testing._query.aiming import BY_KEYBOARD, Aim, aim
@@ -13,11 +13,9 @@ from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._query.queries import Query, only
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.mouse import Button, Position
+from twinstrument.testing._terminal.mouse_encoder import Mouse
 from twinstrument.testing._tree.outline import describe
 from twinstrument.testing._tree.tree import Node, Tree
-
-if TYPE_CHECKING:
-    from twinstrument.testing._terminal.mouse_encoder import Mouse
 
 __tracebackhide__ = True
 
@@ -46,7 +44,7 @@ def operable(query: Query, tree: Tree) -> Node:
 
 
 def mouse_of(step: Step) -> Mouse:
-    if not (mouse := step.session.emulator.mouse).is_on:
+    if not (mouse := step.mouse).is_on:
         raise Never(f"the app has the mouse off; {BY_KEYBOARD}")
     return mouse
 
@@ -151,7 +149,7 @@ def _press(
 
 def _require_still(step: Step, aimed: Aim) -> None:
     """A loop that draws on and on is held without having slept, perhaps a step past its frame."""
-    for frame in list(step.driver.arrivals)[-_STILL_FRAMES:]:
+    for frame in list(step.state.arrivals)[-_STILL_FRAMES:]:
         earlier = frame.tree.by_id.get(aimed.node.id)
         if earlier is not None and earlier.visible_rect != aimed.node.visible_rect:
             raise NotYet(f"{describe(aimed.node)} keeps moving")
@@ -175,7 +173,7 @@ def _send(
         if not force and not isinstance(aimed.node, TextRun):  # a run is read from the live screen
             rows = slice(aimed.cell[0], aimed.cell[0] + 1)
             now, then = (s.text.split("\n")[rows] for s in (session.screen(), session.last.screen))
-            if session.half_paired or now != then:
+            if session.channels.half_paired or now != then:
                 raise NotYet("the screen has changed there since the app's last frame")
         delivery.forget_earlier(step)
         return data, aimed

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from twinstrument.testing._protocol.messages import ClockReply
 from twinstrument.testing._query.errors import Never, NotYet
+from twinstrument.testing._session import exits
 from twinstrument.testing._steps import report
 from twinstrument.testing._steps.step import Step
-from twinstrument.testing._tree.snapshot import Json
 
 __tracebackhide__ = True
 
@@ -16,30 +17,30 @@ def command(step: Step, name: str, **fields: object) -> None:
     session = step.session
     step.wait_until_ready()
     control = session.control
-    if not control.loop.wakes:
+    if not step.observer.can_wake_loop:
         raise Never(f"{_why_out_of_reach(step)}. {_SUPPORTED}")
     number = control.sync
-    control.send("clock", command=name, number=number, **fields)
+    control.command_clock(name, number, **fields)
     control.synchronize()
-    answers: list[Json] = []
+    answers: list[ClockReply] = []
 
     def attempt() -> None:
-        is_settled = step.is_settled()
-        answers.extend(each for each in control.take("clock") if each["number"] == number)
+        is_settled = step.is_ready()
+        answers.extend(each for each in control.take(ClockReply) if each.number == number)
         if not answers:
             if is_settled and session.exit_status is not None:
-                raise Never(report.ending(session.exit_status))
+                raise Never(exits.ending(session.exit_status))
             raise NotYet("the app has not come back to its event loop")
-        if refusal := answers[0]["refusal"]:
+        if refusal := answers[0].refusal:
             raise Never(f"the app's timers are out of reach, as {refusal}. {_SUPPORTED}")
         if name != "run":
-            step.driver.is_clock_paused = name == "pause"
+            step.state.is_clock_paused = name == "pause"
         if not is_settled:
             raise NotYet(
                 "the app's timers were still at work. Each one fires, and draws if it would: "
                 "run for less time, or give a longer timeout"
                 if name == "run"
-                else step.driver.settling.reason
+                else step.verdict.reason
             )
 
     step.restart_timer()
@@ -47,13 +48,13 @@ def command(step: Step, name: str, **fields: object) -> None:
         step.until(attempt)
     finally:
         # What is left of a run must not go on behind the test's back, or in the app's next loop.
-        if name == "run" and control.loop.state != "settled":
-            control.send("clock", command="stop", number=None)
+        if name == "run" and not step.observer.is_loop_idle:
+            control.command_clock("stop")
 
 
 def _why_out_of_reach(step: Step) -> str:
     if reasons := report.statuses(step.session, "uninstrumented"):
         return f"the app is not instrumented: {reasons[0]}"
-    if step.session.control.loop.state == "settled":
+    if step.observer.is_loop_idle:
         return "the app's timers are out of reach, as it runs another kind of event loop"
     return "the app is not in a framework's event loop"

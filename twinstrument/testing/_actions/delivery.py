@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from twinstrument.model import roles
 from twinstrument.model.ir import id_for_key
+from twinstrument.testing._protocol.messages import Delivery
 from twinstrument.testing._query.aiming import Aim, recipients, typed
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._steps.step import Step
@@ -14,7 +16,6 @@ from twinstrument.testing._tree.tree import Node, Tree
 
 __tracebackhide__ = True
 
-_KIND = "delivered"
 _ANYWAY = "force=True clicks without this check"
 
 
@@ -26,7 +27,7 @@ class _Stop(NamedTuple):
 
 
 def forget_earlier(step: Step) -> None:
-    step.session.control.take(_KIND)
+    step.session.control.take(Delivery)
 
 
 def confirm(step: Step, aim: Aim) -> None:
@@ -40,11 +41,11 @@ def confirm(step: Step, aim: Aim) -> None:
 
     def finished() -> None:
         nonlocal is_watched
-        is_settled = step.is_settled()
-        for message in session.control.take(_KIND):
-            is_watched = message.get("watching", is_watched)
-            if "path" in message:
-                stops.append(_Stop(_nodes_of(aim.tree, message["path"]), message["own"]))
+        is_settled = step.is_ready()
+        for message in session.control.take(Delivery):
+            is_watched = is_watched if message.watching is None else message.watching
+            if message.path is not None:
+                stops.append(_Stop(_nodes_of(aim.tree, message.path), message.own))
         if not (is_settled or has_arrived()):
             raise NotYet("the app is busy")
 
@@ -73,7 +74,7 @@ def confirm(step: Step, aim: Aim) -> None:
     raise Never(f"{press} went to {went}, not to {describe(aim.node)}{so_far}; {_ANYWAY}")
 
 
-def _nodes_of(tree: Tree, path: list[int | str]) -> list[Node]:
+def _nodes_of(tree: Tree, path: Sequence[int | str]) -> list[Node]:
     """An object with no node of its own is a part of the nearest one above it."""
     found: list[Node] = []
     for name in path:

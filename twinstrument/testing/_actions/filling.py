@@ -22,21 +22,21 @@ _TYPED_SINGLY = 64
 
 def fill(step: Step, query: Query, text: str, *, singly: int = _TYPED_SINGLY) -> str:
     """Return the text as a report may show it."""
-    node = step.settled_tree(partial(operable, query))
+    node = step.ready_tree(partial(operable, query))
     if node.role != "textbox" or node.state.get("readonly"):
         raise Never(f"{describe(node)} is not a textbox that can be edited")
     if node.masked:  # even if it is never typed
-        step.driver.secrets.add(text, step.session.screen().text)
+        step.secrets.add(text, step.session.screen().text)
     text = text.replace("\r\n", "\n")
     if "\n" in text and node.state.get("multiline") is False:
         raise Never("the field has one line, and a line break would submit it; use press('Enter')")
     node = actions.focus(step, query)
-    shown = step.driver.redact_typed_text(text)
+    shown = step.redact(text)
     if node.value == text:
         return shown
     if node.value != "":
         actions.follow(step, node.recipe("setValue") or _emptying(node))
-    keyboard = step.session.emulator.keyboard
+    keyboard = step.keyboard
     if text.isprintable():
         pieces = [*text[:singly], text[singly:]]
         _enter(step, query, node, [keyboard.type(piece) for piece in pieces if piece])
@@ -48,7 +48,7 @@ def fill(step: Step, query: Query, text: str, *, singly: int = _TYPED_SINGLY) ->
         if now is not None and now.value not in (None, text):
             raise NotYet(f"the field holds {quoted(now.value or '')}; type() does not check that")
 
-    step.settled_tree(filled)
+    step.ready_tree(filled)
     return shown
 
 
@@ -60,7 +60,7 @@ def _emptying(node: Node) -> list[Json]:
 
 
 def _enter(step: Step, query: Query, field: Node, pieces: list[bytes]) -> None:
-    tree = step.settled_tree(lambda tree: tree)
+    tree = step.ready_tree(lambda tree: tree)
     has_left = False
     for count, piece in enumerate(pieces):
         now = _same_field(query, field, tree)
@@ -71,10 +71,10 @@ def _enter(step: Step, query: Query, field: Node, pieces: list[bytes]) -> None:
                 "sent; to answer with one key, use press()"
             )
         step.restart_timer()
-        step.driver.arrivals.clear()
+        step.state.arrivals.clear()
         step.session.send(piece)
-        before, tree = tree, step.settled_tree(lambda tree: tree)
-        has_left = any(not frame.snapshot["nodes"] for frame in step.driver.arrivals)
+        before, tree = tree, step.ready_tree(lambda tree: tree)
+        has_left = any(not frame.snapshot["nodes"] for frame in step.state.arrivals)
         if now.masked and not has_left and not _has_taken(now, before, tree, is_first=not count):
             raise Never(
                 f"the masked field shows no sign of having taken character {count + 1}; "

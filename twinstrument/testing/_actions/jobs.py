@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._session.session import Session
-from twinstrument.testing._session.settling import SUSPEND_KEY
+from twinstrument.testing._session.settling.rule import SUSPEND_KEY
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.keys import parse_keys
 
@@ -15,7 +15,7 @@ __tracebackhide__ = True
 
 
 def suspend(step: Step) -> None:
-    session, settling = step.session, step.driver.settling
+    session, settling = step.session, step.settling
     if settling.is_suspended:
         raise Never("the app is suspended already")
     step.wait_until_ready(SUSPEND_KEY)
@@ -35,7 +35,7 @@ def suspend(step: Step) -> None:
 
 def resume(step: Step) -> None:
     def stopped() -> None:
-        if not (step.session.process.is_stopped and step.is_settled()):
+        if not (step.session.process.is_stopped and step.is_ready()):
             raise NotYet("the app is not suspended")
 
     step.until(stopped)

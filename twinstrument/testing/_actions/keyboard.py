@@ -28,7 +28,7 @@ _MOST_TOGGLES = 2  # a checkbox with three states may pass through `mixed`
 
 def _target(step: Step, query: Query, *, in_chord: bool = False) -> Node:
     step.restart_timer()
-    return step.settled_tree(partial(operable, query), in_chord=in_chord)
+    return step.ready_tree(partial(operable, query), in_chord=in_chord)
 
 
 def _may_end_chord(step: Step) -> bool:
@@ -38,7 +38,7 @@ def _may_end_chord(step: Step) -> bool:
 
 def press(step: Step, chords: Sequence[Chord], *, force: bool = False) -> list[str]:
     """Send each key once the last has been dealt with. Return how a report may show them."""
-    keyboard, shown = step.session.emulator.keyboard, list[str]()
+    keyboard, shown = step.keyboard, list[str]()
     for chord in chords:
         if not force:
             data = b""
@@ -48,7 +48,7 @@ def press(step: Step, chords: Sequence[Chord], *, force: bool = False) -> list[s
         if not shown:  # refuse what cannot be sent before any key of the sequence has been
             for each in chords[1:]:
                 keyboard.press(each)
-        if chord.is_text and step.driver.redact_typed_text(chord.text, is_key=True) == HIDDEN:
+        if chord.is_text and step.redact(chord.text, is_key=True) == HIDDEN:
             shown.append("•")
         elif other := keyboard.received_as(chord):
             shown.append(f"{chord.source} (arrives as {other.name})")
@@ -60,7 +60,7 @@ def press(step: Step, chords: Sequence[Chord], *, force: bool = False) -> list[s
 
 def type_text(step: Step, text: str, *, force: bool = False) -> str:
     """Enter and Tab may move on to a masked field, so what follows one waits for its effect."""
-    keyboard, shown = step.session.emulator.keyboard, []
+    keyboard, shown = step.keyboard, []
     for piece in filter(None, _CONTROL_INPUT.split(text)):
         if not force:
             step.wait_until_ready(keyboard.type(piece), in_chord=_may_end_chord(step))
@@ -73,20 +73,20 @@ def paste(step: Step, text: str, *, force: bool = False) -> str:
     if not force:
         step.wait_until_ready()
     shown = _redacted(step, text, force)
-    step.session.send(step.session.emulator.keyboard.paste(text))
+    step.session.send(step.keyboard.paste(text))
     return shown
 
 
 def _redacted(step: Step, text: str, force: bool) -> str:
-    if force and not step.is_settled():  # it may reach any field, a masked one too
-        step.driver.secrets.add(text)
+    if force and not step.is_ready():  # it may reach any field, a masked one too
+        step.secrets.add(text)
         return HIDDEN
-    return step.driver.redact_typed_text(text)
+    return step.redact(text)
 
 
 def focus(step: Step, query: Query, *, force: bool = False) -> Node:
     """With `force`, a busy app is taken at its last frame."""
-    if force and step.driver.settling.has_tree and not step.is_settled():
+    if force and step.session.has_tree and not step.is_ready():
         node = operable(query, step.session.last.tree)
         if has_state(node, "focused") is not True:
             raise Never(f"{describe(node)} is not focused, and the app is too busy for a click")
@@ -104,13 +104,13 @@ def focus(step: Step, query: Query, *, force: bool = False) -> Node:
             raise NotYet(f"a click did not focus {describe(now)}; {BY_KEYBOARD}")
         return now
 
-    return step.settled_tree(focused)
+    return step.ready_tree(focused)
 
 
 def follow(step: Step, recipe: list[Json]) -> None:
     """Press the keys of a recipe."""
     chords = [chord for each in recipe if "key" in each for chord in parse_keys(each["key"])]
-    if data := b"".join(map(step.session.emulator.keyboard.press, chords)):
+    if data := b"".join(map(step.keyboard.press, chords)):
         step.send(data)
 
 
@@ -126,11 +126,11 @@ def set_checked(step: Step, query: Query, wanted: bool) -> None:
             raise Never("a radio button cannot be unchecked; check another one")
         if (recipe := node.recipe("toggle")) is not None:
             follow(step, recipe)
-        elif node.state.get("focused") and not step.session.emulator.mouse.is_on:
+        elif node.state.get("focused") and not step.mouse.is_on:
             press(step, parse_keys("Space"))
         else:
             click(step, query)
-        if step.settled_tree(partial(_toggled, query, node)) == wanted:
+        if step.ready_tree(partial(_toggled, query, node)) == wanted:
             return
     raise Never(f"{describe(node)} does not stay {'checked' if wanted else 'unchecked'}")
 

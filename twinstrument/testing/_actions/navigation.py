@@ -23,7 +23,7 @@ _MOST_PRESSES = 2000  # a list may have no end
 
 def press_until(step: Step, query: Query, chords: Sequence[Chord], state: str) -> None:
     """Never press again before the last press is seen to have moved something."""
-    tree = step.settled_tree(_shown)
+    tree = step.ready_tree(_shown)
     seen: set[Hashable] = set()
     passed: dict[str, None] = {}
     while not _has_arrived(query, tree, state):
@@ -37,9 +37,9 @@ def press_until(step: Step, query: Query, chords: Sequence[Chord], state: str) -
         seen.add(place)
         press(step, chords)
         step.restart_timer()
-        step.until(step.require_settled)
+        step.until(step.require_ready)
         try:
-            tree = step.settled_tree(partial(_moved, place), at_most=_LATE_MOVE_SECONDS)
+            tree = step.ready_tree(partial(_moved, place), at_most=_LATE_MOVE_SECONDS)
         except NotYet:
             raise Never(f"the key moves no further; try another. {trail}") from None
         if state == "focused" and focused and _was_edited(focused, tree):

@@ -35,10 +35,10 @@ def check_text(text: object) -> None:
 
 def wait_for_prompt(step: Step, question: TextMatch | None = None) -> None:
     def asks() -> None:
-        step.require_settled(for_input=True)
+        step.require_ready(for_input=True)
         if step.session.exit_status is not None:
             raise NotYet("there is nothing to send input to")
-        if step.driver.outputs.shows_progress_bar():
+        if step.outputs.shows_progress_bar():
             raise NotYet("the app shows a progress bar, and no prompt")
         if question is not None:
             asked = questions(step)
@@ -50,7 +50,7 @@ def wait_for_prompt(step: Step, question: TextMatch | None = None) -> None:
 
 
 def _focused(step: Step) -> Node | None:
-    return step.session.last.tree.focused if step.driver.settling.has_tree else None
+    return step.session.last.tree.focused if step.session.has_tree else None
 
 
 def questions(step: Step) -> list[str]:
@@ -63,10 +63,10 @@ def questions(step: Step) -> list[str]:
 
 
 def _cursor_line(step: Step) -> str:
-    transcript, screen = step.session.emulator.transcript, step.session.screen()
+    transcript, screen = step.transcript, step.session.screen()
     if transcript.is_covered:
         return "".join(screen.text.split("\n")[screen.cursor[0] :][: screen.cursor_visible])
-    cursor, last = transcript.cursor(), step.driver.outputs.last
+    cursor, last = transcript.cursor(), step.outputs.last
     if transcript.editor_start and (drawn := transcript.read(transcript.editor_start, cursor)):
         *above, line = drawn.split("\n")
         # An editor breaks a long prompt into rows itself. A blank at the break is not kept.
@@ -84,10 +84,8 @@ def submit(step: Step, text: str, opening: str) -> Command:
     command = Command(
         f"{opening}{entry.shown})", capture, step.session.last_input, entry.is_in_pager
     )
-    step.driver.note(command.label)
-    if step.driver.tracer:
-        command.step = step.driver.tracer.current
-    step.driver.outputs.add(command)
+    step.label, step.command = command.label, command
+    step.outputs.add(command)
     return command
 
 
@@ -102,17 +100,17 @@ class _Entry:
 
     def __init__(self, step: Step, text: str) -> None:
         self._step, self._session, self._text = step, step.session, text
-        self._transcript = step.session.emulator.transcript
+        self._transcript = step.transcript
         self._field = _focused(step)
         self._prompt = self._transcript.line_before(self._transcript.cursor())
         self._screen = step.session.screen()
-        self.is_in_pager = step.driver.outputs.is_in_pager()
+        self.is_in_pager = step.outputs.is_in_pager()
         self.shown = HIDDEN
 
     def send(self) -> Capture:
         text, field = self._text, self._field
         if field is not None or not text:
-            self.shown = self._step.driver.redact_typed_text(text) if text else quoted(text)
+            self.shown = self._step.redact(text) if text else quoted(text)
         if not text:
             return self._enter(is_echoed=self._session.process.echoes)
         if self._session.process.line_buffered:
@@ -176,7 +174,7 @@ class _Entry:
             # The command may run for long, so this is not left until the app has settled.
             if capture.is_accepted or (editor is None and session.process.line_buffered):
                 return True
-            step.require_settled(for_input=True)
+            step.require_ready(for_input=True)
             if capture.is_accepted or session.exit_status is not None:
                 return True
             if session.process.line_buffered or transcript.is_covered != capture.began_covered:
@@ -206,7 +204,7 @@ class _Entry:
         if after.count(text[-_LONGEST_QUESTION:]) > before.count(text[-_LONGEST_QUESTION:]):
             self.shown = quoted(self._text)
         else:
-            self._step.driver.secrets.add(self._text)
+            self._step.secrets.add(self._text)
 
     def _enter(self, *, is_echoed: bool) -> Capture:
         self._step.wait_until_ready()
@@ -215,7 +213,7 @@ class _Entry:
         return capture
 
     def _capture(self, *, is_echoed: bool, key: str = "") -> Capture:
-        has_tree = self._step.driver.settling.has_tree
+        has_tree = self._step.session.has_tree
         return Capture(
             self._transcript, self._prompt, is_echoed=is_echoed, key=key, is_framework=has_tree
         )

@@ -57,7 +57,7 @@ def scroll_into_view(step: Step, query: Query) -> None:
         raise NotYet(f"{seen}, and nothing that could hold it has more to scroll to")
 
     try:
-        tree, scrollers = step.settled_tree(start)
+        tree, scrollers = step.ready_tree(start)
         endings = []
         for scroller in scrollers:
             search = _Search(step, query, tree, scroller)
@@ -99,7 +99,7 @@ def _means(step: Step, tree: Tree, scroller: Node) -> list[_Means]:
     """Keys come first, since an app's row may take any mouse button for a click."""
     means = [_PAGES, _ARROWS] if _has_keys(scroller) else []
     inside = {node.id for node in scroller.walk()}
-    if step.session.emulator.mouse.is_on and any(owner in inside for _, owner in tree.hit_runs()):
+    if step.mouse.is_on and any(owner in inside for _, owner in tree.hit_runs()):
         means.append(_WHEEL)
     if _has_keys(scroller) and scroller.role in roles.PLAIN:
         means.append(_TABS)  # a pane that only follows the focus
@@ -170,7 +170,7 @@ class _Search:
         else:
             actions.press(step, parse_keys(means.key(direction)))
         step.restart_timer()
-        self.tree, self._scroller = step.settled_tree(lambda tree: (tree, self._again(tree)))
+        self.tree, self._scroller = step.ready_tree(lambda tree: (tree, self._again(tree)))
         for node in [*before.walk(), *filter(None, [focused])]:
             now = self.tree.by_id.get(node.id)
             if now is not None and _was_operated(node, now):

@@ -5,18 +5,17 @@ from __future__ import annotations
 import re
 import time
 from contextlib import ExitStack, suppress
-from typing import TYPE_CHECKING
 
+from twinstrument.testing import _current
 from twinstrument.testing._live.console import Console
 from twinstrument.testing._live.mirror import Mirror
 from twinstrument.testing._live.relay import Command, Relay, Resize
 from twinstrument.testing._query.errors import Never, NotYet
+from twinstrument.testing._session.session import Session
+from twinstrument.testing._steps.driver import Driver, StepListener
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.events import Key
 from twinstrument.testing._tree.outline import listing
-
-if TYPE_CHECKING:
-    from twinstrument.testing._steps.driver import Driver
 
 __tracebackhide__ = True
 
@@ -25,63 +24,69 @@ _DEBUGGER_PROMPT = re.compile(r"\(Pdb\+*\) $")
 _KEY_WAIT_MS, _TREE_WAIT_MS = 100, 1000
 
 
-class Live:
-    """The user's terminal is one to a process. A test runner sets the attributes."""
+class _View:
+    """The user's terminal, while it shows the app on which a test's last step was made."""
 
     def __init__(self) -> None:
-        self.terminal = 0  # a descriptor, as a runner may have redirected standard input
-        self.watch_ms: float | None = None  # how long each action is shown before it is done
-        self.pauses_on_failure = False
-        self._watching = ExitStack()
+        self._resources = ExitStack()
         self._mirror: Mirror | None = None
 
-    def reset(self) -> None:
-        self.stop_watching()
-        self.terminal, self.watch_ms, self.pauses_on_failure = 0, None, False
-
-    def before_step(self, driver: Driver, kind: str, label: str) -> None:
-        if self.watch_ms is None or not kind or driver.session.closed:
-            return
+    def show(self, session: Session, status: str) -> None:
         if self._mirror is None:
-            console = self._watching.enter_context(Console(self.terminal, takes_input=False))
-            mirror = Mirror(driver.session, console, sets_input_modes=False)
-            self._mirror = self._watching.enter_context(mirror)
-        self._mirror.session = driver.session
-        self._mirror.status = driver.secrets.hidden_in_report(label)
-        if kind == "action":
-            time.sleep(self.watch_ms / 1000)
+            terminal = _current.test.settings.user_terminal
+            console = self._resources.enter_context(Console(terminal, takes_input=False))
+            mirror = Mirror(session, console, sets_input_modes=False)
+            self._mirror = self._resources.enter_context(mirror)
+        self._mirror.session, self._mirror.status = session, status
 
-    def stop_watching(self, *, lingers: bool = False) -> None:
-        """Give the terminal back until the next step."""
-        with self._watching:
+    def close(self, linger_ms: float) -> None:
+        with self._resources:
             mirror, self._mirror = self._mirror, None
-            if mirror and lingers:
-                time.sleep((self.watch_ms or 0) / 1000)
+            if mirror:
+                time.sleep(linger_ms / 1000)
 
-    def after_failure(self, driver: Driver, error: BaseException) -> None:
-        """An app that has ended has nothing more to show than the report has."""
-        session = driver.session
-        if self.pauses_on_failure and not session.closed and session.exit_status is None:
-            self.pause(driver, driver.secrets.hidden_in_report(f"{type(error).__name__}: {error}"))
 
-    def pause(self, driver: Driver, failure: str = "") -> None:
-        """Raises NoTerminal, and KeyboardInterrupt if the user quits."""
-        self.stop_watching()
-        session, console = driver.session, Console(self.terminal)
+class Watcher(StepListener):
+    """Shows each step in the user's terminal, under `--terminal-watch`."""
+
+    def before_step(self, step: Step) -> None:
+        watch_ms = _current.test.settings.watch_ms
+        if watch_ms is None or not step.kind or step.session.closed:
+            return
+        _current.test.shared(_View).show(step.session, step.secrets.hidden_in_report(step.label))
+        if step.kind == "action":
+            time.sleep(watch_ms / 1000)
+
+
+def stop_watching(*, lingers: bool = False) -> None:
+    """Give the terminal back until the next step."""
+    if (watch_ms := _current.test.settings.watch_ms) is not None:
+        _current.test.shared(_View).close(watch_ms * lingers)
+
+
+def after_failure(driver: Driver, error: BaseException) -> None:
+    """Pause, if the user asked for that. An app that has ended has nothing more to show."""
+    session = driver.session
+    is_running = not session.closed and session.exit_status is None
+    if _current.test.settings.pauses_on_failure and is_running:
+        pause(driver, driver.secrets.hidden_in_report(f"{type(error).__name__}: {error}"))
+
+
+def pause(driver: Driver, failure: str = "") -> None:
+    """Hand the app to the user. Raises NoTerminal, and KeyboardInterrupt if the user quits."""
+    stop_watching()
+    session, console = driver.session, Console(_current.test.settings.user_terminal)
+    screen = session.screen()
+    size = screen.columns, screen.rows
+    commands = _COMMANDS | ({"e": "error"} if failure else {})
+    title = "Failed" if failure else "Paused"
+    try:
+        with console, Relay(session, console, title, commands) as relay:
+            _serve(driver, relay, console, failure)
+    finally:
         screen = session.screen()
-        size = screen.columns, screen.rows
-        commands = _COMMANDS | ({"e": "error"} if failure else {})
-        title = "Failed" if failure else "Paused"
-        try:
-            with console, Relay(session, console, title, commands) as relay:
-                _serve(driver, relay, console, failure)
-        finally:
-            screen = session.screen()
-            if size != (screen.columns, screen.rows) and session.exit_status is None:
-                session.resize(*size)
-
-
-user = Live()
+        if size != (screen.columns, screen.rows) and session.exit_status is None:
+            session.resize(*size)
 
 
 def _serve(driver: Driver, relay: Relay, console: Console, failure: str) -> None:
@@ -105,12 +110,12 @@ def _serve(driver: Driver, relay: Relay, console: Console, failure: str) -> None
                 # The last key may be moving the focus to a masked field, which makes this a secret.
                 with driver.session.lock, suppress(NotYet, Never):
                     step = _step(driver, _KEY_WAIT_MS * isinstance(event, Key))
-                    step.until(lambda: step.require_settled(in_chord=True))  # noqa: B023
+                    step.until(lambda: step.require_ready(in_chord=True))  # noqa: B023
                 relay.send(event)
 
 
 def _step(driver: Driver, timeout: float) -> Step:
-    step = Step(driver, timeout)
+    step = Step(driver.state, timeout)
     step.fails_on_crash = False  # the test's next step tells of one
     return step
 
@@ -121,7 +126,7 @@ def _tree(driver: Driver) -> str:
             text = _step(driver, _TREE_WAIT_MS).read_tree(listing)
         except (NotYet, Never) as reason:
             text = f"There is no current tree: {reason}"
-            if driver.session.frames:
+            if driver.session.frame_count:
                 text += f"\nThe last was:\n{listing(driver.session.last.tree)}"
     return driver.secrets.hidden_in_report(text) or "(no nodes)"
 
@@ -135,7 +140,7 @@ class _DebuggerLine:
     """An app stops at `breakpoint()` with its terminal raw, so nothing would echo pdb's input."""
 
     def __init__(self, driver: Driver) -> None:
-        self._session = driver.session
+        self._session, self._observer = driver.session, driver.state.settling.observer
         self._typed: str | None = None
 
     def takes(self, key: bytes) -> bool:
@@ -164,5 +169,5 @@ class _DebuggerLine:
         screen = session.screen(cells=True)
         row, column = screen.cursor
         before = "".join(cell.text for cell in screen.cells[row][:column])
-        is_in_loop = session.control.loop.state != "outside"
+        is_in_loop = self._observer.is_in_loop
         return is_in_loop and not session.process.echoes and bool(_DEBUGGER_PROMPT.search(before))

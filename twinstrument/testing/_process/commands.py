@@ -55,9 +55,8 @@ def split(command: Command) -> list[str]:
     elif isinstance(command, str | os.PathLike):
         command = [command]
     arguments = [str(argument) for argument in command]
-    # The launcher's option is accepted. It narrows nothing, as only what draws has a tree.
-    while arguments and arguments[0].partition("=")[0] == "--framework":
-        del arguments[: 1 if "=" in arguments[0] else 2]
+    if arguments and arguments[0].partition("=")[0] == "--framework":
+        raise ValueError("launch takes no --framework, as whatever draws gets a tree; remove it")
     if arguments in ([], ["-m"]) or not arguments[0]:
         raise ValueError('name the app, as in ["app.py"], ["-m", "package"] or ["program", "-v"]')
     return arguments

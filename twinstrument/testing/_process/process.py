@@ -43,23 +43,26 @@ Fork = Callable[[Start], Leader | None]
 """Starts the leader in a quicker way, or declines."""
 
 
+class Job(NamedTuple):
+    """A command, and what it is started with."""
+
+    command: Sequence[str | os.PathLike[str]]
+    env: Mapping[str, str | None]  # None leaves a variable out
+    size: tuple[int, int] = (80, 24)
+    cwd: str | os.PathLike[str] | None = None
+    echo: bool = True
+    stdin: int | None = None
+    stdout: int | None = None
+    temporary: Sequence[str | os.PathLike[str]] = ()  # folders to remove if the driver is killed
+    fork: Fork | None = None
+
+
 class PtyProcess:
     """Starts a command as a shell's foreground job. No method blocks, except `wait` and `close`."""
 
-    def __init__(
-        self,
-        command: Sequence[str | os.PathLike[str]],
-        *,
-        size: tuple[int, int],
-        env: Mapping[str, str],
-        cwd: str | os.PathLike[str] | None = None,
-        echo: bool = True,
-        stdin: int | None = None,
-        stdout: int | None = None,
-        temporary: Sequence[str | os.PathLike[str]] = (),
-        fork: Fork = lambda start: None,
-    ) -> None:
-        """`temporary` are folders to remove if we are killed before `close`."""
+    def __init__(self, job: Job) -> None:
+        command, variables, size, cwd, echo, stdin, stdout, temporary, fork = job
+        env = {name: value for name, value in variables.items() if value is not None}
         self.is_hung_up = False  # the output has ended, as it may on macOS when the process exits
         self.start_error: OSError | None = None  # known once `wait` has returned
         self._program = os.fspath(command[0])
@@ -88,9 +91,9 @@ class PtyProcess:
             with theirs:
                 words, folder = [os.fspath(word) for word in command], os.path.abspath(cwd or "")
                 is_redirected = (stdin, stdout) != (None, None)
-                start = Start(words, dict(env), folder, self._slave, theirs.fileno(), is_redirected)
+                start = Start(words, env, folder, self._slave, theirs.fileno(), is_redirected)
                 arguments = [str(theirs.fileno()), env.get("LC_CTYPE", ""), *words]
-                self._leader: Leader = fork(start) or subprocess.Popen(
+                self._leader: Leader = (fork and fork(start)) or subprocess.Popen(
                     [sys.executable, "-I", "-S", leader.__file__, *arguments],
                     stdin=self._slave if stdin is None else stdin,
                     stdout=self._slave if stdout is None else stdout,

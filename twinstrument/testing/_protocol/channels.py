@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
-import time
 from collections.abc import Callable
 from functools import partial
 
+from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._protocol.channel import Channel
 from twinstrument.testing._protocol.logs import Logs
 from twinstrument.testing._protocol.pairing import PairedFrame, Pairing
@@ -108,7 +108,7 @@ class Channels:
         source = self._source(session_id)
         if source and source.last and source.has_tree and source.last.revision >= revision:
             self._owner = source
-            self._on_frame(dataclasses.replace(source.last, screen=screen(), time=time.monotonic()))
+            self._on_frame(dataclasses.replace(source.last, screen=screen(), time=monotonic()))
 
     def close(self) -> None:
         for source in self._sources:

@@ -6,21 +6,20 @@ import json
 import socket
 from collections import defaultdict
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, TypeVar
 
 from twinstrument.channel.control import ENDPOINT_VARIABLE
-from twinstrument.testing._tree.snapshot import Json
+from twinstrument.testing._protocol.messages import (
+    Building,
+    Hello,
+    LoopState,
+    Phase,
+    SessionOpened,
+    Status,
+    parse_message,
+)
 
-
-class LoopState(NamedTuple):
-    """The probe's last word. docs/explanation/settling.md explains each state."""
-
-    state: str = "outside"  # or busy, working, redraw, chord, settled
-    revision: int = 0  # of the frame on the screen
-    sync: int = -1  # the last number of ours that it had seen
-    held: bool = False
-    wakes: bool = False  # its loop wakes up for a message from us
-    pid: int = 0
+T = TypeVar("T")
 
 
 class _Peer:
@@ -49,8 +48,8 @@ class _Peer:
 class ControlServer:
     """Nothing happens except inside `poll`, which never blocks.
 
-    Many processes may be connected. `loop`, `pid` and `send` are about the current one: of those
-    that are inside a framework's loop, the last to have entered it.
+    Many processes may be connected. `loop`, `pid` and the commands are about the current one:
+    of those that are inside a framework's loop, the last to have entered it.
     """
 
     def __init__(self, endpoint: str) -> None:
@@ -60,7 +59,7 @@ class ControlServer:
         self._peers: list[_Peer] = []  # in the order in which they entered a loop
         self._current = _Peer(None)
         self._busy: _Peer | None = None
-        self._inbox: dict[str, list[Json]] = defaultdict(list)
+        self._inbox: dict[type, list[Any]] = defaultdict(list)
         self._statuses: dict[str, dict[str, set[_Peer]]] = defaultdict(lambda: defaultdict(set))
         self._listener = socket.socket(socket.AF_UNIX)
         self._listener.bind(endpoint)
@@ -110,6 +109,17 @@ class ControlServer:
         """Whether the probe's last word knows of the last input."""
         return self.loop.sync == self.sync or (self.was_busy and not self.loop.wakes)
 
+    @property
+    def settled_revision(self) -> int | None:
+        """The frame on which the loop sleeps, if it has finished with the last input."""
+        is_settled = self.loop.phase is Phase.SETTLED and self.is_fresh
+        return self.loop.revision if is_settled else None
+
+    @property
+    def is_held(self) -> bool:
+        """Whether the loop stands still, as the last `synchronize` asked it to."""
+        return self.loop.held and self.loop.sync == self.sync
+
     def pid_of(self, session_id: str) -> int | None:
         return next((peer.pid for peer in self._peers if peer.session_id == session_id), None)
 
@@ -122,18 +132,28 @@ class ControlServer:
         said = self._statuses[topic].items()
         return [text for text, peers in said if not alive or peers.intersection(self._peers)]
 
-    def take(self, kind: str) -> list[Json]:
-        """Return the messages of a type that nobody has taken yet, each with its sender's `pid`."""
+    def take(self, kind: type[T]) -> list[T]:
+        """Return the messages of a type that nobody has taken yet."""
         return self._inbox.pop(kind, [])
 
-    def send(self, kind: str, **fields: object) -> None:
-        self._current.send(kind, **fields)
+    def announce_whole_escape(self) -> None:
+        """Say that the escape which is sent next begins no sequence."""
+        self._current.send("escape")
+
+    def end_chord(self) -> None:
+        """Say that no more of the chord is coming, so that the held keys fire."""
+        self._current.send("expire")
+        self.synchronize()
+
+    def command_clock(self, command: str, number: int | None = None, **fields: object) -> None:
+        """Send "pause", "resume", "run" or "stop". The reply repeats `number`."""
+        self._current.send("clock", command=command, number=number, **fields)
 
     def synchronize(self, *, hold: bool = False) -> None:
         """Ask for a fresh word. With `hold`, the settled loop stays still until the next call."""
         self.sync += 1
         for peer in self._peers:
-            if peer.loop.state != "outside":
+            if peer.loop.phase is not Phase.OUTSIDE:
                 peer.send("sync", number=self.sync, hold=hold and peer is self._current)
 
     def poll(self) -> bool:
@@ -147,7 +167,7 @@ class ControlServer:
         for peer in list(self._peers):
             heard |= self._receive(peer)
         if heard:
-            inside = [peer for peer in self._peers if peer.loop.state != "outside"]
+            inside = [peer for peer in self._peers if peer.loop.phase is not Phase.OUTSIDE]
             self._current = (inside or self._peers or [_Peer(None)])[-1]
         return heard
 
@@ -170,31 +190,30 @@ class ControlServer:
             self._hang_up(peer)
         *lines, peer.unparsed = (peer.unparsed + data).split(b"\n")
         for line in lines:
-            self._handle(peer, json.loads(line))
+            self._handle(peer, parse_message(json.loads(line), peer.pid))
         return True
 
-    def _handle(self, peer: _Peer, message: Json) -> None:
-        match kind := message.pop("type"):
-            case "state":
-                was_outside = peer.loop.state == "outside"
-                peer.loop = LoopState(**message, pid=peer.pid)
-                if peer.loop.state == "busy":
+    def _handle(self, peer: _Peer, message: object) -> None:
+        match message:
+            case LoopState(phase):
+                was_outside, peer.loop = peer.loop.phase is Phase.OUTSIDE, message
+                if phase is Phase.BUSY:
                     self._busy = peer
                 if was_outside:  # it reads nothing from us out there
                     peer.send("sync", number=self.sync, hold=False)
                     self._peers.sort(key=lambda each: each is peer)
-            case "hello":
-                peer.pid, peer.reports = message["pid"], message["reports"]
-                if peer.reports:
-                    self.reporters.add(peer.pid)
-            case "session":
-                peer.session_id = message["id"]
-            case "building":
-                peer.is_building = message["active"]
-            case "status":
-                self._statuses[message["topic"]][message["text"]].add(peer)
+            case Hello(pid, reports):
+                peer.pid, peer.reports = pid, reports
+                if reports:
+                    self.reporters.add(pid)
+            case SessionOpened(session_id):
+                peer.session_id = session_id
+            case Building(active):
+                peer.is_building = active
+            case Status(topic, text):
+                self._statuses[topic][text].add(peer)
             case _:
-                self._inbox[kind].append(message | {"pid": peer.pid})
+                self._inbox[type(message)].append(message)
 
     def _hang_up(self, peer: _Peer) -> None:
         assert peer.connection is not None

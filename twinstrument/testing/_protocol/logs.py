@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import textwrap
-import time
 from collections import deque
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._tree.snapshot import Json
 from twinstrument.testing._tree.texts import printable
 
@@ -25,7 +25,7 @@ class LogRecord(NamedTuple):
     message: str
     extra: Mapping[str, object]
     traceback: str | None
-    time: float  # the test's `time.monotonic()` when it arrived
+    time: float  # the test's `monotonic()` when it arrived
 
     def __str__(self) -> str:
         extra = "".join(f" {name}={value!r}" for name, value in self.extra.items())
@@ -54,13 +54,13 @@ class Logs:
     def add(self, session_id: str, wire: Json) -> None:
         last, self._sequences[session_id] = self._sequences.get(session_id), wire["seq"]
         if (dropped := wire["seq"] - 1 - (last or 0)) > 0:
-            self._append(_notice(f"{dropped} records were dropped", time.monotonic()))
+            self._append(_notice(f"{dropped} records were dropped", monotonic()))
         extra, traceback = dict(wire.get("attrs", {})), None
         if "exception" in extra and isinstance(extra.get("traceback"), str):
             del extra["exception"]
             traceback = extra.pop("traceback")
         level, logger = _LEVELS.get(wire["level"], wire["level"].upper()), wire.get("logger", "")
-        self._append(LogRecord(level, logger, wire["message"], extra, traceback, time.monotonic()))
+        self._append(LogRecord(level, logger, wire["message"], extra, traceback, monotonic()))
 
     def records(
         self, hide: Callable[[str], str] = str, last: int = MOST_RECORDS

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import time
 from dataclasses import dataclass
 from functools import cached_property
 
+from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._terminal.screen import Screen
 from twinstrument.testing._tree.snapshot import Json
 from twinstrument.testing._tree.tree import Tree
@@ -65,7 +65,7 @@ class Pairing:
         frame = None
         if revision > self._paired and revision in self._trees and revision in self._screens:
             self._paired = revision
-            frame = PairedFrame(self._trees[revision], self._screens[revision], time.monotonic())
+            frame = PairedFrame(self._trees[revision], self._screens[revision], monotonic())
         for halves in (self._trees, self._screens):
             if revision <= self._paired:
                 for older in [key for key in halves if key <= self._paired]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import secrets
 import socket
 import tempfile
-import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -14,6 +13,7 @@ from termwright.framing import encode_frame
 from termwright.limits import DEFAULT_LIMITS, ProtocolLimits
 from termwright.messages import protocol_error
 
+from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._protocol.channel import Channel
 
 
@@ -58,7 +58,7 @@ class Server(Channel):
         except BlockingIOError:
             return False
         peer.setblocking(False)
-        self.connections.append(time.monotonic())
+        self.connections.append(monotonic())
         if len(self.connections) == 1:
             self.adopt(peer)
         elif self.on_another is not None:

@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from twinstrument.testing import _current
+
 if TYPE_CHECKING:
     from types import EllipsisType
 
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 
 __tracebackhide__ = True
 
+_SETTINGS = pytest.StashKey[_current.RunSettings]()
+_TEST = pytest.StashKey[_current.RunningTest]()
 _FAILED = pytest.StashKey[bool]()
 _TRACES = pytest.StashKey["TracedTest"]()
 _TERMINAL = pytest.StashKey["Terminal"]()
@@ -65,7 +69,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     group.addoption(
         "--terminal-update-snapshots",
-        "--terminal-update-trees",
         action="store_true",
         help="write the files of screens and exact outlines that are missing or differ",
     )
@@ -107,45 +110,47 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) 
 def pytest_sessionstart(session: pytest.Session) -> None:
     config = session.config
     watch, pauses = map(config.getoption, ("terminal_watch", "terminal_pause_on_failure"))
+    if watch is not None and not re.fullmatch(r"[0-9]{1,7}", watch):
+        raise pytest.UsageError(f"{_WATCH} takes whole milliseconds, as in {_WATCH}=500: {watch!r}")
+    settings = config.stash[_SETTINGS] = _current.RunSettings(
+        timeout=config.getoption("terminal_timeout"),
+        user_terminal=config.stash.get(_STDIN, 0),
+        watch_ms=None if watch is None else int(watch),
+        pauses_on_failure=pauses,
+    )
     if watch is None and not pauses:
         return
     from twinstrument.testing._live.console import NoTerminal, require_terminal
-    from twinstrument.testing._live.live import user
 
-    if watch is not None and not re.fullmatch(r"[0-9]{1,7}", watch):
-        raise pytest.UsageError(f"{_WATCH} takes whole milliseconds, as in {_WATCH}=500: {watch!r}")
-    _lend_terminal(config)
     option = "--terminal-pause-on-failure" if pauses else _WATCH
     if config.getoption("numprocesses", None):
         raise pytest.UsageError(f"{option} needs your terminal, which -n's workers lack; pass -n 0")
     try:
-        require_terminal(user.terminal)
+        require_terminal(settings.user_terminal)
     except NoTerminal as reason:
         raise pytest.UsageError(f"{option} needs your terminal, but {reason}") from None
-    user.watch_ms, user.pauses_on_failure = None if watch is None else int(watch), pauses
-    config.add_cleanup(user.reset)
 
 
-def _lend_terminal(config: pytest.Config) -> None:
-    if live := sys.modules.get("twinstrument.testing._live.live"):
-        live.user.terminal = config.stash.get(_STDIN, 0)
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
+    outer = _current.test
+    _current.test = item.stash[_TEST] = _current.RunningTest(item.config.stash[_SETTINGS], outer)
+    try:
+        yield
+    finally:
+        _stop_watching()
+        _current.test = outer
+        del item.stash[_TEST]  # pytest keeps its items until it exits
 
 
 def _stop_watching(*, lingers: bool = False) -> None:
-    if live := sys.modules.get("twinstrument.testing._live.live"):
-        live.user.stop_watching(lingers=lingers)
+    if _current.test.settings.watch_ms is not None:
+        from twinstrument.testing._live import live
 
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtest_setup(item: pytest.Item) -> None:
-    _lend_terminal(item.config)
+        live.stop_watching(lingers=lingers)
 
 
 def pytest_enter_pdb() -> None:
-    _stop_watching()
-
-
-def pytest_keyboard_interrupt() -> None:
     _stop_watching()
 
 
@@ -230,9 +235,9 @@ class Terminal:
             on_cold=lambda text: self._request.node.user_properties.append((_COLD_PROPERTY, text)),
         )
         self._apps.append(app)
-        if trace is not None:
+        if app._tracer is not None:
             first = TracedTest(self._request.node.nodeid, config.rootpath)
-            self._request.node.stash.setdefault(_TRACES, first).add(app._driver)
+            self._request.node.stash.setdefault(_TRACES, first).add(app._driver, app._tracer)
         return app
 
     def explore(
@@ -301,11 +306,6 @@ def terminal(
     request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
 ) -> Iterator[Terminal]:
     """Launch terminal apps with `terminal.launch(["app.py"])`, and test them by role and name."""
-    from twinstrument.testing._live import live
-    from twinstrument.testing._steps import defaults
-
-    live.user.terminal = request.config.stash.get(_STDIN, 0)
-    defaults.timeout = request.config.getoption("terminal_timeout")
     launcher = request.node.stash[_TERMINAL] = Terminal(request, tmp_path_factory)
     yield launcher
     launcher._close()
@@ -315,8 +315,7 @@ def terminal(
 def pytest_runtest_call(item: pytest.Item) -> None:
     if (launcher := item.stash.get(_TERMINAL, None)) is not None:
         for app in launcher._apps:
-            if not app._driver.session.closed:
-                app._driver.finish()
+            app._finish()
 
 
 @pytest.hookimpl(hookwrapper=True)  # the older form: any pytest that is installed loads this
@@ -326,9 +325,9 @@ def pytest_runtest_makereport(
     _stop_watching(lingers=call.when == "call")
     error = call.excinfo.value if call.excinfo else None
     if error is not None and "twinstrument.testing._steps.driver" in sys.modules:
-        from twinstrument.testing._pytest.reports import Failure
+        from twinstrument.testing._pytest.reports import FailedPhase
 
-        failure = Failure(error, cuts_frames=not item.config.getoption("fulltrace"))
+        failure = FailedPhase(error, cuts_frames=not item.config.getoption("fulltrace"))
     else:
         failure = None
     report: pytest.TestReport = (yield).get_result()
@@ -350,9 +349,11 @@ def _report_logs(
     launcher: Terminal, report: pytest.TestReport, call: pytest.CallInfo[None]
 ) -> None:
     """A step's own report has them. A plain `assert` on a file that the app wrote has not."""
-    from twinstrument.testing._steps.report import last_logs
+    from twinstrument.testing._steps.failure import failure_of
+    from twinstrument.testing._steps.report import LOGS, last_logs
 
-    if call.excinfo is not None and "\nLogs:\n" in call.excinfo.exconly():
+    failure = failure_of(call.excinfo.value if call.excinfo else None)
+    if failure and failure.has_section(LOGS):
         return
     for driver in (app._driver for app in launcher._apps):
         with driver.session.lock:

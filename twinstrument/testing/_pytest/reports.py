@@ -5,17 +5,21 @@ from __future__ import annotations
 from types import TracebackType
 from typing import Any
 
+from twinstrument.testing import _current
 from twinstrument.testing._live import live
 from twinstrument.testing._live.console import NoTerminal
-from twinstrument.testing._secrets.secrets import Secrets, of_this_test
+from twinstrument.testing._secrets.secrets import Secrets
 from twinstrument.testing._steps.driver import open_drivers
 
 # What we raise on purpose. Anything else is a fault of ours, and keeps its frames.
 _EXPLAINED = (AssertionError, ValueError, TypeError, FileNotFoundError, NoTerminal)
 
 
-class Failure:
-    """Make one before pytest reads the exception's traceback."""
+class FailedPhase:
+    """The exception that ended a phase of a test, and what its report needs from us.
+
+    Make one before pytest reads the exception's traceback, which it shortens.
+    """
 
     def __init__(self, error: BaseException, *, cuts_frames: bool) -> None:
         self._error, self._is_outside_the_test = error, False
@@ -37,7 +41,7 @@ class Failure:
     def tidy(self, report: Any, call: Any) -> None:
         if self._is_outside_the_test:  # as a crash that is noticed when the test has returned
             report.longrepr = call.excinfo.getrepr(style="value")
-        for known in {of_this_test(), *(each.secrets for each in open_drivers())}:
+        for known in {_current.test.shared(Secrets), *(each.secrets for each in open_drivers())}:
             if known:
                 _hide_secrets(report, known, is_step=self._is_step)
 
@@ -45,7 +49,7 @@ class Failure:
         """Pause on the app whose step failed, or else on each that still runs, newest first."""
         drivers = open_drivers()[::-1]
         for driver in [each for each in drivers if each.last_failure is self._error] or drivers:
-            live.user.after_failure(driver, self._error)
+            live.after_failure(driver, self._error)
 
 
 def _hide_secrets(report: Any, secrets: Secrets, *, is_step: bool) -> None:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import unicodedata
 from collections.abc import Hashable, Iterator, Sequence
-from functools import lru_cache
 from itertools import accumulate, groupby
 
 from twinstrument.testing._cells.grid import painted_over, text_of
@@ -25,8 +23,6 @@ _QUOTED = re.compile(
     """,
     re.VERBOSE,
 )
-# The body of any other section of a report is the app's text.
-_SECTION = re.compile(r"\n\n(?!Near misses:|Tree:|While waiting:)\S.*:((?:\n+[ ─].*)+)")
 
 
 class Secrets:
@@ -60,14 +56,13 @@ class Secrets:
         return _replaced(text, self._offsets(text))
 
     def hidden_in_report(self, text: str) -> str:
-        """For a report, a label, an outline or source code: what is quoted, and each section.
+        """Hide secrets in what is quoted, in a sentence of ours, an outline or source code.
 
         To mask a word of our own would tell the reader that it is the secret.
         """
         if not (offsets := self._offsets(text)):
             return text
-        found = (each for part in (_QUOTED, _SECTION) for each in part.finditer(text))
-        parts = (range(*each.span(1)) for each in found)
+        parts = (range(*each.span(1)) for each in _QUOTED.finditer(text))
         return _replaced(text, {at for part in parts for at in part if at in offsets})
 
     def hidden_on(self, rows: Sequence[Row]) -> tuple[Row, ...]:
@@ -102,16 +97,6 @@ class Secrets:
                 for spelling in set(_spellings(text))
             ]
         return searches
-
-
-def of_this_test() -> Secrets:
-    """All apps that one pytest test launches share theirs. Outside pytest, all of a process do."""
-    return _of_test(os.environ.get("PYTEST_CURRENT_TEST", "").rpartition(" ")[0])
-
-
-@lru_cache(maxsize=1)
-def _of_test(name: str) -> Secrets:
-    return Secrets()
 
 
 def _spellings(text: str) -> Iterator[str]:

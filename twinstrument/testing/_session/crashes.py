@@ -5,6 +5,7 @@ from __future__ import annotations
 import signal
 from typing import NamedTuple
 
+from twinstrument.testing._protocol.messages import UnhandledError
 from twinstrument.testing._session.session import Session
 from twinstrument.testing._tree.texts import printable
 
@@ -32,11 +33,9 @@ class Crashes:
 
     def all(self) -> list[Crash]:
         session = self._session
-        for message in session.control.take("error"):
-            text, is_own = printable(message["traceback"]).rstrip(), message["pid"] == self._pid
-            self._all.append(
-                Crash(text, message["fatal"] and is_own, message["fatal"] and not is_own)
-            )
+        for message in session.control.take(UnhandledError):
+            text, is_own = printable(message.traceback).rstrip(), message.pid == self._pid
+            self._all.append(Crash(text, message.fatal and is_own, message.fatal and not is_own))
         if (status := session.exit_status) is not None and not self._has_judged_exit:
             self._has_judged_exit = True
             self._judge_exit(status)

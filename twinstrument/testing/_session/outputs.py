@@ -7,11 +7,13 @@ import time
 from dataclasses import dataclass
 
 from twinstrument.testing._process.readers import program
+from twinstrument.testing._protocol.messages import ProgressBar
 from twinstrument.testing._secrets.secrets import Secrets
-from twinstrument.testing._session.session import Input, Session
-from twinstrument.testing._session.settling import Settling
+from twinstrument.testing._session.session import Session
+from twinstrument.testing._session.settling.rule import Need, Verdict
+from twinstrument.testing._session.settling.settling import Settling
+from twinstrument.testing._session.transport import LastInput
 from twinstrument.testing._terminal.capture import Capture
-from twinstrument.testing._trace import TracedStep
 from twinstrument.testing._tree.texts import printable
 
 _PAGERS = frozenset({"less", "more", "most", "pager", "pg"})  # these can stay on the main screen
@@ -20,15 +22,14 @@ _LOOK_SECONDS = 0.02
 _HEAD_LINES, _TAIL_LINES, _LONGEST_LINE = 15, 45, 1000
 
 
-@dataclass
+@dataclass(eq=False)
 class Command:
     """One `submit` or `answer`."""
 
     label: str
     capture: Capture
-    last_key: Input
+    last_key: LastInput
     began_in_pager: bool
-    step: TracedStep | None = None
     ended_by_guess: bool = False
 
 
@@ -49,7 +50,7 @@ class Outputs:
             name = f"twinstrument-{self._session.process.pid}-outputs"
             threading.Thread(target=self._watch, name=name, daemon=True).start()
 
-    def on_settled(self) -> None:
+    def on_settled(self, verdict: Verdict) -> None:
         """The app has just been found to wait for input, or to have exited."""
         is_running = self._session.exit_status is None
         if not self._open or (is_running and self.shows_progress_bar()):
@@ -58,15 +59,14 @@ class Outputs:
         for command in [each for each in self._open if each.began_in_pager or not is_in_pager]:
             self._open.remove(command)
             command.capture.end(at_prompt=is_running)
-            command.ended_by_guess = self._settling.is_guess
-            self._copy_to_trace(command)
+            command.ended_by_guess = verdict.is_guess
 
     def is_in_pager(self) -> bool:
         """Tell whether a pager, an editor or any other full-screen program has the terminal."""
         session = self._session
         if session.emulator.transcript.is_covered:
             return True
-        if self._settling.has_tree:
+        if self._session.has_tree:
             return False
         return any(
             program(reader.pid) in _PAGERS for reader in session.process.foreground().readers
@@ -75,9 +75,9 @@ class Outputs:
     def shows_progress_bar(self) -> bool:
         """prompt_toolkit's ProgressBar reads keys on a thread, while the main one does the work."""
         session = self._session
-        for message in session.control.take("progress"):
-            self._has_progress_bar = message["is_shown"]
-        if session.control.loop.state != "outside":
+        for message in session.control.take(ProgressBar):
+            self._has_progress_bar = message.is_shown
+        if self._settling.observer.is_in_loop:
             return self._has_progress_bar
         # With no probe: an editor that shows no cursor or nothing at all, off the main thread.
         transcript = session.emulator.transcript
@@ -87,10 +87,6 @@ class Outputs:
             return False
         foreground = session.process.foreground()  # its thread may be redrawing by now
         return foreground.is_known and not any(each.is_main_thread for each in foreground.readers)
-
-    def flush_to_trace(self) -> None:
-        for command in self._open:
-            self._copy_to_trace(command)
 
     def section(self, command: Command | None = None) -> dict[str, str]:
         """Return what a failure report shows of a command, by default the last."""
@@ -111,10 +107,6 @@ class Outputs:
         head, tail = text.split("\n", _HEAD_LINES)[:-1], text.rsplit("\n", _TAIL_LINES)[1:]
         return "\n".join(map(shown, [*head, f"… {left_out:,} more lines …", *tail]))
 
-    def _copy_to_trace(self, command: Command) -> None:
-        if command.step is not None:
-            command.step.output = self.excerpt(command.capture.text())
-
     def _watch(self) -> None:
         """Without this, what a thread prints at the next prompt would join an output read later."""
         session, waited_at = self._session, None
@@ -125,6 +117,9 @@ class Outputs:
                     self._is_watching = False
                     return
                 now = session.output_length, session.last_input, session.exit_status
-                if now != waited_at and self._settling.is_settled(in_chord=True):
+                if (
+                    now != waited_at
+                    and (verdict := self._settling.judge(Need(in_chord=True))).holds
+                ):
                     waited_at = now if self.is_in_pager() else None
-                    self.on_settled()
+                    self.on_settled(verdict)

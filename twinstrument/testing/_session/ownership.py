@@ -21,7 +21,7 @@ def require_own_screen(session: Session) -> None:
     An app need not stop its framework's screen to run an editor, so a tree alone proves nothing.
     """
     control, channels = session.control, session.channels
-    if not (control.connected and session.frames):
+    if not (control.connected and session.frame_count):
         return
     if channels.has_stale_tree:
         raise NotKnown(
@@ -34,7 +34,7 @@ def require_own_screen(session: Session) -> None:
         and session.screen().text != session.last.screen.text
     )
     owner = control.pid_of(channels.owner.session_id) or control.pid
-    is_settled = control.loop.state == "settled" and control.pid == owner
+    is_settled = control.settled_revision is not None and control.pid == owner
     if channels.has_tree and not is_overwritten and is_settled:
         return  # the usual case, which must not cost a look at the processes
     if is_childless(owner):

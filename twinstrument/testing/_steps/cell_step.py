@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from twinstrument.testing._query.cells import ScreenTree
 from twinstrument.testing._query.errors import NotYet
-from twinstrument.testing._steps import report
+from twinstrument.testing._session import exits
+from twinstrument.testing._session.app_state import AppState
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.screen import Screen
 from twinstrument.testing._tree.snapshot import NO_NODES
 from twinstrument.testing._tree.tree import Tree
-
-if TYPE_CHECKING:
-    from twinstrument.testing._steps.driver import Driver
 
 __tracebackhide__ = True
 
@@ -26,8 +24,8 @@ _NO_TREE = Tree(NO_NODES)
 class CellStep(Step):
     """Each tree that it hands to a check is a `ScreenTree`, which is empty unless it is needed."""
 
-    def __init__(self, driver: Driver, timeout: float, *, needs_tree: bool) -> None:
-        super().__init__(driver, timeout)
+    def __init__(self, state: AppState, timeout: float, *, needs_tree: bool) -> None:
+        super().__init__(state, timeout)
         self._needs_tree = needs_tree
         self._last: ScreenTree | None = None
         self.session.reads_cells = True  # from now on, so that later steps can judge old frames
@@ -44,22 +42,22 @@ class CellStep(Step):
 
     def read_tree(self, read: Callable[[Tree], T]) -> T:
         try:
-            return self.settled_tree(read)
+            return self.ready_tree(read)
         except NotYet:
-            has_written = self.session.output_length > self.session.last_input.output_length
-            if has_written and not self.is_settled() and (tree := self._unsettled_tree()):
+            has_written = self.session.has_written_since_input
+            if has_written and not self.is_ready() and (tree := self._unsettled_tree()):
                 return read(self._join(tree.source, tree.screen))
             raise
 
     def current_tree(self) -> Tree:
         tree = super().current_tree() if self._needs_tree else None
-        has_crashed = self.driver.crashes.ended_the_app()
-        doubt = report.ending(self.session.exit_status or 0) if has_crashed else None
+        has_crashed = self.state.crashes.ended_the_app()
+        doubt = exits.ending(self.session.exit_status or 0) if has_crashed else None
         return self._join(tree, self.finished_screen(), doubt)
 
     def _unsettled_tree(self) -> ScreenTree | None:
         session = self.session
-        has_drawn = session.frame_count > session.last_input.frame_count and self._settling.has_tree
+        has_drawn = session.has_drawn_since_input and session.has_tree
         if self._needs_tree and not has_drawn:
             return None
         is_finished = has_drawn and session.output_length == session.output_length_at_marker

@@ -20,7 +20,7 @@ def read(driver: Driver) -> list[LogRecord]:
         with driver.step("", "app.logs", None) as step:
             step.fails_on_crash = False  # the logs may be what explains one
             try:
-                step.until(step.require_settled)
+                step.until(step.require_ready)
             except NotYet:
                 # As with any read: a busy app must at least have answered the last input.
                 newest = session.channels.logs.records(last=1)

@@ -3,20 +3,30 @@
 from __future__ import annotations
 
 import re
-import signal
-import textwrap
-from collections.abc import Sequence
 from itertools import groupby
 
 from twinstrument.testing._cells.grid import text_of
 from twinstrument.testing._protocol.logs import LogRecord
-from twinstrument.testing._query.queries import Query
+from twinstrument.testing._query.errors import NotYet
 from twinstrument.testing._secrets.secrets import Secrets
-from twinstrument.testing._session.crashes import Crash, printed_traceback
+from twinstrument.testing._session.crashes import printed_traceback
 from twinstrument.testing._session.session import Session
+from twinstrument.testing._steps.failure import Failure, Section
+from twinstrument.testing._steps.step import Step
 from twinstrument.testing._tree.outline import candidates, listing
 from twinstrument.testing._tree.texts import printable
 
+LOGS = "Logs"
+_GUESS = (
+    "A quiet period stood in for proof that the app had finished, as it could not be seen "
+    "what it waits for."
+)
+_TOPICS = {
+    "annotation": "Bad annotations",
+    "uninstrumented": "Not instrumented",
+    "clock": "The clock",
+    "items": "Items left out",
+}
 _MOST_TRACEBACKS = 3
 _MOST_RECORDS, _MOST_RECORD_LINES = 20, 30
 _MOST_TREE_LINES = 120
@@ -38,20 +48,6 @@ def framed(session: Session, secrets: Secrets, *, folds: bool = True) -> str:
     return printable("\n".join([rule, *lines, rule]))
 
 
-def ending(status: int) -> str:
-    if status < 0:
-        return f"the app was killed by signal {-status} ({signal.strsignal(-status)})"
-    return f"the app exited with status {status}"
-
-
-def crashed(session: Session, crash: Crash, secrets: Secrets) -> str:
-    status = session.exit_status
-    what = ending(status) if crash.is_fatal and status is not None else "the app has crashed"
-    expected = "If the test expects that, say so with expect(app).to_crash()"
-    last_line = secrets.hidden_in(crash.traceback).rpartition("\n")[2]
-    return f"{what}: {last_line}. {expected}" if last_line else f"{what}. {expected}"
-
-
 def last_logs(session: Session) -> str:
     return "\n".join(map(_shortened, session.channels.logs.records(last=_MOST_RECORDS)))
 
@@ -69,33 +65,30 @@ def statuses(session: Session, topic: str) -> list[str]:
     return [printable(text) for text in session.control.statuses(topic)]
 
 
-def report(
-    session: Session,
-    headline: str,
-    query: Query | None,
-    crashes: Sequence[Crash],
-    printed: dict[str, str],
-    waited: str,
-    secrets: Secrets,
-) -> str:
-    tree = session.last.tree if session.frames else None
+def of_step(step: Step, label: str, complaint: Exception) -> Failure:
+    """Gather what a report says of a step that has given up."""
+    session, query, printed = step.session, step.query, step.printed()
+    when = f"timed out after {step.timeout:g} ms" if isinstance(complaint, NotYet) else "failed"
+    headline = f"{label} {when}: {complaint}"
+    headline += f"\n{_GUESS}" * step.relied_on_a_guess
+    headline += "\nThe clock is paused." * step.state.is_clock_paused
+    tree = session.frame.tree if session.frame else None
     nodes = listing(tree).splitlines() if tree else []
     if len(nodes) > _MOST_TREE_LINES:
         nodes[_MOST_TREE_LINES:] = [f"… and {len(nodes) - _MOST_TREE_LINES} more"]
-    tracebacks = list(dict.fromkeys(crash.traceback for crash in crashes))
-    sections = {
-        "Near misses": candidates(query.near_misses(tree)) if query and tree else None,
-        "The app's traceback": "\n\n".join(tracebacks[-_MOST_TRACEBACKS:])
-        or ("" if printed and session.exit_status is None else printed_traceback(session)),
-        "While waiting": waited,
-        "Bad annotations": "\n".join(statuses(session, "annotation")),
-        "Not instrumented": "\n".join(statuses(session, "uninstrumented")),
-        "The clock": "\n".join(statuses(session, "clock")),
-        "Items left out": "\n".join(statuses(session, "items")),
-        **printed,
-        "Logs": last_logs(session),
-        "Screen": framed(session, secrets),
-        "Tree": "\n".join(nodes) or "(no nodes)",
-    }
-    shown = [f"{title}:\n{textwrap.indent(text, '  ')}" for title, text in sections.items() if text]
-    return secrets.hidden_in_report("\n\n".join([headline, *shown]))
+    tracebacks = list(dict.fromkeys(crash.traceback for crash in step.crashes.all()))
+    traceback = "\n\n".join(tracebacks[-_MOST_TRACEBACKS:])
+    if not (traceback or (printed and session.exit_status is None)):
+        traceback = printed_traceback(session)
+    near_misses = candidates(query.near_misses(tree)) if query and tree else ""
+    sections = [
+        Section("Near misses", near_misses, is_ours=True),
+        Section("The app's traceback", traceback, is_state=True),
+        Section("While waiting", step.wait_log.text(session.frame_count), is_ours=True),
+        *(Section(title, "\n".join(statuses(session, topic))) for topic, title in _TOPICS.items()),
+        *(Section(title, text) for title, text in printed.items()),
+        Section(LOGS, last_logs(session), is_state=True),
+        Section("Screen", framed(session, step.secrets), is_state=True),
+        Section("Tree", "\n".join(nodes) or "(no nodes)", is_ours=True, is_state=True),
+    ]
+    return Failure(headline, sections)

@@ -11,6 +11,7 @@ from twinstrument.testing._process.environment import StrPath
 from twinstrument.testing._query import cells
 from twinstrument.testing._query.errors import NotKnown, NotYet
 from twinstrument.testing._query.queries import Query, only
+from twinstrument.testing._steps.driver import Runner
 from twinstrument.testing._steps.snapshot_files import match_file
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._tree.texts import printable
@@ -20,10 +21,17 @@ __tracebackhide__ = True
 
 
 def match_screen(
-    step: Step, query: Query, path: StrPath, masks: Sequence[Query], *, styles: bool, wanted: bool
+    step: Step,
+    runner: Runner,
+    query: Query,
+    path: StrPath,
+    masks: Sequence[Query],
+    *,
+    styles: bool,
+    wanted: bool,
 ) -> None:
     def take(tree: Tree) -> ScreenFile:
-        safe = step.driver.secrets.hidden_on(cells.screen_of(tree).cells)
+        safe = step.secrets.hidden_on(cells.screen_of(tree).cells)
         masked = (node for mask in masks for node in mask.find(tree).nodes)
         rows = grid.painted_over(safe, [at for n in masked for at in cells.shown(tree, n)], MASK)
         if query.selectors and not (rows := cells.rows_of(tree, node := only(query, tree), rows)):
@@ -51,7 +59,7 @@ def match_screen(
 
         return check
 
-    match_file(step, path, comparison, (lambda tree: take(tree).text()) if wanted else None)
+    match_file(step, runner, path, comparison, (lambda tree: take(tree).text()) if wanted else None)
 
 
 def _difference(expected: ScreenFile, actual: ScreenFile, origin: str) -> str:

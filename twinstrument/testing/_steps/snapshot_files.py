@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from twinstrument.testing._process.environment import StrPath
 from twinstrument.testing._query.errors import Never, NotYet
+from twinstrument.testing._steps.driver import Runner
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._tree.tree import Tree
 
@@ -16,14 +17,14 @@ UPDATE_FLAG = "--terminal-update-snapshots"
 
 def match_file(
     step: Step,
+    runner: Runner,
     name: StrPath,
     comparison: Callable[[str, str], Callable[[Tree], None]],
     contents: Callable[[Tree], str] | None,
-    flag: str = UPDATE_FLAG,
 ) -> None:
     """`comparison` makes a check of a file's text and path. Without `contents` none is written."""
-    path = step.driver.runner.snapshot_folder / name
-    may_write = step.driver.runner.updates_snapshots and contents is not None
+    path = runner.snapshot_folder / name
+    may_write = runner.updates_snapshots and contents is not None
     if path.is_dir():
         raise ValueError(f"{path} is a folder; name a file")
     if path.exists() and (path.stat().st_size or not may_write):
@@ -36,12 +37,12 @@ def match_file(
             return
         except NotYet as difference:
             if not may_write:
-                advice = f"\nTo accept it, pass {flag}" if contents else ""
+                advice = f"\nTo accept it, pass {UPDATE_FLAG}" if contents else ""
                 raise type(difference)(f"{difference}{advice}") from None
     if contents is None:
-        raise Never(f"{path} does not exist, and {flag} writes only for an exact match")
+        raise Never(f"{path} does not exist, and {UPDATE_FLAG} writes only for an exact match")
     if not may_write:
-        raise Never(f"{path} does not exist; pytest writes it with {flag}")
+        raise Never(f"{path} does not exist; pytest writes it with {UPDATE_FLAG}")
     step.restart_timer()
     text = step.read_tree(contents)
     path.parent.mkdir(parents=True, exist_ok=True)

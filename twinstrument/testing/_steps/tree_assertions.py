@@ -13,7 +13,8 @@ from twinstrument.testing._query import arguments
 from twinstrument.testing._query.errors import Never, NotKnown, NotYet
 from twinstrument.testing._query.queries import Query, only
 from twinstrument.testing._secrets.secrets import HIDDEN
-from twinstrument.testing._steps.snapshot_files import UPDATE_FLAG, match_file
+from twinstrument.testing._steps.driver import Runner
+from twinstrument.testing._steps.snapshot_files import match_file
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._tree import outline_patterns as patterns
 from twinstrument.testing._tree.answers import Unknown
@@ -23,7 +24,9 @@ from twinstrument.testing._tree.tree import Node, Tree
 __tracebackhide__ = True
 
 
-def match_tree(step: Step, query: Query, expected: StrPath, *, partial: bool, wanted: bool) -> None:
+def match_tree(
+    step: Step, runner: Runner, query: Query, expected: StrPath, *, partial: bool, wanted: bool
+) -> None:
     arguments.flag("partial", partial)
     if not isinstance(expected, str | os.PathLike):
         raise TypeError(f"an outline is a str or a Path, not {type(expected).__name__}")
@@ -34,10 +37,10 @@ def match_tree(step: Step, query: Query, expected: StrPath, *, partial: bool, wa
         return
     match_file(
         step,
+        runner,
         expected,
         lambda text, origin: _comparison(query, text, origin, partial, wanted),
         (lambda tree: _written(step, query, tree)) if wanted and not partial else None,
-        f"{UPDATE_FLAG} or --terminal-update-trees",
     )
 
 
@@ -49,7 +52,7 @@ def _written(step: Step, query: Query, tree: Tree) -> str:
     """Return the outline for a file. One that could never pass is not written."""
     tops = _tops(query, tree)
     text = outline(lines_of(tops))
-    if (safe := step.driver.secrets.hidden_in_report(text)) != text:
+    if (safe := step.secrets.hidden_in_report(text)) != text:
         text = re.sub(r'"(?:[^"\\]|\\.)*"', _with_wildcards, safe)
     answer = patterns.compare(patterns.parse(text, "the outline"), tree, tops, partial=False)
     if isinstance(answer, Unknown):

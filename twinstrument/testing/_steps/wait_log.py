@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import time
+from twinstrument.testing._monotonic import monotonic
 
 _FIRST, _LAST = 3, 4
 
 
 class WaitLog:
     def __init__(self, frame_count: int) -> None:
-        self._started, self._frame_count = time.monotonic(), frame_count
+        self._started, self._frame_count = monotonic(), frame_count
         self._entries: list[tuple[float, str]] = []
         self._left_out = 0
 
@@ -17,7 +17,7 @@ class WaitLog:
         """A busy app's complaint says by itself what the app is doing."""
         text = "the app is idle; " * is_idle + complaint.partition("\n")[0]
         if not self._entries or self._entries[-1][1] != text:
-            self._entries.append((time.monotonic() - self._started, text))
+            self._entries.append((monotonic() - self._started, text))
             if len(self._entries) > _FIRST + _LAST:
                 del self._entries[_FIRST]
                 self._left_out += 1
@@ -31,5 +31,5 @@ class WaitLog:
             lines.insert(_FIRST, f"{'…':>8}  {self._left_out} more")
         frames = frame_count - self._frame_count
         drawn = f"{frames or 'no'} new frame{'s' * (frames != 1)}"
-        took = (time.monotonic() - self._started) * 1000
+        took = (monotonic() - self._started) * 1000
         return "\n".join([*lines, f"{took:5.0f} ms  gave up, after {drawn}"])

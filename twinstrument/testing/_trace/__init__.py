@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,8 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from twinstrument.model.ir import Rect
+from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._protocol.logs import LogRecord
 from twinstrument.testing._protocol.pairing import PairedFrame
+from twinstrument.testing._session.outputs import Command
 from twinstrument.testing._terminal.screen import Screen
 from twinstrument.testing._trace.sources import Location
 from twinstrument.testing._tree.tree import Node, Tree
@@ -49,10 +50,11 @@ class TracedStep:
     stack: tuple[Location, ...]  # innermost first
     before: int  # numbers of moments
     after: int
-    started: float = field(default_factory=time.monotonic)
+    started: float = field(default_factory=monotonic)
     seconds: float = 0.0
     target: Target | None = None
-    output: str | None = None  # what a command printed
+    command: Command | None = None  # the one that it submitted
+    output: str | None = None  # what that printed, or the text that an assertion judged
     tracebacks: list[str] = field(default_factory=list)  # of the app's crashes
     hides_text: bool = False  # what it typed, or was to type, may be a secret
     error: str | None = None
@@ -79,7 +81,7 @@ class Trace:
 
     def __init__(self, title: str, file: Path) -> None:
         self.title, self.file = title, file
-        self.started = time.monotonic()
+        self.started = monotonic()
         self.test = Test(traces=[self])
         self.moments: deque[Moment] = deque(maxlen=MOST_MOMENTS)
         self.steps: list[TracedStep] = []
@@ -88,7 +90,7 @@ class Trace:
 
     def add(self, screen: Screen, frame: PairedFrame | None, *, has_mouse: bool) -> None:
         self.newest += 1
-        self.moments.append(Moment(self.newest, time.monotonic(), screen, frame, has_mouse))
+        self.moments.append(Moment(self.newest, monotonic(), screen, frame, has_mouse))
 
     def moment(self, number: int) -> Moment | None:
         index = len(self.moments) - 1 - (self.newest - number)

@@ -24,11 +24,10 @@ class TracedTest:
     def has_failed(self) -> bool:
         return self._test.outcome == "failed"
 
-    def add(self, driver: Driver) -> None:
-        if (tracer := driver.tracer) is not None:
-            tracer.trace.test = self._test
-            self._test.traces.append(tracer.trace)
-            self._apps.append((driver, tracer))
+    def add(self, driver: Driver, tracer: Tracer) -> None:
+        tracer.trace.test = self._test
+        self._test.traces.append(tracer.trace)
+        self._apps.append((driver, tracer))
 
     def conclude(self, phase: str, outcome: str, error: BaseException | None) -> None:
         """Take the runner's word on a phase: only it knows which exceptions were caught."""
@@ -46,7 +45,7 @@ class TracedTest:
             if (
                 self.has_failed or driver.runner.writes_trace_on_close
             ) and not tracer.is_up_to_date:
-                driver.write_trace()
+                tracer.write()
         for trace in self._test.traces:  # pytest keeps each test, and so its apps, until it exits
             trace.moments.clear()
             trace.steps.clear()

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import re
 import sys
-import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._query.cells import ScreenTree, TextRun
 from twinstrument.testing._query.errors import Never, NotYet
@@ -21,91 +19,77 @@ from twinstrument.testing._query.queries import Query
 from twinstrument.testing._secrets.secrets import HIDDEN
 from twinstrument.testing._session.crashes import printed_traceback
 from twinstrument.testing._session.ownership import require_own_screen
+from twinstrument.testing._session.transport import LastInput
+from twinstrument.testing._steps.driver import Driver, StepListener
+from twinstrument.testing._steps.failure import failure_of
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.screen import Screen
 from twinstrument.testing._trace import Helpers, Target, Trace, TracedStep, sources
 from twinstrument.testing._tree.snapshot import NO_NODES
 from twinstrument.testing._tree.tree import Tree
 
-if TYPE_CHECKING:
-    from twinstrument.testing._session.session import Input
-    from twinstrument.testing._steps.driver import Driver
-
 __tracebackhide__ = True
 
-# The sections of a report that the page shows in its own way.
-_SHOWN_ELSEWHERE = re.compile(
-    r"\n\n(?:(?:Screen|Tree|Logs|The app's traceback):(?:\n+  .*)*|Trace: .*|Screen of (?s:.*))"
-)
 _LONGEST_ERROR, _MOST_LOGS = 20_000, 2000
 
 
-class Tracer:
-    """Call its methods with the session's lock held."""
+class Tracer(StepListener):
+    """Listens to one app's steps and frames. Make it before the session is started."""
 
     def __init__(self, driver: Driver, file: Path) -> None:
-        self._driver = driver
+        self._state, self._session, self._secrets = driver.state, driver.session, driver.secrets
         self.trace = Trace(driver.name, file)
         self.is_written = False  # and nothing has changed since
-        self._current: tuple[TracedStep, Input] | None = None  # with the last input before it
+        self._current: tuple[TracedStep, LastInput] | None = None  # with the last input before it
         self._awaiting_effect: TracedStep | None = None  # an action that the app may still be at
         self._captured: object = None
         self._crashes_shown = self._secrets_known = 0
         self._is_polling = False
-        self._frames_before_start: list[PairedFrame] | None = []
+        self._session.reads_cells = True
+        self._session.on_frame.append(self._on_frame)
+        self._state.on_settled.append(self._on_settled)
+        if not driver.runner.reports_traces:
+            driver.report_footer = f"Trace: {file}"
+        self._awaiting_effect = self._new("launch", f"launch {driver.name}", self._capture())
+        self.trace.steps.append(self._awaiting_effect)
 
     @property
     def is_up_to_date(self) -> bool:
         """Another app of the test may have been given a secret that this one showed."""
-        return self.is_written and self._secrets_known == self._driver.secrets.additions
+        return self.is_written and self._secrets_known == self._secrets.additions
 
-    def start(self) -> None:
-        """Begin with the launch, once the driver has a session."""
-        early, self._frames_before_start = self._frames_before_start or [], None
-        self._awaiting_effect = self._new("launch", f"launch {self._driver.name}", self._capture())
-        self.trace.steps.append(self._awaiting_effect)
-        for frame in early:
-            self.add(frame)
+    def _on_frame(self, frame: PairedFrame) -> None:
+        self.trace.add(frame.screen, frame, has_mouse=self._session.emulator.mouse.is_on)
 
-    def add(self, frame: PairedFrame) -> None:
-        if self._frames_before_start is not None:
-            self._frames_before_start.append(frame)
-        else:
-            has_mouse = self._driver.session.emulator.mouse.is_on
-            self.trace.add(frame.screen, frame, has_mouse=has_mouse)
-
-    def on_settled(self) -> None:
+    def _on_settled(self) -> None:
         """What is shown now is the effect of the last action, and what the next is aimed at."""
         step, last_input = self._current or (None, None)
-        if last_input is self._driver.session.last_input or step is None:
+        if last_input is self._session.last_input or step is None:
             self._end_action(self._capture())
             if step is not None and step.kind == "action":
                 step.before = self.trace.newest
 
     @contextmanager
-    def step(self, kind: str, label: str, query: Query | None, task: Step) -> Iterator[None]:
-        """Record a task. One without a kind is a step only if it fails."""
-        step = self._new(kind or "failure", label, self._capture())
-        outer, self._current = self._current, (step, self._driver.session.last_input)
+    def around_step(self, running: Step) -> Iterator[None]:
+        """Record a step. One without a kind is listed only if it fails."""
+        step = self._new(running.kind or "failure", running.label, self._capture())
+        outer, self._current = self._current, (step, self._session.last_input)
         try:
             yield
         except BaseException as error:
             self._fail(step, error)
             raise
         finally:
-            has_sent = self._current[1] is not self._driver.session.last_input
+            has_sent = self._current[1] is not self._session.last_input
             self._current = outer
-            if kind or step.error:
-                self._end(step, query, task, has_sent=has_sent)
-
-    @property
-    def current(self) -> TracedStep | None:
-        return self._current[0] if self._current else None
+            step.label, step.command = running.label, running.command
+            if running.kind or step.error:
+                self._end(step, running, has_sent=has_sent)
 
     @contextmanager
-    def polling(self, label: str) -> Iterator[None]:
+    def around_poll(self, label: str) -> Iterator[None]:
         """Record `expect.poll`, which holds no lock, and whose function may make steps."""
-        session = self._driver.session
+        session = self._session
         with session.lock:
             step, self._is_polling = self._new("assertion", label, self._capture()), True
         try:
@@ -118,7 +102,7 @@ class Tracer:
                 self._is_polling, steps = False, self.trace.steps
                 if step.exception is not None and steps[-1].exception is step.exception:
                     steps.pop()  # the poll's own look for a crash
-                self._end(step, None, None)
+                self._end(step, None)
 
     def step_of(self, error: BaseException) -> TracedStep | None:
         return next((step for step in self.trace.steps[::-1] if step.exception is error), None)
@@ -128,22 +112,27 @@ class Tracer:
         step = self._new("failure", type(error).__name__, self._capture())
         step.stack, step.is_from_outside = sources.stack_of(error), True
         self._fail(step, error)
-        self._end(step, None, None)
+        self._end(step, None)
         return step
 
     def close(self) -> None:
         """Take the last look at the app. An exception that is on its way out is what ended it."""
-        self._end_action(self._capture())
-        if isinstance(error := sys.exception(), Exception):
-            step = self.step_of(error) or self.add_failure(error)
-            step.fails_test_in = step.fails_test_in or "call"
-        if tracebacks := self._new_tracebacks():
-            self.trace.steps[-1].tracebacks += tracebacks
+        with self._session.lock:
+            self._end_action(self._capture())
+            if isinstance(error := sys.exception(), Exception):
+                step = self.step_of(error) or self.add_failure(error)
+                step.fails_test_in = step.fails_test_in or "call"
+            if tracebacks := self._new_tracebacks():
+                self.trace.steps[-1].tracebacks += tracebacks
 
     def write(self) -> None:
+        with self._session.lock:
+            self._write()
+
+    def _write(self) -> None:
         from twinstrument.testing._trace.page import page_of
 
-        secrets, file = self._driver.secrets, self.trace.file
+        secrets, file = self._secrets, self.trace.file
         hidden_in, self._secrets_known = cache(secrets.hidden_in), secrets.additions
 
         def masked(screen: Screen) -> Screen:
@@ -158,8 +147,10 @@ class Tracer:
             masked if secrets else lambda screen: screen,
             lambda tree: LocatorGenerator(tree, is_secret).locator,
         )
-        self._driver.outputs.flush_to_trace()
-        self.trace.logs = self._driver.session.channels.logs.records(hidden_in, _MOST_LOGS)
+        for step in self.trace.steps:
+            if step.command is not None:
+                step.output = self._state.outputs.excerpt(step.command.capture.text())
+        self.trace.logs = self._session.channels.logs.records(hidden_in, _MOST_LOGS)
         page = page_of(self.trace, helpers)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(page, encoding="utf-8")
@@ -169,32 +160,30 @@ class Tracer:
         return TracedStep(kind, label, sources.current_stack(), now, now)
 
     def _fail(self, step: TracedStep, error: BaseException) -> None:
-        text = "".join(traceback.format_exception_only(error)).strip()
-        if not step.is_from_outside:
-            text = text.removeprefix("AssertionError: ")
-        text = _SHOWN_ELSEWHERE.sub("", text)
+        if failure := failure_of(error):
+            text = failure.without_state().text(self._secrets)
+        else:
+            text = "".join(traceback.format_exception_only(error)).strip()
         step.exception = error
         step.error = text[:_LONGEST_ERROR] + "…" * (len(text) > _LONGEST_ERROR)
 
-    def _end(
-        self, step: TracedStep, query: Query | None, task: Step | None, *, has_sent: bool = False
-    ) -> None:
+    def _end(self, step: TracedStep, running: Step | None, *, has_sent: bool = False) -> None:
         steps = self.trace.steps
-        step.seconds, step.after = time.monotonic() - step.started, self._capture()
+        step.seconds, step.after = monotonic() - step.started, self._capture()
         if step.kind == "action":
             step.hides_text = HIDDEN in step.label or step.label.endswith("…)")
             if has_sent:
                 self._end_action(step.before)
             if not step.error:
                 self._awaiting_effect = step
-        if task is not None:
-            step.label += " (settled by a quiet period)" * task.relied_on_a_guess
-            if task.judged_frame is not None and not step.error and step.kind != "action":
-                step.after = self._number_of(task.judged_frame, step.after)
-            has_judged_output = task.printed != self._driver.outputs.section
+        if running is not None:
+            step.label += " (settled by a quiet period)" * running.relied_on_a_guess
+            if running.judged_frame is not None and not step.error and step.kind != "action":
+                step.after = self._number_of(running.judged_frame, step.after)
+            has_judged_output = running.printed != self._state.outputs.section
             if has_judged_output and not step.error:  # an error quotes it
-                step.output = "\n".join(task.printed().values())
-        if query is not None and query.selectors:
+                step.output = "\n".join(running.printed().values())
+        if running and (query := running.query) and query.selectors:
             is_aimed = step.kind == "action" and (has_sent or not step.error)
             step.target = self._target(query, step.before if is_aimed else step.after, step)
         step.tracebacks = self._new_tracebacks()
@@ -241,7 +230,7 @@ class Tracer:
         )
 
     def _tracebacks(self) -> list[str]:
-        session, crashes = self._driver.session, self._driver.crashes.all()
+        session, crashes = self._session, self._state.crashes.all()
         texts = [crash.traceback for crash in crashes]
         if not texts and session.exit_status:
             texts = [printed_traceback(session)]
@@ -254,7 +243,7 @@ class Tracer:
 
     def _capture(self) -> int:
         """Return the number of a moment that shows the screen and the tree as they are now."""
-        session, trace = self._driver.session, self.trace
+        session, trace = self._session, self.trace
         if session.closed:
             return trace.newest
         frame = self._frame_on_screen()
@@ -273,8 +262,8 @@ class Tracer:
         return trace.newest
 
     def _frame_on_screen(self) -> PairedFrame | None:
-        session = self._driver.session
-        if not self._driver.settling.has_tree or session.exit_status is not None:
+        session = self._session
+        if not self._session.has_tree or session.exit_status is not None:
             return None
         try:
             require_own_screen(session)

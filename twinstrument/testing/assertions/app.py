@@ -8,7 +8,7 @@ from functools import partial
 from twinstrument.testing._query import arguments
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._query.queries import call
-from twinstrument.testing._steps import report
+from twinstrument.testing._session import exits
 from twinstrument.testing._terminal.screen import Screen
 from twinstrument.testing._tree.texts import (
     TextMatch,
@@ -53,7 +53,7 @@ class AppAssertions(TerminalAssertions):
                 if (actual := step.session.exit_status) is None:
                     raise NotYet("the app is still running")
                 if actual != status:
-                    raise Never(report.ending(actual))
+                    raise Never(exits.ending(actual))
 
             step.until(exited)
 
@@ -62,9 +62,9 @@ class AppAssertions(TerminalAssertions):
         with self._step(False, "to_exit()", timeout) as step:
 
             def goes_on() -> None:
-                step.require_settled()
+                step.require_ready()
                 if step.session.exit_status is not None:
-                    raise Never(report.ending(step.session.exit_status))
+                    raise Never(exits.ending(step.session.exit_status))
 
             step.until(goes_on)
 
@@ -75,7 +75,7 @@ class AppAssertions(TerminalAssertions):
         """
         label = call("to_crash", *[match] if checked_text(match) else [])
         with self._step(True, label, timeout) as step:
-            step.fails_on_crash, crashes = False, step.driver.crashes
+            step.fails_on_crash, crashes = False, step.crashes
 
             def crashed() -> None:
                 if not (
@@ -92,9 +92,9 @@ class AppAssertions(TerminalAssertions):
     def not_to_crash(self, *, timeout: Timeout = None) -> None:
         """Pass if the app has dealt with the last input, and has not crashed."""
         with self._step(False, "to_crash()", timeout) as step:
-            step.until(step.require_settled)
-            if step.driver.crashes.ended_the_app():
-                raise Never(report.ending(step.session.exit_status or 0))
+            step.until(step.require_ready)
+            if step.crashes.ended_the_app():
+                raise Never(exits.ending(step.session.exit_status or 0))
 
     def _screen(self, wanted: bool, text: TextMatch, ignore_case: bool, timeout: Timeout) -> None:
         label = call("to_contain_text", checked_text(text), ignore_case=ignore_case or None)
@@ -110,7 +110,7 @@ class AppAssertions(TerminalAssertions):
             try:
                 step.until_screen(check, is_negative=not wanted)
             except (NotYet, Never) as error:
-                screen, transcript = step.session.screen(), step.session.emulator.transcript
+                screen, transcript = step.session.screen(), step.transcript
                 is_on_screen = is_in(screen.text) or is_in(screen.unwrapped)
                 if wanted and not is_on_screen and any(map(is_in, transcript.pages())):
                     raise type(error)(f"{error}\n{_SCROLLED_AWAY}") from None

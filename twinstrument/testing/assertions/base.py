@@ -24,20 +24,25 @@ class Assertions:
 
     def __init__(self, scope: Scope, message: str | None = None) -> None:
         self._scope, self._query, self._message = scope, scope._query, message
+        self._driver = scope._driver
 
     def to_match_tree(
         self, outline: StrPath, *, partial: bool = False, timeout: Timeout = None
     ) -> None:
         """Compare with an outline, or with the file at a Path: exactly, unless `partial`."""
         with self._step(True, "to_match_tree(…)", timeout) as step:
-            match_tree(step, self._query, outline, partial=partial, wanted=True)
+            match_tree(
+                step, self._driver.runner, self._query, outline, partial=partial, wanted=True
+            )
 
     def not_to_match_tree(
         self, outline: StrPath, *, partial: bool = False, timeout: Timeout = None
     ) -> None:
         """The tree is known to differ from the outline."""
         with self._step(False, "to_match_tree(…)", timeout) as step:
-            match_tree(step, self._query, outline, partial=partial, wanted=False)
+            match_tree(
+                step, self._driver.runner, self._query, outline, partial=partial, wanted=False
+            )
 
     def to_match_screen(
         self,
@@ -70,12 +75,14 @@ class Assertions:
             raise TypeError(f"`mask` is a list of locators, not {mask!r}")
         masks, styles = [each._query for each in mask], arguments.flag("styles", styles)
         with self._step(wanted, call("to_match_screen", str(path)), timeout, cells=masks) as step:
-            match_screen(step, self._query, path, masks, styles=styles, wanted=wanted)
+            match_screen(
+                step, self._driver.runner, self._query, path, masks, styles=styles, wanted=wanted
+            )
 
     def _step(
         self, wanted: bool, matcher: str, timeout: Timeout, *, cells: Sequence[Query] | None = None
     ) -> AbstractContextManager[Step]:
         label = f"expect({self._scope!r}).{'' if wanted else 'not_'}{matcher}"
-        return self._scope._driver.step(
+        return self._driver.step(
             "assertion", label, timeout, self._query, cells=cells, message=self._message
         )

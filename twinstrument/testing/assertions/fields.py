@@ -59,7 +59,7 @@ class FieldAssertions(Assertions):
 
         def judge(node: Node) -> Verdict:
             if node.masked and text is not None:
-                self._scope._driver.secrets.add(str(text))
+                self._driver.secrets.add(str(text))
             offered = str(_field_fact(node, "suggestion"))
             if text is None:
                 holds = bool(offered)

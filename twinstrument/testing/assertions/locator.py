@@ -148,7 +148,7 @@ class LocatorAssertions(FieldAssertions, LooksAssertions):
     def _value(self, wanted: bool, value: TextMatch, timeout: Timeout) -> None:
         def check(tree: Tree) -> Verdict:
             if only(self._query, tree).masked:
-                self._scope._driver.secrets.add(str(value))
+                self._driver.secrets.add(str(value))
                 raise Never("the field is masked, so its value never leaves the app")
             return checks.value(self._query, value, tree)
 

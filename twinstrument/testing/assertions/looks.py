@@ -47,7 +47,7 @@ class LooksAssertions(Assertions):
         self._on_screen(False, timeout)
 
     def _style(self, wanted: bool, options: Mapping[str, object], timeout: Timeout) -> None:
-        pattern, secrets = StylePattern(options), self._scope._driver.secrets
+        pattern, secrets = StylePattern(options), self._driver.secrets
 
         def check(tree: Tree) -> None:
             node = only(self._query, tree)

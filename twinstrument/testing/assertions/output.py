@@ -10,7 +10,7 @@ from itertools import zip_longest
 
 from twinstrument.testing._query.errors import Never
 from twinstrument.testing._query.queries import call
-from twinstrument.testing._steps import report
+from twinstrument.testing._session import exits
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._tree.texts import TextMatch, checked_text, quoted
 from twinstrument.testing.assertions.base import Timeout
@@ -65,8 +65,8 @@ class OutputAssertions:
         with self._step("not_to_have_text", text, ignore_case, timeout) as step:
             if not _difference(step, text, self._output._whole(step), ignore_case):
                 raise Never("that is the output")
-            if step.driver.crashes.ended_the_app():
-                raise Never(report.ending(step.session.exit_status or 0))
+            if step.crashes.ended_the_app():
+                raise Never(exits.ending(step.session.exit_status or 0))
 
     def _step(
         self, matcher: str, text: TextMatch, ignore_case: bool, timeout: Timeout
@@ -106,7 +106,7 @@ def _difference(step: Step, wanted: TextMatch, printed: str, ignore_case: bool) 
     def shown(line: str | None) -> str:
         if line is None:
             return "the end"
-        return quoted(step.driver.secrets.hidden_in(line)[:_LONGEST_QUOTE])
+        return quoted(step.secrets.hidden_in(line)[:_LONGEST_QUOTE])
 
     pairs = enumerate(zip_longest(wanted.split("\n"), printed.split("\n")), 1)
     return next(

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import random
 import shutil
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ from twinstrument.testing._generate.exploring.problems import Problem
 from twinstrument.testing._generate.exploring.run import Run
 from twinstrument.testing._generate.exploring.shrinking import History, shrink, size
 from twinstrument.testing._generate.writing.module import Function, free_path
+from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._query.arguments import integer
 from twinstrument.testing._terminal.keys import parse_keys
 from twinstrument.testing._tree.texts import checked_text, printable, quoted
@@ -83,14 +83,14 @@ class Explorer:
         started = 0.0
 
         def goes_on() -> bool:
-            self._elapsed = time.monotonic() - started
+            self._elapsed = monotonic() - started
             has_moves = self.moves is None or self._made < self.moves
             return self._elapsed < self.seconds and has_moves and not (self.first and self.findings)
 
         while True:
             with self._run() as run:
                 self._launches += 1
-                started = started or time.monotonic()  # the first launch may have to build
+                started = started or monotonic()  # the first launch may have to build
                 is_stuck = run.is_over or all(move.kind == "resize" for move in run.view.moves)
                 if is_stuck and not (run.problem or self._made):
                     raise UserError(
@@ -170,10 +170,10 @@ class Explorer:
             self.say(f"Found a {problem.kind}: {problem.summary}")
 
     def _shrink(self, finding: Finding) -> None:
-        deadline = time.monotonic() + _SHRINKING_SECONDS
+        deadline = monotonic() + _SHRINKING_SECONDS
 
         def replay(moves: list[Move]) -> History | None:
-            if time.monotonic() > deadline:
+            if monotonic() > deadline:
                 return None
             with self._run(is_hurried=finding.problem.kind == "hang") as run:
                 run.follow(moves)

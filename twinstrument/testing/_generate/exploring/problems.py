@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Literal, NamedTuple
 
-from twinstrument.testing._steps import report
+from twinstrument.testing._session import exits
 
 _FRAME = re.compile(r'^[ |]*File "(.*)", line (\d+), in (.*)$', re.M)
 _EXCEPTION = re.compile(r"^(?: *\| )?([A-Za-z_][\w.<>]*)(?::.*)?$", re.M)
@@ -23,7 +23,7 @@ def crash(traceback: str, exit_status: int | None) -> Problem:
     """One fault is one type of exception, from one line, through one line of the app's own."""
     frames = list(_FRAME.finditer(traceback))
     if not frames or (line := _EXCEPTION.search(traceback, frames[-1].end())) is None:
-        summary = traceback.rpartition("\n")[2] or report.ending(exit_status or 0)
+        summary = traceback.rpartition("\n")[2] or exits.ending(exit_status or 0)
         return Problem("crash", (summary,), summary, "crash")
     own = next((each for each in reversed(frames) if not _LIBRARY.search(each[1])), frames[-1])
     places = [f"{each[1].rpartition('/')[2]}:{each[2]}" for each in (frames[-1], own)]

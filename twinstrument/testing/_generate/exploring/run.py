@@ -12,7 +12,7 @@ from twinstrument.testing._generate.exploring.steps import Statement
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._query.generating import LocatorGenerator
 from twinstrument.testing._query.queries import Query
-from twinstrument.testing._steps import report
+from twinstrument.testing._session import exits
 from twinstrument.testing._steps.step import NoTree
 from twinstrument.testing._tree.facts import has_state
 from twinstrument.testing._tree.snapshot import NO_NODES
@@ -173,7 +173,7 @@ class Run:
         with driver.step("", "explore", None) as step:
             step.fails_on_crash = False
             try:
-                step.until(step.require_settled)
+                step.until(step.require_ready)
             except (NotYet, Never) as error:
                 stuck = str(error)
             else:
@@ -182,11 +182,16 @@ class Run:
                 except (NotYet, Never) as error:
                     self.why_no_tree = error.reason if isinstance(error, NoTree) else str(error)
                     # What has the terminal in the app's place may be an editor or a shell.
-                    tree = None if driver.has_shown_a_tree else Tree(NO_NODES)
+                    tree = None if driver.state.has_shown_a_tree else Tree(NO_NODES)
             self.problem = self._problem(stuck)
             if (status := session.exit_status) is not None:
-                self.why_no_tree = report.ending(status)
-            if tree is None or self.problem or status is not None or driver.settling.is_suspended:
+                self.why_no_tree = exits.ending(status)
+            if (
+                tree is None
+                or self.problem
+                or status is not None
+                or driver.state.settling.is_suspended
+            ):
                 self.is_over = True
                 raise _Over
             is_inline = not session.emulator.transcript.is_covered
@@ -195,7 +200,7 @@ class Run:
 
     def _problem(self, stuck: str) -> problems.Problem | None:
         session = self._driver.session
-        for crash in self._driver.crashes.all():
+        for crash in self._driver.state.crashes.all():
             problem = problems.crash(crash.traceback, session.exit_status)
             if problem.identity[0] != "KeyboardInterrupt":
                 return problem

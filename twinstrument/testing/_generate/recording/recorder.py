@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import time
 from contextlib import suppress
 
 from twinstrument.testing._actions import prompts
 from twinstrument.testing._generate.recording.inputs import Assertion, Input, State
 from twinstrument.testing._live.relay import Relay, Resize
+from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._session.outputs import Command
 from twinstrument.testing._steps.driver import Driver
@@ -49,10 +49,12 @@ class Recorder:
             if new.before.is_at_prompt and isinstance(event, Key):
                 new.capture = self._capture(new)
             self.inputs.append(new)
-            self._busy_since = self._busy_since or time.monotonic()
+            self._busy_since = self._busy_since or monotonic()
             relay.send(event)
             if new.capture is not None:
-                self._driver.outputs.add(Command("", new.capture, self._session.last_input, False))
+                self._driver.state.outputs.add(
+                    Command("", new.capture, self._session.last_input, False)
+                )
                 self._open_outputs.append(new)
 
     def add(self, assertion: Assertion, state: State) -> None:
@@ -68,17 +70,17 @@ class Recorder:
     def state(self, patience: float = _PATIENCE_SECONDS) -> State:
         """Wait for the app to settle, but not again for each key that is typed ahead."""
         with self._session.lock:
-            busy_for = time.monotonic() - self._busy_since if self._busy_since else 0
-            step = Step(self._driver, max(patience - busy_for, 0) * 1000)
+            busy_for = monotonic() - self._busy_since if self._busy_since else 0
+            step = Step(self._driver.state, max(patience - busy_for, 0) * 1000)
             step.fails_on_crash = False
             try:
-                step.until(lambda: step.require_settled(in_chord=True))
+                step.until(lambda: step.require_ready(in_chord=True))
             except (NotYet, Never):
                 is_unechoed = self._session.process.line_buffered and not self._echoes()
                 return State(screen=self._session.screen().text, hides_input=is_unechoed)
             state = self._settled(step)
             if self._busy_since is not None:
-                self.longest_wait = max(self.longest_wait, time.monotonic() - self._busy_since)
+                self.longest_wait = max(self.longest_wait, monotonic() - self._busy_since)
                 self._busy_since, self.inputs[-1].after = None, state
             for each in [e for e in self._open_outputs if e.capture and e.capture.has_ended]:
                 each.ended_at = len(self.inputs)
@@ -86,9 +88,9 @@ class Recorder:
             return state
 
     def _settled(self, step: Step) -> State:
-        session, outputs = self._session, self._driver.outputs
+        session, outputs = self._session, self._driver.state.outputs
         state = State(screen=session.screen().text, is_settled=True)
-        state.is_stopped = self._driver.settling.is_suspended
+        state.is_stopped = self._driver.state.settling.is_suspended
         if session.exit_status is not None or state.is_stopped:
             return state
         with suppress(NotYet, Never):
@@ -109,7 +111,7 @@ class Recorder:
         return (
             isinstance(event, Key)
             and len(event.data) == 1
-            and self._session.control.loop.state == "chord"
+            and self._driver.state.settling.observer.holds_chord
             and [each.event for each in self.inputs[-1:]] == [Key(ESCAPE)]
         )
 
@@ -121,5 +123,5 @@ class Recorder:
             transcript.line_before(transcript.cursor()),
             is_echoed=is_echoed,
             key=new.text,
-            is_framework=self._driver.settling.has_tree,
+            is_framework=self._session.has_tree,
         )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import threading
-import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +16,7 @@ from twinstrument.testing._generate.recording.recorder import Recorder
 from twinstrument.testing._generate.recording.variables import Variables
 from twinstrument.testing._generate.writing import module
 from twinstrument.testing._generate.writing.source import call
+from twinstrument.testing._monotonic import monotonic
 
 _SAVE_SECONDS = 0.1
 _REST_PER_SAVE = 4  # a long recording must not slow the keys down
@@ -96,8 +96,8 @@ class Saver:
             # With nothing recorded, there is no reason yet to overwrite anything.
             inputs = self._recorder.inputs
             now = len(inputs), [(each.after.is_settled, each.ended_at) for each in inputs[-1:]]
-            if inputs and now != saved and (started := time.monotonic()) >= resting_until:
+            if inputs and now != saved and (started := monotonic()) >= resting_until:
                 with suppress(UserError):  # the last save reports it
                     self.save()
                     saved = now
-                resting_until = started + (time.monotonic() - started) * (1 + _REST_PER_SAVE)
+                resting_until = started + (monotonic() - started) * (1 + _REST_PER_SAVE)

@@ -1,0 +1,48 @@
+"""What is known of one running app from step to step."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+
+from twinstrument.testing._protocol.pairing import PairedFrame
+from twinstrument.testing._secrets.secrets import Secrets
+from twinstrument.testing._session.crashes import Crashes
+from twinstrument.testing._session.outputs import Outputs
+from twinstrument.testing._session.session import Session
+from twinstrument.testing._session.settling.rule import Need, Verdict
+from twinstrument.testing._session.settling.settling import Settling
+from twinstrument.testing._session.typed_secrets import TypedSecrets
+
+_MOST_UNSEEN_FRAMES = 256
+
+
+class AppState:
+    """A session, and the records that follow it. Use it with the session's lock held."""
+
+    def __init__(self, session: Session, secrets: Secrets) -> None:
+        self.session, self.secrets = session, secrets
+        self.settling, self.crashes = Settling(session), Crashes(session)
+        self.outputs = Outputs(session, self.settling, secrets)
+        self.typed_secrets = TypedSecrets(session, secrets)
+        self.has_shown_a_tree = False
+        self.is_clock_paused = False
+        self.output_confirmed = 0  # the app was seen to settle after this many bytes
+        self.on_settled: list[Callable[[], object]] = []
+        # The frames that have come during the current step, and that it has not looked at.
+        self.arrivals: deque[PairedFrame] = deque(maxlen=_MOST_UNSEEN_FRAMES)
+        self.keeps_arrivals = False
+        session.on_frame.append(self._take)
+
+    def judge(self, need: Need) -> Verdict:
+        """Apply the settling rule, and tell those who wait for the app to settle."""
+        if (verdict := self.settling.judge(need)).holds:
+            self.outputs.on_settled(verdict)
+            for listener in self.on_settled:
+                listener()
+        return verdict
+
+    def _take(self, frame: PairedFrame) -> None:
+        self.has_shown_a_tree = self.has_shown_a_tree or bool(frame.snapshot["nodes"])
+        if self.keeps_arrivals:
+            self.arrivals.append(frame)

@@ -1,0 +1,1 @@
+"""When a check counts. An observer gathers facts, and a pure rule judges them."""

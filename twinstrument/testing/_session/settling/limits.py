@@ -1,0 +1,38 @@
+"""Every time limit of settling, each with its reason."""
+
+from typing import NamedTuple
+
+
+class Limits(NamedTuple):
+    """In seconds."""
+
+    # Where nothing proves that an app waits for input:
+    quiet: float = 0.5  # the silence that stands in for proof
+    silent_prompt: float = 3.0  # the same, where nothing else suggests that a question was asked
+    escape: float = (
+        1.7  # longer than a program without a probe takes to tell Escape from a sequence
+    )
+
+    busy_thread: float = 0.1  # a thread that never rests must not hold a test up for ever
+    handler: float = 0.02  # the probe usually speaks within this, so no process is looked at sooner
+    job_stopping: float = 1.0  # for a stopped app's children to put the terminal back
+
+    # The launch:
+    starting: float = 30  # Python's start and a first build are not charged to a step
+    after_first_frame: float = 0.3  # the terminal's answers are waited for, a splash screen is not
+    asleep_after_frame: float = 0.02
+    asleep_after_output: float = 0.5  # an app that sleeps, and reads nothing, is taken to be up
+    asleep_in_silence: float = 5.0
+
+    # Steps:
+    signal_key: float = 1.0  # for the work that Control+c is to interrupt to have begun
+    hold: float = 0.05  # a loop that we cannot wake is held only if it comes by in this time
+    exit_after_crash: float = 2.0  # so that the report can give the exit status
+    last_work: float = 1.0  # at the end of a test, for work outside a handler
+
+    # Nothing announces that a process has gone to sleep, so that is looked at, ever less often.
+    first_look: float = 0.0005
+    last_look: float = 0.02
+
+
+LIMITS = Limits()

@@ -1,0 +1,102 @@
+"""Gather plain facts about what an app is doing. Nothing else reads the probe's phases."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from twinstrument.testing._protocol.messages import Phase
+from twinstrument.testing._session.settling.facts import Facts, Look, Processes, PromptSigns
+from twinstrument.testing._session.settling.rule import SUSPEND_KEY
+from twinstrument.testing._session.transport import Transport
+
+
+class Observer:
+    """Call its methods with the transport's lock held."""
+
+    def __init__(self, transport: Transport, clock: Callable[[], float]) -> None:
+        self._transport, self._control, self._clock = transport, transport.control, clock
+        self._activity: tuple[object, float] = (None, transport.started)
+
+    @property
+    def is_in_loop(self) -> bool:
+        """Whether a framework with a probe has the terminal."""
+        return self._control.loop.phase is not Phase.OUTSIDE
+
+    @property
+    def is_loop_idle(self) -> bool:
+        """Whether the probe last said that its loop sleeps, with nothing owed."""
+        return self._control.loop.phase is Phase.SETTLED
+
+    @property
+    def holds_chord(self) -> bool:
+        return self._control.loop.phase is Phase.CHORD
+
+    @property
+    def can_wake_loop(self) -> bool:
+        return self._control.loop.wakes
+
+    def facts(self) -> Facts:
+        """Take in what has arrived, and return the facts that are quick to gather."""
+        transport, control, process = self._transport, self._control, self._transport.process
+        last_input = transport.last_input
+        if transport.exit_status is not None:
+            return Facts(has_exited=True)
+        may_be_stopped = not self.is_in_loop or last_input.data == SUSPEND_KEY
+        is_stopped = may_be_stopped and process.is_stopped
+        is_job_stopped = is_stopped and process.is_job_stopped
+        # Before the probe's word is taken in, as it says busy before it reads.
+        sync, has_unread_input = control.sync, process.has_unread_input
+        transport.drain()
+        loop = control.loop
+        return Facts(
+            last_input=last_input.data,
+            input_at=last_input.time,
+            active_at=self._active_at(),
+            has_unread_input=has_unread_input or control.sync != sync,  # as an answer to a query
+            is_output_stopped=transport.is_output_stopped,
+            is_stopped=is_stopped,
+            is_job_stopped=is_job_stopped,
+            phase=loop.phase,
+            is_fresh=control.is_fresh,
+            was_busy=control.was_busy,
+            wakes=loop.wakes,
+            has_frame=transport.channels.has_arrived(control.session_id, loop.revision),
+            is_building=control.is_building,
+            probe_pid=control.pid,
+        )
+
+    def look(self, at: Look, facts: Facts) -> Facts:
+        """Add the facts that the rule has asked for."""
+        transport, control = self._transport, self._control
+        before = control.loop, control.sync
+        if at is Look.PROCESSES:
+            facts = facts._replace(processes=Processes(*transport.process.foreground()))
+        else:
+            facts = facts._replace(prompt_signs=self._prompt_signs())
+        transport.drain()
+        has_moved_on = (control.loop, control.sync) != before or transport.channels.awaits_a_half
+        return facts._replace(
+            active_at=self._active_at(), has_moved_on=facts.has_moved_on or has_moved_on
+        )
+
+    def _active_at(self) -> float:
+        transport = self._transport
+        activity = transport.output_length, transport.frame_count, self._control.sync
+        if activity != self._activity[0]:
+            self._activity = activity, self._clock()
+        return self._activity[1]
+
+    def _prompt_signs(self) -> PromptSigns:
+        transport, control, process = self._transport, self._control, self._transport.process
+        # A framework is still in raw mode for a moment after it has left its loop, and may start a
+        # child once it is not. So the mode is read on both sides of the look at the processes.
+        has_child = not process.line_buffered and bool(process.family() - set(control.pids))
+        is_line_buffered = process.line_buffered
+        return PromptSigns(
+            is_line_buffered=is_line_buffered,
+            has_probe=control.connected,
+            is_uninstrumented=bool(control.statuses("uninstrumented", alive=True)),
+            has_written=transport.output_length > 0,
+            has_raw_child=has_child and not is_line_buffered,
+            is_cursor_after_text=transport.screen().cursor[1] > 0,
+        )
