@@ -46,7 +46,7 @@ def splice(*nodes, **more):
 
 @pytest.fixture(autouse=True)
 def lenient(monkeypatch):
-    monkeypatch.delenv("TWINSTRUMENT_STRICT")
+    monkeypatch.delenv("TWINSTRUMENT_STRICT", raising=False)
 
 
 @pytest.mark.parametrize(
