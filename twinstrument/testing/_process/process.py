@@ -20,6 +20,7 @@ import psutil
 from twinstrument.testing._process import leader, readers
 
 _INPUT_FLAGS, _LOCAL_FLAGS = 0, 3  # indexes into what `tcgetattr` returns
+_IUTF8 = 0x4000  # on Linux and macOS; `termios` names it from Python 3.13
 
 
 class Start(NamedTuple):
@@ -55,13 +56,14 @@ class Job(NamedTuple):
     stdout: int | None = None
     temporary: Sequence[str | os.PathLike[str]] = ()  # folders to remove if the driver is killed
     fork: Fork | None = None
+    is_utf8: bool = True  # Backspace then erases all the bytes of a character
 
 
 class PtyProcess:
     """Starts a command as a shell's foreground job. No method blocks, except `wait` and `close`."""
 
     def __init__(self, job: Job) -> None:
-        command, variables, size, cwd, echo, stdin, stdout, temporary, fork = job
+        command, variables, size, cwd, echo, stdin, stdout, temporary, fork, is_utf8 = job
         env = {name: value for name, value in variables.items() if value is not None}
         self.is_hung_up = False  # the output has ended, as it may on macOS when the process exits
         self.start_error: OSError | None = None  # known once `wait` has returned
@@ -81,7 +83,9 @@ class PtyProcess:
             self._shell_modes = termios.tcgetattr(self._slave)
             if not echo:
                 self._shell_modes[_LOCAL_FLAGS] &= ~termios.ECHO
-                self.reset_modes()
+            if is_utf8:
+                self._shell_modes[_INPUT_FLAGS] |= _IUTF8
+            self.reset_modes()
             self._socket, theirs = socket.socketpair()
             resources.enter_context(self._socket)
             self._socket.settimeout(None)
@@ -158,9 +162,17 @@ class PtyProcess:
         """Whether the terminal itself takes Control+s, and then holds all output back."""
         return bool(termios.tcgetattr(self._slave)[_INPUT_FLAGS] & termios.IXON)
 
+    @property
+    def foreground_group(self) -> int:
+        """The process group that owns the terminal, or the job's if the system does not tell."""
+        try:
+            return os.tcgetpgrp(self._master)
+        except OSError:  # gVisor answers only about the caller's own terminal
+            return self.pid
+
     def foreground(self) -> readers.Foreground:
         """Tell what the processes that own the terminal are doing."""
-        return readers.foreground(self._leader.pid, os.tcgetpgrp(self._master), self._device)
+        return readers.foreground(self._leader.pid, self.foreground_group, self._device)
 
     def resize(self, columns: int, rows: int) -> None:
         termios.tcsetwinsize(self._master, (rows, columns))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import platform
 import re
 import select
 import struct
@@ -11,20 +10,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from twinstrument.testing._process import syscalls
+
 PROC = "/proc"
 
 # By system call: how it names its descriptors, and which argument is its timeout.
-_GENERIC = {
-    63: ("read", None), 65: ("read", None), 76: ("read", None), 72: ("select", 4),
-    73: ("poll", 2), 22: ("epoll", 3), 441: ("epoll", 3),
-}  # fmt: skip
-_X86_64 = {
-    0: ("read", None), 19: ("read", None), 275: ("read", None), 23: ("select", 4),
-    270: ("select", 4), 7: ("poll", 2), 271: ("poll", 2), 232: ("epoll", 3), 281: ("epoll", 3),
-    441: ("epoll", 3),
-}  # fmt: skip
-_CALLS = {"x86_64": _X86_64, "aarch64": _GENERIC, "riscv64": _GENERIC}.get(platform.machine())
-_RESTART = {"x86_64": 219}.get(platform.machine(), 128)  # a `poll` that was stopped, and resumed
+_WAITS: dict[str, tuple[str, int | None]] = {
+    **dict.fromkeys(("read", "readv", "splice"), ("read", None)),
+    **dict.fromkeys(("select", "pselect6"), ("select", 4)),
+    **dict.fromkeys(("poll", "ppoll"), ("poll", 2)),
+    **dict.fromkeys(("epoll_wait", "epoll_pwait", "epoll_pwait2"), ("epoll", 3)),
+}
 _NO_TIMEOUT = (0, 0xFFFFFFFF)  # a null pointer, or -1 milliseconds
 _MOST_DESCRIPTORS = 1 << 16
 _STATE, _GROUP = 0, 2  # indexes into the fields of `stat` that follow the command's name
@@ -49,7 +45,7 @@ class Foreground(NamedTuple):
 
 def foreground(leader: int, group: int, device: int) -> Foreground:
     """Look at a process and its descendants, as far as they are in this process group."""
-    if _CALLS is None or not os.path.exists(f"{PROC}/{leader}/syscall"):
+    if not syscalls.names() or not os.path.exists(f"{PROC}/{leader}/syscall"):
         return Foreground([], is_running=False, is_known=False)
     readers, is_known = [], True
     threads = list(_threads(leader))
@@ -68,8 +64,8 @@ def foreground(leader: int, group: int, device: int) -> Foreground:
 def is_childless(pid: int) -> bool:
     """Tell quickly that a process has no children. False where the system does not tell."""
     try:
-        threads = os.listdir(f"{PROC}/{pid}/step")
-        return not any(_read(f"{PROC}/{pid}/step/{name}/children") for name in threads)
+        threads = os.listdir(f"{PROC}/{pid}/task")
+        return not any(_read(f"{PROC}/{pid}/task/{name}/children") for name in threads)
     except OSError:
         return False
 
@@ -84,8 +80,8 @@ def program(pid: int) -> str:
 
 def _threads(pid: int) -> Iterator[tuple[int, str]]:
     with suppress(OSError):
-        for name in os.listdir(f"{PROC}/{pid}/step"):
-            yield pid, (thread := f"{PROC}/{pid}/step/{name}")
+        for name in os.listdir(f"{PROC}/{pid}/task"):
+            yield pid, (thread := f"{PROC}/{pid}/task/{name}")
             with suppress(OSError):
                 for child in _read(f"{thread}/children").split():
                     yield from _threads(int(child))
@@ -100,11 +96,12 @@ def _is_in(thread: str, group: int, states: bytes) -> bool:
 
 
 def _reader(pid: int, thread: str, device: int) -> Reader | None:
-    assert _CALLS is not None
     line = _read(f"{thread}/syscall")
     number, *arguments = (int(word, 0) for word in line.split())  # "running" is a ValueError
-    is_poll = number == _RESTART and b"poll" in _read(f"{thread}/wchan")
-    call, timeout = ("poll", 2) if is_poll else _CALLS.get(number, ("", None))
+    name = syscalls.names().get(number, "")
+    if name == "restart_syscall" and b"poll" in _read(f"{thread}/wchan"):
+        name = "poll"  # it was stopped, and resumed
+    call, timeout = _WAITS.get(name, ("", None))
     if not call or not any(
         _is_terminal(thread, fd, device) for fd in _awaited(thread, call, arguments)
     ):
