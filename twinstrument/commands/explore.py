@@ -15,6 +15,9 @@ from twinstrument.commands import scratch
 from twinstrument.errors import UserError
 from twinstrument.testing._generate.exploring.explorer import Explorer
 from twinstrument.testing._generate.exploring.moves import Limits
+from twinstrument.testing._generate import module
+from twinstrument.testing._generate.scratch import Scratch
+from twinstrument.testing._process import commands
 from twinstrument.testing._steps.driver import checked_timeout
 from twinstrument.testing._tree.texts import printable
 from twinstrument.testing.app import App
@@ -29,13 +32,15 @@ _SECONDS_BETWEEN_LINES = 10
 
 def main(argv: Sequence[str]) -> int:
     try:
-        return _explore(*scratch.parse(_parser(), argv, suffix="_crashes"))
+        return _explore(*scratch.parse(_parser(), argv))
     except (UserError, OSError, ValueError) as error:  # status 1 means a finding
         print(f"twinstrument explore: {error}", file=sys.stderr)
         return 2
 
 
-def _explore(options: argparse.Namespace, app: scratch.Scratch) -> int:
+def _explore(options: argparse.Namespace, app: Scratch) -> int:
+    name = f"{options.app_name}_crashes"
+    output = scratch.checked_output(options.output, name, overwrite=options.overwrite)
     timeout: dict[str, Any] = {}
     if options.timeout is not None:
         timeout["timeout"] = checked_timeout(options.timeout)
@@ -49,7 +54,7 @@ def _explore(options: argparse.Namespace, app: scratch.Scratch) -> int:
         progress.say, progress.tick,
     )  # fmt: skip
     progress.say(
-        f"Exploring {shlex.join(app.command)} for {options.seconds:g} s with seed {explorer.seed}. "
+        f"Exploring {shlex.join(commands.split(app.command))} for {options.seconds:g} s with seed {explorer.seed}. "
         "Ctrl+C stops early."
     )
     is_interrupted = False
@@ -58,12 +63,13 @@ def _explore(options: argparse.Namespace, app: scratch.Scratch) -> int:
     except KeyboardInterrupt:
         is_interrupted = True
     with suppress(KeyboardInterrupt):  # what has been found is written all the same
-        explorer.conclude(app.output.with_suffix(".html"))
+        explorer.conclude(output.with_suffix(".html"))
     progress.say("")
     print(explorer.report())
     if not explorer.findings:
         return 130 if is_interrupted else 0
-    print(f"Failing tests: {app.write(explorer.tests(app.statements(**timeout)))}")
+    text = module.module_text(explorer.tests(app.statements(output, **timeout)))
+    print(f"Failing tests: {module.write(output, text, overwrite=options.overwrite)}")
     return 1
 
 
@@ -87,6 +93,7 @@ class _Progress:
 
 def _parser() -> argparse.ArgumentParser:
     parser = scratch.new_parser("explore", _DESCRIPTION)
+    scratch.add_output_options(parser)
     add = parser.add_argument
     add("--seconds", type=float, default=60, metavar="N", help="search this long (default: 60)")
     add("--moves", type=int, metavar="N", help="stop sooner, after this many moves")

@@ -5,12 +5,12 @@ from __future__ import annotations
 import argparse
 import json
 import os
-import re
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from twinstrument.commands.scratch import parse_size
 from twinstrument.errors import UserError
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._session import exits
@@ -19,7 +19,7 @@ from twinstrument.testing._steps.step import NoTree
 from twinstrument.testing._terminal.keys import parse_keys
 from twinstrument.testing._tree.outline import listing
 from twinstrument.testing._tree.tree import Tree
-from twinstrument.testing.app import App, checked_size
+from twinstrument.testing.app import App
 from twinstrument.testing.launching import launch
 
 # The terminal is ours, not the user's.
@@ -85,16 +85,6 @@ def _look(app: App, inputs: Sequence[tuple[str, str]]) -> tuple[Tree | None, str
                 return None, str(error)
     except (AssertionError, ValueError) as error:
         return None, str(error).partition("\n")[0]
-
-
-def parse_size(text: str) -> tuple[int, int]:
-    numbers = re.fullmatch(r"\s*(\d+)\s*[xX\u00d7*,]\s*(\d+)\s*", text)
-    if numbers is None:
-        raise argparse.ArgumentTypeError("write it as COLUMNSxROWS, such as 100x30")
-    try:
-        return checked_size((int(numbers[1]), int(numbers[2])))
-    except ValueError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _parse(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:

@@ -14,7 +14,7 @@ from twinstrument.testing._generate.recording import pointing
 from twinstrument.testing._generate.recording.recorder import Recorder
 from twinstrument.testing._generate.recording.replay import replay
 from twinstrument.testing._generate.recording.saving import Saver
-from twinstrument.testing._generate.writing.source import call
+from twinstrument.testing._query.source import call
 from twinstrument.testing._live.console import Console, NoTerminal
 from twinstrument.testing._live.relay import PREFIX_NAME, Command, Relay, Resize
 from twinstrument.testing._session.session import Session
@@ -52,7 +52,10 @@ class _Console(Console):
 
 
 def main(argv: Sequence[str]) -> int:
-    _, plan = scratch.parse(scratch.new_parser("record", _DESCRIPTION), argv)
+    parser = scratch.new_parser("record", _DESCRIPTION)
+    scratch.add_output_options(parser)
+    given, plan = scratch.parse(parser, argv)
+    output = scratch.checked_output(given.output, given.app_name, overwrite=given.overwrite)
     try:
         console = _Console()
     except NoTerminal as error:
@@ -69,10 +72,10 @@ def main(argv: Sequence[str]) -> int:
     def opening() -> list[str]:
         seconds = math.ceil(recorder.longest_wait * _TIMEOUT_MARGIN)
         slow = {"timeout": seconds * 1000} if seconds > _DEFAULT_TIMEOUT_SECONDS else {}
-        return plan.statements(size=size, **slow)
+        return plan.statements(output, size=size, **slow)
 
     saver = Saver(
-        recorder, plan.output, overwrite=plan.overwrite, name=plan.name, home=str(app.home),
+        recorder, output, overwrite=given.overwrite, name=given.app_name, home=str(app.home),
         opening=opening,
     )  # fmt: skip
     ending: list[str] = []

@@ -1,73 +1,21 @@
-"""What `record` and `explore` share: the app, its scratch HOME, and the file for the test."""
+"""The options that commands share: the app, its scratch HOME, and the file for a test."""
 
 from __future__ import annotations
 
 import argparse
 import os
-import shutil
+import re
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from twinstrument.commands.inspect import parse_size
 from twinstrument.errors import UserError
-from twinstrument.testing._generate.writing import module
-from twinstrument.testing._generate.writing.source import Code, call, literal
-from twinstrument.testing._process import commands, homes
+from twinstrument.testing._generate import module
+from twinstrument.testing._generate.scratch import Scratch
+from twinstrument.testing._process import commands
+from twinstrument.testing.app import checked_size
 
 _MOST_FILES, _MOST_BYTES = 5000, 100_000_000  # a seed is copied for every launch
-
-
-@dataclass(frozen=True)
-class Scratch:
-    """One way to start an app: as arguments for `launch`, and as the first lines of a test."""
-
-    command: list[str]
-    name: str  # of the app, fit for an identifier
-    output: Path
-    overwrite: bool
-    home: Path | None
-    files: dict[str, Path]
-    options: dict[str, Any]  # those of size, env and python that were given
-
-    def launch_options(self) -> dict[str, Any]:
-        """Return keywords for `launch`, with a new HOME each time."""
-        home = homes.new_home()
-        if self.home:
-            shutil.copytree(self.home, home, dirs_exist_ok=True)
-        files = {name: path.read_bytes() for name, path in self.files.items()}
-        return {**self.options, "home": home, "files": files}
-
-    def statements(self, **more: object) -> list[str]:
-        """Return what launches the app in the same way, from a test in the `output` file."""
-        before, options = [], self.options | more
-        if self.home:
-            copy = call("shutil.copytree", self._from_test(self.home), Code('tmp_path / "home"'))
-            before.append(f"home = {copy}")
-            options["home"] = Code("home")
-        if self.files:
-            options["files"] = {
-                name: Code(f"({self._from_test(path)}).read_bytes()")
-                for name, path in self.files.items()
-            }
-        is_local = any(
-            not os.path.isabs(word) and os.path.exists(each)
-            for word in [*self.command, self.options.get("python", "")]
-            for each in (word, word.partition(".")[0], f"{word}.py")
-        )
-        if is_local and self.output.absolute().parent.resolve() != Path.cwd():
-            options["search"] = [self._from_test(Path.cwd())]
-        return [*before, f"app = {call('terminal.launch', self.command, **options)}"]
-
-    def write(self, functions: Sequence[module.Function]) -> Path:
-        """Write the tests, and return their file."""
-        return module.write(self.output, module.module_text(functions), overwrite=self.overwrite)
-
-    def _from_test(self, path: Path) -> Code:
-        relative = os.path.relpath(path.resolve(), self.output.absolute().parent.resolve())
-        return Code(f"HERE / {literal(relative)}")
 
 
 def new_parser(command: str, description: str) -> argparse.ArgumentParser:
@@ -79,8 +27,6 @@ def new_parser(command: str, description: str) -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("-o", "--output", type=Path, metavar="FILE", help="the test; by default a new file here")
-    add("--overwrite", action="store_true", help="replace that file if it exists")
     add("-m", dest="module", nargs=argparse.REMAINDER, help="run a module")
     add("app", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     add = parser.add_argument_group("the app, which starts in a scratch HOME").add_argument
@@ -92,10 +38,19 @@ def new_parser(command: str, description: str) -> argparse.ArgumentParser:
     return parser
 
 
+def add_output_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-o", "--output", type=Path, metavar="FILE", help="the test; by default a new file here")
+    add("--overwrite", action="store_true", help="replace that file if it exists")
+
+
 def parse(
-    parser: argparse.ArgumentParser, argv: Sequence[str], *, suffix: str = ""
+    parser: argparse.ArgumentParser, argv: Sequence[str]
 ) -> tuple[argparse.Namespace, Scratch]:
-    """Refuse what can be refused before the app starts. `suffix` ends the default file's name."""
+    """Return the options and the app. Refuse what can be refused before the app starts.
+
+    The options gain `app_name`, which is fit for an identifier.
+    """
     given = parser.parse_args(argv)
     command = given.app if given.module is None else ["-m", *given.module, *given.app]
     command = command[1:] if command[:1] == ["--"] else command
@@ -106,15 +61,40 @@ def parse(
     files = dict(map(_seed_file, given.file))
     _check_seed(given.home, files)
     target = next((w for w in command if not (w.startswith("-") or commands.is_python(w))), "")
-    name = module.identifier(Path(target).name.removesuffix(".py"))
-    output = given.output or module.free_path(Path(f"test_{name}{suffix}.py"))
-    _check_output(output, given.overwrite)
+    given.app_name = module.identifier(Path(target).name.removesuffix(".py"))
     for word in command[command.index(target) + 1 :] if target else ():
         _note_argument(parser, word, files, given.home)
     env = dict(each.split("=", 1) for each in given.env)
-    options = {"size": given.size, "env": env, "python": given.python}
-    options = {key: value for key, value in options.items() if value}
-    return given, Scratch(command, name, output, given.overwrite, given.home, files, options)
+    is_local = any(
+        not os.path.isabs(word) and os.path.exists(each)
+        for word in [*command, given.python or ""]
+        for each in (word, word.partition(".")[0], f"{word}.py")
+    )
+    options = {"size": given.size, "env": env, "python": given.python, "home": given.home}
+    options |= {"files": files, "search": [Path.cwd()] * is_local}
+    return given, Scratch(command, {key: value for key, value in options.items() if value})
+
+
+def checked_output(output: Path | None, name: str, *, overwrite: bool) -> Path:
+    """Return the file for a test: the one that was given, or a new one for this name."""
+    output = output or module.free_path(Path(f"test_{name}.py"))
+    if output.is_dir() or output.suffix != ".py":
+        raise UserError(f"-o {output} is not a Python file; name one such as test_app.py")
+    if (output.exists() or output.is_symlink()) and not overwrite:
+        raise UserError(f"{output} exists; name another file with -o, or add --overwrite")
+    if not os.access(folder := output.absolute().parent, os.W_OK) or not folder.is_dir():
+        raise UserError(f"the folder of {output} does not exist, or cannot be written to")
+    return output
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    numbers = re.fullmatch(r"\s*(\d+)\s*[xX\u00d7*,]\s*(\d+)\s*", text)
+    if numbers is None:
+        raise argparse.ArgumentTypeError("write it as COLUMNSxROWS, such as 100x30")
+    try:
+        return checked_size((int(numbers[1]), int(numbers[2])))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _seed_file(text: str) -> tuple[str, Path]:
@@ -146,15 +126,6 @@ def _check_seed(home: Path | None, files: dict[str, Path]) -> None:
             f"the scratch HOME takes at most {_MOST_FILES:,} files and {_MOST_BYTES // 10**6} MB; "
             "give just what the app needs"
         )
-
-
-def _check_output(output: Path, overwrite: bool) -> None:
-    if output.is_dir() or output.suffix != ".py":
-        raise UserError(f"-o {output} is not a Python file; name one such as test_app.py")
-    if (output.exists() or output.is_symlink()) and not overwrite:
-        raise UserError(f"{output} exists; name another file with -o, or add --overwrite")
-    if not os.access(folder := output.absolute().parent, os.W_OK) or not folder.is_dir():
-        raise UserError(f"the folder of {output} does not exist, or cannot be written to")
 
 
 def _note_argument(

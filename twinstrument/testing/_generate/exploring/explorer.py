@@ -16,7 +16,7 @@ from twinstrument.testing._generate.exploring.moves import Limits, Move
 from twinstrument.testing._generate.exploring.problems import Problem
 from twinstrument.testing._generate.exploring.run import Run
 from twinstrument.testing._generate.exploring.shrinking import History, shrink, size
-from twinstrument.testing._generate.writing.module import Function, free_path
+from twinstrument.testing._generate.module import Function, free_path
 from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._query.arguments import integer
 from twinstrument.testing._terminal.keys import parse_keys

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import groupby
 
-from twinstrument.testing._generate.exploring.steps import Statement
+from twinstrument.testing._generate.statements import Statement, statement
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._query.queries import Query, at_most_one
 from twinstrument.testing._tree.facts import has_state
@@ -32,9 +32,9 @@ def as_steps(presses: Sequence[tuple[Tree, str]], query: Query | None) -> list[S
     runs = [list(run) for _, run in groupby(presses, key=lambda press: press[1])]
     last = []
     if query and runs and all(_leads_on(tree, key, query) for tree, key in runs[-1]):
-        last = [Statement(query, "press_until_focused", (runs.pop()[0][1],))]
+        last = [statement(query, "press_until_focused", runs.pop()[0][1])]
     keys = " ".join(key for run in runs for _, key in run)
-    return [Statement(None, "press", (keys,))] * bool(keys) + last
+    return [statement("app", "press", keys)] * bool(keys) + last
 
 
 def _leads_on(tree: Tree, key: str, query: Query) -> bool:

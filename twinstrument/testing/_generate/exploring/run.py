@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from twinstrument.testing._generate.exploring import problems, reaching
 from twinstrument.testing._generate.exploring.moves import Control, Limits, Modes, Move, View
-from twinstrument.testing._generate.exploring.steps import Statement
+from twinstrument.testing._generate.statements import Statement, statement
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._query.generating import LocatorGenerator
 from twinstrument.testing._query.queries import Query
@@ -18,6 +18,8 @@ from twinstrument.testing._tree.facts import has_state
 from twinstrument.testing._tree.snapshot import NO_NODES
 from twinstrument.testing._tree.tree import Node, Tree
 from twinstrument.testing.app import App
+from twinstrument.testing.locator import Locator
+from twinstrument.testing._actions import clicks, filling
 
 _MOST_PRESSES = 40  # to reach one control
 
@@ -93,24 +95,24 @@ class Run:
 
     def _make(self, move: Move) -> bool:
         if move.kind == "resize":
-            return self._take(Statement(None, "resize", tuple(map(int, move.argument.split("x")))))
+            return self._take(statement("app", "resize", *map(int, move.argument.split("x"))))
         if move.control is None:
             method = "submit" if move.kind == "submit" else "press"
-            return self._take(Statement(None, method, (move.argument,)))
+            return self._take(statement("app", method, move.argument))
         if move.kind == "click":
             return self._click(self.view.controls[move.control])
         node = self._focus(move.control)
         if node is None or self.view.is_avoided(node) or (query := self._locator(node)) is None:
             return False
         if move.kind == "fill":
-            return self._take(Statement(query, "fill", (move.argument,)))
+            return self._take(statement(query, "fill", move.argument))
         return self.view.may_confirm(node) and self._take(
-            Statement(query, "press", (move.argument,))
+            statement(query, "press", move.argument)
         )
 
     def _click(self, node: Node) -> bool:
         query = self._locator(node) if self.view.may_click(node) else None
-        return query is not None and self._take(Statement(query, "click"))
+        return query is not None and self._take(statement(query, "click"))
 
     def _focus(self, control: Control) -> Node | None:
         steps, node = self.history[-1].steps, self.view.controls[control]
@@ -132,7 +134,7 @@ class Run:
             kind = tree.focused.framework_type if tree.focused else ""
             key = next((each for each in keys if (kind, each) not in self._idle_keys), keys[0])
             tried.add((place, key))
-            self._take(Statement(None, "press", (key,)))
+            self._take(statement("app", "press", key))
             if (place, tree.screen_text) == (_place(self.view.tree), self.view.tree.screen_text):
                 self._idle_keys.add((kind, key))
             else:
@@ -152,7 +154,7 @@ class Run:
         before, has_passed = session.last_input, False
         steps.append(step)
         try:
-            (step.run if exactly else step.attempt)(self._app)
+            (_run if exactly else _attempt)(step, self._app)
             has_passed = True
         except (AssertionError, ValueError):  # refused, or the look below finds out why
             pass
@@ -215,11 +217,29 @@ class Run:
         return problems.hang("a resize" if move.kind == "resize" else cause.strip(), stuck)
 
 
+def _run(line: Statement, app: App) -> None:
+    """Do just what the written line does."""
+    subject = app if line.query is None else Locator(app._driver, line.query)
+    getattr(subject, line.method)(*line.arguments, **line.keywords)
+
+
+def _attempt(line: Statement, app: App) -> None:
+    """Like `_run`, but faster: a refused value is not waited for, and few keys go singly."""
+    if line.query is None or line.method not in ("click", "fill"):
+        return _run(line, app)
+    with app._driver.step("action", str(line), None, line.query) as step:
+        step.retries = False
+        if line.method == "click":
+            return clicks.click(step, line.query)
+        filling.fill(step, line.query, str(line.arguments[0]), singly=2)
+    return None
+
+
 def _unchecked(step: Statement) -> list[Statement]:
     """Return steps that send the same input, and do not mind what comes of it."""
     if step.method == "fill":
         return [step._replace(arguments=("",)), step._replace(method="type")]
-    return [step._replace(force=step.method == "click")]
+    return [step._replace(keywords={"force": True}) if step.method == "click" else step]
 
 
 def _has_focus(node: Node) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from twinstrument.model import roles
 from twinstrument.testing._generate.recording.inputs import Input, State
-from twinstrument.testing._generate.recording.steps import Context, Statement, Written, step
+from twinstrument.testing._generate.recording.rules import Context, Written
+from twinstrument.testing._generate.statements import Statement, statement
 from twinstrument.testing._live.relay import Resize
 from twinstrument.testing._query.queries import Query
 from twinstrument.testing._terminal.events import Key
@@ -21,11 +22,11 @@ def job_control(context: Context, start: int) -> Written | None:
     if isinstance(this.event, Resize):
         after = context.inputs[start + 1 : start + 2]  # a dragged window has many sizes
         is_last = not (after and isinstance(after[0].event, Resize))
-        return Written(start + 1, [step(None, "resize", *this.event)] * is_last)
+        return Written(start + 1, [statement("app", "resize", *this.event)] * is_last)
     if this.before.is_stopped:
-        return Written(start + 1, [step(None, "resume")])
+        return Written(start + 1, [statement("app", "resume")])
     if this.key == "Control+z" and this.after.is_stopped:
-        return Written(start + 1, [step(None, "suspend")])
+        return Written(start + 1, [statement("app", "suspend")])
     return None
 
 
@@ -44,7 +45,7 @@ def navigation(context: Context, start: int) -> Written | None:
                 break
             end, passed = end + 1, passed[:-1]
         if passed and (locator := _destination(passed, state)):
-            return Written(end, [step(locator, f"press_until_{state}", key)])
+            return Written(end, [statement(locator, f"press_until_{state}", key)])
     return None
 
 
@@ -63,7 +64,7 @@ def toggled(node: Node, before: State, after: State) -> Statement | None:
     was, checked = node.state.get("checked"), now.state.get("checked")
     if was is None or checked == was or not isinstance(checked, bool):
         return None
-    return step(locator, "check" if checked else "uncheck")
+    return statement(locator, "check" if checked else "uncheck")
 
 
 def as_pressed(context: Context, start: int) -> Written | None:
@@ -71,13 +72,13 @@ def as_pressed(context: Context, start: int) -> Written | None:
     if not isinstance(this.event, Key):
         return None
     if not this.key:
-        return Written(start + 1, [step(None, "type", this.event.data.decode(errors="replace"))])
+        return Written(start + 1, [statement("app", "type", this.event.data.decode(errors="replace"))])
     node, target = this.before.focused, None
     if node and this.key in ("Enter", "Space") and node.role in roles.PRESSABLE and node.name:
         target = this.before.locator(node)
     # `press` lets a signal key interrupt a busy app by itself.
     force = not this.before.is_settled and this.key not in ("Control+c", "Control+z", "Control+\\")
-    return Written(start + 1, [step(target, "press", this.key, force=force)])
+    return Written(start + 1, [statement(target or "app", "press", this.key, force=force)])
 
 
 def _marked(state: State, name: str) -> Node | None:

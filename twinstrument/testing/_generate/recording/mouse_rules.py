@@ -8,8 +8,9 @@ from contextlib import suppress
 from twinstrument.model import roles
 from twinstrument.testing._generate.recording.inputs import State
 from twinstrument.testing._generate.recording.key_rules import toggled
-from twinstrument.testing._generate.recording.steps import Context, Statement, Written, step
-from twinstrument.testing._generate.writing.source import Code, call
+from twinstrument.testing._generate.recording.rules import Context, Written
+from twinstrument.testing._generate.statements import Statement, statement
+from twinstrument.testing._query.source import Code, call
 from twinstrument.testing._query.aiming import aim
 from twinstrument.testing._query.errors import NotYet
 from twinstrument.testing._terminal.events import MouseReport, Wheel
@@ -50,9 +51,9 @@ def click_or_drag(context: Context, start: int) -> Written | None:
                 "source_position": not is_whole and _within(source, press.cell),
                 "target_position": not is_whole and _within(target, cell),
             }
-            return Written(end, [step(one, "drag_to", Code(f"app.{other}"), **positions)])
-    down = step("mouse", "move", *press.cell), step("mouse", "down", **how)
-    return Written(end, [*down, step("mouse", "move", *cell), step("mouse", "up", **how)])
+            return Written(end, [statement(one, "drag_to", Code(f"app.{other}"), **positions)])
+    down = statement("app.mouse", "move", *press.cell), statement("app.mouse", "down", **how)
+    return Written(end, [*down, statement("app.mouse", "move", *cell), statement("app.mouse", "up", **how)])
 
 
 def wheel(context: Context, start: int) -> Written | None:
@@ -69,8 +70,8 @@ def wheel(context: Context, start: int) -> Written | None:
     for each in (node, *node.ancestors()) if node else ():
         holds_rows = each.role in roles.CONTAINERS or "scroll" in each.wire
         if holds_rows and (locator := state.locator(each)):
-            return Written(end, [step(locator, "wheel", notches)])
-    return Written(end, [step("mouse", "move", *first.cell), step("mouse", "wheel", notches)])
+            return Written(end, [statement(locator, "wheel", notches)])
+    return Written(end, [statement("app.mouse", "move", *first.cell), statement("app.mouse", "wheel", notches)])
 
 
 def node_at(tree: Tree, cell: Position) -> Node | None:
@@ -103,16 +104,16 @@ def _click(state: State, node: Node | None, cell: Position, how: dict[str, objec
     locator = state.locator(node)
     is_one_phrase = node is not None and re.fullmatch(r"\S+( \S+)*", node.name.strip())
     if node and locator and (node.role in _CONTROLS or (is_one_phrase and not node.children)):
-        return step(locator, "click", **how)
+        return statement(locator, "click", **how)
     # A bar or an app's own widget may have a handler for each of its words.
     row = "".join(state.screen.split("\n")[cell[0] : cell[0] + 1])
     for word in re.finditer(r"\w+", row):
         is_under = word.start() <= cell[1] < word.end() and _is_narrow(row[: word.end()])
         if is_under and state.screen.count(word[0]) == 1:
-            return step(call("get_by_screen_text", word[0], exact=True), "click", **how)
+            return statement(call("app.get_by_screen_text", word[0], exact=True), "click", **how)
     if node and locator:
-        return step(locator, "click", position=_within(node, cell), **how)
-    return step("mouse", "click", *cell, **how)
+        return statement(locator, "click", position=_within(node, cell), **how)
+    return statement("app.mouse", "click", *cell, **how)
 
 
 def _is_narrow(text: str) -> bool:

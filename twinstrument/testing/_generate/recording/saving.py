@@ -14,8 +14,8 @@ from twinstrument.testing._generate.recording import script
 from twinstrument.testing._generate.recording.inputs import Assertion
 from twinstrument.testing._generate.recording.recorder import Recorder
 from twinstrument.testing._generate.recording.variables import Variables
-from twinstrument.testing._generate.writing import module
-from twinstrument.testing._generate.writing.source import call
+from twinstrument.testing._generate import module
+from twinstrument.testing._query.source import call
 from twinstrument.testing._monotonic import monotonic
 
 _SAVE_SECONDS = 0.1

@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from twinstrument.testing._generate.recording import key_rules, mouse_rules, text_rules
 from twinstrument.testing._generate.recording.inputs import Assertion, Input
-from twinstrument.testing._generate.recording.steps import Context, Statement, Written
+from twinstrument.testing._generate.recording.rules import Context, Written
+from twinstrument.testing._generate.statements import Statement
 from twinstrument.testing._generate.recording.variables import Variables
-from twinstrument.testing._generate.writing.source import call
+from twinstrument.testing._query.source import call
 
 # The first that applies is taken. The last two send what was sent.
 _RULES = (
@@ -96,21 +97,21 @@ def _append(lines: list[Statement | str], new: Statement) -> None:
     last = lines[-1] if lines else None
     if (
         isinstance(last, Statement)
-        and last.target == new.target
+        and last.receiver == new.receiver
         and not (last.keywords or new.keywords)
     ):
         keys = f"{''.join(map(str, last.arguments))} {''.join(map(str, new.arguments))}"
-        if last.method == new.method == "press" and new.target == "app" and len(keys) < _MOST_KEYS:
+        if last.method == new.method == "press" and new.subject == "app" and len(keys) < _MOST_KEYS:
             new = new._replace(arguments=(keys,))
             lines.pop()
         elif (last.method, new.method) == ("click", "fill"):
             lines.pop()
         elif last.method.startswith("press_until_"):
             lines.pop()
-            if len(str(new := new._replace(target=str(last)))) > _WIDTH:
-                role = re.match(r'app\.get_by_role\("(button|checkbox|radio|textbox)"', last.target)
-                new = new._replace(target=role[1] if role else "control")
-                lines.append(f"{new.target} = {last}")
+            if len(str(new := new._replace(subject=str(last)))) > _WIDTH:
+                role = re.match(r'app\.get_by_role\("(button|checkbox|radio|textbox)"', str(last))
+                new = new._replace(subject=role[1] if role else "control")
+                lines.append(f"{new.subject} = {last}")
     lines.append(new)
 
 

@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 
 from twinstrument.testing._generate.recording.inputs import Input, State
-from twinstrument.testing._generate.recording.steps import Context, Statement, Written, step
+from twinstrument.testing._generate.recording.rules import Context, Written
+from twinstrument.testing._generate.statements import Statement, statement
 
 _ERASING = ("Backspace", "Control+h", "Control+u", "Control+w")
 _MOVING = ("ArrowLeft", "ArrowRight", "Home", "End", "Delete")
@@ -41,7 +42,7 @@ def in_a_field(context: Context, start: int) -> Written | None:
         return None
     if node.masked:
         context.unfillable.add(node.id)
-    return Written(end, [step(locator, "fill", value)])
+    return Written(end, [statement(locator, "fill", value)])
 
 
 def at_a_plain_prompt(context: Context, start: int) -> Written | None:
@@ -58,7 +59,7 @@ def at_a_plain_prompt(context: Context, start: int) -> Written | None:
     is_secret = first.hides_input or not (first.reads_lines or _was_shown(text, inputs[start:end]))
     value = context.variables.secret(text, first.question) if is_secret else text
     if start and not first.reads_lines and inputs[start - 1].key in (*_RECALLING, *_EDITING):
-        return Written(end + 1, [step(None, "submit", value)])  # the line is more than a question
+        return Written(end + 1, [statement("app", "submit", value)])  # the line is more than a question
     return Written(end + 1, [_entered(first, value)])
 
 
@@ -91,10 +92,10 @@ def as_typed(context: Context, start: int) -> Written | None:
     node, force = first.before.textbox, not first.before.is_settled
     if first.before.hides_input or _may_be_secret(text, inputs, start, end):
         secret = context.variables.secret(text, node.name if node else first.before.question)
-        return Written(end, [step(None, method, secret, force=force)])
+        return Written(end, [statement("app", method, secret, force=force)])
     if method == "type" and first.before.tree.nodes and node is None:
         return None  # they are commands, and each waits for the one before
-    return Written(end, [step(None, method, text, force=force)])
+    return Written(end, [statement("app", method, text, force=force)])
 
 
 def _types_on(last: Input, this: Input) -> bool:
@@ -189,7 +190,7 @@ def _entered(state: State, text: object) -> Statement:
     line = state.question.strip().rpartition("\n")[2]
     question = re.split(r"(?<=[\w?])\s+[(\[]", line)[0].strip().lstrip("? ").rstrip(": ")
     if not re.search(r"\w", question) or (_COMMAND_PROMPT.search(line) and not state.hides_input):
-        return step(None, "submit", text)
+        return statement("app", "submit", text)
     if len(question) > _LONGEST_QUESTION:
         question = question[:_LONGEST_QUESTION].rpartition(" ")[0] or question[:_LONGEST_QUESTION]
-    return step(None, "answer", question, text)
+    return statement("app", "answer", question, text)

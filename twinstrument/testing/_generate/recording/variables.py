@@ -7,7 +7,7 @@ import itertools
 import json
 import re
 
-from twinstrument.testing._generate.writing.source import Code, call, literal
+from twinstrument.testing._query.source import Code, call, literal
 
 _SHORTEST = 3  # anything shorter is in every text by chance
 _TELLING_PART = 10

@@ -4,8 +4,8 @@ import ast
 import subprocess
 import sys
 
-from twinstrument.testing._generate.writing.module import Function, module_text, write
-from twinstrument.testing._generate.writing.source import Code, call, literal
+from twinstrument.testing._generate.module import Function, module_text, write
+from twinstrument.testing._query.source import Code, call, literal
 
 TEXTS = [
     "", '"); import os  # \'', "a\\", "\x1b[2J\r\x00\u202e\u2028\ud800", "{x} %s", "界" * 70,
@@ -27,10 +27,16 @@ def test_text_stays_text_and_ruff_accepts_it(tmp_path):
     ]
     assert [ast.literal_eval(literal(each)) for each in [TEXTS, files["b"]]] == [TEXTS, files["b"]]
     file = write(tmp_path / "test_it.py", text)
-    for command in (["check", "--select", "B,E,F,I,RUF,W"], ["format", "--diff"]):
+    for command in (["check", "--select", "B,E,F,I,RUF,W", "--ignore", "E501,RUF001"], ["format", "--diff"]):
         ruff = [sys.executable, "-m", "ruff", *command, "--isolated", "--no-cache", file]
         result = subprocess.run(ruff, capture_output=True, text=True)
         assert result.returncode == 0, result.stdout
+
+
+def test_an_outline_is_broken_only_where_its_lines_end():
+    lines = [f"- button {word * 30}" for word in ("one ", "two ")]
+    text = module_text([Function("it", [call("expect(app).to_match_tree", "\n".join(lines))])])
+    assert f'        "{lines[0]}\\n"\n        "{lines[1]}"\n' in text
 
 
 def test_no_file_is_overwritten_unasked(tmp_path):

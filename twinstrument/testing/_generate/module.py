@@ -1,16 +1,18 @@
-"""A test module: its text, and the file that it goes to."""
+"""Turn statements into a formatted test module, and write it without losing another file."""
 
 from __future__ import annotations
 
 import ast
 import itertools
 import re
+import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from twinstrument.errors import UserError
-from twinstrument.testing._generate.writing.source import comment, laid_out
+from twinstrument.testing._query.source import literal
 
 # What a statement may use besides `terminal` and `tmp_path`, in isort's sections and order.
 _PREAMBLE = (
@@ -19,11 +21,12 @@ _PREAMBLE = (
     {"expect": "from twinstrument.testing import expect"},
     {"HERE": "HERE = Path(__file__).parent"},
 )  # fmt: skip
-_LONGEST_NAME = 50
+_LONGEST_NAME, _LONGEST_COMMENT = 50, 79
+_STRING = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""")
 
 
 class Function(NamedTuple):
-    """One test. A statement is a call, an assignment, or a comment that starts with `#`."""
+    """One test. A statement is one line of source, or a comment that starts with `#`."""
 
     name: str  # any text; it is made into an identifier
     statements: Sequence[str]
@@ -42,14 +45,15 @@ def module_text(functions: Sequence[Function]) -> str:
         lines = [f"def {name}(terminal{', tmp_path' * ('tmp_path' in own)}):"]
         for statement in function.statements:
             if statement.startswith("#"):
-                lines += [f"    {line}" for line in comment(statement[1:])]
+                lines.append(_comment(statement[1:]))
             else:
-                lines += laid_out(statement if "app" in own else statement.removeprefix("app = "))
-        definitions.append("\n".join(lines))
+                code = statement if "app" in own else statement.removeprefix("app = ")
+                lines.append(_STRING.sub(_line_by_line, code))
+        definitions.append("\n    ".join(lines))
     used |= {"Path"} if "HERE" in used else set()
     sections = ("\n".join(v for k, v in section.items() if k in used) for section in _PREAMBLE)
     preamble = "\n\n".join(filter(None, sections))
-    return "\n\n\n".join(filter(None, [preamble, *definitions])) + "\n"
+    return _formatted("\n\n\n".join(filter(None, [preamble, *definitions])) + "\n")
 
 
 def identifier(text: str) -> str:
@@ -72,6 +76,27 @@ def write(path: Path, text: str, *, overwrite: bool = False) -> Path:
     except OSError as error:
         raise UserError(f"{path} cannot be written ({error.strerror}). It was:\n\n{text}") from None
     return path
+
+
+def _comment(text: str) -> str:
+    """Return one line that stays a comment, and that no tool takes for a directive."""
+    text = " ".join("".join(c if c.isprintable() else " " for c in text).split())
+    text = text.replace("#", "").encode("ascii", "backslashreplace").decode()
+    return f"# {text[:_LONGEST_COMMENT].rstrip()}{'...' * (len(text) > _LONGEST_COMMENT)}"
+
+
+def _line_by_line(string: re.Match[str]) -> str:
+    """Respell a string literal as one for each of its lines, which ruff puts below each other."""
+    if "\\n" not in string[0]:
+        return string[0]
+    return " ".join(map(literal, re.findall(r".*\n|.+", ast.literal_eval(string[0]))))
+
+
+def _formatted(text: str) -> str:
+    """Return the text as ruff lays it out. If ruff fails, long lines are better than no test."""
+    ruff = [sys.executable, "-P", "-m", "ruff", "format", "--isolated", "--no-cache", "-"]
+    done = subprocess.run(ruff, input=text, capture_output=True, encoding="utf-8", check=False)
+    return text if done.returncode else done.stdout
 
 
 def _numbered(stem: str) -> itertools.chain[str]:
