@@ -6,7 +6,7 @@ import argparse
 import shlex
 from collections.abc import Sequence
 
-from twinstrument.commands.inspect import parse_size
+from twinstrument.commands.scratch import parse_size
 from twinstrument.conformance import ConformanceError, run_adapter_conformance
 from twinstrument.errors import UserError
 

@@ -13,9 +13,9 @@ from typing import Any
 
 from twinstrument.commands import scratch
 from twinstrument.errors import UserError
+from twinstrument.testing._generate import module
 from twinstrument.testing._generate.exploring.explorer import Explorer
 from twinstrument.testing._generate.exploring.moves import Limits
-from twinstrument.testing._generate import module
 from twinstrument.testing._generate.scratch import Scratch
 from twinstrument.testing._process import commands
 from twinstrument.testing._steps.driver import checked_timeout
@@ -53,8 +53,9 @@ def _explore(options: argparse.Namespace, app: Scratch) -> int:
         start, limits, options.seconds, options.seed, options.moves, options.first,
         progress.say, progress.tick,
     )  # fmt: skip
+    shown = shlex.join(commands.split(app.command))
     progress.say(
-        f"Exploring {shlex.join(commands.split(app.command))} for {options.seconds:g} s with seed {explorer.seed}. "
+        f"Exploring {shown} for {options.seconds:g} s with seed {explorer.seed}. "
         "Ctrl+C stops early."
     )
     is_interrupted = False

@@ -14,9 +14,9 @@ from twinstrument.testing._generate.recording import pointing
 from twinstrument.testing._generate.recording.recorder import Recorder
 from twinstrument.testing._generate.recording.replay import replay
 from twinstrument.testing._generate.recording.saving import Saver
-from twinstrument.testing._query.source import call
 from twinstrument.testing._live.console import Console, NoTerminal
 from twinstrument.testing._live.relay import PREFIX_NAME, Command, Relay, Resize
+from twinstrument.testing._query.source import call
 from twinstrument.testing._session.session import Session
 from twinstrument.testing._tree.texts import printable
 from twinstrument.testing.app import MOST_CELLS_A_SIDE, App

@@ -15,7 +15,8 @@ from twinstrument.testing._live.console import NoTerminal
 from twinstrument.testing._process.environment import StrPath
 from twinstrument.testing._protocol.logs import LogRecord
 from twinstrument.testing._query import arguments
-from twinstrument.testing._query.queries import Query, call
+from twinstrument.testing._query.queries import Query
+from twinstrument.testing._query.source import call
 from twinstrument.testing._steps import lifetime, logs, report
 from twinstrument.testing._steps.driver import Driver
 from twinstrument.testing._terminal.keys import parse_keys

@@ -11,8 +11,9 @@ from twinstrument.testing._actions import clicks, filling, navigation, prompts, 
 from twinstrument.testing._actions import keyboard as actions
 from twinstrument.testing._query import arguments, cells, checks, queries, selectors
 from twinstrument.testing._query.errors import Never, NotKnown
-from twinstrument.testing._query.queries import Query, Selector, call
+from twinstrument.testing._query.queries import Query, Selector
 from twinstrument.testing._query.screen_text import by_screen_text
+from twinstrument.testing._query.source import call
 from twinstrument.testing._steps.driver import Driver
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.keys import parse_keys
@@ -21,7 +22,7 @@ from twinstrument.testing._tree.answers import Unknown
 from twinstrument.testing._tree.content import text_of
 from twinstrument.testing._tree.texts import TextMatch, checked_text
 from twinstrument.testing._tree.tree import Node, Tree
-from twinstrument.testing.mouse import Offset, gesture, label
+from twinstrument.testing.mouse import Offset, gesture
 from twinstrument.testing.output import Output
 
 __tracebackhide__ = True
@@ -222,7 +223,7 @@ class Locator(Scope):
         `position` is `(row, column)` within `bounding_box()`. `force` waits and checks for nothing.
         """
         how = gesture(button, modifiers, position, force)
-        shown = label("click", button=button, modifiers=modifiers, position=position, force=force)
+        shown = call("click", button=button, modifiers=modifiers, position=position, force=force)
         with self._action(shown, timeout) as step:
             clicks.click(step, self._query, how)
 
@@ -238,7 +239,7 @@ class Locator(Scope):
         """Click twice. It fails if the first click moves the node away."""
         how = gesture(button, modifiers, position, force)
         options = {"button": button, "modifiers": modifiers, "position": position, "force": force}
-        with self._action(label("dblclick", **options), timeout) as step:
+        with self._action(call("dblclick", **options), timeout) as step:
             clicks.click(step, self._query, how, times=2)
 
     def hover(
@@ -251,7 +252,7 @@ class Locator(Scope):
     ) -> None:
         """Move the mouse onto the node. It fails if the app has not asked to hear of that."""
         how = gesture("left", modifiers, position, force)
-        shown = label("hover", modifiers=modifiers, position=position, force=force)
+        shown = call("hover", modifiers=modifiers, position=position, force=force)
         with self._action(shown, timeout) as step:
             clicks.hover(step, self._query, how)
 
@@ -269,7 +270,7 @@ class Locator(Scope):
             raise TypeError(f"drag_to takes a locator of the same app, not {target!r}")
         start = gesture(position=source_position, force=force)
         end = gesture(position=target_position, force=force)
-        name = f"{self!r}.{label('drag_to', target, force=force)}"
+        name = f"{self!r}.{call('drag_to', target, force=force)}"
         others = [target._query] if self._query.reads_cells or target._query.reads_cells else None
         with self._driver.step("action", name, timeout, self._query, cells=others) as step:
             clicks.drag(step, self._query, target._query, start, end)

@@ -7,7 +7,7 @@ from typing import get_args
 
 from twinstrument.testing._actions import clicks
 from twinstrument.testing._query import arguments
-from twinstrument.testing._query.queries import call
+from twinstrument.testing._query.source import call
 from twinstrument.testing._steps.driver import Driver
 from twinstrument.testing._terminal.keys import parse_modifiers
 from twinstrument.testing._terminal.mouse import Button, Position
@@ -30,12 +30,6 @@ def gesture(
         raise ValueError(f'a button is "left", "right" or "middle", not {button!r}')
     cell = None if position is None else _cell(position)
     return clicks.Gesture(button, parse_modifiers(modifiers), cell, arguments.flag("force", force))
-
-
-def label(method: str, *positional: object, **options: object) -> str:
-    """Spell a call for a report, without the options that were left as they are."""
-    given = {name: value for name, value in options.items() if value not in ("left", (), False)}
-    return call(method, *positional, **given)
 
 
 def _cell(position: Offset) -> Position:
@@ -67,7 +61,7 @@ class Mouse:
     ) -> None:
         """Press and release a button on a cell."""
         cell, how = _cell((row, column)), gesture(button, modifiers)
-        shown = label("click", row, column, button=button, modifiers=modifiers)
+        shown = call("click", row, column, button=button, modifiers=modifiers)
         self._send(shown, timeout, lambda mouse: mouse.click(cell, button, how.modifiers))
         self._cell = cell
 
@@ -93,7 +87,7 @@ class Mouse:
             way = clicks.line(self._cell, cell) if self._held else [cell]
             return b"".join(mouse.move(each, self._held) for each in way)
 
-        self._send(label("move", row, column), timeout, report)
+        self._send(call("move", row, column), timeout, report)
         self._cell = cell
 
     def down(
@@ -104,7 +98,7 @@ class Mouse:
         timeout: float | None = None,
     ) -> None:
         """Press a button where this mouse last moved or clicked, and keep it down."""
-        how, shown = gesture(button, modifiers), label("down", button=button, modifiers=modifiers)
+        how, shown = gesture(button, modifiers), call("down", button=button, modifiers=modifiers)
         self._send(shown, timeout, lambda mouse: mouse.press(self._cell, button, how.modifiers))
         self._held = button
 
@@ -116,7 +110,7 @@ class Mouse:
         timeout: float | None = None,
     ) -> None:
         """Release a button."""
-        how, shown = gesture(button, modifiers), label("up", button=button, modifiers=modifiers)
+        how, shown = gesture(button, modifiers), call("up", button=button, modifiers=modifiers)
         self._send(shown, timeout, lambda mouse: mouse.release(self._cell, button, how.modifiers))
         self._held = None
 
@@ -124,7 +118,7 @@ class Mouse:
         """Turn the wheel where this mouse is: down, or up for a negative number."""
         for _ in range(abs(arguments.integer("notches", notches))):
             self._send(
-                label("wheel", notches),
+                call("wheel", notches),
                 timeout,
                 lambda mouse: mouse.wheel(self._cell, "down" if notches > 0 else "up"),
             )

@@ -27,7 +27,10 @@ def test_text_stays_text_and_ruff_accepts_it(tmp_path):
     ]
     assert [ast.literal_eval(literal(each)) for each in [TEXTS, files["b"]]] == [TEXTS, files["b"]]
     file = write(tmp_path / "test_it.py", text)
-    for command in (["check", "--select", "B,E,F,I,RUF,W", "--ignore", "E501,RUF001"], ["format", "--diff"]):
+    for command in (
+        ["check", "--select", "B,E,F,I,RUF,W", "--ignore", "E501,RUF001"],
+        ["format", "--diff"],
+    ):
         ruff = [sys.executable, "-m", "ruff", *command, "--isolated", "--no-cache", file]
         result = subprocess.run(ruff, capture_output=True, text=True)
         assert result.returncode == 0, result.stdout

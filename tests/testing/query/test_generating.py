@@ -4,7 +4,8 @@ import ast
 import random
 
 from tests.support.playing import frame_of, start
-from twinstrument.testing._query.generating import LocatorGenerator, python_string
+from twinstrument.testing._query.generating import LocatorGenerator
+from twinstrument.testing._query.source import literal
 
 AWKWARD = ['say "hi"', "it's \\ \u202e 日本", "icon \U000f0001", "two\nlines", "word " * 60, " "]
 SOURCE = f"""
@@ -45,6 +46,6 @@ def test_a_literal_reads_back_as_its_text():
     alphabet = "a\"'\\\n\r\t\0\x1b\x7f\x9b\u200d\u2028\u202e\ud800日😀\U000f0001{}"
     for _ in range(500):
         text = "".join(chosen.choices(alphabet, k=chosen.randrange(8)))
-        literal = python_string(text)
-        assert literal.isprintable()
-        assert ast.literal_eval(literal) == text
+        source = literal(text)
+        assert source.isprintable()
+        assert ast.literal_eval(source) == text

@@ -22,7 +22,7 @@ _PREAMBLE = (
     {"HERE": "HERE = Path(__file__).parent"},
 )  # fmt: skip
 _LONGEST_NAME, _LONGEST_COMMENT = 50, 79
-_STRING = re.compile(r"""(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""")
+_STRING = re.compile(r"""b?(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')""")
 
 
 class Function(NamedTuple):
@@ -87,7 +87,7 @@ def _comment(text: str) -> str:
 
 def _line_by_line(string: re.Match[str]) -> str:
     """Respell a string literal as one for each of its lines, which ruff puts below each other."""
-    if "\\n" not in string[0]:
+    if "\\n" not in string[0] or string[0].startswith("b"):
         return string[0]
     return " ".join(map(literal, re.findall(r".*\n|.+", ast.literal_eval(string[0]))))
 

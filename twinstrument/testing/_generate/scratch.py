@@ -34,7 +34,7 @@ class Scratch:
         }
         return {**self.options, "home": home, "files": files}
 
-    def statements(self, test_file: Path, **more: object) -> list[str]:
+    def statements(self, test_file: Path, **more: Any) -> list[str]:
         """Return the lines that launch the app as `app`, with paths relative to the test's file."""
         folder = test_file.absolute().parent.resolve()
 

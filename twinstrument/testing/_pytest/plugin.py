@@ -262,6 +262,7 @@ class Terminal:
         from twinstrument.testing._generate.exploring import in_pytest
         from twinstrument.testing._generate.exploring.explorer import Explorer
         from twinstrument.testing._generate.exploring.moves import Limits
+        from twinstrument.testing._generate.scratch import Scratch
 
         def launch(**each: Any) -> App:
             self.launch(command, **each)
@@ -270,10 +271,11 @@ class Terminal:
         if options.get("search") is None:
             options["search"] = [self._request.path.parent, self._request.config.rootpath]
         limits = Limits(in_pytest.listed(avoid), in_pytest.listed(keys), in_pytest.listed(lines))
-        explorer = Explorer(in_pytest.starter(launch, options), limits, seconds, seed, moves, first)
+        scratch = Scratch(command, options)
+        explorer = Explorer(in_pytest.starter(launch, scratch), limits, seconds, seed, moves, first)
         file = self._trace_file()
         output = file.with_name(f"found_{file.stem.replace('-', '_')}.py")
-        return in_pytest.explore(explorer, command, options, output)
+        return in_pytest.explore(explorer, scratch, output)
 
     def _certify(self, search: Sequence[StrPath], python: str, import_path: str) -> None:
         from twinstrument.testing._pytest.certifying import certify_unknown

@@ -16,7 +16,6 @@ from twinstrument.testing._tree.tree import Node, Tree
 _LONGEST_PART, _LONGEST_EXACT = 40, 120
 _MOST_CACHED = 4096
 _GET_BY_TEXT = "get_by_text"
-_ESCAPES = {"\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
 class LocatorGenerator:
@@ -144,36 +143,18 @@ class LocatorGenerator:
 # The frames of one app mostly ask for the same selectors.
 @lru_cache(_MOST_CACHED)
 def _by_role(role: str, name: str | None, exact: bool, hidden: bool) -> Selector:
-    source = _call("get_by_role", role, name=name, exact=exact, include_hidden=hidden)
-    return selectors.by_role(role, name, exact, hidden, {})._replace(source=source)
+    return selectors.by_role(role, name, exact, hidden, {})
 
 
 @lru_cache(_MOST_CACHED)
 def _by_text(method: str, text: str, exact: bool) -> Selector:
     make = selectors.by_text if method == _GET_BY_TEXT else selectors.by_label
-    return make(text, exact)._replace(source=_call(method, text, exact=exact))
+    return make(text, exact)
 
 
 @lru_cache(_MOST_CACHED)
 def _by_field(method: str, field: str, text: str) -> Selector:
-    return selectors.by_field(method, field, text)._replace(source=_call(method, text))
-
-
-def python_string(text: str) -> str:
-    """Return a literal as ruff formats it, with nothing that a terminal or an editor acts on."""
-    quote = "'" if text.count('"') > text.count("'") else '"'
-    escapes = _ESCAPES | {quote: "\\" + quote}
-    spelled = (escapes.get(c) or (c if c.isprintable() else ascii(c)[1:-1]) for c in text)
-    return f"{quote}{''.join(spelled)}{quote}"
-
-
-def _call(method: str, argument: str, **keywords: str | bool | None) -> str:
-    named = [
-        f"{key}={python_string(value) if isinstance(value, str) else value}"
-        for key, value in keywords.items()
-        if value
-    ]
-    return f"{method}({', '.join([python_string(argument), *named])})"
+    return selectors.by_field(method, field, text)
 
 
 def _folded(text: str) -> str:

@@ -10,7 +10,7 @@ from twinstrument.testing._query.errors import Never, NotKnown, NotYet
 from twinstrument.testing._tree import facts
 from twinstrument.testing._tree.answers import Answer, Unknown, all_of, any_of
 from twinstrument.testing._tree.outline import candidates
-from twinstrument.testing._tree.texts import TextMatch, matches, quoted
+from twinstrument.testing._tree.texts import TextMatch, matches
 from twinstrument.testing._tree.tree import Node, Tree
 
 _NEAR_MISSES, _LEAST_LIKENESS = 5, 0.5
@@ -253,13 +253,3 @@ def only(query: Query, tree: Tree) -> Node:
     if node is None:
         raise NotKnown(f"nothing matches, but {doubt}") if doubt else NotYet("nothing matches")
     return node
-
-
-def call(method: str, *arguments: object, **keywords: object) -> str:
-    """Write a call as the test did, without the keywords that it left alone."""
-
-    def literal(value: object) -> str:
-        return quoted(value) if isinstance(value, str) else repr(value)
-
-    named = [f"{key}={literal(value)}" for key, value in keywords.items() if value is not None]
-    return f"{method}({', '.join([*map(literal, arguments), *named])})"

@@ -10,7 +10,8 @@ from twinstrument.testing._cells.search import compiled, search
 from twinstrument.testing._query import arguments, cells
 from twinstrument.testing._query.cells import ScreenTree, TextRun
 from twinstrument.testing._query.errors import NotKnown
-from twinstrument.testing._query.queries import Found, Match, Selector, call
+from twinstrument.testing._query.queries import Found, Match, Selector
+from twinstrument.testing._query.source import call
 from twinstrument.testing._tree.answers import Unknown
 from twinstrument.testing._tree.geometry import cells_of
 from twinstrument.testing._tree.texts import TextMatch, checked_text
@@ -56,7 +57,7 @@ def by_screen_text(text: TextMatch, exact: bool) -> Selector:
             yield Match(None, Unknown(tree.doubt))
 
     return Selector(
-        call("get_by_screen_text", text, exact=exact or None),
+        call("get_by_screen_text", text, exact=exact),
         lambda tree, found: found,
         candidates=matches,
         reads_cells=True,

@@ -9,7 +9,8 @@ from functools import partial
 from twinstrument.model import roles
 from twinstrument.testing._query import arguments
 from twinstrument.testing._query.captions import captions
-from twinstrument.testing._query.queries import Found, Query, Selector, call
+from twinstrument.testing._query.queries import Found, Query, Selector
+from twinstrument.testing._query.source import call
 from twinstrument.testing._tree import content
 from twinstrument.testing._tree.answers import Answer, Unknown, all_of, any_of, equals
 from twinstrument.testing._tree.facts import has_state, named
@@ -47,8 +48,8 @@ def by_role(
         return all_of([is_named, *(_in_state(tree, node, *pair) for pair in asked.items())])
 
     source = call(
-        "get_by_role", role, name=name, exact=arguments.flag("exact", exact) or None,
-        include_hidden=arguments.flag("include_hidden", include_hidden) or None, **asked,
+        "get_by_role", role, name=name, exact=arguments.flag("exact", exact),
+        include_hidden=arguments.flag("include_hidden", include_hidden), **asked,
     )  # fmt: skip
     return Selector(source, where(test), include_hidden=include_hidden, role=role, text=name)
 
@@ -79,7 +80,7 @@ def by_text(text: TextMatch, exact: bool) -> Selector:
         outer = {above for node in found.nodes for above in node.ancestors()}
         return found.where(lambda node: node not in outer)
 
-    source = call("get_by_text", text, exact=arguments.flag("exact", exact) or None)
+    source = call("get_by_text", text, exact=arguments.flag("exact", exact))
     return Selector(
         source,
         choose,
@@ -110,7 +111,7 @@ def by_label(text: TextMatch, exact: bool) -> Selector:
 
         return found.where(test)
 
-    source = call("get_by_label", text, exact=arguments.flag("exact", exact) or None)
+    source = call("get_by_label", text, exact=arguments.flag("exact", exact))
     return Selector(source, choose, text=text)
 
 

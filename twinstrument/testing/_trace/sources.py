@@ -49,7 +49,7 @@ def _own_code(frames: Iterable[tuple[FrameType, int]]) -> tuple[Location, ...]:
     )[:_MOST_FRAMES]
 
 
-class Statement:
+class SourceExcerpt:
     """One statement, or the head of a compound one. Its neighbours may hold a password."""
 
     def __init__(self, lines: list[str], literals: list[ast.expr], first: int) -> None:
@@ -76,9 +76,9 @@ class Sources:
 
     def __init__(self) -> None:
         self._files: dict[str, list[tuple[range, list[ast.AST]]]] = {}
-        self._statements: dict[tuple[str, range], Statement] = {}
+        self._statements: dict[tuple[str, range], SourceExcerpt] = {}
 
-    def statement(self, at: Location) -> Statement | None:
+    def statement(self, at: Location) -> SourceExcerpt | None:
         lines = linecache.getlines(at.file)
         if at.file not in self._files:
             self._files[at.file] = []
@@ -91,7 +91,7 @@ class Sources:
         if (at.file, span) not in self._statements:
             literals = [each for _, parts in found for part in parts for each in _literals(part)]
             shown = lines[span.start - 1 : span.stop - 1]
-            self._statements[at.file, span] = Statement(shown, literals, span.start)
+            self._statements[at.file, span] = SourceExcerpt(shown, literals, span.start)
         return self._statements[at.file, span]
 
 

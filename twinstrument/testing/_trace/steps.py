@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from twinstrument.testing._trace import Helpers, Trace, TracedStep
-from twinstrument.testing._trace.sources import Location, Sources, Statement
+from twinstrument.testing._trace.sources import Location, SourceExcerpt, Sources
 from twinstrument.testing._tree.snapshot import Json
 from twinstrument.testing._tree.texts import printable, quoted
 
@@ -21,7 +21,7 @@ class StepPacker:
         self._locations: dict[Location, Json] = {}
         self._hiding = [s for each in self._test.traces for s in each.steps if s.hides_text]
         # A label leaves out text that may be a secret, so the source must not bring it back.
-        self._withheld: dict[Statement, set[str]] = {}
+        self._withheld: dict[SourceExcerpt, set[str]] = {}
         for step in self._hiding:
             for statement in filter(None, map(self._sources.statement, step.stack)):
                 values = (v for v in statement.values() if quoted(v) not in step.label)

@@ -7,7 +7,7 @@ from functools import partial
 
 from twinstrument.testing._query import arguments
 from twinstrument.testing._query.errors import Never, NotYet
-from twinstrument.testing._query.queries import call
+from twinstrument.testing._query.source import call
 from twinstrument.testing._session import exits
 from twinstrument.testing._terminal.screen import Screen
 from twinstrument.testing._tree.texts import (
@@ -97,7 +97,7 @@ class AppAssertions(TerminalAssertions):
                 raise Never(exits.ending(step.session.exit_status or 0))
 
     def _screen(self, wanted: bool, text: TextMatch, ignore_case: bool, timeout: Timeout) -> None:
-        label = call("to_contain_text", checked_text(text), ignore_case=ignore_case or None)
+        label = call("to_contain_text", checked_text(text), ignore_case=ignore_case)
         if ignore_case and isinstance(text, re.Pattern):
             text = re.compile(text.pattern, text.flags | re.IGNORECASE)
         is_in = partial(matches if ignore_case else contains, text)

@@ -8,7 +8,8 @@ from contextlib import AbstractContextManager
 
 from twinstrument.testing._process.environment import StrPath
 from twinstrument.testing._query import arguments
-from twinstrument.testing._query.queries import Query, call
+from twinstrument.testing._query.queries import Query
+from twinstrument.testing._query.source import call
 from twinstrument.testing._steps.screen_assertions import match_screen
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._steps.tree_assertions import match_tree

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from twinstrument.testing._query import arguments
 from twinstrument.testing._query.checks import Verdict
 from twinstrument.testing._query.errors import Never, NotKnown
-from twinstrument.testing._query.queries import call, only
+from twinstrument.testing._query.queries import only
+from twinstrument.testing._query.source import call
 from twinstrument.testing._tree.outline import describe
 from twinstrument.testing._tree.texts import TextMatch, checked_text, matches, quoted
 from twinstrument.testing._tree.tree import Node

@@ -9,7 +9,8 @@ from typing import Literal
 from twinstrument.testing._query import arguments, checks
 from twinstrument.testing._query.checks import Verdict
 from twinstrument.testing._query.errors import Never
-from twinstrument.testing._query.queries import call, only
+from twinstrument.testing._query.queries import only
+from twinstrument.testing._query.source import call
 from twinstrument.testing._tree.texts import (
     TextMatch,
     checked_text,

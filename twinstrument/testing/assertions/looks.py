@@ -12,7 +12,8 @@ from twinstrument.testing._cells.styles import StyleOptions, StylePattern, descr
 from twinstrument.testing._query import cells
 from twinstrument.testing._query.checks import Verdict
 from twinstrument.testing._query.errors import NotYet
-from twinstrument.testing._query.queries import call, only, unambiguous
+from twinstrument.testing._query.queries import only, unambiguous
+from twinstrument.testing._query.source import call
 from twinstrument.testing._terminal.screen import Cell, Style
 from twinstrument.testing._tree.outline import describe
 from twinstrument.testing._tree.texts import quoted

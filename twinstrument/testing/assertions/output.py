@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from itertools import zip_longest
 
 from twinstrument.testing._query.errors import Never
-from twinstrument.testing._query.queries import call
+from twinstrument.testing._query.source import call
 from twinstrument.testing._session import exits
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._tree.texts import TextMatch, checked_text, quoted
@@ -71,7 +71,7 @@ class OutputAssertions:
     def _step(
         self, matcher: str, text: TextMatch, ignore_case: bool, timeout: Timeout
     ) -> AbstractContextManager[Step]:
-        written = call(matcher, checked_text(text), ignore_case=ignore_case or None)
+        written = call(matcher, checked_text(text), ignore_case=ignore_case)
         return self._output._driver.step(
             "assertion", f"expect({self._output!r}).{written}", timeout, message=self._message
         )

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from twinstrument.testing._query import arguments
 from twinstrument.testing._query.checks import Verdict
-from twinstrument.testing._query.queries import call
+from twinstrument.testing._query.source import call
 from twinstrument.testing._terminal.screen import Screen
 from twinstrument.testing._tree.texts import TextMatch, checked_text, matches, quoted
 from twinstrument.testing.assertions.base import Assertions, Timeout

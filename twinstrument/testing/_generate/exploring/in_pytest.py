@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from twinstrument.errors import UserError
-from twinstrument.testing._generate.exploring.explorer import Explorer
 from twinstrument.testing._generate import module
+from twinstrument.testing._generate.exploring.explorer import Explorer
 from twinstrument.testing._generate.scratch import Scratch
 from twinstrument.testing.app import App
 

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from twinstrument.testing._actions import clicks, filling
 from twinstrument.testing._generate.exploring import problems, reaching
 from twinstrument.testing._generate.exploring.moves import Control, Limits, Modes, Move, View
 from twinstrument.testing._generate.statements import Statement, statement
@@ -19,7 +20,6 @@ from twinstrument.testing._tree.snapshot import NO_NODES
 from twinstrument.testing._tree.tree import Node, Tree
 from twinstrument.testing.app import App
 from twinstrument.testing.locator import Locator
-from twinstrument.testing._actions import clicks, filling
 
 _MOST_PRESSES = 40  # to reach one control
 
@@ -106,9 +106,7 @@ class Run:
             return False
         if move.kind == "fill":
             return self._take(statement(query, "fill", move.argument))
-        return self.view.may_confirm(node) and self._take(
-            statement(query, "press", move.argument)
-        )
+        return self.view.may_confirm(node) and self._take(statement(query, "press", move.argument))
 
     def _click(self, node: Node) -> bool:
         query = self._locator(node) if self.view.may_click(node) else None

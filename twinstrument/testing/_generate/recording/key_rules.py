@@ -72,7 +72,9 @@ def as_pressed(context: Context, start: int) -> Written | None:
     if not isinstance(this.event, Key):
         return None
     if not this.key:
-        return Written(start + 1, [statement("app", "type", this.event.data.decode(errors="replace"))])
+        return Written(
+            start + 1, [statement("app", "type", this.event.data.decode(errors="replace"))]
+        )
     node, target = this.before.focused, None
     if node and this.key in ("Enter", "Space") and node.role in roles.PRESSABLE and node.name:
         target = this.before.locator(node)

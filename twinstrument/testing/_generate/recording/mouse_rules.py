@@ -10,9 +10,9 @@ from twinstrument.testing._generate.recording.inputs import State
 from twinstrument.testing._generate.recording.key_rules import toggled
 from twinstrument.testing._generate.recording.rules import Context, Written
 from twinstrument.testing._generate.statements import Statement, statement
-from twinstrument.testing._query.source import Code, call
 from twinstrument.testing._query.aiming import aim
 from twinstrument.testing._query.errors import NotYet
+from twinstrument.testing._query.source import Code, call
 from twinstrument.testing._terminal.events import MouseReport, Wheel
 from twinstrument.testing._terminal.keys import ALT, CONTROL, SHIFT
 from twinstrument.testing._terminal.mouse import Position
@@ -53,7 +53,9 @@ def click_or_drag(context: Context, start: int) -> Written | None:
             }
             return Written(end, [statement(one, "drag_to", Code(f"app.{other}"), **positions)])
     down = statement("app.mouse", "move", *press.cell), statement("app.mouse", "down", **how)
-    return Written(end, [*down, statement("app.mouse", "move", *cell), statement("app.mouse", "up", **how)])
+    return Written(
+        end, [*down, statement("app.mouse", "move", *cell), statement("app.mouse", "up", **how)]
+    )
 
 
 def wheel(context: Context, start: int) -> Written | None:
@@ -71,7 +73,9 @@ def wheel(context: Context, start: int) -> Written | None:
         holds_rows = each.role in roles.CONTAINERS or "scroll" in each.wire
         if holds_rows and (locator := state.locator(each)):
             return Written(end, [statement(locator, "wheel", notches)])
-    return Written(end, [statement("app.mouse", "move", *first.cell), statement("app.mouse", "wheel", notches)])
+    return Written(
+        end, [statement("app.mouse", "move", *first.cell), statement("app.mouse", "wheel", notches)]
+    )
 
 
 def node_at(tree: Tree, cell: Position) -> Node | None:

@@ -9,8 +9,8 @@ from twinstrument.testing._cells.grid import text_of
 from twinstrument.testing._generate.recording.inputs import Assertion, Input, State
 from twinstrument.testing._generate.recording.mouse_rules import node_at
 from twinstrument.testing._generate.recording.recorder import Recorder
-from twinstrument.testing._query.source import call, literal
 from twinstrument.testing._live.relay import Relay
+from twinstrument.testing._query.source import call, literal
 from twinstrument.testing._session.session import Session
 from twinstrument.testing._terminal.events import MouseReport
 from twinstrument.testing._terminal.screen import Row

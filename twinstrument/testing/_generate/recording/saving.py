@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Self
 
 from twinstrument.errors import UserError
+from twinstrument.testing._generate import module
 from twinstrument.testing._generate.recording import script
 from twinstrument.testing._generate.recording.inputs import Assertion
 from twinstrument.testing._generate.recording.recorder import Recorder
 from twinstrument.testing._generate.recording.variables import Variables
-from twinstrument.testing._generate import module
-from twinstrument.testing._query.source import call
 from twinstrument.testing._monotonic import monotonic
+from twinstrument.testing._query.source import call
 
 _SAVE_SECONDS = 0.1
 _REST_PER_SAVE = 4  # a long recording must not slow the keys down

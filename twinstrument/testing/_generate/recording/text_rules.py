@@ -59,7 +59,9 @@ def at_a_plain_prompt(context: Context, start: int) -> Written | None:
     is_secret = first.hides_input or not (first.reads_lines or _was_shown(text, inputs[start:end]))
     value = context.variables.secret(text, first.question) if is_secret else text
     if start and not first.reads_lines and inputs[start - 1].key in (*_RECALLING, *_EDITING):
-        return Written(end + 1, [statement("app", "submit", value)])  # the line is more than a question
+        return Written(
+            end + 1, [statement("app", "submit", value)]
+        )  # the line is more than a question
     return Written(end + 1, [_entered(first, value)])
 
 
