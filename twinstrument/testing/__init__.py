@@ -6,7 +6,7 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from twinstrument.conformance import run_adapter_conformance
-    from twinstrument.testing._pytest.plugin import Terminal
+    from twinstrument.testing._pytest.terminal import Terminal
     from twinstrument.testing.app import App
     from twinstrument.testing.assertions import expect
     from twinstrument.testing.launching import launch
@@ -19,7 +19,7 @@ _HOMES = {
     "App": "testing.app",
     "Locator": "testing.locator",
     "Output": "testing.output",
-    "Terminal": "testing._pytest.plugin",
+    "Terminal": "testing._pytest.terminal",
     "expect": "testing.assertions",
     "launch": "testing.launching",
     "run_adapter_conformance": "conformance",

@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TypedDict, cast
 
 from twinstrument.catalog.settings import TARGETS_VARIABLE, target_folders
 from twinstrument.errors import UserError
@@ -35,6 +36,28 @@ _logger = logging.getLogger("twinstrument")
 _NO_MODULE = re.compile(
     r"^.*(?:python|pypy)[\w.]*: ((?:No module named|Error while finding module) .*)\s*\Z", re.M
 )
+
+
+class LaunchOptions(TypedDict, total=False):
+    """The keyword arguments of `launch`, which has their defaults and says what each means."""
+
+    size: tuple[int, int]
+    env: Mapping[str, StrPath | None] | None
+    cwd: StrPath | None
+    home: StrPath | None
+    files: Mapping[str, str | bytes] | None
+    locale: str
+    python: StrPath | None
+    timeout: float
+    trace: StrPath | None
+    search: Sequence[StrPath]
+    children: bool
+    stdin: streams.Stdin | None
+    stdout: StrPath | None
+    setup: launch_setup.Setup | None
+    now: launch_setup.Now | None
+    grapheme_clusters: bool | None
+    warm: bool
 
 
 def launch(
@@ -66,6 +89,7 @@ def launch(
     cwd: the working directory; by default HOME.
     home: HOME; by default a new folder, which is removed when Python exits.
     files: written before the start, by their paths in HOME.
+    locale: the app's LANG.
     python: the interpreter that has the app; by default our own. It needs nothing of ours.
     timeout: of each action and assertion, in milliseconds.
     trace: an HTML file to write when the app is closed.
@@ -78,31 +102,16 @@ def launch(
     grapheme_clusters: whether a joined emoji is one character; by default as in the framework.
     warm: fork a process that has imported the framework, unless that would change the app.
     """
-    return launch_for(Runner(), **locals())
+    options = dict(locals())
+    return launch_for(Runner(), options.pop("command"), cast("LaunchOptions", options))
 
 
 def launch_for(
     runner: Runner,
     command: Command,
+    given: LaunchOptions,
     *,
-    size: tuple[int, int],
-    env: Mapping[str, StrPath | None] | None,
-    cwd: StrPath | None,
-    home: StrPath | None,
-    files: Mapping[str, str | bytes] | None,
-    locale: str,
-    python: StrPath | None,
-    timeout: float,
-    trace: StrPath | None,
-    search: Sequence[StrPath],
-    children: bool,
-    stdin: streams.Stdin | None,
-    stdout: StrPath | None,
-    setup: launch_setup.Setup | None,
-    now: launch_setup.Now | None,
-    grapheme_clusters: bool | None,
     before_start: Callable[[str, str], object] | None = None,
-    warm: bool = False,
     warm_modules: Sequence[str] = (),
     on_cold: Callable[[str], object] = _logger.info,
 ) -> App:
@@ -110,26 +119,23 @@ def launch_for(
 
     `before_start` gets the app's Python and its path. `on_cold` hears why a launch is not warm.
     """
-    size, arguments = checked_size(size), commands.split(command)
-    if not isinstance(grapheme_clusters, bool | None):
-        raise TypeError(f"grapheme_clusters is True, False or None, not {grapheme_clusters!r}")
-    if not isinstance(warm, bool):
-        raise TypeError(f"warm is True or False, not {warm!r}")
+    options, arguments = _checked(given), commands.split(command)
+    home, cwd, setup, now = options["home"], options["cwd"], options["setup"], options["now"]
     temporary = []
     if home is None:
         temporary.append(home := homes.new_home())
     home = Path(home).absolute()
-    _seed(home, files or {})
+    _seed(home, options["files"] or {})
     cwd = Path(cwd).absolute() if cwd else home
     if not cwd.is_dir():
         raise FileNotFoundError(f"cwd {str(cwd)!r} is not a folder")
 
-    folders = [cwd, *(Path(folder).absolute() for folder in search), Path.cwd()]
-    variables: dict[str, str | None] = {"LANG": locale}
-    variables |= {name: None if v is None else str(v) for name, v in (env or {}).items()}
+    folders = [cwd, *(Path(folder).absolute() for folder in options["search"]), Path.cwd()]
+    variables: dict[str, str | None] = {"LANG": options["locale"]}
+    variables |= {name: None if v is None else str(v) for name, v in (options["env"] or {}).items()}
     variables |= launch_setup.variables(setup, now, folders)
     path = variables.get("PATH", os.environ.get("PATH")) or os.defpath
-    resolver = commands.Resolver(folders, python, path)
+    resolver = commands.Resolver(folders, options["python"], path)
     resolved = resolver.resolve(arguments)
     if not (resolved.is_python or "PATH" in variables):  # so that a wrapper's `python` is this one
         variables["PATH"] = os.pathsep.join([os.path.dirname(resolver.python), path])
@@ -144,20 +150,25 @@ def launch_for(
         if targets := target_folders(*folders):
             variables.setdefault(TARGETS_VARIABLE, os.pathsep.join(map(str, targets)))
     variables |= injection.variables(
-        python_path, is_python=resolved.is_python, children=children, prepares=prepares
+        python_path, is_python=resolved.is_python, children=options["children"], prepares=prepares
     )
 
-    checked_timeout(timeout)
     job = Job(
-        resolved.argv, {**clean_environment(home), **variables}, size, cwd, temporary=temporary
+        resolved.argv,
+        {**clean_environment(home), **variables},
+        options["size"],
+        cwd,
+        temporary=temporary,
     )
-    if warm:  # the app's own modules must not be imported before its mocks and its date
+    if options["warm"]:  # the app's own modules must not be imported before its mocks and its date
         job = job._replace(fork=partial(templates.fork, () if prepares else warm_modules, on_cold))
-    with streams.opened(stdin, stdout, folders) as (reader, writer):
+    with streams.opened(options["stdin"], options["stdout"], folders) as (reader, writer):
         session = Session(
-            job._replace(stdin=reader, stdout=writer), grapheme_clusters=grapheme_clusters
+            job._replace(stdin=reader, stdout=writer),
+            grapheme_clusters=options["grapheme_clusters"],
         )
-    driver = Driver(resolved.name, session, timeout, runner)
+    driver = Driver(resolved.name, session, options["timeout"], runner)
+    trace = options["trace"]
     tracer = None if trace is None else Tracer(driver, Path(trace).absolute())
     driver.listeners += filter(None, [Watcher(), tracer])
     is_measured = any(name.startswith("COVERAGE_PROCESS") for name in os.environ)
@@ -173,6 +184,21 @@ def launch_for(
         session.close()
         raise
     return app
+
+
+def _checked(given: LaunchOptions) -> LaunchOptions:
+    """Return every option, with the defaults of `launch`, or raise for a bad one."""
+    defaults = launch.__kwdefaults__ or {}
+    if unknown := [name for name in given if name not in defaults]:
+        raise TypeError(f"launch() has no option {unknown[0]!r}; it has {', '.join(defaults)}")
+    options = cast("LaunchOptions", {**defaults, **given})
+    options["size"] = checked_size(options["size"])
+    checked_timeout(options["timeout"])
+    if not isinstance(clusters := options["grapheme_clusters"], bool | None):
+        raise TypeError(f"grapheme_clusters is True, False or None, not {clusters!r}")
+    if not isinstance(options["warm"], bool):
+        raise TypeError(f"warm is True or False, not {options['warm']!r}")
+    return options
 
 
 def _discard(reference: weakref.ref[Driver]) -> None:

@@ -13,6 +13,7 @@ from tests.support import clean_environment
 from tests.support.counters import counter_source
 from tests.support.playing import script, start
 from twinstrument.testing import expect, launch
+from twinstrument.testing.launching import LaunchOptions
 
 
 @pytest.fixture
@@ -129,3 +130,10 @@ def test_launch_works_without_the_fixture_and_sets_the_scene(tmp_path, monkeypat
         app.press("Enter")
     with pytest.raises(ValueError, match="outside HOME"):
         launch(["-m", "tool"], files={"../rc": ""})
+
+
+def test_the_fixture_takes_the_options_that_launch_has_and_documents(terminal):
+    assert list(LaunchOptions.__annotations__) == list(launch.__kwdefaults__)
+    assert re.findall(r"(?m)^\s*(\w+): ", launch.__doc__) == ["command", *launch.__kwdefaults__]
+    with pytest.raises(TypeError, match="no option 'sise'; it has size, "):
+        terminal.launch(["app.py"], sise=(1, 1))
