@@ -32,6 +32,7 @@ from twinstrument.recognizers.rules import RoleMap, rule_for
 from twinstrument.recognizers.tree import Edge, Node, adjoining, reached
 
 _ALL_CELLS = (EVERYWHERE,)
+_SHADING = " \n\t\xa0░▒▓█▀▄▌▐"
 
 
 class Owner(Enum):
@@ -166,6 +167,8 @@ def _keep(
     if not annotated_role(annotation):
         if position.slot is Slot.ROW and facts.focusable and role in roles.PLAIN:
             role = "listitem"
+        elif position.slot is Slot.TOP and _is_shadow(subject, inherited.role_map):
+            facts = facts._replace(modal=None)
         elif position.slot is Slot.TOP and role not in roles.POP_UPS:
             if role not in ("generic", "region"):
                 return _in_dialog(subject, role, inherited, position, focus, annotations)
@@ -232,7 +235,7 @@ def _keep(
     texts: tuple[Piece, ...] = ()
     if inherited.owner is not Owner.NONE:
         texts = (own,) if own else ()
-        if role not in roles.NAMED_FROM_CONTENT:
+        if role not in roles.NAMED_FROM_CONTENT or (role == "text" and not name.gathered):
             texts += below.texts
     plain = gives_cells and subject.kind.stock and below.plain and not facts.opaque
     claims = below.claims if gives_cells else ()
@@ -326,9 +329,10 @@ _PASSING_LEAF = Contribution()
 
 
 def _inherited_in(inherited: Inherited, role: str, facts: Facts) -> Inherited:
-    if role in roles.ATOMIC:
+    # A name that is the object's own text lacks what is joined to it, so that keeps its nodes.
+    if role in roles.ATOMIC and not facts.text:
         owner = Owner.CONTROL
-    elif role in roles.ITEMS:
+    elif role in roles.ITEMS or role in roles.ATOMIC:
         owner = Owner.ITEM
     elif role in roles.PASSIVE or role == "region":
         owner = inherited.owner
@@ -373,15 +377,25 @@ def _way_to_frame(
         return None
     inner = subject.children[shown[0]].object
     role = annotated_role(annotations.get(inner.identity)) or rule_for(inner, role_map).role
-    if role == "dialog" or (role == "region" and inner.facts.label):
+    is_on_top = subject.children[shown[0]].slot is Slot.TOP  # of its own shadow
+    if is_on_top or role == "dialog" or (role == "region" and inner.facts.label):
         return shown[0]
     if role == "generic" and _way_to_frame(inner, role_map, annotations) is not None:
         return shown[0]
     return None
 
 
+def _is_shadow(subject: Object, role_map: RoleMap) -> bool:
+    """Tell whether an object only shades cells: it has no text, control or frame in it."""
+    return (
+        _is_blank(subject)
+        and rule_for(subject, role_map).role in roles.PASSIVE
+        and all(_is_shadow(child.object, role_map) for child in subject.children)
+    )
+
+
 def _is_blank(subject: Object) -> bool:
     facts = subject.facts
-    if facts.focusable or facts.label or facts.opaque or (facts.text and not facts.text.isspace()):
+    if facts.focusable or facts.label or facts.opaque or (facts.text or "").strip(_SHADING):
         return False
     return all(_is_blank(child.object) for child in subject.children)

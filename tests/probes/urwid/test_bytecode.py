@@ -91,6 +91,8 @@ def test_every_receiver_is_found_whatever_guards_it():
     ("body", "expected"),
     [
         ("if self.commands[key] == GO or key in self.keys.all: self.go()\nreturn key", False),
+        (f"if self.a.keypress(size, key): urwid.Pile.keypress(self, size, key)\n{ON}", False),
+        ("self.a.keypress(size, self.translated(key))", True),
         ("self.handle(size, key)", True),
         ("self.handle(key, size == 1)", True),
         ("self.last = key", True),

@@ -1,4 +1,4 @@
-"""Past an app's own `keypress`, the focus is on the field that a real key edits."""
+"""The focus is urwid's own path, unless an app's `keypress` is sure to send keys elsewhere."""
 
 from tests.support.oracles import in_patched_process
 
@@ -59,6 +59,20 @@ class GuardedPast(Form):
 class Inherits(Past):
     def keypress(self, size, key):
         return super().keypress(size, key.lower())
+class Shortcuts:
+    def keypress(self, size, key):
+        return None if key == "f5" else key
+class FirstLook(Form):
+    def __init__(self):
+        super().__init__()
+        self.helper = Shortcuts()
+    def keypress(self, size, key):
+        key = self.helper.keypress(size, key)
+        return key and super().keypress(size, key)
+class FirstLookThenStored(FirstLook):
+    def keypress(self, size, key):
+        if self.second.keypress(size, "f5") is not None:
+            return self.stored(size, key)
 class Keeps(Form):
     def keypress(self, size, key):
         return None if key in self.shortcuts else key
@@ -69,13 +83,20 @@ def focused(root):
     return [node["name"] for node in fields if node["state"]["focused"]]
 
 with observing():
-    for cls in [*Form.__subclasses__(), Inherits]:
+    for cls in [*Form.__subclasses__(), Inherits, FirstLookThenStored]:
         form = cls()
         root = urwid.Filler(form)
         said = focused(root)
         root.keypress((20, 4), "x")
         edited = [field.caption for field in (form.first, form.second) if field.edit_text]
         assert said == edited, f"{cls.__name__}: {said} is focused, and a key edits {edited}"
+
+    class EnterStays(Form):
+        def keypress(self, size, key):
+            if key == "enter":
+                return super().keypress(size, key)
+            return self.second.keypress(size, key)
+    assert focused(urwid.Filler(EnterStays())) == ["first"]
 """
 
 

@@ -122,11 +122,21 @@ def receivers(code: CodeType, method: str) -> frozenset[Receiver | None]:
 
 @lru_cache(1024)
 def hands_over_key(code: CodeType) -> bool:
-    """Tell whether a `keypress` does more with its key than test it, look it up and return it."""
-    return any(_hands_over_key(code, index) for index in range(len(_tokens(code))))
+    """Tell whether a `keypress` may give its key to anything but another `keypress`."""
+    tokens = _tokens(code)
+    in_calls = {
+        index + offset
+        for index, token in enumerate(tokens)
+        if token[:2] == ("attribute", "keypress")
+        for offset in (2, 3)  # after the size, and perhaps `self`
+        if [each.kind for each in tokens[index + 1 : index + offset + 2]]
+        == ["local"] * offset + ["call"]
+    }
+    return any(_hands_over_key(code, i) for i in range(len(tokens)) if i not in in_calls)
 
 
 def _hands_over_key(code: CodeType, index: int) -> bool:
+    """Tell whether a token does more with the key than test it, look it up or return it."""
     tokens = _tokens(code)
     holders = _parameters(code)[min(code.co_argcount, 2) :]  # the key, or `*args` with it
     if tokens[index].kind not in ("local", "store") or tokens[index].value not in holders:

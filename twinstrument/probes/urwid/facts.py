@@ -17,6 +17,7 @@ from twinstrument.probes.urwid.views import View
 
 _MARK = re.compile(r"\W*|\W\w\W")  # a border, a bracket, or "[X]"
 _SAMPLE = 8  # characters
+_LIST_RENDERERS = ("ListBox", "_ListBoxScroll")
 
 
 def text_of(widget: Any) -> str | None:
@@ -52,9 +53,17 @@ def _copies_others(view: View) -> bool:
 
 
 def _text(view: View) -> Facts:
-    if isinstance(view.note, str | bytes):
+    """Read a Text. One that paints more beside its string is named by all that it paints."""
+    if isinstance(view.note, str | bytes) and not _paints_beside_core(view):
         return Facts(decoded(view.note))
     return Facts(drawn_text(view) if view.width else text_of(view.widget))
+
+
+def _paints_beside_core(view: View) -> bool:
+    if view.core is None or not view.lines or not view.core.lines:
+        return False
+    whole, core = (b"".join(b"".join(lines).split()) for lines in (view.lines, view.core.lines))
+    return whole != core
 
 
 _edit_state = attrgetter("_edit_text", "_mask", "_caption", "multiline", "_edit_pos", "highlight")
@@ -160,9 +169,11 @@ def _line_box(view: View) -> Facts:
 
 
 def _list_box(view: View) -> Facts:
-    """Other rows can be had only by walking the walker, which may be endless or have effects."""
-    size = row_count(view.widget)
-    return Facts(opaque=size != sum(member.slot is Slot.ROW for member in view.members))
+    """Say whether a ListBox may have rows that it did not draw. Its walker is never walked."""
+    heights = [member.box.height for member in view.members if member.slot is Slot.ROW]
+    # urwid leaves room only once the walker has run out in both directions.
+    has_room = view.renderer in _LIST_RENDERERS and sum(heights) < (view.core or view).height
+    return Facts(opaque=not has_room and row_count(view.widget) != len(heights))
 
 
 def _scrollable(view: View) -> Facts:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from twinstrument.channel import control
@@ -102,7 +103,7 @@ def _cursor(canvas: Any, top: int) -> Cursor | None:
 
 
 def _focus(members: list[Member]) -> tuple[tuple[int, ...] | None, Way]:
-    """Return the path to the object that gets the keys, and the members that they pass."""
+    """Return the path to the focused object, and the members on that path."""
     starts = [
         index for index, member in enumerate(members) if len(members) == 1 or member.box.focus
     ]
@@ -157,8 +158,9 @@ def _swallowed_recipes(way: Way) -> Recipes:
     if owner.object is None:
         return {}
     needed = {key for recipe in owner.object.facts.recipes for key in _keys_of(recipe)}
-    above = [view for member in way if (view := view_of(member.box)) is not owner]
-    return {path: ()} if any(keys.swallows(view, key) for view in above for key in needed) else {}
+    above = [(v, inner) for m, inner in pairwise(way) if (v := view_of(m.box)) is not owner]
+    is_withheld = any(keys.withholds(v, key, inner) for v, inner in above for key in needed)
+    return {path: ()} if is_withheld else {}
 
 
 def _focus_recipes(start: Way, cursor: Cursor | None) -> Recipes:

@@ -1,29 +1,35 @@
-"""Which widget gets the keys: one rule for each of urwid's `keypress` methods.
+"""Follow urwid's focus path: one rule for each of its `keypress` methods.
 
 The focus flag that `render` receives is not enough. `Text` drops it, and several containers pass
-it to a child to which they would hand no key. The route is followed afresh in every frame.
+it to a child to which they would hand no key. The path is followed afresh in every frame.
+
+An app's own `keypress` changes the path only where its bytecode leaves no doubt. Otherwise the
+path is urwid's, and the driver checks where the keys that it sends arrive.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 from twinstrument.model.ir import Slot
+from twinstrument.probes.subjects import by_class
 from twinstrument.probes.urwid import bytecode, forwarding, methods, quirks
+from twinstrument.probes.urwid.bytecode import Receiver
 from twinstrument.probes.urwid.members import Member
 from twinstrument.probes.urwid.methods import Method, is_selectable
 from twinstrument.probes.urwid.views import View
 
-_ORDINARY_KEY = "no such key"
+_OPERATING_KEYS = ("no such key", "enter", " ")  # the first stands for typed text
 
 
 class Unpainted(Exception):
-    """The keys go to a widget that is not in the frame."""
+    """The focus is on a widget that is not in the frame."""
 
 
 class Untraceable(Exception):
-    """The keys go on to one of several members, and nothing says which."""
+    """The focus may be on one of several members, and nothing says which."""
 
 
 Rule = Callable[[View], Member | None]
@@ -126,26 +132,32 @@ def onward(view: View, method: Method | None = None) -> list[Member]:
         )
         return _focus_path(view, method) if has_one else []
 
-    code = method.function.__code__
-    receivers = forwarding.receivers(cls, method.function, "keypress")
-    if not receivers and (method.stock or not bytecode.hands_over_key(code)):
+    receivers = _certain_receivers(cls, method)
+    if receivers == ():
         return []
-    if (proven := bytecode.outcome(code, "keypress", _ORDINARY_KEY)) and proven.receiver:
-        receivers = frozenset([proven.receiver])
-    callees = [forwarding.callee(widget, method, "keypress", each) for each in receivers]
-    if not callees or None in callees:
-        return _focus_path(view, method)
-    # A helper that is never drawn leaves this widget as the one that a user types in.
-    ways = [
-        onward(view, callee.method) if callee.method else _way_to(view, callee.widget)
-        for callee in filter(None, callees)
-    ]
-    if all(way == ways[0] for way in ways):
-        return ways[0]
-    usual = _focus_path(view, method)
-    if not any(way[:1] == usual[:1] for way in ways):
-        raise Untraceable
-    return usual
+    if receivers and (callee := forwarding.callee(widget, method, "keypress", receivers[0])):
+        if callee.method:
+            return onward(view, callee.method)
+        if way := _way_to(view, callee.widget):
+            return way
+    return _focus_path(view, method)
+
+
+@by_class
+def _certain_receivers(cls: type, method: Method) -> tuple[Receiver, ...] | None:
+    """Return the one receiver to which a `keypress` passes keys, or () if it passes none on.
+
+    None means that its bytecode proves neither.
+    """
+    function: FunctionType = method.function
+    first, *others = (bytecode.outcome(function.__code__, "keypress", k) for k in _OPERATING_KEYS)
+    if first and first.receiver and first.is_returned and all(o == first for o in others):
+        return (first.receiver,)
+    receivers = forwarding.receivers(cls, function, "keypress")
+    may_escape = not method.stock and bytecode.hands_over_key(function.__code__)
+    if may_escape or None in receivers or len(receivers) > 1:
+        return None
+    return tuple(filter(None, receivers))
 
 
 def _focus_path(view: View, method: Method) -> list[Member]:
@@ -162,7 +174,7 @@ def _focus_path(view: View, method: Method) -> list[Member]:
 
 
 def _way_to(view: View, widget: Any) -> list[Member]:
-    """An app's widget may hand the keys past its own layout, straight to something inside it."""
+    """Return the members down to a widget that is drawn somewhere in this one, or none."""
     if (member := view.member(widget)) is not None:
         return [member]
     for member in view.members:
@@ -172,7 +184,7 @@ def _way_to(view: View, widget: Any) -> list[Member]:
 
 
 def _drawn_focused(view: View) -> Member | None:
-    """Fall back on the focus flag, for a widget that passes keys on in a way we cannot read."""
+    """Return the member that was rendered with the focus flag, in a container of the app's own."""
     selectable = [member for member in view.members if is_selectable(member.box.widget)]
     if not selectable:
         return None
@@ -182,13 +194,18 @@ def _drawn_focused(view: View) -> Member | None:
     return focused[0]
 
 
-def swallows(view: View, key: str) -> bool:
-    """Tell whether an app's `keypress` returns without having passed this key on."""
+def withholds(view: View, key: str, member: Member) -> bool:
+    """Tell whether an app's `keypress` is sure not to pass this key on to a member."""
     method = methods.resolve(view.widget, "keypress")
     if method.stock or method.function is None:
         return False
     proven = bytecode.outcome(method.function.__code__, "keypress", key)
-    return proven is not None and proven.receiver is None
+    if proven is None or proven.receiver is None:
+        return proven is not None
+    callee = forwarding.callee(view.widget, method, "keypress", proven.receiver)
+    if callee is None or callee.method or not proven.is_returned:
+        return False
+    return member not in _way_to(view, callee.widget)
 
 
 def stock_handler(view: View, key: str) -> str | None:

@@ -1,12 +1,11 @@
-"""Watch one press go from `mouse_event` to `mouse_event`.
+"""Watch one mouse event go from `mouse_event` to `mouse_event`.
 
 An app's own methods have no hooks, and are not ours to wrap. So a profile function is set from the
-moment that a press is read until the outermost `mouse_event` returns.
+moment that the event is read until the outermost `mouse_event` returns.
 """
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Sequence
 from types import FrameType, MethodType
@@ -21,31 +20,27 @@ from twinstrument.probes.urwid import methods
 _NAME = "mouse_event"
 _MOST_EVENTS = 200_000  # calls and returns; a handler that works on for longer is not slowed
 _HAS_VARARGS = 0x04
-# The button's number in the SGR and the oldest encoding, for the three buttons with any modifiers.
-_SGR_REPORT = re.compile(r"\x1b\[<(\d{1,3});\d+;\d+M")
-_X10_REPORT = re.compile(r"\x1b\[M(.)", re.DOTALL)
+_REPORTS = (b"\x1b[<", b"\x1b[M")  # how a mouse report begins, in SGR and in the oldest encoding
 
 
 def read(codes: Sequence[int]) -> None:
-    """The raw screen has read this input, and is about to decode it."""
+    """Start watching if the raw screen has read a mouse report."""
     if control.channel is None or type(codes) not in (list, tuple, bytearray) or 27 not in codes:
         return
-    text = "".join(chr(code) for code in codes if code >= 0)
-    buttons = [int(number) for number in _SGR_REPORT.findall(text)]
-    buttons += [ord(byte) - 32 for byte in _X10_REPORT.findall(text)]
-    if any(button < 32 and button & 3 != 3 for button in buttons):  # no motion, wheel or release
+    data = bytes(code for code in codes if 0 <= code < 256)
+    if any(start in data for start in _REPORTS):
         watch()
 
 
 def decoded(result: Any) -> None:
-    """The curses screen returns these events, perhaps paired with their codes."""
+    """Start watching if the curses screen returns a mouse event, perhaps paired with its codes."""
     events = result[0] if type(result) is tuple else result
-    presses = (each for each in events if type(each) is tuple and "mouse press" in each[0])
-    if control.channel is not None and any(each[1] <= 3 for each in presses):
+    if control.channel is not None and any(type(each) is tuple for each in events):
         watch()
 
 
 def watch() -> None:
+    """Set the profile function that reports each `mouse_event` that is entered."""
     current = sys.getprofile()
     if current is not None and type(current) is not _Watcher:  # the app is being profiled
         return
@@ -59,7 +54,7 @@ def watch() -> None:
 
 
 def idle() -> None:
-    """The loop has dealt with its input, so a press that no widget got will reach none."""
+    """Stop watching: the loop has dealt with its input, so no widget will get the event now."""
     if type(sys.getprofile()) is _Watcher:
         sys.setprofile(None)
 
