@@ -61,7 +61,7 @@ def clipped(runs: Iterable[Run], clip: Rect) -> Iterator[Run]:
             continue
         kept, column = [], run.column
         for character in run.text:
-            width = _width(character)
+            width = width_of(character)
             if left <= column and column + width <= right:
                 kept.append((column, column + width, character))
             column += width
@@ -70,7 +70,8 @@ def clipped(runs: Iterable[Run], clip: Rect) -> Iterator[Run]:
             yield Run(run.row, kept[0][0], kept[-1][1] - kept[0][0], text)
 
 
-def _width(character: str) -> int:
+def width_of(character: str) -> int:
+    """Return the cells that one code point takes."""
     if category(character) in ("Mn", "Me", "Cf"):
         return 0
     return 2 if east_asian_width(character) in "WF" else 1
@@ -264,7 +265,7 @@ class Frame(NamedTuple):
     columns: int
     rows: int
     roots: tuple[Child, ...] = ()  # the top widget, then any object whose parent is not known
-    # Indexes into `roots`, then into each `children`, down to the object that gets the keys.
+    # Indexes into `roots`, then into each `children`, down to the focused object.
     # Empty when that object is not in the frame, and None when it is not known.
     focus: tuple[int, ...] | None = None
     cursor: Cursor | None = None  # None when hidden

@@ -129,10 +129,13 @@ class App(Scope):
             self._relabel(step, "press", f'"{" ".join(actions.press(step, chords, force=force))}"')
 
     def type(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
-        """Type text wherever the focus is. A line break is Enter. `force` types into a busy app."""
+        """Type text wherever the focus is, each key when the app is ready for it.
+
+        A line break is Enter. `force` types into a busy app. For long text, `paste` is quicker.
+        """
         arguments.string("text", text)
         with self._action("type(…)", timeout) as step:
-            self._relabel(step, "type", actions.type_text(step, text, force=force))
+            self._relabel(step, "type", actions.type_keys(step, text, force=force))
 
     def paste(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Paste text, bracketed if the app has asked for that. `force` pastes into a busy app."""

@@ -250,7 +250,7 @@ class Locator(Scope):
         force: bool = False,
         timeout: float | None = None,
     ) -> None:
-        """Move the mouse onto the node. It fails if the app has not asked to hear of that."""
+        """Move the mouse onto the node. It fails if the app asks for no moves, or diverts this."""
         how = gesture("left", modifiers, position, force)
         shown = call("hover", modifiers=modifiers, position=position, force=force)
         with self._action(shown, timeout) as step:
@@ -275,11 +275,16 @@ class Locator(Scope):
         with self._driver.step("action", name, timeout, self._query, cells=others) as step:
             clicks.drag(step, self._query, target._query, start, end)
 
-    def wheel(self, notches: int, *, timeout: float | None = None) -> None:
-        """Turn the wheel over the node: down, or up for a negative number."""
+    def wheel(self, notches: int, *, force: bool = False, timeout: float | None = None) -> None:
+        """Turn the wheel over the node: down, or up for a negative number.
+
+        It fails if a notch goes to a widget elsewhere, unless `force` is given.
+        """
         arguments.integer("notches", notches)
-        with self._action(call("wheel", notches), timeout) as step:
-            clicks.wheel(step, self._query, notches)
+        with self._action(
+            call("wheel", notches, force=arguments.flag("force", force)), timeout
+        ) as step:
+            clicks.wheel(step, self._query, notches, force=force)
 
     def check(self, *, timeout: float | None = None) -> None:
         """Use the keyboard if the control is focused, and otherwise the mouse."""
@@ -311,25 +316,29 @@ class Locator(Scope):
             actions.focus(step, self._query)
 
     def press(self, keys: str, *, force: bool = False, timeout: float | None = None) -> None:
-        """Focus the node and press keys, such as "Enter" or "Control+a Delete"."""
+        """Focus the node and press keys, such as "Enter" or "Control+a Delete".
+
+        It fails if they reach another field, unless a key such as Tab has led there.
+        """
         chords = parse_keys(arguments.string("keys", keys))
         with self._action("press(…)", timeout) as step:
-            actions.focus(step, self._query, force=force)
-            self._relabel(step, "press", f'"{" ".join(actions.press(step, chords, force=force))}"')
+            node = actions.focus(step, self._query, force=force)
+            shown = actions.press(step, chords, force=force, to=node)
+            self._relabel(step, "press", f'"{" ".join(shown)}"')
 
     def type(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
-        """Focus the node and type at its cursor."""
+        """Focus the node and type at its cursor, key by key. It fails if another field gets one."""
         arguments.string("text", text)
         with self._action("type(…)", timeout) as step:
-            actions.focus(step, self._query, force=force)
-            self._relabel(step, "type", actions.type_text(step, text, force=force))
+            node = actions.focus(step, self._query, force=force)
+            self._relabel(step, "type", actions.type_keys(step, text, force=force, to=node))
 
     def paste(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Focus the node and paste at its cursor, bracketed if the app has asked for that."""
         arguments.string("text", text)
         with self._action("paste(…)", timeout) as step:
-            actions.focus(step, self._query, force=force)
-            self._relabel(step, "paste", actions.paste(step, text, force=force))
+            node = actions.focus(step, self._query, force=force)
+            self._relabel(step, "paste", actions.paste(step, text, force=force, to=node))
 
     def scroll_into_view(self, *, timeout: float | None = None) -> Locator:
         """Scroll its list, by keys or by the wheel, until it is visible. Return this locator."""

@@ -21,7 +21,7 @@ __tracebackhide__ = True
 
 
 class Gesture(NamedTuple):
-    """How to point, whatever at."""
+    """The options of a mouse action."""
 
     button: Button = "left"
     modifiers: int = 0
@@ -60,7 +60,7 @@ def click(step: Step, query: Query, gesture: Gesture = _PLAIN, times: int = 1) -
     def report(mouse: Mouse, cell: Position) -> bytes:
         return mouse.click(cell, gesture.button, gesture.modifiers)
 
-    first = _press(step, _aimer(query, gesture), report, gesture.force)
+    first = _press(step, _aimer(step, query, gesture), report, gesture.force)
 
     def again(tree: Tree) -> Aim:
         if gesture.force:
@@ -79,19 +79,29 @@ def click(step: Step, query: Query, gesture: Gesture = _PLAIN, times: int = 1) -
 
 
 def hover(step: Step, query: Query, gesture: Gesture) -> None:
-    choose = _aimer(query, gesture, inner_too=True, find=only)
-    _send(step, choose, lambda mouse, cell: motion(mouse, cell, gesture.modifiers), gesture.force)
+    def report(mouse: Mouse, cell: Position) -> bytes:
+        return motion(mouse, cell, gesture.modifiers)
+
+    choose = _aimer(step, query, gesture, inner_too=True, find=only)
+    aimed = _send(step, choose, report, gesture.force)
+    if _is_checked(step, aimed, gesture.force):
+        delivery.require_not_diverted(step, aimed, "the move")
 
 
-def wheel(step: Step, query: Query, notches: int) -> None:
-    choose = _aimer(query, _PLAIN, inner_too=True)
+def wheel(step: Step, query: Query, notches: int, *, force: bool = False) -> None:
+    def report(mouse: Mouse, cell: Position) -> bytes:
+        return mouse.wheel(cell, "down" if notches > 0 else "up")
+
+    choose = _aimer(step, query, Gesture(force=force), inner_too=True)
     for _ in range(abs(notches)):
-        _send(step, choose, lambda mouse, cell: mouse.wheel(cell, "down" if notches > 0 else "up"))
+        if _is_checked(step, aimed := _send(step, choose, report, force), force):
+            delivery.require_not_diverted(step, aimed, "the wheel notch")
 
 
 def drag(step: Step, source: Query, target: Query, start: Gesture, end: Gesture) -> None:
-    """The target is found again with the button down, as a drag may change the layout."""
-    at_source, at_target = _aimer(source, start), _aimer(target, end, inner_too=True, find=only)
+    """Press, move and release. The target is found again with the button down."""
+    at_source = _aimer(step, source, start)
+    at_target = _aimer(step, target, end, inner_too=True, find=only)
 
     def both(tree: Tree) -> Aim:
         at_target(tree)  # a press with nowhere to go would be a click
@@ -99,15 +109,25 @@ def drag(step: Step, source: Query, target: Query, start: Gesture, end: Gesture)
 
     pressed = _press(step, both, lambda mouse, cell: mouse.press(cell), start.force)
 
-    def moves(mouse: Mouse, cell: Position) -> bytes:
-        return b"".join(mouse.move(each, "left") for each in line(pressed.cell, cell))
+    def approach(mouse: Mouse, cell: Position) -> bytes:
+        return b"".join(mouse.move(each, "left") for each in line(pressed.cell, cell)[:-1])
 
     try:
-        reached = _send(step, at_target, moves, end.force)
+        reached = _send(step, at_target, approach, end.force)
     except NotYet as complaint:
         raise Never(f"the button is still down, as {complaint}") from None
     # What is dragged may now lie over the target, so the cell is not chosen anew.
-    step.send(mouse_of(step).release(reached.cell), force=end.force)
+    mouse, cell = mouse_of(step), reached.cell
+    last_move = b"" if cell == pressed.cell else mouse.move(cell, "left")
+    for what, data in (("the drag", last_move), ("the release", mouse.release(cell))):
+        if data and _is_checked(step, reached, end.force):
+            step.wait_until_ready()
+            delivery.forget_earlier(step)
+            now = reached._replace(tree=step.session.last.tree)
+            step.session.send(data)
+            delivery.require_not_diverted(step, now, what, dragged=pressed.node)
+        elif data:
+            step.send(data, force=end.force)
 
 
 def line(start: Position, end: Position) -> list[Position]:
@@ -121,6 +141,7 @@ def line(start: Position, end: Position) -> list[Position]:
 
 
 def _aimer(
+    step: Step,
     query: Query,
     gesture: Gesture,
     *,
@@ -129,6 +150,7 @@ def _aimer(
 ) -> Callable[[Tree], Aim]:
     def choose(tree: Tree) -> Aim:
         node = (only if gesture.force else find)(query, tree)
+        mouse_of(step)  # with the mouse off, no node owns a cell, and waiting would not help
         is_loose = inner_too or gesture.position is not None
         return aim(tree, node, gesture.position, inner_too=is_loose, force=gesture.force)
 
@@ -142,13 +164,18 @@ def _press(
     force: bool,
 ) -> Aim:
     aimed = _send(step, choose, report, force)
-    if not force and step.session.control.has_connected and not isinstance(aimed.node, TextRun):
+    if _is_checked(step, aimed, force):
         delivery.confirm(step, aimed)
     return aimed
 
 
+def _is_checked(step: Step, aimed: Aim, force: bool) -> bool:
+    """Tell whether a probe will say where the event went, and a node stands at that cell."""
+    return not force and step.session.control.has_connected and not isinstance(aimed.node, TextRun)
+
+
 def _require_still(step: Step, aimed: Aim) -> None:
-    """A loop that draws on and on is held without having slept, perhaps a step past its frame."""
+    """Raise while the node moves. A loop that never sleeps may be held a step past its frame."""
     for frame in list(step.state.arrivals)[-_STILL_FRAMES:]:
         earlier = frame.tree.by_id.get(aimed.node.id)
         if earlier is not None and earlier.visible_rect != aimed.node.visible_rect:

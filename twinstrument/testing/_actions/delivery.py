@@ -1,4 +1,4 @@
-"""Check, by what our probe saw, that a press reached the node at which it was aimed."""
+"""Check, by what our probe saw, that a mouse event reached the node at which it was aimed."""
 
 from __future__ import annotations
 
@@ -7,34 +7,79 @@ from typing import NamedTuple
 
 from twinstrument.model import roles
 from twinstrument.model.ir import id_for_key
+from twinstrument.testing._actions.key_delivery import crash_deferred
 from twinstrument.testing._protocol.messages import Delivery
 from twinstrument.testing._query.aiming import Aim, recipients, typed
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._steps.step import Step
+from twinstrument.testing._tree.geometry import cells_of
 from twinstrument.testing._tree.outline import describe
 from twinstrument.testing._tree.tree import Node, Tree
 
 __tracebackhide__ = True
 
-_ANYWAY = "force=True clicks without this check"
+_ANYWAY = "force=True sends it without this check"
 
 
 class _Stop(NamedTuple):
-    """A handler that the press entered."""
+    """A handler that the event entered."""
 
     nodes: list[Node]  # each appearance of it in the frame that was judged
     is_own: bool  # the app's code, not the framework's
 
 
+class _Route(NamedTuple):
+    """What the probe saw of one mouse event."""
+
+    stops: list[_Stop]
+    has_arrived: bool  # at the node, or at something in it
+    is_watched: bool
+    is_busy: bool  # the app had not finished with it in time
+
+
 def forget_earlier(step: Step) -> None:
+    """Drop the reports of earlier events. Call it just before the next is sent."""
     step.session.control.take(Delivery)
 
 
 def confirm(step: Step, aim: Aim) -> None:
-    """Return as soon as the press has arrived, however long its handler then takes."""
+    """Raise unless the press that was just sent has reached its node, or a widget acted for it."""
+    route = _follow(step, aim)
+    last = route.stops[-1] if route.stops else None
+    if route.has_arrived or (last and _handles_for(last, aim.node)):
+        return
+    if not (last and _list_acted_for(step, aim, last, is_busy=route.is_busy)):
+        _fail("the press", aim, route, last)
+
+
+def require_not_diverted(step: Step, aim: Aim, what: str, dragged: Node | None = None) -> None:
+    """Raise if the wheel notch, move or release that was just sent went to a widget elsewhere.
+
+    A widget around the node may keep such an event, as a list keeps the wheel, and so may the
+    `dragged` one.
+    """
+    route = _follow(step, aim)
+    if route.has_arrived:
+        return
+    allowed = {node.id for node in aim.node.ancestors()}
+    if dragged is not None:
+        allowed |= {node.id for node in (*dragged.walk(), *dragged.ancestors())}
+
+    def is_allowed(node: Node) -> bool:
+        rect = node.visible_rect  # a drag may have moved another widget under the pointer
+        is_under = dragged is not None and rect is not None and aim.cell in cells_of(rect)
+        return node.id in allowed or is_under
+
+    strays = [stop for stop in route.stops if stop.nodes and not any(map(is_allowed, stop.nodes))]
+    if strays or not route.is_watched:
+        _fail(what, aim, route, strays[-1] if strays else None)
+
+
+def _follow(step: Step, aim: Aim) -> _Route:
+    """Return as soon as the event has arrived, however long its handler then takes."""
     session, owners = step.session, recipients(aim.node, inner_too=True)
     stops: list[_Stop] = []
-    is_watched = False
+    is_watched = is_busy = False
 
     def has_arrived() -> bool:
         return any(node.id in owners for stop in stops for node in stop.nodes)
@@ -50,32 +95,59 @@ def confirm(step: Step, aim: Aim) -> None:
             raise NotYet("the app is busy")
 
     step.restart_timer()
-    # A crash is told to the next step, whichever of the two messages comes first.
-    fails_on_crash, step.fails_on_crash = step.fails_on_crash, False
     try:
-        step.until(finished)
-        so_far = ""
+        with crash_deferred(step):
+            step.until(finished)
     except NotYet:
-        so_far = ", and the app is still busy with it"
-    finally:
-        step.fails_on_crash = fails_on_crash
+        is_busy = True
+    return _Route(stops, has_arrived(), is_watched, is_busy)
 
-    if has_arrived() or (stops and _handles_for(stops[-1], aim.node)):
-        return
-    press = f"the press at row {aim.cell[0]}, column {aim.cell[1]}"
-    if not is_watched:
-        if aim.is_proven and not so_far:
+
+def _fail(what: str, aim: Aim, route: _Route, stop: _Stop | None) -> None:
+    """Say where an event went. One that was not seen passes if the framework's route is proven."""
+    event = f"{what} at row {aim.cell[0]}, column {aim.cell[1]}"
+    so_far = ", and the app is still busy with it" if route.is_busy else ""
+    if not route.is_watched:
+        if aim.is_proven and not route.is_busy:
             return
-        raise Never(f"{press} was sent, but where it went could not be seen{so_far}; {_ANYWAY}")
-    if not stops:
-        went = "no widget"
-    else:
-        went = typed(last[0]) if (last := stops[-1].nodes) else "a widget that has come since"
-    raise Never(f"{press} went to {went}, not to {describe(aim.node)}{so_far}; {_ANYWAY}")
+        raise Never(f"{event} was sent, but where it went could not be seen{so_far}; {_ANYWAY}")
+    went = "no widget"
+    if stop is not None:
+        went = typed(stop.nodes[0]) if stop.nodes else "a widget that has come since"
+    raise Never(f"{event} went to {went}, not to {describe(aim.node)}{so_far}; {_ANYWAY}")
+
+
+def _list_acted_for(step: Step, aim: Aim, stop: _Stop, *, is_busy: bool) -> bool:
+    """Tell whether the app's own list kept a press on one of its rows, and acted on it."""
+    way = [aim.node, *aim.node.ancestors()]
+    index = next((n for n, each in enumerate(way) if each.role in roles.COLLECTIONS), 0)
+    if not (stop.is_own and index and any(each in stop.nodes for each in way[index:])):
+        return False
+    row, rows = way[index - 1], way[index]
+    if aim.node is not row and aim.node.role not in roles.PLAIN | roles.ITEMS:
+        return False  # a control inside a row has a use of its own for the press
+    if is_busy:
+        return rows in stop.nodes
+    after = step.session.last.tree
+    was, now = (_current_row(tree.by_id.get(rows.id)) for tree in (aim.tree, after))
+    if now is not None and now != was:
+        return now == (row.name, row.state.get("positionInSet"))
+    if rows not in stop.nodes:  # further out, a handler may keep presses for any reason
+        return False
+    is_selected = row.role in roles.ITEMS and was == (row.name, row.state.get("positionInSet"))
+    return is_selected or after.screen_text != aim.tree.screen_text
+
+
+def _current_row(rows: Node | None) -> tuple[str, int | None] | None:
+    """Return the name and position of a list's selected or focused row. Ids may not last."""
+    for row in rows.children if rows else ():
+        if row.state.get("selected") or any(each.state.get("focused") for each in row.walk()):
+            return row.name, row.state.get("positionInSet")
+    return None
 
 
 def _nodes_of(tree: Tree, path: Sequence[int | str]) -> list[Node]:
-    """An object with no node of its own is a part of the nearest one above it."""
+    """Return the nodes at the end of a path. An object without one belongs to the one above."""
     found: list[Node] = []
     for name in path:
         key = f"n{name}" if isinstance(name, int) else id_for_key(name)
@@ -91,7 +163,7 @@ def _unnumbered(node_id: str) -> str:
 
 
 def _handles_for(stop: _Stop, node: Node) -> bool:
-    """Mere text has no use for a press. It counts if the nearest handler around it took it."""
+    """Tell whether the node is mere text, and the nearest handler around it took the press."""
     if not stop.is_own or node.role not in roles.PLAIN:
         return False
     for each in (node, *node.ancestors()):

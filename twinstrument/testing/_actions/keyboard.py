@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from twinstrument.testing._actions.clicks import click, operable
+from twinstrument.testing._actions.key_delivery import KeyCheck, TextChange, is_being_completed
 from twinstrument.testing._query.aiming import BY_KEYBOARD
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._query.queries import Query, at_most_one, only
@@ -32,13 +33,18 @@ def _target(step: Step, query: Query, *, in_chord: bool = False) -> Node:
 
 
 def _may_end_chord(step: Step) -> bool:
-    """A terminal sends Alt as Escape, so a key after a lone Escape would turn into another."""
+    """Tell whether the next key may join held keys. After a lone Escape it would turn into Alt."""
     return step.session.last_input.data != ESCAPE
 
 
-def press(step: Step, chords: Sequence[Chord], *, force: bool = False) -> list[str]:
-    """Send each key once the last has been dealt with. Return how a report may show them."""
-    keyboard, shown = step.keyboard, list[str]()
+def press(
+    step: Step, chords: Sequence[Chord], *, force: bool = False, to: Node | None = None
+) -> list[str]:
+    """Send each key once the last has been dealt with. Return how a report may show them.
+
+    With `to`, it fails if the keys reach a field other than that node.
+    """
+    keyboard, shown, check = step.keyboard, list[str](), KeyCheck(step, None if force else to)
     for chord in chords:
         if not force:
             data = b""
@@ -54,12 +60,38 @@ def press(step: Step, chords: Sequence[Chord], *, force: bool = False) -> list[s
             shown.append(f"{chord.source} (arrives as {other.name})")
         else:
             shown.append(chord.source)
-        step.session.send(keyboard.press(chord))
+        with check.around(TextChange.of(chord)):
+            step.session.send(keyboard.press(chord))
     return shown
 
 
+def type_keys(step: Step, text: str, *, force: bool = False, to: Node | None = None) -> str:
+    """Send each character when the app is ready for it. Return how a report may show the text.
+
+    The rest of a line goes at once where nothing proves that the app is ready, and where the
+    terminal collects the line, so that the app sees no single key.
+    """
+    if force:
+        return type_text(step, text, force=True)
+    keyboard, check, shown = step.keyboard, KeyCheck(step, to), []
+    for piece in filter(None, _CONTROL_INPUT.split(text)):
+        is_text, sent, is_hidden = piece[0] >= " ", 0, False
+        while sent < len(piece):
+            step.wait_until_ready(keyboard.type(piece), in_chord=_may_end_chord(step))
+            is_single = is_text and not (
+                step.verdict.is_guess or step.session.process.line_buffered
+            )
+            keys = piece[sent] if is_single else piece[sent:]
+            is_hidden = is_hidden or (is_text and step.redact(keys, is_key=sent > 0) == HIDDEN)
+            with check.around(TextChange(keys) if keys.isprintable() else None):
+                step.session.send(keyboard.type(keys))
+            sent += len(keys)
+        shown.append(HIDDEN if is_hidden else quoted(piece))
+    return " ".join(shown)
+
+
 def type_text(step: Step, text: str, *, force: bool = False) -> str:
-    """Enter and Tab may move on to a masked field, so what follows one waits for its effect."""
+    """Send text in bursts. Enter and Tab may move on to a masked field, so each ends a burst."""
     keyboard, shown = step.keyboard, []
     for piece in filter(None, _CONTROL_INPUT.split(text)):
         if not force:
@@ -69,11 +101,13 @@ def type_text(step: Step, text: str, *, force: bool = False) -> str:
     return " ".join(shown)
 
 
-def paste(step: Step, text: str, *, force: bool = False) -> str:
+def paste(step: Step, text: str, *, force: bool = False, to: Node | None = None) -> str:
+    """Paste text, and return how a report may show it."""
     if not force:
         step.wait_until_ready()
     shown = _redacted(step, text, force)
-    step.session.send(step.keyboard.paste(text))
+    with KeyCheck(step, None if force else to).around(TextChange(text) if text else None):
+        step.session.send(step.keyboard.paste(text))
     return shown
 
 
@@ -85,14 +119,14 @@ def _redacted(step: Step, text: str, force: bool) -> str:
 
 
 def focus(step: Step, query: Query, *, force: bool = False) -> Node:
-    """With `force`, a busy app is taken at its last frame."""
+    """Return the node once it is ready for keys. With `force`, a busy app's last frame counts."""
     if force and step.session.has_tree and not step.is_ready():
         node = operable(query, step.session.last.tree)
         if has_state(node, "focused") is not True:
             raise Never(f"{describe(node)} is not focused, and the app is too busy for a click")
         return node
     node = _target(step, query, in_chord=_may_end_chord(step))
-    if (is_focused := has_state(node, "focused")) is True:
+    if (is_focused := has_state(node, "focused")) is True or is_being_completed(step, node):
         return node
     if node.role != "textbox":
         state = "is not focused" if is_focused is False else "is not known to be focused"

@@ -25,7 +25,7 @@ MOST_ROWS, MOST_STEPS = 10_000, 2_000
 _DOWN, _UP = 1, -1
 
 
-class _Means(NamedTuple):
+class _ScrollInput(NamedTuple):
     """A way to scroll. Without keys it is the wheel."""
 
     down: str = ""
@@ -35,8 +35,8 @@ class _Means(NamedTuple):
         return self.down if direction == _DOWN else self.up
 
 
-_PAGES, _ARROWS = _Means("PageDown", "PageUp"), _Means("ArrowDown", "ArrowUp")
-_TABS, _WHEEL = _Means("Tab", "Shift+Tab"), _Means()
+_PAGES, _ARROWS = _ScrollInput("PageDown", "PageUp"), _ScrollInput("ArrowDown", "ArrowUp")
+_TABS, _WHEEL = _ScrollInput("Tab", "Shift+Tab"), _ScrollInput()
 
 
 class _Arrived(Exception):
@@ -47,7 +47,7 @@ def scroll_into_view(step: Step, query: Query) -> None:
     def start(tree: Tree) -> tuple[Tree, list[Node]]:
         _stop_if_shown(query, tree)
         scrollers = _scrollers(query, tree)
-        if movable := [each for each in scrollers if _means(step, tree, each)]:
+        if movable := [each for each in scrollers if _scroll_inputs(step, tree, each)]:
             return tree, movable
         if scrollers:
             raise NotYet(
@@ -77,31 +77,45 @@ def _scrollers(query: Query, tree: Tree) -> list[Node]:
     """Return what could be scrolled to show the target, the likeliest first."""
     if target := at_most_one(query, tree)[0]:
         around = [target, *target.ancestors()]
-        return [node for node in around if node.visible and scrolls(node)]
+        if declared := [node for node in around if node.visible and scrolls(node)]:
+            return [*_own_scroller(target, around[: around.index(declared[0])]), *declared]
+        return _own_scroller(target, around)
     nodes = tree.nodes
     for length, selector in enumerate(query.selectors):
         if selector.descends and (parents := Query(query.selectors[:length]).find(tree).nodes):
             inside = [each for parent in parents for each in parent.walk() if _has_more(each)]
             nodes = inside or [each for parent in parents for each in parent.ancestors()]
     found = [node for node in dict.fromkeys(nodes) if _has_more(node)]
-    return sorted(found, key=lambda node: not _has_keys(node))
+    return sorted(found, key=lambda node: not _has_focus(node))
+
+
+def _own_scroller(target: Node, around: list[Node]) -> list[Node]:
+    """Return the nearest focused pane that clips the target. It may scroll without saying so."""
+    if (place := target.intended_rect) is None:
+        return []
+    for pane in around:
+        if pane.visible and (rect := pane.intended_rect) and _has_focus(pane):
+            is_cut = place.row < rect.row or place.row + place.height > rect.row + rect.height
+            if is_cut:
+                return [pane]
+    return []
 
 
 def _has_more(node: Node) -> bool:
     return bool(node.visible and node.opaque and scrolls(node))
 
 
-def _has_keys(scroller: Node) -> bool:
+def _has_focus(scroller: Node) -> bool:
     return any(node.state.get("focused") for node in scroller.walk())
 
 
-def _means(step: Step, tree: Tree, scroller: Node) -> list[_Means]:
-    """Keys come first, since an app's row may take any mouse button for a click."""
-    means = [_PAGES, _ARROWS] if _has_keys(scroller) else []
+def _scroll_inputs(step: Step, tree: Tree, scroller: Node) -> list[_ScrollInput]:
+    """Return the ways to try. Keys come first, as a row may take any mouse button for a click."""
+    means = [_PAGES, _ARROWS] if _has_focus(scroller) else []
     inside = {node.id for node in scroller.walk()}
     if step.mouse.is_on and any(owner in inside for _, owner in tree.hit_runs()):
         means.append(_WHEEL)
-    if _has_keys(scroller) and scroller.role in roles.PLAIN:
+    if _has_focus(scroller) and scroller.role in roles.PLAIN:
         means.append(_TABS)  # a pane that only follows the focus
     return means
 
@@ -115,10 +129,10 @@ class _Search:
         self._was_cut_short = False
 
     def run(self) -> str:
-        """Return how it ended."""
+        """Search in both directions, and return how that ended."""
         first = _UP if self._is_above() else _DOWN
         self._scroller = self._again(self.tree)
-        for means in _means(self._step, self.tree, self._scroller):
+        for means in _scroll_inputs(self._step, self.tree, self._scroller):
             self._steps = 0
             has_scrolled = [self._go(means, direction) for direction in (first, -first)]
             if self._was_cut_short:
@@ -135,7 +149,7 @@ class _Search:
         place, window = target and target.intended_rect, self._scroller.visible_rect
         return bool(place and window and place.row < window.row)
 
-    def _go(self, means: _Means, direction: int) -> bool:
+    def _go(self, means: _ScrollInput, direction: int) -> bool:
         """Step until nothing new shows. Tell whether the content moved, and not just the focus."""
         window = self._scroller.visible_rect
         stride = max(window.height, 1) if window and means is _PAGES else 1
@@ -146,7 +160,7 @@ class _Search:
                 self._was_cut_short = True
                 break
             self._scroll(means, direction)
-            if means is not _WHEEL and not _has_keys(self._scroller):
+            if means is not _WHEEL and not _has_focus(self._scroller):
                 self._scroll(means, -direction)  # it went past the end, so bring the focus back
                 break
             if (place := self._place()) in places:  # the end, or round again from the start
@@ -162,7 +176,7 @@ class _Search:
         marks = tuple((state.get("focused"), state.get("selected")) for state in states)
         return _view(self._scroller), marks, cursor.get("row"), cursor.get("column")
 
-    def _scroll(self, means: _Means, direction: int) -> None:
+    def _scroll(self, means: _ScrollInput, direction: int) -> None:
         step, before, focused = self._step, self._scroller, self.tree.focused
         if means is _WHEEL:
             itself = Selector("", lambda tree, _: Found([Match(self._again(tree))]))
@@ -200,7 +214,7 @@ def _was_operated(before: Node, now: Node) -> bool:
 
 
 def _view(scroller: Node) -> Hashable:
-    """What it shows. Ids are no part of that, since a lazy list makes its rows anew."""
+    """Return what a scroller shows, without ids, since a lazy list makes its rows anew."""
     nodes = (
         (node.name, node.value, node.intended_rect, node.state.get("positionInSet"))
         for node in scroller.walk()
@@ -209,7 +223,7 @@ def _view(scroller: Node) -> Hashable:
 
 
 def _is_at_end(scroller: Node, direction: int) -> bool:
-    """Where the tree tells, no key is sent past the end, where it could leave the list or wrap."""
+    """Tell whether the tree shows the end, past which a key could leave the list or wrap."""
     if scroll := scroller.wire.get("scroll", {}).get("value"):
         last = scroll["extent"] - scroll["viewport"]
         if scroll["axis"] == "vertical":

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import groupby
+
 from twinstrument.model import roles
 from twinstrument.model.ir import Rect
 from twinstrument.testing._cells import grid
@@ -9,11 +11,15 @@ from twinstrument.testing._cells.search import Match
 from twinstrument.testing._query.errors import NotKnown
 from twinstrument.testing._terminal.mouse import Position
 from twinstrument.testing._terminal.screen import Row, Screen
+from twinstrument.testing._tree import drawn
+from twinstrument.testing._tree.answers import Answer, Unknown
 from twinstrument.testing._tree.geometry import area, cells_of
 from twinstrument.testing._tree.outline import describe
+from twinstrument.testing._tree.texts import TextMatch, own_text
 from twinstrument.testing._tree.tree import Node, Tree
 
 _COVERED = "twinstrument:covered"
+_PARTLY_COVERED = "a part of that text is covered; ask for the part that is, or that is not"
 
 
 class ScreenTree(Tree):
@@ -102,9 +108,18 @@ def shown(tree: Tree, node: Node) -> list[Position]:
     return places
 
 
-def is_on_screen(tree: Tree, node: Node) -> bool:
-    """Blanks beside a dialog do not show a text that lies under it."""
+def is_on_screen(tree: Tree, text: TextMatch | None, node: Node) -> Answer:
+    """Tell whether some of a node is not covered, or all of the `text` by which it was found.
+
+    Blanks beside a dialog do not show a text that lies under it.
+    """
     box, places = bounding_box(tree, node), uncovered(tree, node)
+    if text is not None and box and 0 < len(places) < area(box):
+        rows = screen_of(tree).cells
+        runs = groupby(enumerate(shown(tree, node)), lambda at: (at[1][0], at[1][1] - at[0]))
+        pieces = (grid.text_of(rows[r][c] for _, (r, c) in run) for _, run in runs)
+        is_shown = drawn.is_among("\n".join(pieces), text, own_text(node))
+        return Unknown(_PARTLY_COVERED) if is_shown is None else is_shown
     if box and node.role in roles.NAMED_FROM_CONTENT and node.name and len(places) < area(box):
         rows = screen_of(tree).cells
         return not all(grid.is_blank(rows[row][column]) for row, column in shown(tree, node))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from twinstrument.testing._query.errors import NotKnown, NotYet
@@ -53,8 +54,9 @@ def value(query: Query, wanted: TextMatch, tree: Tree) -> Verdict:
 
 
 def whole_text(query: Query, wanted: TextMatch, tree: Tree) -> Verdict:
-    text = content.text_of(only(query, tree))
-    return Verdict(text.equals(wanted), f"the text is {quoted(str(text))}")
+    node = only(query, tree)
+    answer = content.is_whole_text(tree, node, wanted)
+    return Verdict(answer, f"the text is {quoted(str(content.text_of(node)))}")
 
 
 def part_of_text(query: Query, wanted: TextMatch, tree: Tree) -> Verdict:
@@ -68,7 +70,7 @@ def texts(query: Query, wanted: Sequence[TextMatch], tree: Tree) -> Verdict:
     actual = [content.text_of(node) for node in found.nodes]
     answer = found.numbers(len(wanted))
     if answer is True:
-        answer = all_of(map(content.Text.equals, actual, wanted))
+        answer = all_of(map(partial(content.is_whole_text, tree), found.nodes, wanted))
     listed = ", ".join(quoted(str(text)) for text in actual)
     return Verdict(answer, f"the text is {listed or 'missing'}")
 

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from twinstrument.testing._query.errors import Never, NotKnown, NotYet
-from twinstrument.testing._tree import facts
+from twinstrument.testing._tree import content, facts
 from twinstrument.testing._tree.answers import Answer, Unknown, all_of, any_of
 from twinstrument.testing._tree.outline import candidates
 from twinstrument.testing._tree.texts import TextMatch, matches
@@ -89,8 +89,8 @@ class Selector(NamedTuple):
     descends: bool = True  # it chooses among the descendants of the last selector's nodes
     include_hidden: bool = False  # it also asks for what was not drawn
     role: str | None = None  # it chooses no node of another role
-    text: TextMatch | None = None  # only finds near misses
-    is_visible: Callable[[Node], Answer] = facts.is_visible  # what it found the node for
+    text: TextMatch | None = None  # the name or text that it asks for
+    finds_text: bool = False  # what it finds is `text` itself, and not the whole node
     # Says why a scope, or the whole screen, may show a match that has no node.
     overlooks: Callable[[Tree, Node | None], Unknown | None] | None = None
     # What it chooses among, given the last selector's matches, if that is not their descendants.
@@ -119,19 +119,28 @@ class Query(NamedTuple):
     def needs_tree(self) -> bool:
         return bool(self.selectors) and not self.selectors[0].candidates
 
+    @property
+    def text(self) -> TextMatch | None:
+        """The text that it stands for, if its nodes are found by `get_by_text`."""
+        finders = [selector for selector in self.selectors if selector.descends]
+        return finders[-1].text if finders and finders[-1].finds_text else None
+
     def is_visible(self, node: Node) -> Answer:
         """Tell whether a match is on the screen. Found by a text, that text has to be."""
-        finders = [selector for selector in self.selectors if selector.descends]
-        return finders[-1].is_visible(node) if finders else facts.is_visible(node)
+        text = self.text
+        return facts.is_visible(node) if text is None else content.shows_text(node, text)
 
     def find(self, tree: Tree, within: Node | None = None) -> Found:
         found = None if within is None else Found([Match(within)])
         for selector in self.selectors:
+            scopes = found
             if selector.candidates:
                 found = Found(list(selector.candidates(tree, found)))
             elif selector.descends or found is None:
                 found = Found(list(_inside(tree, found, selector)))
             found = selector.choose(tree, found)
+            if selector.finds_text and scopes is not None and not found.matches:
+                found = Found(list(_undrawn_rows_in(scopes)))
         return Found([]) if found is None else found
 
     def near_misses(self, tree: Tree) -> list[Node]:
@@ -152,6 +161,13 @@ class Query(NamedTuple):
 
         scored = sorted(((likeness(node), node) for node in tree.nodes), key=lambda x: -x[0])
         return [node for score, node in scored[:_NEAR_MISSES] if score >= _LEAST_LIKENESS]
+
+
+def _undrawn_rows_in(scopes: Found) -> Iterator[Match]:
+    """Yield a place for each scope that may hold a text in rows that it has not drawn."""
+    for scope in scopes.matches:
+        if scope.node is not None and (why := facts.undrawn_rows(scope.node)) is not None:
+            yield Match(None, why, is_undrawn=True)
 
 
 def _inside(tree: Tree, scopes: Found | None, selector: Selector) -> Iterator[Match]:

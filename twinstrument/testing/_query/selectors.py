@@ -86,8 +86,8 @@ def by_text(text: TextMatch, exact: bool) -> Selector:
         choose,
         text=text,
         may_choose=content.may_show(text),
-        is_visible=partial(content.shows_text, wanted=text),
-        overlooks=partial(content.printed_only, wanted=text),
+        finds_text=True,
+        overlooks=partial(content.shown_without_node, wanted=text, exact=exact),
     )
 
 

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from twinstrument.model import roles
-from twinstrument.model.ir import Rect
-from twinstrument.testing._tree import drawn
+from twinstrument.testing._tree import drawn, reading
 from twinstrument.testing._tree.answers import Answer, Unknown
-from twinstrument.testing._tree.facts import is_visible, named, unlisted_content
+from twinstrument.testing._tree.facts import is_visible, named, undrawn_rows, unlisted_content
 from twinstrument.testing._tree.geometry import area
-from twinstrument.testing._tree.texts import TextMatch, matcher, matches, normalized, own_text
+from twinstrument.testing._tree.reading import Search
+from twinstrument.testing._tree.texts import (
+    TextMatch,
+    contains,
+    matcher,
+    matches,
+    normalized,
+    own_text,
+    squeezed,
+)
 from twinstrument.testing._tree.tree import Node, Tree
-
-Search = Callable[[TextMatch, str], bool]
 
 # Anchors, boundaries, lookarounds and atomic matches: the text around a match can undo it.
 _LOOKS_AROUND = re.compile(r"(?<!\[)\^|\$|\\[AbBZz]|\(\?[=!<>]|[*+?}]\+")
@@ -94,14 +99,41 @@ def text_of(node: Node) -> Text:
 
 
 def has_text(tree: Tree, node: Node, wanted: TextMatch, search: Search) -> Answer:
-    """Tell whether a node holds a text. What the screen shows in it is never absent."""
+    """Tell whether a node holds a text. What it shows, or has not drawn, is never absent."""
     answer = text_of(node).has(wanted, search)
-    if answer is not False or node.role == "textbox" or not search(wanted, _shown_in(tree, node)):
+    if answer is not False:
         return answer
+    doubts = _shown_anyway(tree, node, wanted, search), undrawn_rows(node)
+    return next((doubt for doubt in doubts if doubt is not None), False)
+
+
+def is_whole_text(tree: Tree, node: Node, wanted: TextMatch) -> Answer:
+    """Tell whether a node's text is this string, or has a match of this pattern."""
+    text = text_of(node)
+    if (answer := text.equals(wanted)) is not False:
+        return answer
+    if isinstance(wanted, re.Pattern):
+        return has_text(tree, node, wanted, matches)
+    if (why := undrawn_rows(node)) is not None and squeezed(str(text)) in squeezed(wanted):
+        return why
+    shown = squeezed("".join(reading.rows_in(tree, node)))
+    if shown and shown == squeezed(wanted) != squeezed(str(text)):
+        why = _shown_anyway(tree, node, wanted, contains)
+        return False if why is None else why
+    return False
+
+
+def _shown_anyway(tree: Tree, node: Node, wanted: TextMatch, search: Search) -> Unknown | None:
+    """Say so if the screen shows in a node what its text lacks."""
+    if not reading.may_read(tree, node, wanted, search):
+        return None
     related = {*node.walk(), *node.ancestors()}
-    if any(each not in related and _explains(each, node, wanted, search) for each in tree.nodes):
-        return False  # it belongs to something that lies on top
-    return Unknown(f"the screen shows it in {named(node)}, as a label or outside any one node")
+    others = (each for each in tree.nodes if each not in related and _overlaps(each, node))
+    if any(search(wanted, text) for n in others for text in (own_text(n), n.value) if text):
+        return None  # it belongs to something that lies on top
+    advice = "; for the value alone, use to_have_value()" if node.role == "textbox" else ""
+    where = "as a label or outside any one node"
+    return Unknown(f"the screen shows it in {named(node)}, {where}{advice}")
 
 
 def shows_text(node: Node, wanted: TextMatch) -> Answer:
@@ -112,45 +144,32 @@ def shows_text(node: Node, wanted: TextMatch) -> Answer:
     return Unknown(drawn.PARTLY) if is_drawn is None else is_drawn
 
 
-def printed_only(tree: Tree, scope: Node | None, wanted: TextMatch) -> Unknown | None:
-    """Say so if the screen shows a text that no node there accounts for."""
-    shown = tree.screen_text if scope is None else _shown_in(tree, scope)
-    likely = filter(may_show(wanted), tree.nodes)
-    if not matches(wanted, shown) or any(_explains(n, scope, wanted, matches) for n in likely):
+def shown_without_node(
+    tree: Tree, scope: Node | None, wanted: TextMatch, *, exact: bool = False
+) -> Unknown | None:
+    """Say so if the screen shows a text that `get_by_text` finds in no node there."""
+    likely = [node for node in filter(may_show(wanted), tree.nodes) if _overlaps(node, scope)]
+    if any(_is_own(wanted, n) and shows_text(n, wanted) is not False for n in likely):
         return None
+    if not reading.may_read(tree, scope, wanted, matches):
+        return None
+    if fields := [node for node in likely if node.value and matches(wanted, node.value)]:
+        if not any(matches(wanted, node.value or "", exact=exact) for node in fields):
+            return None
+        return Unknown(f"the screen shows it in {named(fields[0])}; look inside another parent")
     for node in tree.nodes if scope is None else scope.walk():
         if node.is_cut("children") and (why := unlisted_content(node)) is not None:
             return why  # the likelier cause
     return Unknown("the screen shows it outside any one node; use expect(app).to_contain_text()")
 
 
-def _explains(node: Node, place: Node | None, wanted: TextMatch, search: Search) -> bool:
-    if not any(search(wanted, text) for text in (own_text(node), node.value) if text):
-        return False
+def _is_own(wanted: TextMatch, node: Node) -> bool:
+    return bool(own := own_text(node)) and matches(wanted, own)
+
+
+def _overlaps(node: Node, place: Node | None) -> bool:
     rect, within = node.visible_rect, place and place.visible_rect
     return node.visible is not False and not (rect and within and not area(rect.cut(within)))
-
-
-def _shown_in(tree: Tree, node: Node) -> str:
-    if node.visible is False:
-        return ""
-    if (rect := node.visible_rect) is None or not tree.on_viewport:
-        return tree.screen_text
-    rows = tree.screen_text.split("\n")[rect.row : rect.row + rect.height]
-    return "\n".join(_columns(row, rect) for row in rows)
-
-
-def _columns(row: str, rect: Rect) -> str:
-    """Cut a row by Unicode's widths. An odd emoji may shift that: it is only a cause for doubt."""
-    if row.isascii():
-        return row[rect.column : rect.column + rect.width]
-    kept, column = [], 0
-    for character in row:
-        if rect.column <= column < rect.column + rect.width:
-            kept.append(character)
-        if unicodedata.category(character) not in ("Mn", "Me", "Cf"):
-            column += 2 if unicodedata.east_asian_width(character) in ("W", "F") else 1
-    return "".join(kept)
 
 
 def _parts(node: Node) -> Iterator[str | Gap | None]:
@@ -159,6 +178,9 @@ def _parts(node: Node) -> Iterator[str | Gap | None]:
         yield _gap(node) if _value_is_withheld(node) else node.value or ""
         return
     children = [child for child in node.children if child.displayed]
+    first = children[0] if children and _begins_with(node, children[0]) else None
+    if first is not None:
+        yield from _parts(first)
     if not children or node.source_of("name") != "recognizer":  # else it was gathered from them
         yield from _own_parts(node)
     if _is_renamed(node):
@@ -167,11 +189,19 @@ def _parts(node: Node) -> Iterator[str | Gap | None]:
     yield from gap
     joined = drawn.joined_children(node)
     for index, child in enumerate(node.children):
-        if child.displayed:
+        if child.displayed and child is not first:
             if index in joined:
                 yield None
             yield from _parts(child)
             yield from gap
+
+
+def _begins_with(text: Node, child: Node) -> bool:
+    """Tell whether a widget has joined a child's canvas in front of its own text."""
+    if text.role != "text" or text.source_of("name") == "recognizer":
+        return False
+    outer, inner = text.intended_rect, child.intended_rect
+    return bool(outer and inner and outer[:2] == inner[:2])
 
 
 def _own_parts(node: Node) -> list[str | Gap]:

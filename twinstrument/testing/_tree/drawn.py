@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterator
 
+from twinstrument.testing._tree.texts import squeezed
 from twinstrument.testing._tree.tree import Node
 
 PARTLY = "only a part of that text is drawn; ask for the part that is"
@@ -29,28 +29,32 @@ def text_visible(node: Node, wanted: str | re.Pattern[str], own: str) -> bool | 
     drawn = node.wire.get("extended", {}).get("twinstrument:drawn")
     if drawn is None:
         return None if node.is_cut("drawn") else True
-    lines, whole = drawn.split("\n"), _squeezed(own)
+    return is_among(drawn, wanted, own)
+
+
+def is_among(drawn: str, wanted: str | re.Pattern[str], own: str) -> bool | None:
+    """Tell whether the pieces of `own` that are `drawn`, one on a line, hold what `wanted` matches.
+
+    None when they hold only a part of it.
+    """
+    lines, whole = drawn.split("\n"), squeezed(own)
     if isinstance(wanted, str):
-        if _squeezed(wanted) in _squeezed(drawn):
+        if squeezed(wanted) in squeezed(drawn):
             return True
-        matches = list(_spans(_squeezed(wanted), whole))
+        matches = list(_spans(squeezed(wanted), whole))
     else:
         # A row may end at a space of the text, or in the middle of a word.
         if any(wanted.search(" ".join(gap.join(lines).split())) for gap in (" ", "")):
             return True
         matches = [
-            (len(_squeezed(own[: found.start()])), len(_squeezed(own[: found.end()])))
+            (len(squeezed(own[: found.start()])), len(squeezed(own[: found.end()])))
             for found in wanted.finditer(own)
         ]
-    shown = list(_spans(_squeezed(drawn), whole)) or [
-        span for line in lines for span in _spans(_squeezed(line).strip(_MARKS), whole)
+    shown = list(_spans(squeezed(drawn), whole)) or [
+        span for line in lines for span in _spans(squeezed(line).strip(_MARKS), whole)
     ]
     overlaps = any(start < last and first < end for start, end in matches for first, last in shown)
     return None if overlaps else False
-
-
-def _squeezed(text: str) -> str:
-    return unicodedata.normalize("NFC", "".join(text.split())).casefold()
 
 
 def _spans(part: str, whole: str) -> Iterator[tuple[int, int]]:

@@ -29,7 +29,7 @@ def is_visible(node: Node) -> Answer:
 def state_of(node: Node, name: str) -> object:
     """Return a state's value, or an Unknown. This is the one meaning of focused and selected.
 
-    A row is focused when the keys go to something in it. A plain text has those two states from
+    A row is focused when the focus is on something in it. A plain text has those two states from
     the row or control that it is a part of.
     """
     own = node.state.get(name)
@@ -65,6 +65,18 @@ def undrawn_content(node: Node) -> Unknown | None:
     return Unknown(f"{named(node)} may have {what} that it has not drawn")
 
 
+def undrawn_rows(node: Node) -> Unknown | None:
+    """Say why this node may hold text in rows that a list or a window in it has not drawn."""
+    for each in node.walk():
+        is_windowed = "scroll" in each.wire and each.role == "text"  # its text is that of its rows
+        if each.displayed and (is_windowed or (each.opaque and scrolls(each))):
+            return Unknown(
+                f"{named(each)} may have rows that it has not drawn; to ask about the screen "
+                "alone, use get_by_text() with to_be_hidden()"
+            )
+    return None
+
+
 def scrolls(node: Node) -> bool:
-    """Such a node is opaque only in what is out of sight."""
+    """Tell a list or a pane that scrolls. It is opaque only in what is out of sight."""
     return node.role in roles.COLLECTIONS or "scroll" in node.wire

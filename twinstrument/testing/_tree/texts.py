@@ -17,6 +17,11 @@ def normalized(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
+def squeezed(text: str) -> str:
+    """Return a text without whitespace or case, which is the same however it is wrapped."""
+    return unicodedata.normalize("NFC", "".join(text.split())).casefold()
+
+
 def matches(wanted: TextMatch, text: str, *, exact: bool = False) -> bool:
     """By default, a substring in any case. A pattern is searched for."""
     if isinstance(wanted, re.Pattern):

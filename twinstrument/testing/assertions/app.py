@@ -10,12 +10,15 @@ from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._query.source import call
 from twinstrument.testing._session import exits
 from twinstrument.testing._terminal.screen import Screen
+from twinstrument.testing._tree.reading import Search, may_read, shows_wrapped
+from twinstrument.testing._tree.snapshot import NO_NODES
 from twinstrument.testing._tree.texts import (
     TextMatch,
     checked_text,
     contains,
     matches,
 )
+from twinstrument.testing._tree.tree import Tree
 from twinstrument.testing.assertions.base import Timeout
 from twinstrument.testing.assertions.terminal import TerminalAssertions
 
@@ -33,13 +36,13 @@ class AppAssertions(TerminalAssertions):
     def to_contain_text(
         self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
     ) -> None:
-        """Look for text on the screen, with wrapped rows joined. This needs no tree."""
+        """Look for text on the screen, also where a widget has wrapped it. This needs no tree."""
         self._screen(True, text, ignore_case, timeout)
 
     def not_to_contain_text(
         self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
     ) -> None:
-        """The settled screen lacks this text."""
+        """This text cannot be read on the screen, neither across wraps nor inside a border."""
         self._screen(False, text, ignore_case, timeout)
 
     def to_exit(self, status: int = 0, *, timeout: Timeout = None) -> None:
@@ -100,10 +103,22 @@ class AppAssertions(TerminalAssertions):
         label = call("to_contain_text", checked_text(text), ignore_case=ignore_case)
         if ignore_case and isinstance(text, re.Pattern):
             text = re.compile(text.pattern, text.flags | re.IGNORECASE)
-        is_in = partial(matches if ignore_case else contains, text)
+        search: Search = matches if ignore_case else contains
+        is_in, session = partial(search, text), self._driver.session
+
+        def is_shown(screen: Screen) -> bool:
+            if is_in(screen.text) or is_in(screen.unwrapped):
+                return True
+            frame = (
+                session.last_input.frame if screen is session.last_input.screen else session.frame
+            )
+            tree = frame.tree if frame else Tree(NO_NODES)
+            if shows_wrapped(tree, screen.text, screen.columns, text, search):
+                return True
+            return not wanted and may_read(tree, None, text, search, screen.text)
 
         def check(screen: Screen) -> None:
-            if (is_in(screen.text) or is_in(screen.unwrapped)) != wanted:
+            if is_shown(screen) != wanted:
                 raise NotYet(f"it is {'not ' if wanted else ''}on the screen")
 
         with self._step(wanted, label, timeout) as step:
@@ -111,7 +126,6 @@ class AppAssertions(TerminalAssertions):
                 step.until_screen(check, is_negative=not wanted)
             except (NotYet, Never) as error:
                 screen, transcript = step.session.screen(), step.transcript
-                is_on_screen = is_in(screen.text) or is_in(screen.unwrapped)
-                if wanted and not is_on_screen and any(map(is_in, transcript.pages())):
+                if wanted and not is_shown(screen) and any(map(is_in, transcript.pages())):
                     raise type(error)(f"{error}\n{_SCROLLED_AWAY}") from None
                 raise

@@ -43,11 +43,14 @@ class LocatorAssertions(FieldAssertions, LooksAssertions):
         self._visible(False, "to_be_hidden()", True, timeout)
 
     def to_be_focused(self, *, timeout: Timeout = None) -> None:
-        """The keys go to this node, to something in this row, or to the row that has this text."""
+        """The framework's focus is on this node, in this row, or on the row that has this text.
+
+        An app's own code may still keep a key, or send it elsewhere.
+        """
         self._state(True, "to_be_focused()", "focused", True, timeout)
 
     def not_to_be_focused(self, *, timeout: Timeout = None) -> None:
-        """The keys are known to go elsewhere."""
+        """The framework's focus is known to be elsewhere."""
         self._state(False, "to_be_focused()", "focused", True, timeout)
 
     def to_be_checked(
@@ -119,7 +122,10 @@ class LocatorAssertions(FieldAssertions, LooksAssertions):
         self._contains(True, text, timeout)
 
     def not_to_contain_text(self, text: TextMatch, *, timeout: Timeout = None) -> None:
-        """The whole text is known, and lacks this part."""
+        """The whole text is known and lacks this part, which the screen does not show there.
+
+        It fails on a list that may have rows that it has not drawn.
+        """
         self._contains(False, text, timeout)
 
     def to_have_count(self, count: int, *, timeout: Timeout = None) -> None:

@@ -40,7 +40,10 @@ class LooksAssertions(Assertions):
         self._style(False, style, timeout)
 
     def to_be_on_screen(self, *, timeout: Timeout = None) -> None:
-        """It is visible, and some of it is not covered by a dialog, a menu or another float."""
+        """It is visible, and some of it is not covered by a dialog, a menu or another float.
+
+        For `get_by_text`, all of the text that was asked for has to be uncovered.
+        """
         self._on_screen(True, timeout)
 
     def not_to_be_on_screen(self, *, timeout: Timeout = None) -> None:
@@ -70,7 +73,7 @@ class LooksAssertions(Assertions):
         def check(tree: Tree) -> None:
             found = unambiguous(self._query, tree)
             visible = found.drawn().where(self._query.is_visible)
-            answer = visible.where(partial(cells.is_on_screen, tree)).exists
+            answer = visible.where(partial(cells.is_on_screen, tree, self._query.text)).exists
             word = "on the screen" if answer is True else "hidden"
             word = "wholly covered" if answer is False and visible.nodes else word
             seen = f"{describe(found.nodes[0])} is {word}" if found.nodes else "nothing matches"

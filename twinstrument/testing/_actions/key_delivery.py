@@ -1,0 +1,188 @@
+"""Check, by what each key does to the text fields, that a locator's keys reach no other field.
+
+The focus only says where the framework would send a key. An app can send it elsewhere in ways that
+no hook sees, such as a call of `insert_text`, but the next frame shows which field took it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from twinstrument.model import roles
+from twinstrument.model.ir import Rect
+from twinstrument.testing._query.errors import Never, NotYet
+from twinstrument.testing._steps.step import Step
+from twinstrument.testing._terminal.keys import Chord
+from twinstrument.testing._tree.facts import has_state, named
+from twinstrument.testing._tree.geometry import area
+from twinstrument.testing._tree.reading import rows_in
+from twinstrument.testing._tree.tree import Node, Tree
+
+__tracebackhide__ = True
+
+# On anything but a field, a letter is a command, whose handler may block until the test goes on.
+_COMMAND_SECONDS = 1.0
+
+
+class TextChange(NamedTuple):
+    """What some input does to the text field that takes it."""
+
+    inserted: str = ""
+    deleted: int = 0  # at most so many characters
+
+    @classmethod
+    def of(cls, chord: Chord) -> TextChange | None:
+        """Return None for a key that edits no text."""
+        if chord.is_text:
+            return cls(chord.text)
+        return cls(deleted=1) if chord.name in ("Backspace", "Delete") else None
+
+    def explains(self, before: str, after: str) -> bool:
+        """Tell whether this change turns one value into the other. A field may change the case."""
+        if not self.inserted:
+            return 0 < len(before) - len(after) <= self.deleted
+        text = self.inserted.casefold()
+        is_added = after.casefold().count(text) > before.casefold().count(text)
+        return is_added and len(after) - len(before) == len(self.inserted)
+
+
+class KeyCheck:
+    """Follows the keys of one action to its node, until one of them leads away from that node."""
+
+    def __init__(self, step: Step, node: Node | None) -> None:
+        """Without a node it checks nothing."""
+        self._step, self._node = step, node
+        self._before: Tree | None = None  # the frame on which the last key was sent
+
+    @contextmanager
+    def around(self, change: TextChange | None) -> Iterator[None]:
+        """Enter this when the app is ready, and send the input inside."""
+        before = self._before = self._start(change)
+        yield
+        if change and before and self._node and _other_fields(before, self._node):
+            self._confirm(before, self._node, change)
+
+    def _start(self, change: TextChange | None) -> Tree | None:
+        session, node = self._step.session, self._node
+        if node is None or not session.has_tree:
+            return None
+        tree, before = session.last.tree, self._before
+        now = counterpart(node, tree)
+        if now is not None and (before is None or has_state(now, "focused") is True):
+            self._node = now
+        elif now is None or before is None or not was_edited(node, before, tree):
+            self._node = None  # a key such as Tab was meant to move on
+        elif change and (focused := tree.focused) and is_editable(focused):
+            raise Never(
+                f"the focus has moved on to {named(focused)}, so the rest was not sent; "
+                "app.type() and app.press() follow the focus"
+            )
+        else:
+            self._node = now
+        return tree
+
+    def _confirm(self, before: Tree, node: Node, change: TextChange) -> None:
+        step, session = self._step, self._step.session
+
+        def has_answered() -> None:
+            has_drawn = session.has_drawn_since_input and session.control.was_busy
+            if not (has_drawn or step.is_ready(in_chord=True)):
+                raise NotYet("the app is busy")
+
+        step.restart_timer()
+        with suppress(NotYet), crash_deferred(step):
+            step.until(has_answered, at_most=None if is_editable(node) else _COMMAND_SECONDS)
+        if session.has_tree:
+            require_not_diverted(node, change, before, session.last.tree)
+
+
+@contextmanager
+def crash_deferred(step: Step) -> Iterator[None]:
+    """Leave a crash to the next step, which may expect it, while an input is only being checked."""
+    fails_on_crash, step.fails_on_crash = step.fails_on_crash, False
+    try:
+        yield
+    finally:
+        step.fails_on_crash = fails_on_crash
+
+
+def require_not_diverted(node: Node, change: TextChange, before: Tree, after: Tree) -> None:
+    """Raise if another field took the input, and no field in the node did."""
+    if any(was_edited(each, before, after) for each in node.walk() if is_editable(each)):
+        return
+    for field in _other_fields(before, node):
+        if was_edited(field, before, after) and (now := counterpart(field, after)):
+            old, new = field.value, now.value
+            if old is None or new is None or change.explains(old, new):
+                raise Never(
+                    f"the keys went to {named(field)}, not to {named(node)}; "
+                    "app.type() and app.press() do not check where they go"
+                )
+
+
+def is_editable(node: Node) -> bool:
+    return node.role == "textbox" and not node.state.get("readonly")
+
+
+def counterpart(node: Node, tree: Tree) -> Node | None:
+    """Find a node in another frame. An app may rebuild its widgets as it is typed into."""
+    if now := tree.by_id.get(node.id):
+        return now
+    alike = tree.find(node.role, node.name)
+    return next((each for each in alike if each.intended_rect == node.intended_rect), None)
+
+
+def was_edited(field: Node, before: Tree, after: Tree) -> bool:
+    """Tell whether a field's value has changed. Of a masked one, the screen has to tell."""
+    old, new = counterpart(field, before), counterpart(field, after)
+    if old is None or new is None or not is_editable(old):
+        return False
+    if old.value is not None or new.value is not None:
+        return old.value != new.value
+    is_in_place = old.visible_rect == new.visible_rect and not _have_pop_ups_moved(before, after)
+    return is_in_place and rows_in(before, old) != rows_in(after, new)
+
+
+def has_hints_open(field: Node, tree: Tree) -> bool:
+    """Tell whether the focus is in a pop-up that may complete this field and pass letters on.
+
+    Such a pop-up has no field of its own. It holds a list, or touches the field.
+    """
+    focused, rect = tree.focused, field.visible_rect
+    if focused is None or is_editable(focused) or rect is None:
+        return False
+    way = [focused, *focused.ancestors()]
+    pop_up = next((each for each in way if each.role in roles.POP_UPS), None)
+    if pop_up is None or pop_up in field.ancestors() or pop_up.visible_rect is None:
+        return False
+    around = Rect(rect.row - 1, rect.column - 1, rect.width + 2, rect.height + 2)
+    has_list = any(each.role in roles.COLLECTIONS for each in way[: way.index(pop_up) + 1])
+    is_beside = area(around.cut(pop_up.visible_rect)) and not area(rect.cut(pop_up.visible_rect))
+    return has_list or bool(is_beside)
+
+
+def is_being_completed(step: Step, field: Node) -> bool:
+    """Tell whether the field took the last key, and has lost the focus only to its hints."""
+    last, tree = step.session.last_input, step.session.last.tree
+    is_typed = last.data == b"\x7f" or last.data.decode(errors="replace").isprintable()
+    return (
+        is_typed
+        and last.frame is not None
+        and has_hints_open(field, tree)
+        and was_edited(field, last.frame.tree, tree)
+    )
+
+
+def _have_pop_ups_moved(before: Tree, after: Tree) -> bool:
+    """Tell whether a pop-up came or went, which changes the cells of a field under it."""
+    old, new = (
+        [n.visible_rect for n in t.nodes if n.role in roles.POP_UPS] for t in (before, after)
+    )
+    return old != new
+
+
+def _other_fields(tree: Tree, node: Node) -> list[Node]:
+    fields = [each for each in tree.find("textbox") if is_editable(each) and each.id != node.id]
+    return [each for each in fields if all(above.id != node.id for above in each.ancestors())]
