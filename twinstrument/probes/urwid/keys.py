@@ -154,6 +154,8 @@ def _certain_receivers(cls: type, method: Method) -> tuple[Receiver, ...] | None
     if first and first.receiver and first.is_returned and all(o == first for o in others):
         return (first.receiver,)
     receivers = forwarding.receivers(cls, function, "keypress")
+    if receivers == {Receiver("super")}:  # wherever else a key may go, the path is the base's
+        return (Receiver("super"),)
     may_escape = not method.stock and bytecode.hands_over_key(function.__code__)
     if may_escape or None in receivers or len(receivers) > 1:
         return None
