@@ -1,7 +1,7 @@
 """The app's end of the control channel: a second socket, which only our own driver offers.
 
 Messages are JSON objects, one on a line, each with a `type`.
-docs/explanation/settling.md lists them.
+docs/internals/control-channel.md lists them.
 """
 
 from __future__ import annotations
@@ -23,15 +23,17 @@ _NO_SIGPIPE = getattr(socket, "MSG_NOSIGNAL", 0)  # an app may have restored the
 channel: Channel | None = None
 """None without our driver, once it has gone, and in a forked child."""
 
-commands: dict[str, Callable[[dict[str, Any]], object]] = {}
+Commands = dict[str, Callable[[dict[str, Any]], object]]
+
+commands: Commands = {}
 """What to do with each type of message from the driver. It runs on the event loop's thread."""
 
 
 class Channel:
     """Nothing here raises: a channel that fails is closed, and the app runs on."""
 
-    def __init__(self, connection: socket.socket) -> None:
-        self._socket = connection
+    def __init__(self, connection: socket.socket, commands: Commands) -> None:
+        self._socket, self._commands = connection, commands
         self._unparsed = b""
         self._sending = threading.RLock()  # reentrant, as a signal handler may draw
 
@@ -44,21 +46,42 @@ class Channel:
             with self._sending:
                 self._socket.sendall(line, _NO_SIGPIPE)
         except OSError:
-            close()
+            self.close()
 
-    def obey(self) -> None:
-        """Carry out the commands that have arrived, without waiting for any."""
+    def obey(self) -> bool:
+        """Carry out the commands that have arrived, without waiting. False once it has closed."""
         try:
             while data := self._socket.recv(1 << 16, socket.MSG_DONTWAIT):
                 *lines, self._unparsed = (self._unparsed + data).split(b"\n")
                 for message in map(json.loads, lines):
-                    if command := commands.get(message["type"]):
+                    if command := self._commands.get(message["type"]):
                         command(message)
         except BlockingIOError:
-            return
+            return True
         except (OSError, ValueError, KeyError, TypeError):
             pass
-        close()
+        self.close()
+        return False
+
+    def close(self) -> None:
+        global channel
+        if channel is self:
+            channel = None
+        with suppress(OSError):  # the app may have closed every descriptor
+            self._socket.close()
+
+
+def open_channel(endpoint: str, commands: Commands) -> Channel | None:
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        connection.settimeout(_CONNECT_TIMEOUT)
+        connection.connect(endpoint)
+    except OSError:
+        connection.close()
+        return None
+    connection.settimeout(None)
+    atexit.register(connection.detach)  # `-X dev` would warn of it, and only the exit may close it
+    return Channel(connection, commands)
 
 
 def connect(endpoint: str | None = None, *, reports: bool = True) -> None:
@@ -69,30 +92,18 @@ def connect(endpoint: str | None = None, *, reports: bool = True) -> None:
     global channel
     if not (endpoint := endpoint or os.environ.pop(ENDPOINT_VARIABLE, None)):
         return
-    connection = socket.socket(socket.AF_UNIX)
-    try:
-        connection.settimeout(_CONNECT_TIMEOUT)
-        connection.connect(endpoint)
-    except OSError:
-        connection.close()
-        return
-    connection.settimeout(None)
-    atexit.register(connection.detach)  # `-X dev` would warn of it, and only the exit may close it
-    channel = Channel(connection)
-    channel.send("hello", pid=os.getpid(), reports=reports)
+    if (channel := open_channel(endpoint, commands)) is not None:
+        channel.send("hello", pid=os.getpid(), reports=reports)
 
 
 def send(kind: str, **fields: object) -> None:
-    if (open_channel := channel) is not None:
-        open_channel.send(kind, **fields)
+    if (current := channel) is not None:
+        current.send(kind, **fields)
 
 
 def close() -> None:
-    global channel
-    closing, channel = channel, None
-    if closing is not None:
-        with suppress(OSError):  # the app may have closed every descriptor
-            closing._socket.close()
+    if (current := channel) is not None:
+        current.close()
 
 
 if hasattr(os, "register_at_fork"):  # Windows has none

@@ -1,7 +1,7 @@
 """Tell our driver whether the app has finished with its input.
 
 A framework registers a `Reader` while it owns the terminal. Most loops sleep in `selectors`, which
-is wrapped here; a probe calls `at_rest` and `busy` for those that do not.
+is wrapped here; a probe calls `about_to_sleep` and `busy` for those that do not.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from enum import Enum
 from functools import cache, partial, wraps
 from typing import Any
 
-from twinstrument.channel import control, crashes
+from twinstrument.channel import census, control, crashes
 from twinstrument.probes import clock, outlet, timekeeping
 
 # A loop that never sleeps has dealt with its input after this many turns that drew, or in all.
@@ -64,6 +64,7 @@ class _State:
         self.readers: list[Reader] = []
         self.said: tuple[object, ...] = ("outside",)
         self.busy_thread: int | None = None  # only the thread that read can say it is done
+        self.loop_thread: int | None = None
         self.turns = self.drawing_turns = self.revision = 0
         # From the driver:
         self.sync = 0  # it has written all input up to this number
@@ -97,6 +98,7 @@ def is_entered(reader: Reader) -> bool:
 def busy(reader: Reader | None = None) -> None:
     """Call this before reading the terminal, so that the driver never sees a gap."""
     _state.busy_thread = reader.thread() if reader else threading.get_ident()
+    _state.loop_thread = _state.busy_thread
     _state.turns = _state.drawing_turns = 0
     _say(("busy",))
 
@@ -113,7 +115,7 @@ def take_whole_escape() -> bool:
     return is_whole
 
 
-def at_rest(reader: Reader) -> None:
+def about_to_sleep(reader: Reader) -> None:
     """A loop that we cannot wake is about to sleep on the terminal."""
     if (channel := control.channel) is not None and reader in _state.readers:
         channel.obey()
@@ -125,10 +127,19 @@ def at_rest(reader: Reader) -> None:
             _report(reader, pending, wakes=False)
 
 
+def owes_redraw(reader: Reader) -> None:
+    """Take back the word that a loop has settled, unless it has been found to animate."""
+    is_settled = reader in _state.readers and _state.said[0] == Pending.NOTHING.value
+    if is_settled and _state.drawing_turns < _DRAWING_TURNS:
+        _say((Pending.REDRAW.value, *_state.said[1:]))
+
+
 def _report(reader: Reader, pending: Pending, *, wakes: bool, may_hold: bool = True) -> None:
     if _state.busy_thread not in (None, reader.thread()):
         return
     _state.busy_thread = None
+    if pending is Pending.NOTHING:
+        census.on_loop_settled()
     while (channel := control.channel) is not None:
         held = _state.holding and may_hold and pending is Pending.NOTHING
         _say((pending.value, _revision(), _state.sync, held, wakes))
@@ -187,6 +198,7 @@ def _install() -> None:
     # A forked child may get a channel of its own, and is in none of its parent's loops.
     os.register_at_fork(after_in_child=partial(_State.__init__, _state))
     crashes.watch_asyncio()
+    census.loop_thread = lambda: _state.loop_thread if _state.readers else None
     for kind in {selectors.DefaultSelector, selectors.PollSelector, selectors.SelectSelector}:
         kind.select = _observed(kind.select)  # type: ignore[method-assign]
 

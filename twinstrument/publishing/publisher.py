@@ -12,6 +12,7 @@ from threading import RLock
 from typing import Any
 
 from twinstrument.channel import diagnostics
+from twinstrument.channel.socket_thread import SocketThread
 from twinstrument.channel.wire import (
     ProtocolLimits,
     encode_marker,
@@ -26,7 +27,6 @@ from twinstrument.publishing.composer import Composer, LimitError, Snapshot
 from twinstrument.publishing.connection import Connection, SessionError
 from twinstrument.publishing.delta import delta_members
 from twinstrument.publishing.fields import DEPTH_FOR_DELTAS, quote
-from twinstrument.publishing.socket_thread import SocketThread
 from twinstrument.publishing.splice import checksum_of, splice_message
 
 MOST_BACKLOG = 32 << 20  # past this many unsent bytes, frames are skipped until the driver reads

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 import warnings
 from contextlib import nullcontext, suppress
 from pathlib import Path
@@ -78,7 +79,7 @@ class App(Scope):
 
     @property
     def logs(self) -> list[LogRecord]:
-        """The app's `logging` records so far, once it has dealt with the last input."""
+        """The app's `logging` records so far, once it is at rest."""
         return logs.read(self._driver)
 
     @property
@@ -93,7 +94,7 @@ class App(Scope):
 
     @property
     def pid(self) -> int:
-        """The id of the launched process, and of its process group, for signals."""
+        """The id of the launched process, and of its process group."""
         return self._driver.session.process.pid
 
     @property
@@ -150,6 +151,13 @@ class App(Scope):
             step.wait_until_ready()
             step.session.resize(*size)
 
+    def send_signal(self, number: int, *, timeout: float | None = None) -> None:
+        """Send a signal to the launched process. Later steps wait for its effect."""
+        if arguments.integer("number", number) not in signal.valid_signals():
+            raise ValueError(f"{number} is no signal; give one such as signal.SIGHUP")
+        with self._action(f"send_signal({getattr(number, 'name', number)})", timeout) as step:
+            jobs.send_signal(step, number)
+
     def suspend(self, *, timeout: float | None = None) -> None:
         """Press Control+z, and wait until the app has stopped, as it would under a shell."""
         with self._action("suspend()", timeout) as step:
@@ -160,23 +168,27 @@ class App(Scope):
         with self._action("resume()", timeout) as step:
             jobs.resume(step)
 
-    def screen_text(self) -> str:
-        """Return what the terminal shows, once the app has dealt with the last input."""
-        with self._driver.step("read", "app.screen_text()", None) as step:
+    def screen_text(self, *, force: bool = False, timeout: float | None = None) -> str:
+        """Return what the terminal shows, once the app is at rest."""
+        with self._driver.step("read", "app.screen_text()", timeout, force=force) as step:
             return step.read_screen().text
 
     @property
     def cursor(self) -> Cursor | None:
-        """The (row, column) of the cursor on the settled screen, or None while it is hidden."""
+        """The (row, column) of the cursor once the app is at rest, or None if it is hidden."""
         with self._driver.step("read", "app.cursor", None) as step:
             screen = step.read_screen()
         return Cursor(*screen.cursor) if screen.cursor_visible else None
 
-    def screenshot(self, path: StrPath, *, timeout: float | None = None) -> None:
-        """Write the settled screen as an SVG picture, without what went into masked fields."""
+    def screenshot(
+        self, path: StrPath, *, force: bool = False, timeout: float | None = None
+    ) -> None:
+        """Write the screen as an SVG picture once the app is at rest. Secrets are left out."""
         if (file := Path(path)).suffix.lower() != ".svg":
             raise ValueError(f"a screenshot is an SVG picture; name it {file.stem}.svg")
-        with self._driver.step("read", "app.screenshot()", timeout, self._query, cells=[]) as step:
+        with self._driver.step(
+            "read", "app.screenshot()", timeout, self._query, cells=[], force=force
+        ) as step:
             screen, secrets = step.read_screen(), self._driver.secrets
         rows = secrets.hidden_on(screen.cells)
         cursor = screen.cursor if screen.cursor_visible else None
@@ -184,9 +196,9 @@ class App(Scope):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(picture, encoding="utf-8")
 
-    def tree(self) -> str:
-        """Return the current frame as the outline that `to_match_tree` reads."""
-        with self._driver.step("read", "app.tree()", None) as step:
+    def tree(self, *, force: bool = False, timeout: float | None = None) -> str:
+        """Return the tree as the outline that `to_match_tree` reads, once the app is at rest."""
+        with self._driver.step("read", "app.tree()", timeout, force=force) as step:
             return step.read_tree(lambda tree: outline(lines_of(tree.roots)))
 
     def pause(self) -> None:
@@ -201,15 +213,18 @@ class App(Scope):
                 "in a terminal and without -n"
             ) from None
 
-    def close(self) -> None:
-        """End the app and everything that it started. Fail if it has crashed unnoticed."""
-        self._close(fails_on_crash=True)
+    def close(self, *, force: bool = False) -> None:
+        """End the app and everything that it started. Fail if it has crashed unnoticed.
 
-    def _finish(self) -> None:
+        It first waits for the app to be at rest, up to the timeout, unless `force` is given.
+        """
+        self._close(fails_on_crash=True, force=arguments.flag("force", force))
+
+    def _finish(self, *, force: bool = False) -> None:
         if not self._driver.session.closed:
-            lifetime.finish(self._driver)
+            lifetime.finish(self._driver, force=force)
 
-    def _close(self, *, fails_on_crash: bool) -> None:
+    def _close(self, *, fails_on_crash: bool, force: bool = False) -> None:
         driver, session = self._driver, self._driver.session
         if session.closed:
             return
@@ -217,7 +232,7 @@ class App(Scope):
         try:
             # A last key is not lost just because no assertion follows it.
             with nullcontext() if fails_on_crash else suppress(AssertionError):
-                self._finish()
+                self._finish(force=force)
         finally:
             try:
                 self._stop()

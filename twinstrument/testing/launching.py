@@ -7,7 +7,7 @@ import logging
 import os
 import re
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -58,6 +58,7 @@ class LaunchOptions(TypedDict, total=False):
     now: launch_setup.Now | None
     grapheme_clusters: bool | None
     warm: bool
+    background: Sequence[str]
 
 
 def launch(
@@ -80,6 +81,7 @@ def launch(
     now: launch_setup.Now | None = None,
     grapheme_clusters: bool | None = None,
     warm: bool = False,
+    background: Sequence[str] = (),
 ) -> App:
     """Run an app in a pseudo-terminal, and return once it is up. Close it, or use `with`.
 
@@ -101,6 +103,7 @@ def launch(
     now: the date and time at which the app starts; without a zone, in the app's own.
     grapheme_clusters: whether a joined emoji is one character; by default as in the framework.
     warm: fork a process that has imported the framework, unless that would change the app.
+    background: names of functions, threads or programs whose work goes on, and is not waited for.
     """
     options = dict(locals())
     return launch_for(Runner(), options.pop("command"), cast("LaunchOptions", options))
@@ -167,7 +170,7 @@ def launch_for(
             job._replace(stdin=reader, stdout=writer),
             grapheme_clusters=options["grapheme_clusters"],
         )
-    driver = Driver(resolved.name, session, options["timeout"], runner)
+    driver = Driver(resolved.name, session, options["timeout"], runner, options["background"])
     trace = options["trace"]
     tracer = None if trace is None else Tracer(driver, Path(trace).absolute())
     driver.listeners += filter(None, [Watcher(), tracer])
@@ -198,6 +201,10 @@ def _checked(given: LaunchOptions) -> LaunchOptions:
         raise TypeError(f"grapheme_clusters is True, False or None, not {clusters!r}")
     if not isinstance(options["warm"], bool):
         raise TypeError(f"warm is True or False, not {options['warm']!r}")
+    names = options["background"]
+    options["background"] = names = [names] if isinstance(names, str) else names
+    if not isinstance(names, Collection) or not all(isinstance(name, str) for name in names):
+        raise TypeError(f'background is a list of names, such as ["poll_server"], not {names!r}')
     return options
 
 

@@ -14,6 +14,7 @@ from twinstrument.testing._query.errors import Never, NotKnown
 from twinstrument.testing._query.queries import Query, Selector
 from twinstrument.testing._query.screen_text import by_screen_text
 from twinstrument.testing._query.source import call
+from twinstrument.testing._session.settling.claims import Claim
 from twinstrument.testing._steps.driver import Driver
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.keys import parse_keys
@@ -21,7 +22,7 @@ from twinstrument.testing._terminal.mouse import Button
 from twinstrument.testing._tree.answers import Unknown
 from twinstrument.testing._tree.content import text_of
 from twinstrument.testing._tree.texts import TextMatch, checked_text
-from twinstrument.testing._tree.tree import Node, Tree
+from twinstrument.testing._tree.tree import Tree
 from twinstrument.testing.mouse import Offset, gesture
 from twinstrument.testing.output import Output
 
@@ -145,8 +146,8 @@ class Locator(Scope):
         """Count from zero, in document order."""
         return self._then(selectors.at(call("nth", index), arguments.integer("index", index)))
 
-    def count(self) -> int:
-        """Count the matches in the current frame. To wait for a number, use `to_have_count`."""
+    def count(self, *, force: bool = False, timeout: float | None = None) -> int:
+        """Count the matches, once the app is at rest. To wait for a number, use `to_have_count`."""
 
         def count(tree: Tree) -> int:
             found = self._query.find(tree)
@@ -154,13 +155,13 @@ class Locator(Scope):
                 raise Never(f"{len(found.nodes)} match, but {found.doubt}")
             return len(found.nodes)
 
-        return self._read("count", count)
+        return self._read("count", count, force, timeout, Claim.READ)
 
-    def all(self) -> list[Locator]:
-        """Return a locator for each match in the current frame."""
-        return [self.nth(index) for index in range(self.count())]
+    def all(self, *, force: bool = False, timeout: float | None = None) -> list[Locator]:
+        """Return a locator for each match, once the app is at rest."""
+        return [self.nth(index) for index in range(self.count(force=force, timeout=timeout))]
 
-    def is_visible(self) -> bool:
+    def is_visible(self, *, force: bool = False, timeout: float | None = None) -> bool:
         """Tell whether some of it is on the screen now. To wait, use `to_be_visible`."""
 
         def visible(tree: Tree) -> bool:
@@ -168,9 +169,9 @@ class Locator(Scope):
                 raise Never(f"it cannot be told, as {answer.reason}")
             return answer
 
-        return self._read("is_visible", visible)
+        return self._read("is_visible", visible, force, timeout)
 
-    def text_content(self, *, timeout: float | None = None) -> str:
+    def text_content(self, *, force: bool = False, timeout: float | None = None) -> str:
         """Return the text of the node and of all that is displayed in it."""
 
         def whole(tree: Tree) -> str:
@@ -178,24 +179,28 @@ class Locator(Scope):
                 raise Never(text.gaps[0].why.reason)
             return text.pieces[0]
 
-        return self._read("text_content", whole, timeout)
+        return self._read("text_content", whole, force, timeout)
 
-    def screen_text(self, *, timeout: float | None = None) -> str:
+    def screen_text(self, *, force: bool = False, timeout: float | None = None) -> str:
         """Return what the terminal shows of it, a line for each row. What is covered is blank."""
         label = f"{self!r}.screen_text()"
-        with self._driver.step("read", label, timeout, self._query, cells=[]) as step:
+        with self._driver.step(
+            "read", label, timeout, self._query, cells=[], force=force, claim=Claim.NODE_READ
+        ) as step:
             return step.read_tree(lambda t: cells.screen_text(t, queries.only(self._query, t)))
 
-    def bounding_box(self, *, timeout: float | None = None) -> BoundingBox | None:
+    def bounding_box(
+        self, *, force: bool = False, timeout: float | None = None
+    ) -> BoundingBox | None:
         """Return (row, column, width, height) of its visible part, or None if it is hidden."""
 
         def box(tree: Tree) -> BoundingBox | None:
             rect = cells.bounding_box(tree, queries.only(self._query, tree))
             return rect and BoundingBox(*rect)
 
-        return self._read("bounding_box", box, timeout)
+        return self._read("bounding_box", box, force, timeout)
 
-    def input_value(self, *, timeout: float | None = None) -> str:
+    def input_value(self, *, force: bool = False, timeout: float | None = None) -> str:
         """Return the value of a textbox or progress bar. A masked one is never known."""
 
         def value(tree: Tree) -> str:
@@ -203,11 +208,13 @@ class Locator(Scope):
                 raise NotKnown("its value is not known")
             return text
 
-        return self._read("input_value", value, timeout)
+        return self._read("input_value", value, force, timeout)
 
-    def domain_state(self, *, timeout: float | None = None) -> dict[str, Any]:
+    def domain_state(self, *, force: bool = False, timeout: float | None = None) -> dict[str, Any]:
         """Return the `state` of the node's annotation."""
-        return self._node("domain_state", timeout).domain_state
+        return self._read(
+            "domain_state", partial(queries.only, self._query), force, timeout
+        ).domain_state
 
     def click(
         self,
@@ -360,9 +367,16 @@ class Locator(Scope):
             navigation.press_until(step, self._query, chords, state)
         return self
 
-    def _node(self, method: str, timeout: float | None) -> Node:
-        return self._read(method, partial(queries.only, self._query), timeout)
-
-    def _read(self, method: str, read: Callable[[Tree], T], timeout: float | None = None) -> T:
-        with self._driver.step("read", f"{self!r}.{method}()", timeout, self._query) as step:
+    def _read(
+        self,
+        method: str,
+        read: Callable[[Tree], T],
+        force: bool,
+        timeout: float | None,
+        claim: Claim = Claim.NODE_READ,
+    ) -> T:
+        label, claim = f"{self!r}.{method}()", Claim.READ if self._query.is_negated else claim
+        with self._driver.step(
+            "read", label, timeout, self._query, force=force, claim=claim
+        ) as step:
             return step.read_tree(read)

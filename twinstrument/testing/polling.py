@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from typing import Any
 
 from twinstrument.testing import _current
 from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._secrets.secrets import Secrets
+from twinstrument.testing._session.settling.descriptions import listing
 from twinstrument.testing._steps import driver, report
 from twinstrument.testing._steps.driver import Driver, checked_timeout
 from twinstrument.testing._steps.failure import Failure, Section
@@ -31,42 +32,50 @@ class Poll:
             raise TypeError("expect.poll() takes a function, such as `path.exists`, not its result")
         self._read, self._timeout, self._message = read, timeout, message
 
-    def to_be(self, expected: object, *, timeout: Timeout = None) -> None:
+    def to_be(self, expected: object, *, timeout: Timeout = None, force: bool = False) -> None:
         """Compare with `==`."""
         self._hold(
             f"to_be({expected!r})",
             lambda value: value == expected,
             timeout,
+            force,
             is_evidence=expected is True,
         )
 
-    def not_to_be(self, expected: object, *, timeout: Timeout = None) -> None:
+    def not_to_be(self, expected: object, *, timeout: Timeout = None, force: bool = False) -> None:
         """Compare with `!=`."""
-        self._hold(f"not_to_be({expected!r})", lambda value: value != expected, timeout)
+        self._hold(f"not_to_be({expected!r})", lambda value: value != expected, timeout, force)
 
-    def to_contain(self, member: object, *, timeout: Timeout = None) -> None:
+    def to_contain(self, member: object, *, timeout: Timeout = None, force: bool = False) -> None:
         """Test with `in`."""
         self._hold(
-            f"to_contain({member!r})", lambda value: member in value, timeout, is_evidence=True
+            f"to_contain({member!r})",
+            lambda value: member in value,
+            timeout,
+            force,
+            is_evidence=True,
         )
 
-    def not_to_contain(self, member: object, *, timeout: Timeout = None) -> None:
+    def not_to_contain(
+        self, member: object, *, timeout: Timeout = None, force: bool = False
+    ) -> None:
         """Test with `not in`."""
-        self._hold(f"not_to_contain({member!r})", lambda value: member not in value, timeout)
+        self._hold(f"not_to_contain({member!r})", lambda value: member not in value, timeout, force)
 
-    def to_be_truthy(self, *, timeout: Timeout = None) -> None:
+    def to_be_truthy(self, *, timeout: Timeout = None, force: bool = False) -> None:
         """Test with `bool`."""
-        self._hold("to_be_truthy()", bool, timeout, is_evidence=True)
+        self._hold("to_be_truthy()", bool, timeout, force, is_evidence=True)
 
-    def not_to_be_truthy(self, *, timeout: Timeout = None) -> None:
+    def not_to_be_truthy(self, *, timeout: Timeout = None, force: bool = False) -> None:
         """Test with `not`."""
-        self._hold("not_to_be_truthy()", lambda value: not value, timeout)
+        self._hold("not_to_be_truthy()", lambda value: not value, timeout, force)
 
     def _hold(
         self,
         matcher: str,
         holds: Callable[[Any], object],
         timeout: Timeout,
+        force: bool,
         *,
         is_evidence: bool = False,
     ) -> None:
@@ -76,7 +85,7 @@ class Poll:
             for each in drivers:
                 for listener in each.listeners:
                     traced.enter_context(listener.around_poll(label))
-            self._wait(label, drivers, holds, timeout, is_evidence=is_evidence)
+            self._wait(label, drivers, holds, timeout, force, is_evidence=is_evidence)
 
     def _wait(
         self,
@@ -84,10 +93,11 @@ class Poll:
         drivers: list[Driver],
         holds: Callable[[Any], object],
         timeout: Timeout,
+        force: bool,
         *,
         is_evidence: bool,
     ) -> None:
-        """What held from the start may be about to change, so it waits for the apps to settle."""
+        """What held from the start may be about to change, so it waits for the apps."""
         choices = [timeout, self._timeout, *(each.timeout for each in drivers[-1:])]
         timeout = checked_timeout(
             next((t for t in choices if t is not None), _current.test.settings.timeout)
@@ -97,13 +107,16 @@ class Poll:
         log = WaitLog(_frame_count(drivers))
         while True:
             cause, is_last = None, monotonic() >= deadline
-            busy = [reason for each in drivers if (reason := _why_busy(each, label))]
+            needs_rest = not (is_evidence or has_changed or force)
+            busy = [why for each in drivers if (why := _why_busy(each, label, timeout, needs_rest))]
             try:
                 is_true = holds(value := self._read())
                 seen = f"it returned {secrets.hidden_in(repr(value))}"
             except Exception as error:
                 is_true, cause, seen = False, error, f"it raised {type(error).__name__}"
-            if is_true and (has_changed or not busy):
+            if is_true and (has_changed or force or not busy):
+                for each in drivers:
+                    each.session.last_input.has_passed_assertion = True
                 return
             log.add("; ".join([*busy[:1], seen]), is_idle=False)
             if is_last:
@@ -112,20 +125,36 @@ class Poll:
                 seen += f", but {busy[0]}" if is_true else ""
                 headline = f"{label} timed out after {timeout:g} ms: {seen}"
                 waited = Section("While waiting", log.text(_frame_count(drivers)), is_ours=True)
-                failure = Failure(headline, [waited, *_screens(drivers)], self._message)
+                failure = Failure(
+                    headline,
+                    [*_work(drivers, label, timeout), waited, *_screens(drivers)],
+                    self._message,
+                )
                 raise failure.error(secrets) from cause
             has_changed |= not is_true
             with driver.any_frame:
                 driver.any_frame.wait(_LOOK_AGAIN_SECONDS)
 
 
-def _why_busy(app: Driver, label: str) -> str | None:
-    """Raises AssertionError if the app has crashed."""
+def _why_busy(app: Driver, label: str, timeout: float, needs_rest: bool) -> str | None:
+    """Say why the app is not ready, or not at rest. Raises AssertionError if it has crashed."""
     if app.session.closed:
         return None
-    with app.step("", label, None) as step:
-        is_done = step.until(step.is_ready) or app.session.last_input.is_answered
-        return None if is_done or not app.session.has_had_input else step.verdict.reason
+    with app.step("", label, timeout) as step:
+        if needs_rest:
+            is_done = step.until(step.is_at_rest)
+        else:
+            is_done = step.until(step.is_ready) or app.session.last_input.is_answered
+            is_done |= not app.session.has_had_input
+        return None if is_done else step.verdict.reason
+
+
+def _work(drivers: list[Driver], label: str, timeout: float) -> Iterator[Section]:
+    for each in drivers:
+        if not each.session.closed and each.session.exit_status is None:
+            with each.step("", label, timeout) as step:
+                if work := step.unfinished_work():
+                    yield Section(f"Still at work in {each.name}", listing(work), is_ours=True)
 
 
 def _screens(drivers: list[Driver]) -> list[Section]:

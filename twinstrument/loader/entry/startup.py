@@ -12,7 +12,7 @@ from twinstrument.catalog.copies import Copy, importable_copy, matching_target
 from twinstrument.catalog.distributions import Distribution, distribution_named, distributions
 from twinstrument.catalog.settings import cache_folder
 from twinstrument.catalog.targets import Target
-from twinstrument.channel import control, crashes, diagnostics
+from twinstrument.channel import census, control, crashes, diagnostics
 from twinstrument.errors import UserError
 from twinstrument.loader.patching.bundles import bundle_for
 from twinstrument.loader.patching.cache import Bundle
@@ -57,9 +57,11 @@ def start_injected(variables: Mapping[str, str], app_folder: str | None) -> None
     control.connect(variables[control.ENDPOINT_VARIABLE])
     crashes.watch_threads()
     crashes.watch_exit()
+    census.start(variables[control.ENDPOINT_VARIABLE])
 
     def connect_again() -> None:
         control.connect(variables[control.ENDPOINT_VARIABLE])
+        census.start(variables[control.ENDPOINT_VARIABLE])
         instrumenter.open_session()
 
     try:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from twinstrument.channel import control, crashes
+from twinstrument.channel.census import origins
 from twinstrument.probes import clock, outlet, settling
 from twinstrument.probes.prompt_toolkit import timers
 from twinstrument.probes.prompt_toolkit.printing import Printing
@@ -156,7 +157,7 @@ def _look_later(app: Any) -> None:
 
     def look() -> None:
         reader.look = None
-        settling.at_rest(reader)
+        settling.about_to_sleep(reader)
         if settling.is_entered(reader) and reader.pending() is not Pending.NOTHING:
             _look_later(app)
 
@@ -166,6 +167,7 @@ def _look_later(app: Any) -> None:
 def task_created(app: Any, coroutine: Any, task: asyncio.Task[Any]) -> None:
     if control.channel is None:
         return
+    origins.note_task(task)
     if not hasattr(app, "_on_background_task_done"):  # older releases keep its failure until exit
         task.add_done_callback(lambda done: crashes.report(done._exception))
     reader, frame = _readers.get(app), getattr(coroutine, "cr_frame", None)

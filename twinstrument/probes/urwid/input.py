@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import selectors
 import weakref
+from functools import partial
 from typing import Any
 
 from twinstrument.channel import control, crashes
@@ -53,7 +54,8 @@ class _Reader(settling.Reader):
         main_loop = self.main_loop and self.main_loop()
         if self.has_keys_to_return or getattr(main_loop, "_resize_alarm", None) is not None:
             return Pending.WORK
-        return Pending.NOTHING
+        is_owed = not self.selects and _owes_redraw(_event_loop(main_loop))
+        return Pending.REDRAW if is_owed else Pending.NOTHING
 
     def why_no_clock(self) -> str | None:
         return alarms.why_no_clock(self.main_loop and self.main_loop())
@@ -71,6 +73,18 @@ class _Reader(settling.Reader):
         screen, self.skips_wait = self._screen(), False
         if isinstance(getattr(screen, self._wait_name, None), _NoWait):
             setattr(screen, self._wait_name, self._own_wait)
+
+
+def _event_loop(main_loop: Any) -> Any:
+    """Return urwid's adapter for the loop that runs. urwid 5 may wrap it in a guard."""
+    adapter: Any = getattr(main_loop, "event_loop", None)
+    return adapter._loop if type(adapter).__name__ == "GuardedEventLoop" else adapter
+
+
+def _owes_redraw(event_loop: Any) -> bool:
+    """Tell whether a loop that imitates idleness with a timer has set that timer."""
+    flags = ("_twisted_idle_enabled", "_idle_asyncio_handle")
+    return any(getattr(event_loop, name, None) for name in flags)
 
 
 def _reader(screen: Any) -> _Reader | None:
@@ -119,6 +133,15 @@ def hooked(screen: Any, event_loop: Any) -> None:
         loop = getattr(event_loop, "_loop", event_loop)  # urwid 5 may wrap it in a guard
         reader.may_select = not (hasattr(event_loop, "reactor") or hasattr(loop, "reactor"))
         reader.selects = False
+        for each in (event_loop, loop):
+            if hasattr(type(each), "_enable_twisted_idle"):
+                each._enable_twisted_idle = partial(_enable_twisted_idle, weakref.ref(each), reader)
+
+
+def _enable_twisted_idle(event_loop: weakref.ref[Any], reader: _Reader) -> None:
+    """An alarm has run. Twisted's loop sleeps before it draws, and cannot be asked meanwhile."""
+    type(loop := event_loop())._enable_twisted_idle(loop)  # type: ignore[union-attr]
+    settling.owes_redraw(reader)
 
 
 def begin_read(screen: Any) -> None:
@@ -166,7 +189,7 @@ def begin_get_input(screen: Any) -> None:
         reader.in_get_input = True
         if reader.skips_wait:  # a main loop sets all of a screen's timeouts anew for each call
             reader.skip_wait()
-        settling.at_rest(reader)
+        settling.about_to_sleep(reader)
 
 
 def got_input(screen: Any, keys: Any) -> None:
@@ -185,5 +208,13 @@ def idled(main_loop: Any) -> None:
     """The main loop has drawn, as it does before it sleeps."""
     if reader := _reader(main_loop.screen):
         reader.main_loop = weakref.ref(main_loop)
-        if not (reader.selects or reader.dispatching):
-            settling.at_rest(reader)
+        if reader.selects or reader.dispatching:
+            return
+        # Such a timer may share its turn with an alarm, which runs next and owes another frame.
+        event_loop, look = _event_loop(main_loop), partial(settling.about_to_sleep, reader)
+        if getattr(event_loop, "_twisted_idle_enabled", False):
+            event_loop.reactor.callLater(0, look)
+        elif getattr(event_loop, "_idle_asyncio_handle", None):
+            event_loop._loop.call_soon(look)
+        else:
+            look()

@@ -19,6 +19,9 @@ def command(step: Step, name: str, **fields: object) -> None:
     control = session.control
     if not step.observer.can_wake_loop:
         raise Never(f"{_why_out_of_reach(step)}. {_SUPPORTED}")
+    if name == "run":  # so that a timer which repeats through the run is known for a heartbeat
+        step.is_at_rest(ignores_timers=True)
+        step.observer.tracker.advance(float(str(fields["ms"])) / 1000)
     number = control.sync
     control.command_clock(name, number, **fields)
     control.synchronize()
@@ -35,6 +38,8 @@ def command(step: Step, name: str, **fields: object) -> None:
             raise Never(f"the app's timers are out of reach, as {refusal}. {_SUPPORTED}")
         if name != "run":
             step.state.is_clock_paused = name == "pause"
+        if is_settled and name == "run" and not step.is_at_rest(ignores_timers=True):
+            raise NotYet(step.verdict.reason)
         if not is_settled:
             raise NotYet(
                 "the app's timers were still at work. Each one fires, and draws if it would: "

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._session.session import Session
-from twinstrument.testing._session.settling.rule import SUSPEND_KEY
+from twinstrument.testing._session.settling.rule import SIGNAL_KEYS, SUSPEND_KEY
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.keys import parse_keys
 
@@ -40,6 +40,12 @@ def resume(step: Step) -> None:
 
     step.until(stopped)
     step.session.continue_job()
+
+
+def send_signal(step: Step, number: int) -> None:
+    """Send a signal once the app is ready for it, or at least has begun what it is to interrupt."""
+    step.wait_until_ready(SIGNAL_KEYS[0])
+    step.session.send_signal(number)
 
 
 def terminate(session: Session, seconds: float) -> None:

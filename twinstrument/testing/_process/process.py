@@ -77,7 +77,7 @@ class PtyProcess:
             self._master, self._slave = os.openpty()
             resources.callback(os.close, self._master)
             resources.callback(os.close, self._slave)
-            self._device = os.fstat(self._slave).st_rdev
+            self.device = os.fstat(self._slave).st_rdev
             os.set_blocking(self._master, False)
             self.resize(*size)
             self._shell_modes = termios.tcgetattr(self._slave)
@@ -112,7 +112,7 @@ class PtyProcess:
                 self._leader.wait()
                 said = self.read().decode(errors="replace")
                 raise OSError(f"cannot start {self._program!r} in a terminal: {said}")
-            self.pid = int(words[1])
+            self.pid, self.leader_pid = int(words[1]), self._leader.pid
             self._resources = resources.pop_all()
 
     def fileno(self) -> int:
@@ -172,7 +172,7 @@ class PtyProcess:
 
     def foreground(self) -> readers.Foreground:
         """Tell what the processes that own the terminal are doing."""
-        return readers.foreground(self._leader.pid, self.foreground_group, self._device)
+        return readers.foreground(self._leader.pid, self.foreground_group, self.device)
 
     def resize(self, columns: int, rows: int) -> None:
         termios.tcsetwinsize(self._master, (rows, columns))

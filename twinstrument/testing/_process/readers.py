@@ -15,7 +15,7 @@ from twinstrument.testing._process import syscalls
 PROC = "/proc"
 
 # By system call: how it names its descriptors, and which argument is its timeout.
-_WAITS: dict[str, tuple[str, int | None]] = {
+WAITS: dict[str, tuple[str, int | None]] = {
     **dict.fromkeys(("read", "readv", "splice"), ("read", None)),
     **dict.fromkeys(("select", "pselect6"), ("select", 4)),
     **dict.fromkeys(("poll", "ppoll"), ("poll", 2)),
@@ -65,7 +65,7 @@ def is_childless(pid: int) -> bool:
     """Tell quickly that a process has no children. False where the system does not tell."""
     try:
         threads = os.listdir(f"{PROC}/{pid}/task")
-        return not any(_read(f"{PROC}/{pid}/task/{name}/children") for name in threads)
+        return not any(read(f"{PROC}/{pid}/task/{name}/children") for name in threads)
     except OSError:
         return False
 
@@ -73,7 +73,7 @@ def is_childless(pid: int) -> bool:
 def program(pid: int) -> str:
     """Return the name that a process was started by, or nothing once it has gone."""
     try:
-        return os.fsdecode(_read(f"{PROC}/{pid}/comm").strip())
+        return os.fsdecode(read(f"{PROC}/{pid}/comm").strip())
     except OSError:
         return ""
 
@@ -83,63 +83,63 @@ def _threads(pid: int) -> Iterator[tuple[int, str]]:
         for name in os.listdir(f"{PROC}/{pid}/task"):
             yield pid, (thread := f"{PROC}/{pid}/task/{name}")
             with suppress(OSError):
-                for child in _read(f"{thread}/children").split():
+                for child in read(f"{thread}/children").split():
                     yield from _threads(int(child))
 
 
 def _is_in(thread: str, group: int, states: bytes) -> bool:
     try:
-        stat = _read(f"{thread}/stat").rpartition(b")")[2].split()
+        stat = read(f"{thread}/stat").rpartition(b")")[2].split()
     except OSError:
         return False
     return bool(stat) and stat[_STATE] in states and int(stat[_GROUP]) == group
 
 
 def _reader(pid: int, thread: str, device: int) -> Reader | None:
-    line = _read(f"{thread}/syscall")
+    line = read(f"{thread}/syscall")
     number, *arguments = (int(word, 0) for word in line.split())  # "running" is a ValueError
     name = syscalls.names().get(number, "")
-    if name == "restart_syscall" and b"poll" in _read(f"{thread}/wchan"):
+    if name == "restart_syscall" and b"poll" in read(f"{thread}/wchan"):
         name = "poll"  # it was stopped, and resumed
-    call, timeout = _WAITS.get(name, ("", None))
+    call, timeout = WAITS.get(name, ("", None))
     if not call or not any(
-        _is_terminal(thread, fd, device) for fd in _awaited(thread, call, arguments)
+        is_terminal(thread, fd, device) for fd in awaited(thread, call, arguments)
     ):
         return None
-    if _read(f"{thread}/syscall") != line:  # the descriptors were another call's
+    if read(f"{thread}/syscall") != line:  # the descriptors were another call's
         return None
     has_timeout = timeout is not None and arguments[timeout] & 0xFFFFFFFF not in _NO_TIMEOUT
     return Reader(pid, call, has_timeout, thread.endswith(f"/{pid}"))
 
 
-def _awaited(thread: str, call: str, arguments: list[int]) -> list[int]:
+def awaited(thread: str, call: str, arguments: list[int]) -> list[int]:
     """Return the descriptors that a call waits to read from."""
     first, second = arguments[:2]
     if call == "read":
         return [first]
     if call == "epoll":
-        entries = _EPOLL_ENTRY.findall(_read(f"{thread}/fdinfo/{first}"))
+        entries = _EPOLL_ENTRY.findall(read(f"{thread}/fdinfo/{first}"))
         return [int(fd) for fd, events in entries if int(events, 16) & select.POLLIN]
     if call == "poll":
-        table = _memory(thread, first, 8 * min(second, _MOST_DESCRIPTORS))
+        table = memory(thread, first, 8 * min(second, _MOST_DESCRIPTORS))
         return [fd for fd, events, _ in struct.iter_unpack("ihh", table) if events & select.POLLIN]
     count = min(first, _MOST_DESCRIPTORS) if second else 0
-    bits = int.from_bytes(_memory(thread, second, (count + 7) // 8), "little")
+    bits = int.from_bytes(memory(thread, second, (count + 7) // 8), "little")
     return [fd for fd in range(count) if bits >> fd & 1]
 
 
-def _is_terminal(thread: str, descriptor: int, device: int) -> bool:
+def is_terminal(thread: str, descriptor: int, device: int) -> bool:
     try:
         return os.stat(f"{thread}/fd/{descriptor}").st_rdev in (device, _DEV_TTY)
     except FileNotFoundError:
         return False
 
 
-def _memory(thread: str, address: int, length: int) -> bytes:
-    with open(f"{thread}/mem", "rb", buffering=0) as memory:
-        return os.pread(memory.fileno(), length, address)
+def memory(thread: str, address: int, length: int) -> bytes:
+    with open(f"{thread}/mem", "rb", buffering=0) as file:
+        return os.pread(file.fileno(), length, address)
 
 
-def _read(path: str) -> bytes:
+def read(path: str) -> bytes:
     with open(path, "rb", buffering=0) as file:
         return file.read()

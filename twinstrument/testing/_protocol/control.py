@@ -5,12 +5,17 @@ from __future__ import annotations
 import json
 import socket
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
 from twinstrument.channel.control import ENDPOINT_VARIABLE
+from twinstrument.testing._monotonic import monotonic
+from twinstrument.testing._process.process import readable
 from twinstrument.testing._protocol.messages import (
     Building,
+    CensusHello,
+    CensusReply,
     Hello,
     LoopState,
     Phase,
@@ -32,6 +37,8 @@ class _Peer:
         self.reports = False  # of its loop and its crashes, which an old Python cannot
         self.session_id: str | None = None
         self.is_building = False
+        self.census: CensusReply | None = None
+        self.census_from_loop: CensusReply | None = None
         self.unparsed, self.unsent = b"", bytearray()
 
     def send(self, kind: str, **fields: object) -> None:
@@ -57,6 +64,8 @@ class ControlServer:
         self.sync = 0
         self.reporters: set[int] = set()  # every process that has offered to report its crashes
         self._peers: list[_Peer] = []  # in the order in which they entered a loop
+        self._census_peers: list[_Peer] = []  # a process answers those on a second connection
+        self._census_number = self._first_census_since_input = 0
         self._current = _Peer(None)
         self._busy: _Peer | None = None
         self._inbox: dict[type, list[Any]] = defaultdict(list)
@@ -120,11 +129,20 @@ class ControlServer:
         """Whether the loop stands still, as the last `synchronize` asked it to."""
         return self.loop.held and self.loop.sync == self.sync
 
+    @property
+    def census_pids(self) -> list[int]:
+        """The processes that take their own census."""
+        return [peer.pid for peer in self._census_peers]
+
+    @property
+    def _all_peers(self) -> list[_Peer]:
+        return [*self._peers, *self._census_peers]
+
     def pid_of(self, session_id: str) -> int | None:
         return next((peer.pid for peer in self._peers if peer.session_id == session_id), None)
 
     def descriptors(self) -> list[int]:
-        connections = [self._listener, *(peer.connection for peer in self._peers)]
+        connections = [self._listener, *(peer.connection for peer in self._all_peers)]
         return [connection.fileno() for connection in connections if connection]
 
     def statuses(self, topic: str, *, alive: bool = False) -> list[str]:
@@ -149,6 +167,32 @@ class ControlServer:
         """Send "pause", "resume", "run" or "stop". The reply repeats `number`."""
         self._current.send("clock", command=command, number=number, **fields)
 
+    def ask_census(
+        self, pids: Sequence[int], seconds: float, *, for_rest: bool
+    ) -> dict[int, CensusReply]:
+        """Return the replies that come in time. This alone blocks, on the census's sockets."""
+        self._census_number = number = self._census_number + 1
+        asked, deadline = [p for p in self._census_peers if p.pid in pids], monotonic() + seconds
+        replies = {}
+        for peer in asked:
+            late, peer.census_from_loop = peer.census_from_loop, None
+            if for_rest and late and late.number >= self._first_census_since_input:
+                replies[peer.pid] = late
+            else:
+                peer.send("census", number=number, for_rest=for_rest)
+        for peer in (each for each in asked if each.pid not in replies):
+            while peer.connection and not (peer.census and peer.census.number == number):
+                if not readable([peer.connection.fileno()], max(deadline - monotonic(), 0)):
+                    break
+                self._receive(peer)
+            if peer.census and peer.census.number == number:
+                replies[peer.pid] = peer.census
+        return replies
+
+    def on_input(self) -> None:
+        """Forget what was said before the input that is now being written."""
+        self.was_busy, self._first_census_since_input = False, self._census_number + 1
+
     def synchronize(self, *, hold: bool = False) -> None:
         """Ask for a fresh word. With `hold`, the settled loop stays still until the next call."""
         self.sync += 1
@@ -164,7 +208,7 @@ class ControlServer:
             connection.setblocking(False)
             self._peers.insert(0, _Peer(connection))
             heard = True
-        for peer in list(self._peers):
+        for peer in self._all_peers:
             heard |= self._receive(peer)
         if heard:
             inside = [peer for peer in self._peers if peer.loop.phase is not Phase.OUTSIDE]
@@ -172,7 +216,7 @@ class ControlServer:
         return heard
 
     def close(self) -> None:
-        for peer in list(self._peers):
+        for peer in self._all_peers:
             self._hang_up(peer)
         self._current = _Peer(None)
         self._listener.close()
@@ -206,6 +250,14 @@ class ControlServer:
                 peer.pid, peer.reports = pid, reports
                 if reports:
                     self.reporters.add(pid)
+            case CensusHello(pid):
+                peer.pid = pid
+                self._peers.remove(peer)
+                self._census_peers.append(peer)
+            case CensusReply(is_from_loop=True):
+                peer.census_from_loop = message
+            case CensusReply():
+                peer.census = message
             case SessionOpened(session_id):
                 peer.session_id = session_id
             case Building(active):
@@ -221,4 +273,4 @@ class ControlServer:
             peer.connection.shutdown(socket.SHUT_RDWR)
         peer.connection.close()
         peer.connection = None
-        self._peers.remove(peer)
+        (self._peers if peer in self._peers else self._census_peers).remove(peer)

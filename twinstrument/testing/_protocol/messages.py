@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -75,6 +75,65 @@ class ProgressBar(NamedTuple):
     is_shown: bool
 
 
+class ActivityState(Enum):
+    RUNNING = "running"
+    SLEEPING = "sleeping"  # in any wait that has a timeout
+    WAITING = "waiting"  # for something outside the app, such as a server
+    PARKED = "parked"  # until someone else begins
+    UNKNOWN = "unknown"  # in a call that Python cannot see into
+    HIDDEN = "hidden"  # a process of which the system tells nothing
+
+
+class Activity(NamedTuple):
+    """What a census found one thread, task, timer, connection or process doing."""
+
+    kind: str
+    state: ActivityState
+    names: Sequence[str] = ()  # of its functions, thread or program. Reports use the first
+    site: str = ""  # the code that it runs. The next run of a timer has the same
+    id: str = ""  # of a thread or task
+    instance: str | None = None  # of a timer or a sleep, where one can be told from the next
+    pid: int = 0
+    native_id: int | None = None
+    # Each is "file:line".
+    where: str | None = None
+    defined: str | None = None
+    origin: str | None = None
+    # In seconds.
+    due: float | None = None
+    period: float | None = None
+    loop: str | None = None  # "for" or "while", if it sleeps inside one
+    cpu: int | None = None  # of a parked thread
+    on_terminal: bool = False
+    is_main: bool = False
+    is_in_loop: bool = False  # it belongs to the loop that reads the terminal
+    is_turn: bool = False  # an event loop is passing through one of its turns
+    is_heartbeat: bool = False  # the framework says that it never ends
+    is_unsure: bool = False  # it may have been woken, and only the system can tell
+
+    @property
+    def key(self) -> str:
+        """What stays the same for as long as this piece of work lasts."""
+        return f"{self.pid} {self.id or self.site}"
+
+    @property
+    def wait(self) -> float | None:
+        """For how many seconds it sleeps on: at most, where only its period is known."""
+        return self.period if self.due is None else self.due
+
+
+class CensusHello(NamedTuple):
+    pid: int
+
+
+class CensusReply(NamedTuple):
+    number: int
+    activities: Sequence[Activity]
+    children: Mapping[str, str]  # the line that started each, by its process id
+    starts: int  # how many threads and children have been started
+    is_from_loop: bool = False  # the loop took it later, as it was awake when we asked
+
+
 _TYPES: dict[str, type] = {
     "hello": Hello,
     "session": SessionOpened,
@@ -86,6 +145,8 @@ _TYPES: dict[str, type] = {
     "clock": ClockReply,
     "delivered": Delivery,
     "progress": ProgressBar,
+    "census-hello": CensusHello,
+    "census": CensusReply,
 }
 
 
@@ -96,4 +157,9 @@ def parse_message(fields: Json, sender: int) -> object:
         fields["phase"] = Phase(fields.pop("state"))
     elif kind is UnhandledError:
         fields["pid"] = sender
+    elif kind is CensusReply:
+        fields["activities"] = [
+            Activity(**each | {"state": ActivityState(each["state"]), "pid": sender})
+            for each in fields["activities"]
+        ]
     return kind(**fields)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 __tracebackhide__ = True
 
-pytest_plugins = ["twinstrument.testing._pytest.options"]
+pytest_plugins = ["twinstrument.testing._pytest.options", "twinstrument.testing._pytest.waiting"]
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)

@@ -96,6 +96,7 @@ class Selector(NamedTuple):
     # What it chooses among, given the last selector's matches, if that is not their descendants.
     candidates: Callable[[Tree, Found | None], Iterator[Match]] | None = None
     reads_cells: bool = False
+    is_negated: bool = False  # it chooses a node for what that lacks
     may_choose: Callable[[Node], bool] | None = None  # a quick test that rules most nodes out
 
 
@@ -114,6 +115,11 @@ class Query(NamedTuple):
     @property
     def reads_cells(self) -> bool:
         return any(selector.reads_cells for selector in self.selectors)
+
+    @property
+    def is_negated(self) -> bool:
+        """Whether to find a match is to find that something is absent."""
+        return any(selector.is_negated for selector in self.selectors)
 
     @property
     def needs_tree(self) -> bool:

@@ -151,7 +151,9 @@ def filtering(
         return (found.drawn() if visible else found).where(lambda n: all_of(answers(tree, n)))
 
     reads_cells = any(query.reads_cells for query, _ in inner)
-    return Selector(source, choose, descends=False, reads_cells=reads_cells)
+    is_negated = visible is False or not all(wanted for _, wanted in (*texts, *inner))
+    is_negated |= any(other.is_negated for other, _ in inner)
+    return Selector(source, choose, descends=False, reads_cells=reads_cells, is_negated=is_negated)
 
 
 def at(source: str, index: int) -> Selector:

@@ -48,7 +48,10 @@ class LastInput:
     frame: PairedFrame | None = None
     frame_count: int = 0
     output_length: int = 0
-    is_answered: bool = False  # an assertion has passed on a change that it brought
+    is_answered: bool = (
+        False  # a positive assertion has passed on its change, or the app has rested
+    )
+    has_passed_assertion: bool = False
     is_given_up: bool = False  # a step has waited for its effect in vain
 
 
@@ -68,6 +71,7 @@ class Transport:
         self.output_length = self.output_length_at_marker = 0  # less the authentic markers
         self.is_output_stopped = False
         self.on_frame: list[Callable[[PairedFrame], object]] = []
+        self.before_input: list[Callable[[], object]] = []  # of any kind, a resize too
         self.on_input: list[Callable[[bytes], object]] = []  # called just before it is sent
         self._has_input_to_announce = False
         self._scanner = MarkerScanner()
@@ -153,6 +157,13 @@ class Transport:
             self.process.send_signal(signal.SIGCONT, to_job=True)
             self._write(b"")
 
+    def send_signal(self, number: int) -> None:
+        """Signal the launched process. It counts as input, since the app answers it."""
+        with self.lock:
+            self._note_input(b"")
+            self.process.send_signal(number)
+            self._write(b"")
+
     def wait(self, condition: Callable[[], T], timeout: float = 30) -> T:
         """Return the condition's first true value. Raises TimeoutError, which shows the screen."""
         deadline = monotonic() + timeout
@@ -204,12 +215,15 @@ class Transport:
     def _note_input(self, data: bytes) -> None:
         if self.closed:
             raise RuntimeError("the session is closed")
+        for listener in self.before_input:
+            listener()
         self.last_input = LastInput(
             data, monotonic(), self.screen(), self.frame, self.frame_count, self.output_length
         )
 
     def _write(self, data: bytes) -> None:
-        self.control.was_busy, self._has_input_to_announce = False, True
+        self.control.on_input()
+        self._has_input_to_announce = True
         self._flush_input(data)
         if self.process.has_unsent_input:
             self._pump.wake()

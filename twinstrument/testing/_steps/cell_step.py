@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from twinstrument.testing._query.cells import ScreenTree
-from twinstrument.testing._query.errors import NotYet
 from twinstrument.testing._session import exits
 from twinstrument.testing._session.app_state import AppState
 from twinstrument.testing._steps.step import Step
@@ -36,18 +35,9 @@ class CellStep(Step):
             check,
             before=lambda: self._join(before.frame.tree if before.frame else None, before.screen),
             of_frame=lambda frame: self._join(frame.tree, frame.screen),
-            settled=self.current_tree,
-            unsettled=self._unsettled_tree,
+            ready=self.current_tree,
+            busy=self._busy_tree,
         )
-
-    def read_tree(self, read: Callable[[Tree], T]) -> T:
-        try:
-            return self.ready_tree(read)
-        except NotYet:
-            has_written = self.session.has_written_since_input
-            if has_written and not self.is_ready() and (tree := self._unsettled_tree()):
-                return read(self._join(tree.source, tree.screen))
-            raise
 
     def current_tree(self) -> Tree:
         tree = super().current_tree() if self._needs_tree else None
@@ -55,12 +45,13 @@ class CellStep(Step):
         doubt = exits.ending(self.session.exit_status or 0) if has_crashed else None
         return self._join(tree, self.finished_screen(), doubt)
 
-    def _unsettled_tree(self) -> ScreenTree | None:
+    def _busy_tree(self) -> ScreenTree | None:
         session = self.session
-        has_drawn = session.has_drawn_since_input and session.has_tree
+        has_drawn = (session.has_drawn_since_input or self.is_forced) and session.has_tree
         if self._needs_tree and not has_drawn:
             return None
         is_finished = has_drawn and session.output_length == session.output_length_at_marker
+        is_finished |= self.is_forced and not session.has_tree
         doubt = None if is_finished else "the app may be in the middle of drawing"
         return self._join(session.last.tree if has_drawn else None, session.screen(), doubt)
 

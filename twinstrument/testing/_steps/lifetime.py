@@ -45,16 +45,17 @@ def wait_for_start(driver: Driver) -> None:
             raise FileNotFoundError(missing[0])
 
 
-def finish(driver: Driver) -> None:
-    """Let the app deal with its last input, and fail if it has crashed unnoticed."""
-    with driver.step("", "The end of the test", None) as step, suppress(NotYet):
+def finish(driver: Driver, *, force: bool = False) -> None:
+    """Wait for rest, so that a crash is seen. Fail on one, or on a handler that hangs."""
+    with driver.step("", "The end of the test", None) as step:
         last_input = step.session.last_input
-        # What a handler does is waited for. Any other work may go on for ever.
-        is_in_handler = step.observer.is_in_loop and not last_input.is_answered
-        patience = None if is_in_handler else step.limits.last_work
-        if not step.session.has_had_input or last_input.is_given_up:
-            patience = 0
+        is_spent, last_input.is_given_up = force or last_input.is_given_up, True
         try:
-            step.until(step.require_ready, at_most=patience)
-        finally:
-            last_input.is_given_up = True
+            step.until(step.require_rest, at_most=0 if is_spent else None)
+        except NotYet:
+            is_in_handler = step.observer.is_in_handler and not step.verdict.work
+            if is_in_handler and not (is_spent or last_input.has_passed_assertion):
+                raise NotYet(
+                    "the handler of the last input has not returned. If it is meant to go on, "
+                    "assert on what it shows, or end with app.close(force=True)"
+                ) from None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from twinstrument.testing._protocol.logs import LogRecord
-from twinstrument.testing._query.errors import Never, NotYet
+from twinstrument.testing._query.errors import Never
 from twinstrument.testing._steps import report
 from twinstrument.testing._steps.driver import Driver
 
@@ -19,13 +19,7 @@ def read(driver: Driver) -> list[LogRecord]:
     else:
         with driver.step("", "app.logs", None) as step:
             step.fails_on_crash = False  # the logs may be what explains one
-            try:
-                step.until(step.require_ready)
-            except NotYet:
-                # As with any read: a busy app must at least have answered the last input.
-                newest = session.channels.logs.records(last=1)
-                if not newest or newest[-1].time < session.last_input.time:
-                    raise
+            step.until(step.require_rest)
             session.drain()
             if reason := _why_not_known(driver):
                 raise Never(reason)

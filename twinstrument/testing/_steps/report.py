@@ -11,6 +11,7 @@ from twinstrument.testing._query.errors import NotYet
 from twinstrument.testing._secrets.secrets import Secrets
 from twinstrument.testing._session.crashes import printed_traceback
 from twinstrument.testing._session.session import Session
+from twinstrument.testing._session.settling import descriptions
 from twinstrument.testing._steps.failure import Failure, Section
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._tree.outline import candidates, listing
@@ -84,6 +85,7 @@ def of_step(step: Step, label: str, complaint: Exception) -> Failure:
     sections = [
         Section("Near misses", near_misses, is_ours=True),
         Section("The app's traceback", traceback, is_state=True),
+        Section("Still at work", _unfinished(step, complaint), is_ours=True),
         Section("While waiting", step.wait_log.text(session.frame_count), is_ours=True),
         *(Section(title, "\n".join(statuses(session, topic))) for topic, title in _TOPICS.items()),
         *(Section(title, text) for title, text in printed.items()),
@@ -92,3 +94,10 @@ def of_step(step: Step, label: str, complaint: Exception) -> Failure:
         Section("Tree", "\n".join(nodes) or "(no nodes)", is_ours=True, is_state=True),
     ]
     return Failure(headline, sections)
+
+
+def _unfinished(step: Step, complaint: Exception) -> str:
+    """Name the work that kept a step from counting, or that may yet have made it hold."""
+    is_running = step.session.exit_status is None and not step.settling.facts.is_stopped
+    work = step.unfinished_work() if is_running and isinstance(complaint, NotYet) else []
+    return descriptions.listing(work) if work else ""

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from functools import cached_property
+from typing import Generic, TypeVar
 
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._query.errors import Never, NotKnown, NotYet
@@ -13,7 +15,10 @@ from twinstrument.testing._session import exits
 from twinstrument.testing._session.app_state import AppState
 from twinstrument.testing._session.outputs import Command
 from twinstrument.testing._session.ownership import require_own_screen, why_no_tree
-from twinstrument.testing._session.settling.rule import SIGNAL_KEYS, Need, Verdict, counts_early
+from twinstrument.testing._session.settling.claims import Claim, History, counts_before_rest
+from twinstrument.testing._session.settling.descriptions import name_of
+from twinstrument.testing._session.settling.rule import SIGNAL_KEYS, Need, Verdict
+from twinstrument.testing._session.settling.work import Work
 from twinstrument.testing._steps.wait_log import WaitLog
 from twinstrument.testing._terminal.screen import Screen
 from twinstrument.testing._tree.snapshot import NO_NODES
@@ -52,6 +57,9 @@ class Step:
         self.query: Query | None = None
         self.command: Command | None = None  # the one that it has submitted
         self.verdict = Verdict(False)  # the last one
+        self.claim, self.is_forced = Claim.READ, False
+        self.waited_for: dict[str, float] = defaultdict(float)  # seconds, by the work's name
+        self._judged_at = 0.0
         self.timeout = timeout
         self.fails_on_crash = True  # off in a step that expects one
         self.retries = True  # otherwise the first settled tree has the last word
@@ -73,6 +81,7 @@ class Step:
         if at_most is not None:
             deadline = min(deadline, self._clock() + at_most)
         while True:
+            is_last = self._clock() >= deadline  # some checks count only when the time is up
             self.session.drain()
             try:
                 return attempt()
@@ -80,20 +89,50 @@ class Step:
                 self.wait_log.add(str(not_yet), is_idle=self._is_idle)
                 if (status := self.session.exit_status) is not None:
                     raise Never(f"{exits.ending(status)}; {not_yet}") from None
-                if (left := deadline - self._clock()) <= 0:
+                if is_last:
                     raise
             finally:
                 self._require_no_crash()
             # Nothing announces that a process has gone to sleep, but a busy loop's probe speaks.
             will_speak = self.observer.is_in_loop and not self.observer.is_loop_idle
-            self.session.pause(min(delay * (10 if will_speak else 1), left))
+            self.session.pause(
+                min(delay * (10 if will_speak else 1), max(deadline - self._clock(), 0))
+            )
             delay = min(delay * 1.3, self.limits.last_look)
+
+    @property
+    def is_time_up(self) -> bool:
+        return self._clock() >= self._deadline
 
     def is_ready(self, *, for_input: bool = False, in_chord: bool = False) -> bool:
         """Tell whether the app waits for input. `verdict` then has the reason."""
-        self.verdict = verdict = self.state.judge(Need(for_input, in_chord))
+        return self._meets(Need(for_input, in_chord))
+
+    def is_at_rest(self, *, ignores_timers: bool = False) -> bool:
+        """Tell whether the app waits for input with no work left. `verdict` then has the reason."""
+        need = self.state.rest(self.timeout)
+        if ignores_timers and need.rest:
+            return self._meets(need._replace(rest=need.rest._replace(ignores_timers=True)))
+        if is_at_rest := self._meets(need):
+            self.session.last_input.is_answered = True
+        return is_at_rest
+
+    def unfinished_work(self) -> list[Work]:
+        """Return what the app is still doing, its handler included, for a report."""
+        exemptions = self.state.rest(self.timeout).rest
+        assert exemptions is not None
+        work = self.verdict.work or self.observer.work(exemptions)
+        return [each for each in work if not each.activity.is_turn or each.activity.where]
+
+    def _meets(self, need: Need) -> bool:
+        self.verdict = verdict = self.state.judge(need)
         self._is_idle = verdict.holds and self.session.exit_status is None
         self.relied_on_a_guess |= verdict.holds and verdict.is_guess
+        if need.rest is not None:
+            now = self._clock()
+            for name in {name_of(each.activity) for each in verdict.work if self._judged_at}:
+                self.waited_for[name] += now - self._judged_at
+            self._judged_at = now if verdict.work else 0.0
         return verdict.holds
 
     def require_ready(self, *, for_input: bool = False, in_chord: bool = False) -> None:
@@ -101,27 +140,21 @@ class Step:
             raise NotYet(self.verdict.reason)
 
     def require_rest(self) -> None:
-        """Raise unless the app has finished with its input, as a claim of absence needs."""
-        self.require_ready()
+        """Raise unless the app is at rest, as a claim of absence needs, or the step is forced."""
+        if not (self.is_forced or self.is_at_rest()):
+            raise NotYet(self.verdict.reason)
 
-    # Assertions
+    # Assertions and reads
 
     def until_tree(self, check: Callable[[Tree], object]) -> None:
         """Wait until a check holds on a tree that counts."""
         before = self.session.last_input.frame
-
-        def unsettled() -> Tree | None:
-            has_drawn = self.session.has_drawn_since_input
-            if has_drawn or not self.settling.has_just_begun:
-                require_own_screen(self.session)
-            return self.session.last.tree if has_drawn and self.session.has_tree else None
-
         self._until_it_counts(
             check,
             before=lambda: before.tree if before else Tree(NO_NODES),
             of_frame=lambda frame: frame.tree,
-            settled=self.current_tree,
-            unsettled=unsettled,
+            ready=self.current_tree,
+            busy=self._busy_tree,
         )
 
     def until_screen(self, check: Callable[[Screen], object], *, is_negative: bool = False) -> None:
@@ -131,24 +164,58 @@ class Step:
         """
         session = self.session
 
-        def settled() -> Screen:
+        def ready() -> Screen:
             if is_negative and self.crashes.ended_the_app():
                 raise Never(exits.ending(session.exit_status or 0))
             return self.finished_screen() if is_negative else session.screen()
 
-        def unsettled() -> Screen | None:
-            has_drawn = session.has_drawn_since_input
-            if is_negative:
-                return session.last.screen if has_drawn and self.session.has_tree else None
-            return session.screen()
+        def busy() -> Screen | None:
+            if not (is_negative and session.has_tree):
+                return session.screen()
+            return session.last.screen if session.has_drawn_since_input or self.is_forced else None
 
         self._until_it_counts(
             check,
             before=lambda: session.last_input.screen,
             of_frame=lambda frame: frame.screen,
-            settled=settled,
-            unsettled=unsettled,
+            ready=ready,
+            busy=busy,
         )
+
+    def read_tree(self, read: Callable[[Tree], T]) -> T:
+        """Read a tree that counts."""
+        return self._read(read, self.current_tree, self._busy_tree)
+
+    def read_screen(self) -> Screen:
+        """Return a screen that counts."""
+        return self._read(lambda screen: screen, self.finished_screen, self.session.screen)
+
+    def _busy_tree(self) -> Tree | None:
+        """Return the tree of an app that is not ready, if it has drawn one that can count."""
+        session = self.session
+        is_current = session.has_drawn_since_input or self.is_forced
+        if is_current or not self.settling.has_just_begun:
+            require_own_screen(session)
+        if is_current and session.has_tree:
+            return session.last.tree
+        has_left = self.state.has_shown_a_tree and session.channels.owner.connected
+        return Tree(NO_NODES, session.screen().text) if is_current and has_left else None
+
+    def _read(
+        self, read: Callable[[S], T], ready: Callable[[], S], busy: Callable[[], S | None]
+    ) -> T:
+        def attempt() -> T:
+            history = History(self.is_forced, self.session.last_input.is_answered)
+            if counts_before_rest(self.claim, history):
+                subject = ready() if self.is_ready() else busy()
+                # To find nothing in a node is to find an absence.
+                if subject is not None and ((result := read(subject)) or self.is_forced):
+                    return result
+            if not self.is_at_rest():
+                raise NotYet(self._unsettled(self.verdict.reason))
+            return read(ready())
+
+        return self.until(attempt)
 
     def _until_it_counts(
         self,
@@ -156,85 +223,57 @@ class Step:
         *,
         before: Callable[[], S],
         of_frame: Callable[[PairedFrame], S],
-        settled: Callable[[], S],
-        unsettled: Callable[[], S | None],
+        ready: Callable[[], S],
+        busy: Callable[[], S | None],
     ) -> None:
-        session, arrivals = self.session, self.state.arrivals
-        was_settled, was_false = False, None
-        verdict: tuple[object, NotYet] | None = None
+        session, last_input = self.session, self.session.last_input
+        judge = _Judge(check, before)
 
-        def judge(subject: S) -> None:
-            nonlocal verdict
-            if verdict is not None and verdict[0] is subject:
-                raise verdict[1].with_traceback(None)
-            try:
-                check(subject)
-            except NotYet as not_yet:
-                verdict = subject, not_yet
-                raise
+        def counts(*, by_change: bool) -> bool:
+            """Looking at the frame before the input takes time, so `by_change` is asked last."""
+            history = History(self.is_forced, last_input.is_answered, is_time_up=self.is_time_up)
+            if by_change:
+                history = history._replace(
+                    was_false=judge.was_false, has_relapsed=judge.has_relapsed
+                )
+            return counts_before_rest(self.claim, history)
 
-        def is_early() -> bool:
-            nonlocal was_false
-            is_answered = session.last_input.is_answered
-            if was_false is None and not is_answered:
-                was_false = _is_false(check, before())
-            facts = self.settling.facts
-            return counts_early(facts, is_answered=is_answered, was_false=bool(was_false))
+        def accept(frame: PairedFrame | None) -> None:
+            self.judged_frame = frame
+            last_input.is_answered |= self.claim is Claim.POSITIVE and not self.is_forced
 
         def attempt() -> None:
-            nonlocal was_settled
-            is_settled = self.is_ready()
-            brief = [frame for frame in arrivals if frame is not session.last]
-            arrivals.clear()
-            if brief and (was_settled or is_early()):  # what was shown only briefly counts too
-                for frame in filter(lambda frame: frame.snapshot["nodes"], brief):
-                    with suppress(NotYet, Never):
-                        judge(of_frame(frame))
-                        self.judged_frame = frame
-                        return None
-            was_settled = is_settled
-            if is_settled:
-                return judge(settled())
-            reason = self.verdict.reason
-            if is_early() and (subject := unsettled()) is not None:
+            is_ready = self.is_ready()
+            brief = [frame for frame in self.state.arrivals if frame is not session.last]
+            self.state.arrivals.clear()
+            for frame in filter(lambda frame: frame.snapshot["nodes"], brief):
+                # What was shown only briefly counts too, and what came back briefly is no absence.
+                is_witness = judge.holds(of_frame(frame)) and self.claim is Claim.POSITIVE
+                if is_witness and (counts(by_change=False) or counts(by_change=True)):
+                    return accept(frame)
+            if is_ready:
+                judge(ready())
+                if counts(by_change=False):
+                    return None
+                if self.is_at_rest():
+                    return judge(ready())
+                if counts(by_change=True):
+                    return accept(None)
+                raise NotYet(f"it holds now, but {self.verdict.reason}")
+            reason = self._unsettled(self.verdict.reason)
+            if (subject := busy()) is not None:
                 try:
                     judge(subject)
                 except (NotYet, Never) as complaint:
                     raise NotYet(f"{reason}; meanwhile {complaint}") from None
-                session.last_input.is_answered = True
-                if session.frame_count and subject is of_frame(session.last):
-                    self.judged_frame = session.last
-                return None
-            raise NotYet(self._unsettled(reason))
+                if counts(by_change=False) or counts(by_change=True):
+                    is_frame = session.frame is not None and subject is of_frame(session.last)
+                    return accept(session.frame if is_frame else None)
+            raise NotYet(reason)
 
         self.until(attempt)
 
-    # Reads and actions
-
-    def read_tree(self, read: Callable[[Tree], T]) -> T:
-        """Read the settled tree, or at the timeout the frame that a busy app has since drawn."""
-        try:
-            return self.ready_tree(read)
-        except NotYet:
-            has_drawn = self.session.has_drawn_since_input
-            if has_drawn and self.session.has_tree and not self.is_ready():
-                require_own_screen(self.session)
-                return read(self.session.last.tree)
-            raise
-
-    def read_screen(self) -> Screen:
-        """Return the settled screen, or at the timeout what a busy app has since written."""
-
-        def settled() -> Screen:
-            self.require_ready()
-            return self.finished_screen()
-
-        try:
-            return self.until(settled)
-        except NotYet:
-            if self.session.has_written_since_input:
-                return self.session.screen()
-            raise
+    # Actions
 
     def ready_tree(
         self, check: Callable[[Tree], T], *, in_chord: bool = False, at_most: float | None = None
@@ -261,6 +300,12 @@ class Step:
             raise Never(exits.ending(session.exit_status))
         if reason := why_no_tree(session, has_shown_a_tree=self.state.has_shown_a_tree):
             raise NoTree(reason)
+        is_about_nodes = self.kind == "assertion" or bool(self.query and self.query.selectors)
+        if session.exit_status is not None and is_about_nodes and not self.state.is_exit_expected:
+            raise Never(
+                f"{exits.ending(session.exit_status)}, so it has no nodes to judge; if the test "
+                "expects that, say so first with expect(app).to_exit()"
+            )
         if not self.state.has_shown_a_tree:
             raise NotYet("the app has drawn no frame with urwid or prompt_toolkit")
         return Tree(NO_NODES, session.screen().text)
@@ -359,11 +404,38 @@ class Step:
             raise Never(exits.crashed(session, crashes[0], self.secrets))
 
 
-def _is_false(check: Callable[[S], object], subject: S) -> bool:
-    try:
-        check(subject)
-    except (NotKnown, Never):
+class _Judge(Generic[S]):
+    """Applies a check to one subject after another, and remembers how it has fared."""
+
+    def __init__(self, check: Callable[[S], object], before: Callable[[], S]) -> None:
+        self._check, self._before = check, before
+        self._last: tuple[S, Exception | None] | None = None
+        self._has_held = self.has_relapsed = False
+
+    def __call__(self, subject: S) -> None:
+        """Raise the check's complaint, if it has one."""
+        if self._last is None or self._last[0] is not subject:
+            try:
+                self._check(subject)
+                self._last, self._has_held = (subject, None), True
+            except (NotYet, Never) as complaint:
+                self._last, self.has_relapsed = (subject, complaint), self._has_held
+        if (error := self._last[1]) is not None:
+            raise error.with_traceback(None)
+
+    def holds(self, subject: S) -> bool:
+        with suppress(NotYet, Never):
+            self(subject)
+            return True
         return False
-    except NotYet:
-        return True
-    return False
+
+    @cached_property
+    def was_false(self) -> bool:
+        """Whether it is known to have been false before the last input."""
+        try:
+            self._check(self._before())
+        except (NotKnown, Never):
+            return False
+        except NotYet:
+            return True
+        return False

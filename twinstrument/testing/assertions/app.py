@@ -19,7 +19,7 @@ from twinstrument.testing._tree.texts import (
     matches,
 )
 from twinstrument.testing._tree.tree import Tree
-from twinstrument.testing.assertions.base import Timeout
+from twinstrument.testing.assertions.base import Patience, Timeout
 from twinstrument.testing.assertions.terminal import TerminalAssertions
 
 __tracebackhide__ = True
@@ -34,21 +34,31 @@ class AppAssertions(TerminalAssertions):
     """Returned by `expect(app)`. Each retries until its timeout, in milliseconds."""
 
     def to_contain_text(
-        self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
+        self,
+        text: TextMatch,
+        *,
+        ignore_case: bool = False,
+        force: bool = False,
+        timeout: Timeout = None,
     ) -> None:
         """Look for text on the screen, also where a widget has wrapped it. This needs no tree."""
-        self._screen(True, text, ignore_case, timeout)
+        self._screen(True, text, ignore_case, Patience(timeout, force))
 
     def not_to_contain_text(
-        self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
+        self,
+        text: TextMatch,
+        *,
+        ignore_case: bool = False,
+        force: bool = False,
+        timeout: Timeout = None,
     ) -> None:
         """This text cannot be read on the screen, neither across wraps nor inside a border."""
-        self._screen(False, text, ignore_case, timeout)
+        self._screen(False, text, ignore_case, Patience(timeout, force))
 
     def to_exit(self, status: int = 0, *, timeout: Timeout = None) -> None:
         """Wait for this exit status. Death by a signal is minus its number."""
         with self._step(
-            True, call("to_exit", arguments.integer("status", status)), timeout
+            True, call("to_exit", arguments.integer("status", status)), Patience(timeout)
         ) as step:
             step.claims_exit = True
 
@@ -59,13 +69,14 @@ class AppAssertions(TerminalAssertions):
                     raise Never(exits.ending(actual))
 
             step.until(exited)
+            step.state.is_exit_expected = True
 
-    def not_to_exit(self, *, timeout: Timeout = None) -> None:
-        """Pass if the app has dealt with the last input and goes on."""
-        with self._step(False, "to_exit()", timeout) as step:
+    def not_to_exit(self, *, force: bool = False, timeout: Timeout = None) -> None:
+        """The app is at rest, and goes on."""
+        with self._step(False, "to_exit()", Patience(timeout, force)) as step:
 
             def goes_on() -> None:
-                step.require_ready()
+                step.require_rest()
                 if step.session.exit_status is not None:
                     raise Never(exits.ending(step.session.exit_status))
 
@@ -77,7 +88,7 @@ class AppAssertions(TerminalAssertions):
         `match` is looked for in the traceback.
         """
         label = call("to_crash", *[match] if checked_text(match) else [])
-        with self._step(True, label, timeout) as step:
+        with self._step(True, label, Patience(timeout)) as step:
             step.fails_on_crash, crashes = False, step.crashes
 
             def crashed() -> None:
@@ -91,15 +102,16 @@ class AppAssertions(TerminalAssertions):
                     raise Never("it has crashed in another way")
 
             step.until(crashed)
+            step.state.is_exit_expected |= crashes.ended_the_app()
 
-    def not_to_crash(self, *, timeout: Timeout = None) -> None:
-        """Pass if the app has dealt with the last input, and has not crashed."""
-        with self._step(False, "to_crash()", timeout) as step:
-            step.until(step.require_ready)
+    def not_to_crash(self, *, force: bool = False, timeout: Timeout = None) -> None:
+        """The app is at rest, and has not crashed."""
+        with self._step(False, "to_crash()", Patience(timeout, force)) as step:
+            step.until(step.require_rest)
             if step.crashes.ended_the_app():
                 raise Never(exits.ending(step.session.exit_status or 0))
 
-    def _screen(self, wanted: bool, text: TextMatch, ignore_case: bool, timeout: Timeout) -> None:
+    def _screen(self, wanted: bool, text: TextMatch, ignore_case: bool, patience: Patience) -> None:
         label = call("to_contain_text", checked_text(text), ignore_case=ignore_case)
         if ignore_case and isinstance(text, re.Pattern):
             text = re.compile(text.pattern, text.flags | re.IGNORECASE)
@@ -121,7 +133,7 @@ class AppAssertions(TerminalAssertions):
             if is_shown(screen) != wanted:
                 raise NotYet(f"it is {'not ' if wanted else ''}on the screen")
 
-        with self._step(wanted, label, timeout) as step:
+        with self._step(wanted, label, patience) as step:
             try:
                 step.until_screen(check, is_negative=not wanted)
             except (NotYet, Never) as error:

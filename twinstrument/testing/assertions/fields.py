@@ -12,7 +12,7 @@ from twinstrument.testing._query.source import call
 from twinstrument.testing._tree.outline import describe
 from twinstrument.testing._tree.texts import TextMatch, checked_text, matches, quoted
 from twinstrument.testing._tree.tree import Node
-from twinstrument.testing.assertions.base import Assertions, Timeout
+from twinstrument.testing.assertions.base import Assertions, Patience, Timeout, is_empty
 
 __tracebackhide__ = True
 
@@ -20,42 +20,50 @@ __tracebackhide__ = True
 class FieldAssertions(Assertions):
     """The part of `expect(locator)` for carets, suggestions and descriptions."""
 
-    def to_have_caret(self, index: int, *, timeout: Timeout = None) -> None:
+    def to_have_caret(self, index: int, *, force: bool = False, timeout: Timeout = None) -> None:
         """A textbox's caret is before this character of its value, counted from 0."""
-        self._caret(True, index, timeout)
+        self._caret(True, index, Patience(timeout, force))
 
-    def not_to_have_caret(self, index: int, *, timeout: Timeout = None) -> None:
+    def not_to_have_caret(
+        self, index: int, *, force: bool = False, timeout: Timeout = None
+    ) -> None:
         """The caret is known to be elsewhere."""
-        self._caret(False, index, timeout)
+        self._caret(False, index, Patience(timeout, force))
 
-    def to_have_suggestion(self, text: TextMatch | None = None, *, timeout: Timeout = None) -> None:
+    def to_have_suggestion(
+        self, text: TextMatch | None = None, *, force: bool = False, timeout: Timeout = None
+    ) -> None:
         """A textbox offers to add exactly this text to its value or, with no text, any."""
-        self._suggestion(True, text, timeout)
+        self._suggestion(True, text, Patience(timeout, force))
 
     def not_to_have_suggestion(
-        self, text: TextMatch | None = None, *, timeout: Timeout = None
+        self, text: TextMatch | None = None, *, force: bool = False, timeout: Timeout = None
     ) -> None:
         """It is known to offer another text or, with no text, none."""
-        self._suggestion(False, text, timeout)
+        self._suggestion(False, text, Patience(timeout, force))
 
-    def to_have_description(self, text: TextMatch, *, timeout: Timeout = None) -> None:
+    def to_have_description(
+        self, text: TextMatch, *, force: bool = False, timeout: Timeout = None
+    ) -> None:
         """The whole description, such as a completion's meta text, with whitespace collapsed."""
-        self._description(True, text, timeout)
+        self._description(True, text, Patience(timeout, force))
 
-    def not_to_have_description(self, text: TextMatch, *, timeout: Timeout = None) -> None:
+    def not_to_have_description(
+        self, text: TextMatch, *, force: bool = False, timeout: Timeout = None
+    ) -> None:
         """The description is known, and is another."""
-        self._description(False, text, timeout)
+        self._description(False, text, Patience(timeout, force))
 
-    def _caret(self, wanted: bool, index: int, timeout: Timeout) -> None:
+    def _caret(self, wanted: bool, index: int, patience: Patience) -> None:
         arguments.integer("index", index, least=0)
 
         def judge(node: Node) -> Verdict:
             caret = _field_fact(node, "caret")
             return Verdict(caret == index, f"the caret is at {caret}")
 
-        self._judge_field(wanted, call("to_have_caret", index), judge, timeout)
+        self._judge_field(wanted, call("to_have_caret", index), judge, patience)
 
-    def _suggestion(self, wanted: bool, text: TextMatch | None, timeout: Timeout) -> None:
+    def _suggestion(self, wanted: bool, text: TextMatch | None, patience: Patience) -> None:
         given = () if text is None else (checked_text(text),)
 
         def judge(node: Node) -> Verdict:
@@ -72,9 +80,11 @@ class FieldAssertions(Assertions):
                 holds, f"the suggestion is {quoted(offered)}" if offered else "there is none"
             )
 
-        self._judge_field(wanted, call("to_have_suggestion", *given), judge, timeout)
+        self._judge_field(
+            wanted, call("to_have_suggestion", *given), judge, patience, of_nothing=is_empty(text)
+        )
 
-    def _description(self, wanted: bool, text: TextMatch, timeout: Timeout) -> None:
+    def _description(self, wanted: bool, text: TextMatch, patience: Patience) -> None:
         checked_text(text)
 
         def judge(node: Node) -> Verdict:
@@ -84,12 +94,20 @@ class FieldAssertions(Assertions):
             holds = matches(text, description, exact=True)
             return Verdict(holds, f"the description is {quoted(description)}")
 
-        self._judge_field(wanted, call("to_have_description", text), judge, timeout)
+        self._judge_field(
+            wanted, call("to_have_description", text), judge, patience, of_nothing=is_empty(text)
+        )
 
     def _judge_field(
-        self, wanted: bool, matcher: str, judge: Callable[[Node], Verdict], timeout: Timeout
+        self,
+        wanted: bool,
+        matcher: str,
+        judge: Callable[[Node], Verdict],
+        patience: Patience,
+        *,
+        of_nothing: bool = False,
     ) -> None:
-        with self._step(wanted, matcher, timeout) as step:
+        with self._step(wanted, matcher, patience, is_absence=of_nothing or not wanted) as step:
             step.until_tree(lambda tree: judge(only(self._query, tree)).require(wanted))
 
 

@@ -18,7 +18,7 @@ from twinstrument.testing._terminal.screen import Cell, Style
 from twinstrument.testing._tree.outline import describe
 from twinstrument.testing._tree.texts import quoted
 from twinstrument.testing._tree.tree import Tree
-from twinstrument.testing.assertions.base import Assertions, Timeout
+from twinstrument.testing.assertions.base import Assertions, Patience, Timeout
 
 __tracebackhide__ = True
 
@@ -28,29 +28,33 @@ _MOST_STYLES_LISTED, _LONGEST_SAMPLE = 12, 60
 class LooksAssertions(Assertions):
     """The part of `expect(locator)` that is about the screen's cells."""
 
-    def to_have_style(self, *, timeout: Timeout = None, **style: Unpack[StyleOptions]) -> None:
+    def to_have_style(
+        self, *, force: bool = False, timeout: Timeout = None, **style: Unpack[StyleOptions]
+    ) -> None:
         """Every cell of it that is shown and is not blank has this style, and there is one.
 
         A colour is a name such as "red" or "bright-red", an index, "#rrggbb" or "default".
         """
-        self._style(True, style, timeout)
+        self._style(True, style, Patience(timeout, force))
 
-    def not_to_have_style(self, *, timeout: Timeout = None, **style: Unpack[StyleOptions]) -> None:
+    def not_to_have_style(
+        self, *, force: bool = False, timeout: Timeout = None, **style: Unpack[StyleOptions]
+    ) -> None:
         """A cell of it that is shown and is not blank lacks this style."""
-        self._style(False, style, timeout)
+        self._style(False, style, Patience(timeout, force))
 
-    def to_be_on_screen(self, *, timeout: Timeout = None) -> None:
+    def to_be_on_screen(self, *, force: bool = False, timeout: Timeout = None) -> None:
         """It is visible, and some of it is not covered by a dialog, a menu or another float.
 
         For `get_by_text`, all of the text that was asked for has to be uncovered.
         """
-        self._on_screen(True, timeout)
+        self._on_screen(True, Patience(timeout, force))
 
-    def not_to_be_on_screen(self, *, timeout: Timeout = None) -> None:
+    def not_to_be_on_screen(self, *, force: bool = False, timeout: Timeout = None) -> None:
         """Nothing matches, or it is hidden, or it is wholly covered."""
-        self._on_screen(False, timeout)
+        self._on_screen(False, Patience(timeout, force))
 
-    def _style(self, wanted: bool, options: Mapping[str, object], timeout: Timeout) -> None:
+    def _style(self, wanted: bool, options: Mapping[str, object], patience: Patience) -> None:
         pattern, secrets = StylePattern(options), self._driver.secrets
 
         def check(tree: Tree) -> None:
@@ -66,10 +70,10 @@ class LooksAssertions(Assertions):
                 samples = [safe[r][c]._replace(style=rows[r][c].style) for r, c in places]
                 raise NotYet(f"the styles are\n{_listing(samples)}")
 
-        with self._step(wanted, call("to_have_style", **options), timeout, cells=[]) as step:
+        with self._step(wanted, call("to_have_style", **options), patience, cells=[]) as step:
             step.until_tree(check)
 
-    def _on_screen(self, wanted: bool, timeout: Timeout) -> None:
+    def _on_screen(self, wanted: bool, patience: Patience) -> None:
         def check(tree: Tree) -> None:
             found = unambiguous(self._query, tree)
             visible = found.drawn().where(self._query.is_visible)
@@ -79,7 +83,7 @@ class LooksAssertions(Assertions):
             seen = f"{describe(found.nodes[0])} is {word}" if found.nodes else "nothing matches"
             Verdict(answer, seen).require(wanted)
 
-        with self._step(wanted, "to_be_on_screen()", timeout, cells=[]) as step:
+        with self._step(wanted, "to_be_on_screen()", patience, cells=[]) as step:
             step.until_tree(check)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from twinstrument.testing._process.readers import Reader
 from twinstrument.testing._protocol.messages import Phase
+from twinstrument.testing._session.settling.work import Work
 
 
 class Look(Enum):
@@ -15,6 +16,7 @@ class Look(Enum):
 
     PROCESSES = auto()
     PROMPT_SIGNS = auto()
+    WORK = auto()
 
 
 class Processes(NamedTuple):
@@ -57,4 +59,5 @@ class Facts(NamedTuple):
 
     processes: Processes | None = None
     prompt_signs: PromptSigns | None = None
+    work: Sequence[Work] | None = None  # by a census that was taken after the app was found ready
     has_moved_on: bool = False  # the probe spoke, or began a frame, during a look

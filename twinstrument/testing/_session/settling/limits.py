@@ -17,6 +17,16 @@ class Limits(NamedTuple):
     handler: float = 0.02  # the probe usually speaks within this, so no process is looked at sooner
     job_stopping: float = 1.0  # for a stopped app's children to put the terminal back
 
+    # Work:
+    timer: float = (
+        1.5  # one further ahead is a later event, and one that repeats for longer a heartbeat
+    )
+    late_sleep: float = 0.05  # how much longer than asked a sleep may take on a busy machine
+    frame_period: float = 0.04  # a heartbeat this quick is a frame clock, which paints any input
+    polling_period: float = 0.5  # one this quick may be how the app fetches a worker's result
+    census: float = 1.0  # for a Python to answer; a call in C may be keeping the interpreter
+    census_glance: float = 0.05  # the same, where the answer only says when work began
+
     # The launch:
     starting: float = 30  # Python's start and a first build are not charged to a step
     after_first_frame: float = 0.3  # the terminal's answers are waited for, a splash screen is not
@@ -28,7 +38,6 @@ class Limits(NamedTuple):
     signal_key: float = 1.0  # for the work that Control+c is to interrupt to have begun
     hold: float = 0.05  # a loop that we cannot wake is held only if it comes by in this time
     exit_after_crash: float = 2.0  # so that the report can give the exit status
-    last_work: float = 1.0  # at the end of a test, for work outside a handler
 
     # Nothing announces that a process has gone to sleep, so that is looked at, ever less often.
     first_look: float = 0.0005

@@ -5,17 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from twinstrument.testing._protocol.messages import Phase
+from twinstrument.testing._session.settling.census import CensusTaker
 from twinstrument.testing._session.settling.facts import Facts, Look, Processes, PromptSigns
-from twinstrument.testing._session.settling.rule import SUSPEND_KEY
+from twinstrument.testing._session.settling.limits import Limits
+from twinstrument.testing._session.settling.rule import SUSPEND_KEY, Need
+from twinstrument.testing._session.settling.work import Exemptions, Label, Work, WorkTracker
 from twinstrument.testing._session.transport import Transport
 
 
 class Observer:
     """Call its methods with the transport's lock held."""
 
-    def __init__(self, transport: Transport, clock: Callable[[], float]) -> None:
+    def __init__(self, transport: Transport, limits: Limits, clock: Callable[[], float]) -> None:
         self._transport, self._control, self._clock = transport, transport.control, clock
         self._activity: tuple[object, float] = (None, transport.started)
+        self._census = CensusTaker(transport, limits)
+        self.tracker = WorkTracker(limits, transport.started)
+        self._has_fresh_census = False  # the last one found no work, and no input has followed
 
     @property
     def is_in_loop(self) -> bool:
@@ -26,6 +32,11 @@ class Observer:
     def is_loop_idle(self) -> bool:
         """Whether the probe last said that its loop sleeps, with nothing owed."""
         return self._control.loop.phase is Phase.SETTLED
+
+    @property
+    def is_in_handler(self) -> bool:
+        """Whether the loop has taken an input, and has not come back from it."""
+        return self._control.loop.phase is Phase.BUSY and self._transport.has_had_input
 
     @property
     def holds_chord(self) -> bool:
@@ -65,8 +76,27 @@ class Observer:
             probe_pid=control.pid,
         )
 
-    def look(self, at: Look, facts: Facts) -> Facts:
+    def before_input(self, step: Label, *, is_first_of_step: bool) -> None:
+        """Note what is under way already, so that new work is put down to the right step."""
+        if is_first_of_step and not self._has_fresh_census:
+            self.tracker.observe(*self._census.glance(), self._clock())
+        self._has_fresh_census = False
+        self.tracker.on_input(step)
+
+    def work(self, exemptions: Exemptions) -> list[Work]:
+        """Take a census, and return the work that it shows."""
+        self.tracker.observe(*self._census.take(), self._clock())
+        work = self.tracker.work(exemptions, self._clock())
+        self._has_fresh_census = not work
+        return work
+
+    def look(self, at: Look, facts: Facts, need: Need) -> Facts:
         """Add the facts that the rule has asked for."""
+        if at is Look.WORK:
+            assert need.rest is not None
+            work = self.work(need.rest)
+            # Work that has just ended may have left the loop something to do, or a frame to send.
+            return (facts if work else self.facts())._replace(work=work)
         transport, control = self._transport, self._control
         before = control.loop, control.sync
         if at is Look.PROCESSES:

@@ -1,7 +1,8 @@
-"""The rule that says whether an app has finished with its input. It is pure.
+"""The rule that says whether an app is ready for input, or at rest. It is pure.
 
-Inside a framework's loop the probe's word is the proof, and outside it the operating system's.
-Where there is neither, a quiet period stands in, and the verdict says so.
+An app is ready when it waits for input. Inside a framework's loop the probe's word is the proof,
+and outside it the operating system's. Where there is neither, a quiet period stands in, and the
+verdict says so. An app is at rest when it is ready and no work is left.
 """
 
 from __future__ import annotations
@@ -10,9 +11,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from twinstrument.testing._process.readers import Reader
-from twinstrument.testing._protocol.messages import Phase
+from twinstrument.testing._protocol.messages import ActivityState, Phase
+from twinstrument.testing._session.settling.descriptions import name_of
 from twinstrument.testing._session.settling.facts import Facts, Look, Processes, PromptSigns
 from twinstrument.testing._session.settling.limits import Limits
+from twinstrument.testing._session.settling.work import Exemptions, Work
 from twinstrument.testing._terminal.keys import ESCAPE
 
 SUSPEND_KEY = b"\x1a"
@@ -40,6 +43,7 @@ class Need(NamedTuple):
 
     for_input: bool = False  # it asks only whether more may be sent
     in_chord: bool = False  # that input may end a chord, so held keys are left alone
+    rest: Exemptions | None = None  # no work may be left, but for this
 
 
 class Verdict(NamedTuple):
@@ -47,10 +51,28 @@ class Verdict(NamedTuple):
     reason: str = ""  # why not
     is_guess: bool = False  # a quiet period stood in for proof
     wants: Look | None = None  # no verdict yet: judge again with these facts
+    work: Sequence[Work] = ()  # what keeps a ready app from rest
     ends_chord: bool = False  # held keys have to fire first
 
 
 def judge(facts: Facts, need: Need, limits: Limits, now: float) -> Verdict:
+    """Tell whether the app is ready or, if that is needed, at rest."""
+    ready = _judge_readiness(facts, need, limits, now)
+    if need.rest is None or not ready.holds or facts.has_exited or facts.is_stopped:
+        return ready
+    if facts.work is None:
+        return Verdict(False, wants=Look.WORK)
+    # Where a quiet period stands in, it does so for the processes that cannot be seen.
+    work = [
+        w for w in facts.work if not (ready.is_guess and w.activity.state is ActivityState.HIDDEN)
+    ]
+    if not work:
+        return ready
+    lasting = next((each for each in work if not each.activity.is_turn), work[0])
+    return Verdict(False, f"{name_of(lasting.activity)} is still at work", work=work)
+
+
+def _judge_readiness(facts: Facts, need: Need, limits: Limits, now: float) -> Verdict:
     """Tell whether the app waits for input, with all that it has written taken in."""
     if facts.has_exited:
         return Verdict(True)
@@ -88,15 +110,6 @@ def has_just_begun(facts: Facts, limits: Limits, now: float) -> bool:
     Until then a look at the processes would only take time from the app.
     """
     return facts.was_busy and facts.phase in _HANDLING and now - facts.input_at <= limits.handler
-
-
-def counts_early(facts: Facts, *, is_answered: bool, was_false: bool) -> bool:
-    """Tell whether an assertion may pass on a frame of an app that has not settled.
-
-    `is_answered`: another has passed on a change since the last input.
-    `was_false`: this one is known to have been false before that input.
-    """
-    return facts.phase in _NOTHING_OWED if is_answered else was_false
 
 
 def _no(facts: Facts, reason: str = "") -> Verdict:

@@ -21,7 +21,7 @@ class Settling:
     def __init__(
         self, transport: Transport, limits: Limits = LIMITS, clock: Callable[[], float] = monotonic
     ) -> None:
-        self.observer, self.limits, self.clock = Observer(transport, clock), limits, clock
+        self.observer, self.limits, self.clock = Observer(transport, limits, clock), limits, clock
         self.facts = Facts()  # those of the last verdict
         self._control = transport.control
         self._chord_ended_at = -1
@@ -37,10 +37,10 @@ class Settling:
         return rule.has_just_begun(self.facts, self.limits, self.clock())
 
     def judge(self, need: Need = _READY) -> Verdict:
-        """Tell whether the app is ready now. Held keys are made to fire if they are in the way."""
+        """Return the verdict as of now. Held keys are made to fire if they are in the way."""
         facts = self.observer.facts()
         while (verdict := rule.judge(facts, need, self.limits, self.clock())).wants:
-            facts = self.observer.look(verdict.wants, facts)
+            facts = self.observer.look(verdict.wants, facts, need)
         self.facts = facts
         if verdict.ends_chord and self._chord_ended_at != self._control.sync:
             self._control.end_chord()

@@ -1,4 +1,4 @@
-"""A thread that serves the connection while the app is idle, and that the app cannot notice.
+"""A thread that serves a connection while the app is idle, and that the app cannot notice.
 
 It is not a `threading.Thread`, so `threading.enumerate` does not list it and neither debuggers nor
 coverage trace it. It takes no signals. It is stopped for a fork, as Python warns of threads there.
@@ -14,8 +14,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-_PAUSE_AFTER_READING_MS = 10  # a flood of messages must not take the interpreter from the app
 _STOP_TIMEOUT = 1.0
+# gevent replaces these, and a thread may be started again after a fork.
+_start_thread, _allocate_lock, _poll = _thread.start_new_thread, _thread.allocate_lock, select.poll
 
 
 class SocketThread:
@@ -28,19 +29,20 @@ class SocketThread:
         self,
         fileno: int,
         serve: Callable[[bool], None],
-        has_backlog: Callable[[], bool],
-        timeout: Callable[[], int | None],
+        has_backlog: Callable[[], bool] = lambda: False,
+        timeout: Callable[[], int | None] = lambda: None,
+        pause_ms: int = 10,  # a flood of messages must not take the interpreter from the app
     ) -> None:
         self._fileno, self._serve, self._has_backlog = fileno, serve, has_backlog
-        self._timeout = timeout
+        self._timeout, self._pause_ms = timeout, pause_ms
         self._wakeup_reader, self._wakeup_fd = os.pipe()
         os.set_blocking(self._wakeup_fd, False)
-        self._running = _thread.allocate_lock()
+        self._running = _allocate_lock()
         self._native_id = 0
         self.wanted = True
         self._running.acquire()
         try:
-            _thread.start_new_thread(self._run, ())
+            _start_thread(self._run, ())
         except RuntimeError:  # no thread can start; the next frame flushes the backlog instead
             self._running.release()
 
@@ -74,7 +76,7 @@ class SocketThread:
         try:
             signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
             self._native_id = _thread.get_native_id()
-            both, wakeup = select.poll(), select.poll()
+            both, wakeup = _poll(), _poll()
             for poller in (both, wakeup):
                 poller.register(self._wakeup_reader, select.POLLIN)
             while self.wanted:
@@ -86,8 +88,8 @@ class SocketThread:
                 readable = bool(events.get(self._fileno, 0) & ~select.POLLOUT)
                 if self.wanted:
                     self._serve(readable)
-                if readable and self.wanted:
-                    wakeup.poll(_PAUSE_AFTER_READING_MS)
+                if readable and self.wanted and self._pause_ms:
+                    wakeup.poll(self._pause_ms)
         except OSError:
             pass  # the app closed our descriptors; the next frame finds that out and logs it
         finally:

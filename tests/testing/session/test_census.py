@@ -1,0 +1,71 @@
+"""The census of real threads, tasks and children, in a program without a framework."""
+
+import re
+import sys
+from pathlib import Path
+
+import pytest
+
+from twinstrument.testing import expect
+
+APP = Path(__file__).with_name("census_app.py")
+WORK = [
+    "sleeps", "waits_with_timeout", "receives", "selects", "pooled", "naps", "reads_a_stream",
+    "Client.data_received", "sleep", "cat",
+]  # fmt: skip
+
+
+def line_of(text):
+    lines = APP.read_text().splitlines()
+    return next(f"census_app.py:{n}" for n, line in enumerate(lines, 1) if line.strip() == text)
+
+
+def test_what_is_parked_is_no_work(terminal):
+    app = terminal.launch([APP], timeout=30_000)
+    app.type("parked\n")
+    expect(app).to_contain_text("begun")
+    expect(app).not_to_contain_text("Error")
+
+
+def test_a_failure_names_all_the_work_and_the_background_that_excuses_it(terminal):
+    app = terminal.launch([APP], timeout=30_000)
+    app.type("working\n")
+    expect(app).to_contain_text("begun")
+
+    def report():
+        with pytest.raises(AssertionError) as failure:
+            expect(app).not_to_contain_text("Error", timeout=100)
+        return str(failure.value)
+
+    def named():
+        return set(re.findall(r'"(.*?)"', report().partition("background=")[2].partition("]")[0]))
+
+    expect.poll(named).to_be(set(WORK), force=True)
+    text = report()
+    assert f"the thread sleeps is sleeping at {line_of('time.sleep(LONG)')}" in text
+    started = line_of("threading.Thread(target=function, daemon=True).start()")
+    assert re.search(rf"started by app.type\(.*\), from {started}", text)
+    assert "force=True" in text
+    expect(app).not_to_contain_text("Error", force=True)
+    app.close(force=True)
+
+    excused = terminal.launch([APP], background=WORK, timeout=30_000)
+    excused.type("working\n")
+    expect(excused).to_contain_text("begun")
+    expect(excused).not_to_contain_text("Error")
+
+
+def test_the_census_outlives_a_fork_and_adds_no_warning(terminal):
+    source = """if 1:
+        import os, threading, time
+        os.waitpid(os.fork() or os._exit(0), 0)
+        input("threads: %d" % threading.active_count())
+        threading.Thread(target=time.sleep, args=[600], name="late", daemon=True).start()
+        input()
+    """
+    app = terminal.launch([sys.executable, "-W", "error", "app.py"], files={"app.py": source})
+    assert app.screen_text(timeout=30_000) == "threads: 1"
+    app.press("Enter")
+    with pytest.raises(AssertionError, match="the thread late"):
+        app.screen_text(timeout=1000)
+    app.close(force=True)

@@ -1,0 +1,115 @@
+"""What counts as work, over a series of censuses. No process runs, and time is a number."""
+
+import pytest
+
+from twinstrument.testing._protocol.messages import Activity, ActivityState
+from twinstrument.testing._session.settling.limits import LIMITS
+from twinstrument.testing._session.settling.work import Exemptions, WorkTracker
+
+KEY = "a key"
+
+
+def timer(period, now, site="tick"):
+    """A timer that has set itself every `period` since the time 0."""
+    run = int(now / period + 1e-9)
+    fields = {"instance": str(run), "due": (run + 1) * period - now, "is_in_loop": True}
+    return Activity("timer", ActivityState.SLEEPING, [site], site, defined="app.py:1", **fields)
+
+
+def sleeper(period, kind="thread", loop="while", **fields):
+    return Activity(
+        kind, ActivityState.SLEEPING, ["beat"], "beat", "1", period=period, loop=loop, **fields
+    )
+
+
+def rests_at(census, *, began_with, exemptions=Exemptions(timeout=5)):  # noqa: B008
+    """Return the time of the first census with no work, or None. One is taken every 10 ms."""
+    tracker = WorkTracker(LIMITS, launched_at=0)
+    if began_with == KEY:
+        tracker.observe([], 0, 0)
+        tracker.on_input(lambda: KEY)
+    for now in (step / 100 for step in range(400)):
+        tracker.observe(census(now), 0, now)
+        if not tracker.work(exemptions, now):
+            return now
+    return None
+
+
+def state(name):
+    return lambda now: [Activity("thread", ActivityState[name], ["upload"], "upload", "1")]
+
+
+# What each census shows, who began it, and the earliest and latest time of rest.
+CASES = {
+    "nothing": (lambda now: [], KEY, 0, 0),
+    "parked": (state("PARKED"), KEY, 0, 0),
+    "running": (state("RUNNING"), KEY, None, None),
+    "a reply that never comes": (state("WAITING"), "launch", None, None),
+    "one timer": (lambda now: [timer(1.4, now)] * (now < 1.4), KEY, 1.4, 1.4),
+    "a later event, however near it comes": (lambda now: [timer(1.6, now)], KEY, 0, 0),
+    "three retries": (lambda now: [timer(0.4, now)] * (now < 1.2), KEY, 1.2, 1.2),
+    "a key's animation": (lambda now: [timer(0.1, now)], KEY, 1.5, 1.5),
+    "the launch's clock": (lambda now: [timer(0.3, now)], "launch", 0.3, 0.3),
+    "the launch's heartbeat": (lambda now: [sleeper(0.1)], "launch", 0.1, 0.2),
+    "the launch's slow heartbeat": (lambda now: [sleeper(3)], "launch", 0, 0),
+    "one whose period is not seen": (lambda now: [sleeper(None)], "launch", 1.5, 1.5),
+    "the launch's countdown": (lambda now: [sleeper(0.1, loop="for")], "launch", 1.5, 1.5),
+    "the launch's one sleep": (lambda now: [sleeper(3, loop=None)] * (now < 3), "launch", 3, 3),
+    "a key's loop of sleeps": (lambda now: [sleeper(0.1)], KEY, None, None),
+    "a key's long sleep": (lambda now: [sleeper(60, loop=None)], KEY, None, None),
+    "a task within the timeout": (lambda now: [sleeper(4, "task", due=4)], KEY, None, None),
+    "a task past the timeout": (lambda now: [sleeper(6, "task", due=6)], KEY, 0, 0),
+    "a poll of the terminal": (lambda now: [sleeper(0.1, on_terminal=True)], KEY, 1.5, 1.5),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_when_the_app_is_at_rest(name):
+    census, began_with, earliest, latest = CASES[name]
+    at = rests_at(census, began_with=began_with)
+    assert at is None if earliest is None else earliest <= at <= latest
+
+
+def test_what_the_test_exempts():
+    assert rests_at(state("WAITING"), began_with=KEY, exemptions=Exemptions(5, ["upload"])) == 0
+    paused = Exemptions(5, is_clock_paused=True)
+    assert rests_at(lambda now: [timer(1, 0)], began_with=KEY, exemptions=paused) == 0
+    assert rests_at(lambda now: [sleeper(1)], began_with=KEY, exemptions=paused) is None
+
+
+def test_a_short_timeout_does_not_let_a_short_sleep_go():
+    task = sleeper(0.4, "task", loop=None, due=0.4)
+    assert rests_at(lambda now: [task], began_with=KEY, exemptions=Exemptions(0.1)) is None
+
+
+def test_a_timer_that_each_key_sets_again_is_no_heartbeat():
+    tracker = WorkTracker(LIMITS, launched_at=0)
+    for now in (step / 10 for step in range(40)):
+        tracker.observe([timer(0.3, 0)._replace(instance=str(now))], 0, now)
+        assert tracker.work(Exemptions(5), now)
+        tracker.on_input(lambda: KEY)
+
+
+def test_a_heartbeat_costs_no_new_wait_but_gets_a_turn_after_work():
+    tracker = WorkTracker(LIMITS, launched_at=0)
+
+    def is_at_rest(now, *others):
+        tracker.observe([timer(0.2, now), *others], 0, now)
+        return not tracker.work(Exemptions(5), now)
+
+    assert [is_at_rest(0), is_at_rest(0.21)] == [False, True]
+    tracker.on_input(lambda: KEY)
+    assert is_at_rest(0.5)
+    tracker.on_input(lambda: KEY)
+    assert not is_at_rest(0.61, *state("RUNNING")(0))
+    assert [is_at_rest(0.7), is_at_rest(0.79), is_at_rest(0.81)] == [False, False, True]
+
+
+def test_what_a_bound_lets_go_is_noted_unless_the_launch_began_it():
+    tracker = WorkTracker(LIMITS, launched_at=0)
+    tracker.observe([timer(9, 0, "clock")], 0, 0)
+    tracker.on_input(lambda: KEY)
+    tracker.observe([timer(9, 0, "clock"), timer(2, 0, "retry")], 0, 0)
+    assert [(work.activity.site, work.started_by()) for work, _ in tracker.let_go.values()] == [
+        ("retry", KEY)
+    ]

@@ -1,0 +1,23 @@
+"""The one audit hook that we add. Python calls it for every event, so it only looks a name up."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+Listener = Callable[[tuple[Any, ...]], object]
+
+_listeners: dict[str, Listener] = {}
+
+
+def listen(event: str, listener: Listener) -> None:
+    """Call `listener` with the arguments of each such event. The event's frame is two above it."""
+    if not _listeners:
+        sys.addaudithook(_dispatch)
+    _listeners[event] = listener
+
+
+def _dispatch(event: str, arguments: tuple[Any, ...]) -> None:
+    if event in _listeners:
+        _listeners[event](arguments)

@@ -1,0 +1,104 @@
+"""The census: on the driver's request, say what the app's threads, tasks and timers are doing.
+
+It states facts, and the driver decides which of them are work. It patches neither `threading` nor
+`asyncio`, and runs none of the app's code. A thread of ours answers, on a connection of its own, as
+the app's threads may all be blocked.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+from twinstrument.channel import control
+from twinstrument.channel.census import origins, threads
+from twinstrument.channel.census.activity import RUNNING
+from twinstrument.channel.socket_thread import SocketThread
+
+loop_thread: Callable[[], int | None] = lambda: None  # noqa: E731
+"""Returns the thread in which a framework reads the terminal. The probe sets it."""
+
+
+class _State:
+    channel: control.Channel | None = None
+    thread: SocketThread | None = None
+    is_watching = False
+    wanted_from_loop: int | None = None  # the number of a request that found the loop awake
+
+
+def start(endpoint: str) -> None:
+    """Connect to the driver, and answer its requests from now on."""
+    if not _State.is_watching:
+        _State.is_watching = True
+        origins.watch()
+        os.register_at_fork(before=_stop, after_in_parent=_restart, after_in_child=_forget)
+    _State.channel = control.open_channel(endpoint, {"census": _answer})
+    if _State.channel is not None:
+        _State.channel.send("census-hello", pid=os.getpid())
+        _serve()
+
+
+def on_loop_settled() -> None:
+    """Answer from the loop's own thread. One that never sleeps is otherwise always found awake."""
+    if (number := _State.wanted_from_loop) is not None:
+        _State.wanted_from_loop = None
+        _send(number, is_in_loop=True)
+
+
+def _answer(request: dict[str, Any]) -> None:
+    activities = _send(request["number"], is_in_loop=False)
+    is_awake = any(each.get("is_in_loop") and each["state"] == RUNNING for each in activities)
+    _State.wanted_from_loop = request["number"] if is_awake and request["for_rest"] else None
+
+
+def _send(number: int, *, is_in_loop: bool) -> list[dict[str, Any]]:
+    try:
+        activities = threads.take(loop_thread(), is_in_loop=is_in_loop)
+        children = origins.of_children()
+    except Exception as error:  # a thread may have changed what was being read; it is asked again
+        name = f"a census that failed with {error!r}"
+        activities, children = [{"kind": "thread", "state": RUNNING, "names": [name]}], {}
+    if (channel := _State.channel) is not None:
+        fields = {"activities": activities, "children": children, "starts": origins.count}
+        channel.send("census", number=number, is_from_loop=is_in_loop, **fields)
+    return activities
+
+
+def _serve() -> None:
+    def obey(is_readable: bool) -> None:
+        if is_readable and _State.channel is not None and not _State.channel.obey():
+            raise OSError("the driver has gone")
+
+    if _State.channel is not None and _State.thread is None:
+        _State.thread = SocketThread(_State.channel.fileno(), obey, pause_ms=0)
+
+
+def _stop() -> None:
+    thread, _State.thread = _State.thread, None
+    if thread is not None:
+        thread.join()
+
+
+def _restart() -> None:
+    """Serve again once `fork` has returned. Newer Pythons warn of a thread that starts sooner."""
+    caller = sys._getframe().f_back
+    if sys.version_info < (3, 12) or caller is None or sys.getprofile() is not None:
+        _serve()
+        return
+    position = caller.f_lasti
+
+    def on_call(frame: FrameType, event: str, argument: object) -> None:
+        if caller.f_lasti != position:
+            sys.setprofile(None)
+            _serve()
+
+    sys.setprofile(on_call)
+
+
+def _forget() -> None:
+    channel, _State.channel = _State.channel, None
+    if channel is not None:
+        channel.close()

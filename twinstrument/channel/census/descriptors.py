@@ -1,0 +1,122 @@
+"""Tell what a wait for a descriptor is a wait for: a reply, or someone else's first move."""
+
+from __future__ import annotations
+
+import _socket
+import os
+import select
+import stat
+import struct
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from twinstrument.channel import injector
+from twinstrument.channel.census import calls
+
+TERMINAL = "terminal"
+LISTENER = "listener"  # a socket that accepts, or a file watch
+INTERNAL = "internal"  # only the app and its children write to it, and they are counted themselves
+EXTERNAL = "external"  # a connection, or a named pipe
+
+# From Linux's `struct tcp_info`: milliseconds since data was sent and received, and bytes of each.
+_TCP_INFO = struct.Struct("44xI4xI64xQQ")
+_poll = select.poll  # gevent removes it
+
+
+def number_of(file: object) -> int | None:
+    """Return the descriptor of a file or socket, if C code can tell it."""
+    if type(file) is int:
+        return file
+    try:
+        call = calls.as_call(fileno := calls.attribute(file, "fileno"), ())
+        return int(fileno()) if call else None
+    except (OSError, ValueError):
+        return None
+
+
+def kind_of(descriptor: int) -> str:
+    try:
+        status = os.fstat(descriptor)
+        if stat.S_ISSOCK(status.st_mode):
+            return _kind_of_socket(descriptor)
+    except OSError:
+        return INTERNAL  # closed meanwhile
+    if stat.S_ISCHR(status.st_mode):
+        return TERMINAL if status.st_rdev in (injector.terminal, _controlling_tty()) else INTERNAL
+    if stat.S_ISFIFO(status.st_mode):
+        return INTERNAL if status.st_dev == _PIPE_DEVICE else EXTERNAL
+    return INTERNAL if stat.S_ISREG(status.st_mode) and status.st_size else LISTENER
+
+
+def has_data(descriptors: Iterable[int], *, or_ended: bool = False) -> bool:
+    """Tell whether a wait for these is about to end, without reading anything."""
+    if sys.platform == "darwin":  # it cannot poll a terminal
+        return bool(select.select(list(descriptors), [], [], 0)[0])
+    poll = _poll()
+    for descriptor in descriptors:
+        poll.register(descriptor, select.POLLIN)
+    wanted = select.POLLIN | select.POLLHUP * or_ended
+    return any(events & wanted for _, events in poll.poll(0))
+
+
+def awaits_reply(descriptor: int) -> bool | None:
+    """Tell whether the app spoke last on a connection. None where the system does not tell."""
+    try:
+        with _as_socket(descriptor) as connection:
+            info = connection.getsockopt(_socket.IPPROTO_TCP, _socket.TCP_INFO, _TCP_INFO.size)
+        since_sent, since_received, sent, received = _TCP_INFO.unpack(info)
+    except (OSError, AttributeError, struct.error):
+        return None
+    if not received:
+        return True if sent > 1 else None  # the handshake counts as one byte
+    return None if since_sent == since_received else bool(since_sent < since_received)
+
+
+def addresses(descriptor: int) -> tuple[object, object]:
+    """Return a socket's own port or path, and its peer's address. None for what it lacks."""
+    own = peer = None
+    try:
+        with _as_socket(descriptor) as connection:
+            own = connection.getsockname()
+            own, peer = own[1] if isinstance(own, tuple) else own, None
+            peer = connection.getpeername()
+    except OSError:
+        pass
+    return own, peer
+
+
+def _kind_of_socket(descriptor: int) -> str:
+    own, peer = addresses(descriptor)
+    if peer is None:
+        return LISTENER
+    return EXTERNAL if own or peer else INTERNAL  # the ends of a socket pair have no names
+
+
+@contextmanager
+def _as_socket(descriptor: int) -> Iterator[_socket.socket]:
+    # Without this flag, a default timeout would make the app's socket non-blocking.
+    untouched = getattr(_socket, "SOCK_NONBLOCK", 0)
+    if not untouched and _socket.getdefaulttimeout() is not None:
+        raise OSError("the socket cannot be looked at without changing it")
+    connection = _socket.socket(-1, _socket.SOCK_STREAM | untouched, -1, descriptor)
+    try:
+        yield connection
+    finally:
+        connection.detach()
+
+
+def _controlling_tty() -> int | None:
+    return os.stat("/dev/tty").st_rdev if os.path.exists("/dev/tty") else None
+
+
+def _pipe_device() -> int:
+    ends = os.pipe()
+    try:
+        return os.fstat(ends[0]).st_dev
+    finally:
+        for end in ends:
+            os.close(end)
+
+
+_PIPE_DEVICE = _pipe_device()

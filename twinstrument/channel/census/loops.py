@@ -1,0 +1,169 @@
+"""Find the event loops that a thread runs, and list what each of them has yet to do."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator, Sequence
+from types import FrameType, FunctionType
+from typing import Any
+
+from twinstrument.channel.census import calls, descriptors, tasks
+from twinstrument.channel.census.activity import (
+    RUNNING,
+    SLEEPING,
+    Activity,
+    is_in,
+    module_of,
+    of_callback,
+)
+from twinstrument.channel.census.tasks import Timer
+
+_LOOP_FUNCTIONS = ("_run_once", "_loop", "_run_screen_event_loop", "mainLoop", "run")
+# Their streams are read by tasks, which show whether they wait.
+_STREAM_PROTOCOLS = ("asyncio.streams", "asyncio.sslproto", "aiohttp", "anyio")
+
+
+class Loops:
+    """The event loops on one thread's stack."""
+
+    def __init__(self, frames: Sequence[FrameType]) -> None:
+        self.activities: list[Activity] = []
+        # Whether the innermost frames are a loop's own, with none of the app's code running.
+        self.is_in_loop_code = False
+        self.is_asleep_in_c = False
+        self.are_present = False
+        self.watched: list[tuple[int, object]] = []
+        for depth, frame in enumerate(frames):
+            if frame.f_code.co_name not in _LOOP_FUNCTIONS:
+                continue
+            inner = frames[:depth]
+            if (found := self._of(frame, inner)) is not None:
+                self.activities += found
+                self.are_present = True
+                self.is_in_loop_code |= all(map(_is_loop_code, inner))
+        if (loop := _uvloop_of(frames)) is not None:
+            self.activities += tasks.of_asyncio(loop)
+            self.are_present = True
+            is_woken = descriptors.has_data([loop._get_backend_id()])
+            self.is_asleep_in_c = _is_running_a_loop(frames[0]) and not is_woken
+
+    def connections(self, watched: Sequence[tuple[int, object]]) -> Iterator[Activity]:
+        """Yield those of a loop's connections that the app made, and may have asked something."""
+        watched = [*watched, *self.watched]
+        kinds = {number: descriptors.kind_of(number) for number, _ in watched}
+        if descriptors.EXTERNAL not in kinds.values():
+            return
+        served = {descriptors.addresses(n)[0] for n in kinds if kinds[n] == descriptors.LISTENER}
+        for number, reader in watched:
+            own, peer = descriptors.addresses(number)
+            if kinds[number] == descriptors.EXTERNAL and peer and (not own or own not in served):
+                if type(reader) is tuple:  # asyncio's handles for reading and for writing
+                    handle = reader[0]
+                    protocol = getattr(getattr(handle._callback, "__self__", None), "_protocol", 0)
+                    if type(protocol).__module__.startswith(_STREAM_PROTOCOLS):
+                        continue
+                    received = getattr(type(protocol), "data_received", None)
+                    yield from tasks.of_connection(number, received or handle._callback)
+                else:
+                    yield from tasks.of_connection(number, reader)
+
+    def _of(self, frame: FrameType, inner: Sequence[FrameType]) -> Iterator[Activity] | None:
+        if is_in(frame, "asyncio.base_events", "_run_once"):
+            return tasks.of_asyncio(frame.f_locals["self"])
+        if is_in(frame, "trio._core._run", "run") and "runner" in frame.f_locals:
+            return tasks.of_trio(frame.f_locals["runner"])
+        if is_in(frame, "twisted.internet.base", "mainLoop"):
+            reactor = frame.f_locals["self"]
+            for reader in reactor.getReaders():
+                protocol = type(getattr(reader, "protocol", None))
+                callback = getattr(protocol, "dataReceived", None) or getattr(reader, "cb", reader)
+                self.watched.append((reader.fileno(), callback))
+            return _of_twisted(reactor)
+        if is_in(frame, "urwid", "_run_screen_event_loop"):
+            loop = frame.f_locals["self"].event_loop
+            self.watched += getattr(loop, "_watch_files", {}).items()
+            return _of_urwid(
+                frame, [*filter(None, [frame.f_locals.get("next_alarm")]), *loop._alarms]
+            )
+        if is_in(frame, "urwid.event_loop.glib_loop", "run"):
+            self.is_asleep_in_c = all(map(_is_loop_code, inner))
+            return _of_glib(frame.f_locals["self"])
+        if is_in(frame, "urwid", "_loop"):
+            loop = frame.f_locals["self"]
+            self.watched += [
+                p for p in getattr(loop, "_queue_callbacks", {}).items() if type(p[0]) is int
+            ]
+            return _of_urwid(frame, list(loop._alarms), owes_frame=loop._did_something)
+        return None
+
+
+def _is_loop_code(frame: FrameType) -> bool:
+    """Tell whether a frame is part of a loop's sleep. A handler's frames are not."""
+    module = module_of(frame)
+    if module.startswith("urwid."):
+        return "display" in module or frame.f_code.co_name in ("_wait", "_loop")
+    sleepers = ("selectors", "twinstrument.probes", "twisted.internet", "trio._core", "zmq.", "gi.")
+    return module.startswith((*sleepers, "prompt_toolkit.eventloop.inputhook"))
+
+
+def _uvloop_of(frames: Sequence[FrameType]) -> Any:
+    """Return the uvloop that a thread runs. Its `run_forever` is C, so its caller is looked at."""
+    for frame in frames:
+        if not {"run_forever", "run_until_complete"}.isdisjoint(frame.f_code.co_names):
+            variables = frame.f_locals
+            found: list[Any] = [
+                calls.attribute(variables.get("self"), "_loop"),
+                *variables.values(),
+            ]
+            found += map(frame.f_globals.get, frame.f_code.co_names)
+            for each in found:
+                if type(each).__module__.startswith("uvloop") and hasattr(each, "is_running"):
+                    return each if each.is_running() else None
+    return None
+
+
+def _is_running_a_loop(frame: FrameType) -> bool:
+    runs = not {"run_forever", "run_until_complete"}.isdisjoint(frame.f_code.co_names)
+    return runs and calls.may_be_blocked(frame)
+
+
+def _of_urwid(
+    frame: FrameType, alarms: list[Any], *, owes_frame: bool = False
+) -> Iterator[Activity]:
+    if owes_frame:
+        yield {"kind": "timer", "state": RUNNING, "library": "urwid"} | _REDRAW
+    if alarms:
+        # Releases differ in their clock. Under `app.clock`, a clock answers by who asks.
+        readings = FunctionType(_clocks.__code__, {"time": time, "__name__": module_of(frame)})()
+        now = min(readings, key=lambda reading: abs(reading - alarms[0][0]))
+        for when, number, callback in alarms:
+            yield Timer(None, when - now, [callback]).activity() | {"instance": f"{number}@{when}"}
+
+
+_REDRAW = {"site": "redraw", "names": ["redraw"]}
+
+
+def _clocks() -> tuple[float, float]:
+    return time.time(), time.monotonic()
+
+
+def _of_twisted(reactor: Any) -> Iterator[Activity]:
+    now = reactor.seconds()
+    for call in reactor.getDelayedCalls():
+        if callback := getattr(call, "func", None):
+            timer = Timer(call, call.getTime() - now, [callback, *getattr(call, "args", ())])
+            yield timer.activity() | {"instance": f"{id(call)}@{call.getTime()}"}
+    for callback, arguments, _ in list(reactor.threadCallQueue):
+        yield {"kind": "timer", "state": RUNNING} | of_callback(callback, *arguments)
+
+
+def _of_glib(loop: Any) -> Iterator[Activity]:
+    """GLib tells when a source is due, but not what it will call."""
+    context = loop._loop.get_context()
+    for number in list(loop._alarms):
+        if source := context.find_source_by_id(number):
+            due = source.get_ready_time() / 1e6 - time.monotonic()
+            fields = {"kind": "timer", "state": SLEEPING, "due": due, "instance": str(number)}
+            yield fields | {"site": "GLib", "names": ["GLib alarm"], "loop": "for"}
+    if getattr(loop, "_glib_idle_enabled", False):
+        yield {"kind": "timer", "state": RUNNING, "library": "urwid"} | _REDRAW

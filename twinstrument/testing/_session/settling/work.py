@@ -1,0 +1,220 @@
+"""Decide which of an app's threads, tasks, timers and children are work. There is no I/O here.
+
+Work is what an input has started or woken, until it ends or parks. The launch is an input too, so
+everything that is not parked is work, but for the cases in `WorkTracker._is_work`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from twinstrument.testing._protocol.messages import Activity, ActivityState
+from twinstrument.testing._session.settling.limits import Limits
+
+Label = Callable[[], str]
+"""Names a step. It is called late, as an action learns what may be shown of its text as it goes."""
+
+
+def launch() -> str:
+    return "the launch"
+
+
+_MOST_EXTRA_TURNS = 2  # each turn of a heartbeat may start work of its own
+
+
+class Work(NamedTuple):
+    activity: Activity
+    started_by: Label
+
+
+class Exemptions(NamedTuple):
+    """What a step and its test say is no work."""
+
+    timeout: float  # of the step, in seconds
+    background: Collection[str] = ()
+    is_clock_paused: bool = False
+    ignores_timers: bool = False  # `run_for` has dealt with those that were due
+
+
+@dataclass
+class _Sighting:
+    """What one site has done since the last input."""
+
+    first_seen: float
+    first_due: float
+    instances: set[str | None]
+    has_repeated: bool = False
+
+
+@dataclass
+class _SinceInput:
+    sightings: dict[str, _Sighting] = field(default_factory=dict)
+    work_sites: set[str] = field(default_factory=set)  # since heartbeats last had a turn
+    turns: int = 0
+    is_first_rest: bool = True
+    awaited: list[tuple[Activity, float]] = field(default_factory=list)  # each with its due time
+
+
+class WorkTracker:
+    """Remembers what the censuses of one app have shown. Times are in seconds."""
+
+    def __init__(self, limits: Limits, launched_at: float) -> None:
+        self._limits, self._launched_at = limits, launched_at
+        self._step: Label = launch
+        self._since_input = _SinceInput()
+        self._activities: Sequence[Activity] = ()
+        self._started_by: dict[str, Label] = {}
+        self._periods: dict[str, float] = {}  # by site: the longest wait seen there
+        self._heartbeats: dict[str, bool] = {}  # by site: whether it has earned that by its age
+        self._heartbeat_ids: set[str] = set()
+        self._later: set[str] = set()  # timers that were far ahead, however near they come
+        self._starts, self._cpu = 0, dict[str, int]()
+        self.let_go: dict[str, tuple[Work, str]] = {}  # what an input began, and why it is no work
+
+    def on_input(self, step: Label) -> None:
+        self._step, self._since_input = step, _SinceInput()
+
+    def advance(self, seconds: float) -> None:
+        """Take note that the app's clock has jumped, so that its timers are that much older."""
+        for activity in self._activities:
+            if activity.is_in_loop and (seen := self._since_input.sightings.get(activity.site)):
+                seen.first_seen -= seconds
+
+    def observe(self, activities: Sequence[Activity], starts: int, now: float) -> None:
+        """Take a census. `starts` counts the threads and children that were ever started."""
+        since = self._since_input
+        parked = [each for each in activities if each.state is ActivityState.PARKED]
+        cpu = {each.key: each.cpu for each in parked if each.cpu and not each.is_in_loop}
+        has_woken = any(self._cpu.get(key, used) != used for key, used in cpu.items())
+        if starts != self._starts or has_woken:  # work that has come and gone between two looks
+            since.work_sites.add("")
+        self._starts, self._cpu = starts, cpu
+        self._activities = [each for each in activities if each.state is not ActivityState.PARKED]
+        # A timer that keeps setting itself is in no list while it runs.
+        if not any(each.is_turn for each in self._activities):
+            keys = {each.key for each in self._activities}
+            sites = {each.site for each in self._activities}
+            self._started_by = {key: by for key, by in self._started_by.items() if key in keys}
+            if not any(each.state is ActivityState.RUNNING for each in self._activities):
+                self._heartbeats = {
+                    s: old for s, old in self._heartbeats.items() if old or s in sites
+                }
+        self._later &= {f"{each.site} {each.instance}" for each in self._activities}
+        for activity in self._activities:
+            self._started_by.setdefault(activity.key, self._step)
+            if activity.state is ActivityState.SLEEPING:
+                self._note_sleep(activity, now)
+
+    def work(self, exemptions: Exemptions, now: float) -> list[Work]:
+        """Return the work that is left, by the last census."""
+        since = self._since_input
+        left = [each for each in self._activities if self._is_work(each, exemptions)]
+        since.work_sites |= {
+            each.site for each in left if not (each.is_turn or each.key in self._heartbeat_ids)
+        }
+        if not (left or exemptions.ignores_timers):
+            left = self._owed_turns(exemptions, now)
+        return [self._as_work(each) for each in left]
+
+    def _as_work(self, activity: Activity) -> Work:
+        is_handler = activity.is_main and activity.kind == "thread"
+        return Work(activity, self._step if is_handler else self._started_by[activity.key])
+
+    def _is_work(self, activity: Activity, exemptions: Exemptions) -> bool:
+        if any(name in exemptions.background for name in activity.names):
+            return False
+        if activity.state is not ActivityState.SLEEPING:
+            return True
+        due = activity.due if activity.is_in_loop else None
+        if due is not None and (
+            exemptions.ignores_timers or (exemptions.is_clock_paused and due > 0)
+        ):
+            return False
+        if (
+            activity.site in self._heartbeats
+            or f"{activity.site} {activity.instance}" in self._later
+        ):
+            return False
+        is_launchs = self._started_by[activity.key] is launch
+        if (activity.kind == "task" or is_launchs) and (activity.wait or 0) > max(
+            exemptions.timeout, self._limits.timer
+        ):
+            self._let_go(activity, f"it sleeps for {activity.wait:.3g} s, past the step's timeout")
+            return False
+        return True
+
+    def _note_sleep(self, activity: Activity, now: float) -> None:
+        limit, site, wait = self._limits.timer, activity.site, activity.wait or 0
+        self._periods[site] = max(self._periods.get(site, 0), activity.period or wait)
+        is_launchs = self._started_by[activity.key] is launch
+        # A wait on the terminal with a timeout is how other programs keep their timers.
+        is_timer = activity.kind in ("timer", "connection") or activity.on_terminal
+        is_timer |= activity.kind == "process" and not activity.is_main
+        if (is_timer and wait > limit) or (
+            is_launchs and activity.loop and (activity.period or 0) > limit
+        ):
+            self._later.add(f"{site} {activity.instance}")
+            if activity.kind == "timer":
+                self._let_go(activity, f"it is due in {wait:.3g} s, more than {limit:g} s ahead")
+            return
+        seen = self._since_input.sightings.setdefault(site, _Sighting(now, now + wait, set()))
+        if seen.first_seen == now:
+            seen.instances.add(activity.instance)
+        elif activity.instance is not None:
+            seen.has_repeated |= activity.instance not in seen.instances and (
+                activity.due is None or now >= seen.first_due  # it has fired, and was not cancelled
+            )
+        elif activity.loop:  # a thread's sleeps cannot be told apart, but none lasts so long
+            end = seen.first_due if activity.period is not None else seen.first_seen + limit
+            seen.has_repeated |= now > end + self._limits.late_sleep
+        is_old = now - seen.first_seen >= limit
+        if activity.is_heartbeat or (seen.has_repeated and is_old and is_launchs):
+            self._heartbeats[site] = True
+        elif seen.has_repeated and is_old and is_timer:
+            if site not in self._heartbeats and (
+                activity.kind != "thread" or activity.loop != "for"
+            ):
+                self._heartbeats[site] = True
+                self._let_go(activity, f"it kept setting itself for {limit:g} s")
+        elif is_launchs:
+            is_launch_old = now - self._launched_at >= limit
+            if (seen.has_repeated and (activity.loop != "for" or is_launch_old)) or (
+                activity.loop and activity.period is None and activity.kind == "thread" and is_old
+            ):
+                self._heartbeats.setdefault(site, False)
+        if site in self._heartbeats and activity.id:
+            self._heartbeat_ids.add(activity.key)
+
+    def _let_go(self, activity: Activity, why: str) -> None:
+        if (work := self._as_work(activity)).started_by is not launch and activity.defined:
+            self.let_go.setdefault(activity.site, (work, why))
+
+    def _owed_turns(self, exemptions: Exemptions, now: float) -> list[Activity]:
+        """Return the heartbeats that have to run once more, as they may show what work has left.
+
+        Apps poll for a worker's result with a timer, and paint at the next tick of a frame clock.
+        """
+        since, limits = self._since_input, self._limits
+        has_worked = bool(since.work_sites - self._heartbeats.keys())
+        if (has_worked and since.turns < _MOST_EXTRA_TURNS) or since.is_first_rest:
+            longest = limits.polling_period if has_worked else limits.frame_period
+            since.awaited = [
+                (each, now + (each.wait or 0))
+                for each in self._activities
+                if each.site in self._heartbeats
+                and self._periods.get(each.site, 0) <= longest
+                and not (each.is_in_loop and exemptions.is_clock_paused)
+                and not any(name in exemptions.background for name in each.names)
+            ]
+            since.turns += has_worked
+        since.is_first_rest, since.work_sites = False, set()
+        pending = {(each.site, each.instance) for each in self._activities if each.instance}
+        since.awaited = [
+            (each, due)
+            for each, due in since.awaited
+            if each.key in self._started_by
+            and ((each.site, each.instance) in pending if each.instance else now < due)
+        ]
+        return [each._replace(is_turn=True) for each, _ in since.awaited]
