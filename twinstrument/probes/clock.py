@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from twinstrument.channel import control
+from twinstrument.channel import census, control
 from twinstrument.probes import timekeeping
 from twinstrument.probes.timekeeping import NANOSECONDS
 
@@ -49,6 +49,9 @@ class Loop:
 class _State:
     is_paused = False
     run_end: int | None = None
+    interrupted_end: int | None = None  # of a run that waits for the work of its timers
+    number: int | None = None  # of the command that began or continued the run
+    earlier_work: set[object] = set()  # noqa: RUF012
     runs = 0
     woke = 0.0  # the real time up to which the framework's own timers have been moved
 
@@ -66,8 +69,9 @@ def finished_runs() -> int:
 
 
 def obey(message: dict[str, Any], loop: Loop) -> None:
-    """Carry out "pause", "resume", "run" or "stop", and answer."""
+    """Carry out "pause", "resume", "run", "continue" or "stop", and answer."""
     command, refusal = message["command"], None
+    _state.number = message["number"]
     if command == "stop":
         _end_run(loop)
     elif (refusal := loop.why_no_clock()) is None:
@@ -76,12 +80,25 @@ def obey(message: dict[str, Any], loop: Loop) -> None:
         _state.woke = time.monotonic()
         now = timekeeping.now()
         timekeeping.set_time(now, stopped=command != "resume")
-        if command == "run":
-            _state.run_end = now + round(message["ms"] * 1_000_000)
-            _postpone(loop, message["ms"] / 1000)
+        if command in ("run", "continue"):
+            end = now + round(message["ms"] * 1_000_000) if command == "run" else None
+            _state.run_end = end or max(_state.interrupted_end or now, now)
+            _state.earlier_work = census.outside_the_loop()
+            _postpone(loop, (_state.run_end - now) / NANOSECONDS)
         else:
             _state.is_paused = command == "pause"
     control.send("clock", number=message["number"], refusal=refusal)
+
+
+def interrupt_for_work(loop: Loop) -> None:
+    """End the run if its timers have started work, which a jump would overtake.
+
+    The driver waits for that work, and then has the run continue.
+    """
+    if is_running() and not census.outside_the_loop() <= _state.earlier_work:
+        _state.interrupted_end = _state.run_end
+        _end_run(loop)
+        control.send("clock", number=_state.number, refusal=None, is_interrupted=True)
 
 
 def deadline_after(timeout: float | None) -> int | None:

@@ -241,6 +241,8 @@ def _select(
         # In this order: whatever the driver did before it sent a number shows among the events.
         channel.obey()
         _state.turns_since_sync += 1
+        if sleeps:
+            clock.interrupt_for_work(reader)
         events = original(selector, 0)
         pending = None if _is_among(reader, events) else _pending(reader, sleeps and not events)
         if pending:

@@ -19,19 +19,20 @@ class Clock:
     def run_for(self, ms: float, *, timeout: float | None = None) -> None:
         """Let this many milliseconds pass at once, firing each timer that falls due, in order.
 
-        It returns when the app has settled. A paused clock stays paused.
+        When a timer starts work, such as a thread, that work ends before the next timer fires.
+        Work that was already under way is not waited for. A paused clock stays paused.
         """
         if isinstance(ms, bool) or not isinstance(ms, int | float) or not 0 <= ms <= _LONGEST_RUN:
             raise ValueError(f"run_for takes milliseconds, from 0 to 100 years, not {ms!r}")
         with self._driver.step("action", f"app.clock.run_for({ms})", timeout) as step:
-            clock.command(step, "run", ms=ms)
+            clock.run(step, ms)
 
     def pause(self, *, timeout: float | None = None) -> None:
         """Stop the time. The app still takes input and draws, but only `run_for` fires a timer."""
         with self._driver.step("action", "app.clock.pause()", timeout) as step:
-            clock.command(step, "pause")
+            clock.set_paused(step, True)
 
     def resume(self, *, timeout: float | None = None) -> None:
         """Let the time go on from where it stands."""
         with self._driver.step("action", "app.clock.resume()", timeout) as step:
-            clock.command(step, "resume")
+            clock.set_paused(step, False)

@@ -147,6 +147,39 @@ def test_time_flows_again_after_a_run_and_a_run_that_is_too_long_stops(terminal,
     assert status.text_content() == before
 
 
+WORKERS = """
+    import concurrent.futures, os, subprocess, threading
+    pool, (done, say_done) = concurrent.futures.ThreadPoolExecutor(), os.pipe()
+    def job(): time.sleep(0.02); os.write(say_done, b".")
+    def child(): subprocess.Popen(["sh", "-c", "sleep 0.02; printf ."], stdout=say_done)
+    starts = [lambda: pool.submit(job), threading.Thread(target=job).start, child] * 2
+    starts[4] = threading.Thread(target=job).start
+    def on_done():
+        fired.append(os.read(done, 1))
+        show(f"{len(fired)} done")
+        later(60, starts.pop(0))
+    def started():
+        (loop.event_loop.watch_file if "loop" in globals() else app.loop.add_reader)(done, on_done)
+        later(60, starts.pop(0))
+    def request(): time.sleep(600)
+    def ask():
+        threading.Thread(target=request, daemon=True).start()
+        later(5, lambda: show("timed out"))
+    keys["a"] = ask
+"""
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+def test_run_for_waits_for_the_work_of_its_timers_and_for_no_earlier_work(terminal, loop):
+    app, status = launch(terminal, loop, WORKERS)
+    app.clock.run_for(270_000)  # each job's end sets the next timer
+    assert status.text_content(force=True) == "4 done"
+    app.press("a")
+    app.clock.run_for(5000)
+    assert status.text_content(force=True) == "timed out"
+    app.close(force=True)
+
+
 def test_a_loop_that_never_sleeps_is_moved_too(terminal):
     spin = """
         def spin(): app.loop.call_soon(spin)

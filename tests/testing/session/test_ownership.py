@@ -44,7 +44,7 @@ def assert_not_known(app, fails, role):
 
 
 def test_an_editor_whether_or_not_the_screen_was_stopped(form, fails):
-    app = form(URWID)
+    app = form(URWID, background=["cat", "sleep"])
     for key in "su":
         expect(app.get_by_role("checkbox")).to_be_visible()
         app.press(key)

@@ -69,7 +69,7 @@ def test_a_frame_that_is_shown_briefly_counts(form):
     expect(app.get_by_text("saving")).to_be_visible()
 
 
-def test_an_app_that_never_rests_can_be_tested(form):
+def test_an_app_that_never_rests_can_be_tested(form, fails):
     app = form("""
         import threading
         rows = [clock := urwid.Text(""), urwid.Edit("Name"), button("Go")]
@@ -85,7 +85,9 @@ def test_an_app_that_never_rests_can_be_tested(form):
     app.get_by_label("Name").fill("Ada")
     app.get_by_role("button").press_until_focused("ArrowDown").click()
     expect(app.get_by_text("pressed Go")).to_be_visible()
-    expect(app).not_to_contain_text("ready")
+    expect(app).not_to_contain_text("ready", force=True)
+    with fails("the thread spin is running", 'background=["spin"'):
+        expect(app).not_to_contain_text("Error", timeout=100)
 
 
 def test_a_crash_fails_at_once_with_the_traceback_whatever_is_asserted(form, fails):

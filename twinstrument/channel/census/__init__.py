@@ -15,7 +15,7 @@ from typing import Any
 
 from twinstrument.channel import control
 from twinstrument.channel.census import origins, threads
-from twinstrument.channel.census.activity import RUNNING
+from twinstrument.channel.census.activity import PARKED, RUNNING, WAITING
 from twinstrument.channel.socket_thread import SocketThread
 
 loop_thread: Callable[[], int | None] = lambda: None  # noqa: E731
@@ -48,9 +48,25 @@ def on_loop_settled() -> None:
         _send(number, is_in_loop=True)
 
 
+def outside_the_loop() -> set[object]:
+    """Return a key for each thing that goes on whatever the loop's clock says. The loop calls it.
+
+    The number of threads and children that were ever started is among them.
+    """
+    return {origins.count} | {
+        each.get("id") or each.get("site")
+        for each in threads.take(loop_thread(), is_in_loop=True)
+        if each["state"] == WAITING or not (each["state"] == PARKED or each.get("is_in_loop"))
+    }
+
+
 def _answer(request: dict[str, Any]) -> None:
     activities = _send(request["number"], is_in_loop=False)
-    is_awake = any(each.get("is_in_loop") and each["state"] == RUNNING for each in activities)
+    is_awake = any(
+        each["state"] == RUNNING or (each["kind"] == "thread" and each["state"] != PARKED)
+        for each in activities
+        if each.get("is_in_loop")
+    )
     _State.wanted_from_loop = request["number"] if is_awake and request["for_rest"] else None
 
 

@@ -7,6 +7,7 @@ else is `UNSEEN`: a new Python can cost an answer, but cannot forge one.
 from __future__ import annotations
 
 import dis
+import sys
 from bisect import bisect_right
 from functools import lru_cache
 from types import (
@@ -144,7 +145,8 @@ def _evaluate(instruction: dis.Instruction, frame: FrameType, stack: list[object
     elif name in ("LOAD_GLOBAL", "LOAD_NAME"):
         scopes = [frame.f_locals] * (name == "LOAD_NAME") + [frame.f_globals, frame.f_builtins]
         found = next((scope[value] for scope in scopes if value in scope), UNSEEN)
-        stack += [found, *[_EMPTY] * (effect - 1)]
+        empty = [_EMPTY] * (effect - 1)
+        stack += [found, *empty] if sys.version_info >= (3, 13) else [*empty, found]
     elif "LOAD_FAST" in name or name == "LOAD_DEREF":  # newer ones do two things at once
         names = value if type(value) is tuple else (value,)
         stores = name.startswith("STORE")

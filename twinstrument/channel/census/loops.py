@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from types import FrameType, FunctionType
 from typing import Any
 
+from twinstrument.channel import control
 from twinstrument.channel.census import calls, descriptors, tasks
 from twinstrument.channel.census.activity import (
     RUNNING,
@@ -49,7 +50,8 @@ class Loops:
 
     def connections(self, watched: Sequence[tuple[int, object]]) -> Iterator[Activity]:
         """Yield those of a loop's connections that the app made, and may have asked something."""
-        watched = [*watched, *self.watched]
+        ours = control.channel and control.channel.fileno()  # the loop sleeps on it too
+        watched = [each for each in (*watched, *self.watched) if each[0] != ours]
         kinds = {number: descriptors.kind_of(number) for number, _ in watched}
         if descriptors.EXTERNAL not in kinds.values():
             return

@@ -214,6 +214,8 @@ def _activity(
                 return
             if is_in(frame, "asyncio", "sleep"):
                 fields["period"] = frame.f_locals["delay"]
+                if fields["period"] <= 0:  # it only yields, and no turn can be told from the next
+                    fields |= {"period": None, "instance": None}
         if all(module_of(each).startswith(("asyncio", "prompt_toolkit")) for each in frames):
             if frames[-1].f_code.co_name == "auto_refresh":
                 fields["is_heartbeat"] = True

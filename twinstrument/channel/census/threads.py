@@ -20,13 +20,15 @@ from twinstrument.channel.census.activity import (
     module_of,
     of_callback,
     of_stack,
+    own_frames,
     stack_of,
 )
 from twinstrument.channel.census.loops import Loops
 from twinstrument.channel.census.waits import Wait, wait_of
 
 # What these leave to do in a loop is a frame that is owed, or a hand-off that is under way.
-_OWN_TIMERS = ("urwid", "prompt_toolkit", "asyncio", "concurrent")
+_FRAMEWORKS = ("urwid", "prompt_toolkit", "twinstrument")
+_OWN_TIMERS = (*_FRAMEWORKS, "asyncio", "concurrent")
 
 
 def take(loop_thread: int | None, *, is_in_loop: bool = False) -> list[Activity]:
@@ -40,6 +42,7 @@ def take(loop_thread: int | None, *, is_in_loop: bool = False) -> list[Activity]
     for thread in list(threading._limbo):  # type: ignore[attr-defined]
         target = getattr(thread, "_target", None) or type(thread).run
         found.append({"kind": "thread", "state": RUNNING} | of_callback(target))
+        found[-1].pop("library", None)
     for ident, top in _current_frames().items():
         frames = stack_of(top)
         if module_of(frames[-1]) == "twinstrument.channel.socket_thread":
@@ -50,7 +53,7 @@ def take(loop_thread: int | None, *, is_in_loop: bool = False) -> list[Activity]
         ):
             library = str(activity.pop("library", None))
             if activity["kind"] == "timer" and library.startswith(_OWN_TIMERS):
-                if is_in_loop and is_loop and library.startswith(_OWN_TIMERS[:2]):
+                if is_in_loop and is_loop and library.startswith(_FRAMEWORKS):
                     continue
                 if activity.get("due", 0) < 0.5:
                     activity |= {"state": RUNNING, "is_turn": True}
@@ -99,7 +102,9 @@ def _of_thread(
     if is_timer and wait.period is not None and is_in(frames[2], "threading", "run"):
         fields |= {"kind": "timer", "id": "", "instance": f"{id(thread)}@{thread._native_id}"}
         fields |= of_callback(thread.function, *thread.args) | {"library": None, "where": None}
-    fields["names"] += [thread.name] if thread else []
+    is_named = fields["kind"] == "timer" or own_frames(frames)
+    if thread is not None:  # with none of the app's code on its stack, only its name says which
+        fields["names"].insert(len(fields["names"]) if is_named else 0, thread.name)
     yield fields
 
 

@@ -11,50 +11,74 @@ from twinstrument.testing._steps.step import Step
 __tracebackhide__ = True
 
 _SUPPORTED = "The clock works in urwid's select and asyncio loops, and in prompt_toolkit on asyncio"
+_STILL_RUNNING = (
+    "the app's timers were still at work. Each one fires, and draws if it would: "
+    "run for less time, or give a longer timeout"
+)
 
 
-def command(step: Step, name: str, **fields: object) -> None:
-    session = step.session
+def set_paused(step: Step, is_paused: bool) -> None:
+    _require_clock(step)
+    _command(step, "pause" if is_paused else "resume")
+    step.state.is_clock_paused = is_paused
+
+
+def run(step: Step, ms: float) -> None:
+    """Let time pass, and wait for the work that the timers start, but not for earlier work.
+
+    A test may be running the clock to make a request time out.
+    """
+    _require_clock(step)
+    step.is_at_rest(before_run=())
+    earlier = {each.activity.key for each in step.verdict.work if not each.activity.is_turn}
+    # So that a timer which repeats through the run is known for a heartbeat.
+    step.observer.tracker.advance(ms / 1000)
+
+    def require_work_done() -> None:
+        if not step.is_at_rest(before_run=earlier):
+            raise NotYet(step.verdict.reason)
+
+    try:
+        reply = _command(step, "run", ms=ms)
+        step.until(require_work_done)
+        while reply.is_interrupted and step.session.exit_status is None:
+            reply = _command(step, "continue")
+            step.until(require_work_done)
+    finally:
+        # What is left of a run must not go on behind the test's back, or in the app's next loop.
+        if not step.observer.is_loop_idle:
+            step.session.control.command_clock("stop")
+
+
+def _require_clock(step: Step) -> None:
     step.wait_until_ready()
-    control = session.control
     if not step.observer.can_wake_loop:
         raise Never(f"{_why_out_of_reach(step)}. {_SUPPORTED}")
-    if name == "run":  # so that a timer which repeats through the run is known for a heartbeat
-        step.is_at_rest(ignores_timers=True)
-        step.observer.tracker.advance(float(str(fields["ms"])) / 1000)
+    step.restart_timer()
+
+
+def _command(step: Step, name: str, **fields: object) -> ClockReply:
+    """Send a command, and return the last reply to it once the app has settled."""
+    session, control = step.session, step.session.control
     number = control.sync
     control.command_clock(name, number, **fields)
     control.synchronize()
-    answers: list[ClockReply] = []
+    replies: list[ClockReply] = []
 
-    def attempt() -> None:
+    def attempt() -> ClockReply:
         is_settled = step.is_ready()
-        answers.extend(each for each in control.take(ClockReply) if each.number == number)
-        if not answers:
+        replies.extend(each for each in control.take(ClockReply) if each.number == number)
+        if not replies:
             if is_settled and session.exit_status is not None:
                 raise Never(exits.ending(session.exit_status))
             raise NotYet("the app has not come back to its event loop")
-        if refusal := answers[0].refusal:
+        if refusal := replies[0].refusal:
             raise Never(f"the app's timers are out of reach, as {refusal}. {_SUPPORTED}")
-        if name != "run":
-            step.state.is_clock_paused = name == "pause"
-        if is_settled and name == "run" and not step.is_at_rest(ignores_timers=True):
-            raise NotYet(step.verdict.reason)
         if not is_settled:
-            raise NotYet(
-                "the app's timers were still at work. Each one fires, and draws if it would: "
-                "run for less time, or give a longer timeout"
-                if name == "run"
-                else step.verdict.reason
-            )
+            raise NotYet(_STILL_RUNNING if name in ("run", "continue") else step.verdict.reason)
+        return replies[-1]
 
-    step.restart_timer()
-    try:
-        step.until(attempt)
-    finally:
-        # What is left of a run must not go on behind the test's back, or in the app's next loop.
-        if name == "run" and not step.observer.is_loop_idle:
-            control.command_clock("stop")
+    return step.until(attempt)
 
 
 def _why_out_of_reach(step: Step) -> str:

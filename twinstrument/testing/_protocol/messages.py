@@ -61,6 +61,7 @@ class Widths(NamedTuple):
 class ClockReply(NamedTuple):
     number: int | None
     refusal: str | None
+    is_interrupted: bool = False  # a run has stopped early, as its timers have started work
 
 
 class Delivery(NamedTuple):

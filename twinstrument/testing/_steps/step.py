@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import cached_property
 from typing import Generic, TypeVar
@@ -16,7 +16,7 @@ from twinstrument.testing._session.app_state import AppState
 from twinstrument.testing._session.outputs import Command
 from twinstrument.testing._session.ownership import require_own_screen, why_no_tree
 from twinstrument.testing._session.settling.claims import Claim, History, counts_before_rest
-from twinstrument.testing._session.settling.descriptions import name_of
+from twinstrument.testing._session.settling.descriptions import can_excuse, name_of
 from twinstrument.testing._session.settling.rule import SIGNAL_KEYS, Need, Verdict
 from twinstrument.testing._session.settling.work import Work
 from twinstrument.testing._steps.wait_log import WaitLog
@@ -108,11 +108,14 @@ class Step:
         """Tell whether the app waits for input. `verdict` then has the reason."""
         return self._meets(Need(for_input, in_chord))
 
-    def is_at_rest(self, *, ignores_timers: bool = False) -> bool:
-        """Tell whether the app waits for input with no work left. `verdict` then has the reason."""
+    def is_at_rest(self, *, before_run: Collection[str] | None = None) -> bool:
+        """Tell whether the app waits for input with no work left. `verdict` then has the reason.
+
+        With `before_run`, the loop's timers and the work with those keys are left out.
+        """
         need = self.state.rest(self.timeout)
-        if ignores_timers and need.rest:
-            return self._meets(need._replace(rest=need.rest._replace(ignores_timers=True)))
+        if before_run is not None and need.rest:
+            return self._meets(need._replace(rest=need.rest._replace(before_run=before_run)))
         if is_at_rest := self._meets(need):
             self.session.last_input.is_answered = True
         return is_at_rest
@@ -130,7 +133,8 @@ class Step:
         self.relied_on_a_guess |= verdict.holds and verdict.is_guess
         if need.rest is not None:
             now = self._clock()
-            for name in {name_of(each.activity) for each in verdict.work if self._judged_at}:
+            lasting = filter(can_excuse, verdict.work if self._judged_at else ())
+            for name in {name_of(each.activity) for each in lasting}:
                 self.waited_for[name] += now - self._judged_at
             self._judged_at = now if verdict.work else 0.0
         return verdict.holds

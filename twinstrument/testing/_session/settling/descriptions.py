@@ -19,22 +19,21 @@ _KINDS = {"process": "program", "connection": "connection read by"}
 def name_of(activity: Activity) -> str:
     """Return, for example, "the thread upload"."""
     if activity.is_main and activity.kind == "thread":
-        is_named = activity.names and ":" not in activity.names[0]  # a module has only its line
-        return printable("the main thread" + (f" in {activity.names[0]}" if is_named else ""))
+        return "the main thread"
     kind = _KINDS.get(activity.kind, activity.kind)
     return printable(f"the {kind} {activity.names[0]}") if activity.names else f"a {kind}"
 
 
 def background_names(work: Sequence[Work]) -> list[str]:
-    """Return what `background=` has to name for this to be no work. It cannot excuse a handler."""
-    activities = (each.activity for each in work)
-    return list(
-        dict.fromkeys(
-            each.names[0]
-            for each in activities
-            if each.names and not each.is_turn and not (each.is_main and each.kind == "thread")
-        )
-    )
+    """Return what `background=` has to name for this to be no work."""
+    return list(dict.fromkeys(each.activity.names[0] for each in work if can_excuse(each)))
+
+
+def can_excuse(work: Work) -> bool:
+    """Tell whether `background=` can name this. It cannot name a handler, or a loop's turn."""
+    activity = work.activity
+    is_main_thread = activity.is_main and activity.kind == "thread"
+    return bool(activity.names) and not (activity.is_turn or is_main_thread)
 
 
 def listing(work: Sequence[Work]) -> str:
@@ -68,7 +67,9 @@ def _doing(activity: Activity) -> str:
     if activity.state is ActivityState.SLEEPING and activity.kind != "connection":
         is_due = activity.kind == "timer" and activity.due is not None
         return f"is due in {max(activity.due or 0, 0):.2g} s" if is_due else "is sleeping"
-    return "is running" if activity.state is ActivityState.RUNNING else "is waiting for a reply"
+    if activity.state is ActivityState.RUNNING:
+        return "is running"
+    return "is waiting for a reply" if activity.kind == "connection" else "is waiting"
 
 
 def _short(place: str) -> str:

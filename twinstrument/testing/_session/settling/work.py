@@ -35,7 +35,8 @@ class Exemptions(NamedTuple):
     timeout: float  # of the step, in seconds
     background: Collection[str] = ()
     is_clock_paused: bool = False
-    ignores_timers: bool = False  # `run_for` has dealt with those that were due
+    # For `run_for`, which deals with the loop's timers itself: the keys of the work that it found.
+    before_run: Collection[str] | None = None
 
 
 @dataclass
@@ -114,7 +115,7 @@ class WorkTracker:
         since.work_sites |= {
             each.site for each in left if not (each.is_turn or each.key in self._heartbeat_ids)
         }
-        if not (left or exemptions.ignores_timers):
+        if not left and exemptions.before_run is None:
             left = self._owed_turns(exemptions, now)
         return [self._as_work(each) for each in left]
 
@@ -125,12 +126,13 @@ class WorkTracker:
     def _is_work(self, activity: Activity, exemptions: Exemptions) -> bool:
         if any(name in exemptions.background for name in activity.names):
             return False
+        is_in_run = exemptions.before_run is not None
+        if activity.key in (exemptions.before_run or ()):
+            return False
         if activity.state is not ActivityState.SLEEPING:
             return True
         due = activity.due if activity.is_in_loop else None
-        if due is not None and (
-            exemptions.ignores_timers or (exemptions.is_clock_paused and due > 0)
-        ):
+        if due is not None and (is_in_run or (exemptions.is_clock_paused and due > 0)):
             return False
         if (
             activity.site in self._heartbeats
