@@ -17,6 +17,7 @@ from twinstrument.catalog.settings import CACHE_VARIABLE, TARGETS_VARIABLE, targ
 from twinstrument.catalog.targets import Target
 from twinstrument.certify.candidates import Candidate
 from twinstrument.loader.patching.cache import Entry
+from twinstrument.testing._process import locales
 
 
 class Stage:
@@ -62,7 +63,7 @@ def trial_environment() -> dict[str, str]:
     kept = ("PATH", "HOME", "LD_LIBRARY_PATH", "PYTHONOPTIMIZE", CACHE_VARIABLE)
     return {name: os.environ[name] for name in kept if name in os.environ} | {
         "PYTHONUSERBASE": site.getuserbase(),
-        "LANG": "C.UTF-8",
+        "LANG": locales.available(locales.DEFAULT),
         "TERM": "xterm-256color",
         "TWINSTRUMENT_STRICT": "1",
     }

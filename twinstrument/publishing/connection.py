@@ -6,6 +6,7 @@ import select
 import socket
 import time
 from collections import deque
+from contextlib import suppress
 from typing import Any
 
 from twinstrument.channel.wire import (
@@ -17,7 +18,8 @@ from twinstrument.channel.wire import (
 )
 
 _READ_SIZE = 1 << 14
-_SEND_BUFFER = 1 << 22  # asked for, so that frames outlive a process that is killed
+# Asked for, so that frames outlive a process that is killed. macOS refuses what Linux would cap.
+_SEND_BUFFERS = (1 << 22, 1 << 20, 1 << 18)
 # An app may have restored SIGPIPE's default, which would kill it. macOS has an option instead.
 _SEND_FLAGS = getattr(socket, "MSG_NOSIGNAL", 0)
 _SO_NOSIGPIPE = 0x1022
@@ -40,7 +42,7 @@ class Connection:
         self._flushing = False
         self.last_progress = time.monotonic()
         try:
-            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER)
+            self._enlarge_buffer()
             if not _SEND_FLAGS:
                 self._socket.setsockopt(socket.SOL_SOCKET, _SO_NOSIGPIPE, 1)
             self._socket.settimeout(timeout)
@@ -49,6 +51,12 @@ class Connection:
             self._socket.close()
             raise SessionError(f"cannot connect to {endpoint}: {error}") from None
         self._socket.setblocking(False)
+
+    def _enlarge_buffer(self) -> None:
+        for size in _SEND_BUFFERS:
+            with suppress(OSError):
+                self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, size)
+                return
 
     def fileno(self) -> int:
         return self._socket.fileno()

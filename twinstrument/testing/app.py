@@ -8,7 +8,7 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from twinstrument.testing._actions import jobs, prompts
+from twinstrument.testing._actions import jobs, prompts, window
 from twinstrument.testing._actions import keyboard as actions
 from twinstrument.testing._cells import svg
 from twinstrument.testing._live import live
@@ -151,6 +151,21 @@ class App(Scope):
             step.wait_until_ready()
             step.session.resize(*size)
 
+    def blur_window(self, *, timeout: float | None = None) -> None:
+        """Switch to another window. The app hears of it only if it has asked for focus reports."""
+        with self._action("blur_window()", timeout) as step:
+            window.set_focus(step, has_focus=False)
+
+    def focus_window(self, *, timeout: float | None = None) -> None:
+        """Switch back to the terminal's window."""
+        with self._action("focus_window()", timeout) as step:
+            window.set_focus(step, has_focus=True)
+
+    def hang_up(self, *, timeout: float | None = None) -> None:
+        """Close the terminal's window: the app's reads end, its writes fail, and it gets SIGHUP."""
+        with self._action("hang_up()", timeout) as step:
+            window.hang_up(step)
+
     def send_signal(self, number: int, *, timeout: float | None = None) -> None:
         """Send a signal to the launched process. Later steps wait for its effect."""
         if arguments.integer("number", number) not in signal.valid_signals():
@@ -192,7 +207,7 @@ class App(Scope):
             screen, secrets = step.read_screen(), self._driver.secrets
         rows = secrets.hidden_on(screen.cells)
         cursor = screen.cursor if screen.cursor_visible else None
-        picture = svg.render(rows, cursor, secrets.hidden_in(screen.title))
+        picture = svg.render(rows, cursor, secrets.hidden_in(screen.title), screen.colours)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(picture, encoding="utf-8")
 

@@ -16,13 +16,14 @@ from typing import TypedDict, cast
 from twinstrument.catalog.settings import TARGETS_VARIABLE, target_folders
 from twinstrument.errors import UserError
 from twinstrument.testing._live.live import Watcher
-from twinstrument.testing._process import commands, homes, injection, streams, templates
+from twinstrument.testing._process import commands, homes, injection, locales, streams, templates
 from twinstrument.testing._process import setup as launch_setup
 from twinstrument.testing._process.environment import StrPath, clean_environment
 from twinstrument.testing._process.process import Job
 from twinstrument.testing._session.session import Session
 from twinstrument.testing._steps import lifetime, report
 from twinstrument.testing._steps.driver import Driver, Runner, checked_timeout
+from twinstrument.testing._terminal.themes import Theme, checked_theme
 from twinstrument.testing._trace.tracing import Tracer
 from twinstrument.testing.app import App, checked_size
 
@@ -47,6 +48,7 @@ class LaunchOptions(TypedDict, total=False):
     home: StrPath | None
     files: Mapping[str, str | bytes] | None
     locale: str
+    theme: Theme
     python: StrPath | None
     timeout: float
     trace: StrPath | None
@@ -69,7 +71,8 @@ def launch(
     cwd: StrPath | None = None,
     home: StrPath | None = None,
     files: Mapping[str, str | bytes] | None = None,
-    locale: str = "C.UTF-8",
+    locale: str = locales.DEFAULT,
+    theme: Theme = "dark",
     python: StrPath | None = None,
     timeout: float = 5000,
     trace: StrPath | None = None,
@@ -91,7 +94,8 @@ def launch(
     cwd: the working directory; by default HOME.
     home: HOME; by default a new folder, which is removed when Python exits.
     files: written before the start, by their paths in HOME.
-    locale: the app's LANG.
+    locale: the app's LANG. The terminal has its encoding.
+    theme: "dark" or "light": the terminal's colours, which an app may ask for.
     python: the interpreter that has the app; by default our own. It needs nothing of ours.
     timeout: of each action and assertion, in milliseconds.
     trace: an HTML file to write when the app is closed.
@@ -134,7 +138,7 @@ def launch_for(
         raise FileNotFoundError(f"cwd {str(cwd)!r} is not a folder")
 
     folders = [cwd, *(Path(folder).absolute() for folder in options["search"]), Path.cwd()]
-    variables: dict[str, str | None] = {"LANG": options["locale"]}
+    variables: dict[str, str | None] = {"LANG": locales.available(options["locale"])}
     variables |= {name: None if v is None else str(v) for name, v in (options["env"] or {}).items()}
     variables |= launch_setup.variables(setup, now, folders)
     path = variables.get("PATH", os.environ.get("PATH")) or os.defpath
@@ -162,6 +166,7 @@ def launch_for(
         options["size"],
         cwd,
         temporary=temporary,
+        encoding=locales.encoding_of(variables),
     )
     if options["warm"]:  # the app's own modules must not be imported before its mocks and its date
         job = job._replace(fork=partial(templates.fork, () if prepares else warm_modules, on_cold))
@@ -169,6 +174,7 @@ def launch_for(
         session = Session(
             job._replace(stdin=reader, stdout=writer),
             grapheme_clusters=options["grapheme_clusters"],
+            theme=options["theme"],
         )
     driver = Driver(resolved.name, session, options["timeout"], runner, options["background"])
     trace = options["trace"]
@@ -197,6 +203,9 @@ def _checked(given: LaunchOptions) -> LaunchOptions:
     options = cast("LaunchOptions", {**defaults, **given})
     options["size"] = checked_size(options["size"])
     checked_timeout(options["timeout"])
+    checked_theme(options["theme"])
+    if not isinstance(options["locale"], str):
+        raise TypeError(f'locale is a name such as "de_DE.UTF-8", not {options["locale"]!r}')
     if not isinstance(clusters := options["grapheme_clusters"], bool | None):
         raise TypeError(f"grapheme_clusters is True, False or None, not {clusters!r}")
     if not isinstance(options["warm"], bool):

@@ -121,10 +121,19 @@ class Mouse:
                 call("wheel", notches),
                 timeout,
                 lambda mouse: mouse.wheel(self._cell, "down" if notches > 0 else "up"),
+                is_wheel=True,
             )
 
-    def _send(self, shown: str, timeout: float | None, report: Callable[[Encoder], bytes]) -> None:
+    def _send(
+        self,
+        shown: str,
+        timeout: float | None,
+        report: Callable[[Encoder], bytes],
+        *,
+        is_wheel: bool = False,
+    ) -> None:
         with self._driver.step("action", f"app.mouse.{shown}", timeout) as step:
             step.wait_until_ready()
-            if data := report(clicks.mouse_of(step)):
+            sends_arrows = is_wheel and step.mouse.wheel_sends_arrows
+            if data := report(step.mouse if sends_arrows else clicks.mouse_of(step)):
                 step.send(data)

@@ -21,7 +21,6 @@ from twinstrument.testing._tree.tree import Node
 
 __tracebackhide__ = True
 
-_LONGEST_LINE_BYTES = 4095  # Linux's terminal drops the rest of a line that it edits itself
 _CHOICES = roles.PRESSABLE | roles.COLLECTIONS
 _ONE_KEY_WORDS = ("yes", "no")
 _LONGEST_QUESTION = 200
@@ -143,8 +142,8 @@ class _Entry:
         is_echoed = self._session.process.echoes
         if "\n" in self._text or "\r" in self._text:
             raise Never("this prompt reads one line, and a line break would submit it")
-        if len(self._text.encode()) > _LONGEST_LINE_BYTES:
-            raise Never(f"the terminal takes {_LONGEST_LINE_BYTES} bytes in a line at this prompt")
+        if len(self._step.keyboard.type(self._text)) > (most := self._session.process.longest_line):
+            raise Never(f"the terminal takes {most} bytes in a line at this prompt")
         self.shown = quoted(self._text) if is_echoed else HIDDEN
         actions.type_text(self._step, self._text)
         return self._enter(is_echoed=is_echoed)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import TypedDict
+from typing import Literal, TypedDict
 
-from twinstrument.testing._terminal.screen import FLAGS, Colour, Style
-
-Rgb = tuple[int, int, int]
+from twinstrument.testing._terminal.screen import FLAGS, Cell, Colour, Style
+from twinstrument.testing._terminal.themes import Rgb
+from twinstrument.testing._tree.texts import TextMatch
 
 _BASIC = ("black", "red", "green", "yellow", "blue", "magenta", "cyan", "white")
 _NAMES = (*_BASIC, *(f"bright-{name}" for name in _BASIC))
@@ -31,25 +31,37 @@ class StyleOptions(TypedDict, total=False):
     underline: bool
     blink: bool
     overline: bool
+    link: TextMatch | Literal[False]
 
 
 class StylePattern:
-    """Some of a style's properties. Raises TypeError or ValueError for one that cannot be."""
+    """Some of a cell's properties. Raises TypeError or ValueError for one that cannot be."""
 
     def __init__(self, options: Mapping[str, object]) -> None:
         given = {key: value for key, value in options.items() if value is not None}
-        names = ", ".join((*_COLOURS, *FLAGS))
+        names = ", ".join((*_COLOURS, *FLAGS, "link"))
         if not given:
             raise TypeError(f"to_have_style needs at least one of: {names}")
         for key, value in given.items():
-            if key not in (*_COLOURS, *FLAGS):
+            if key not in (*_COLOURS, *FLAGS, "link"):
                 raise TypeError(f"a style has no {key!r}; it has: {names}")
             if key in FLAGS and not isinstance(value, bool):
                 raise TypeError(f"{key} is True or False, not {value!r}")
+        self._link = link = given.get("link")
+        if not (link is None or link is False or (link and isinstance(link, str | re.Pattern))):
+            raise TypeError(f"link is an address, a pattern, or False for none, not {link!r}")
         self._colours = {key: _parse_colour(given[key]) for key in _COLOURS if key in given}
         self._flags = {key: given[key] for key in FLAGS if key in given}
 
-    def matches(self, style: Style) -> bool:
+    def matches(self, cell: Cell) -> bool:
+        return self._has_link(cell.link) and self._has_style(cell.style)
+
+    def _has_link(self, address: str | None) -> bool:
+        if isinstance(self._link, re.Pattern):
+            return address is not None and bool(self._link.search(address))
+        return self._link is None or address == (self._link or None)
+
+    def _has_style(self, style: Style) -> bool:
         return all(
             fixed_value(getattr(style, key)) == fixed_value(colour)
             for key, colour in self._colours.items()

@@ -10,14 +10,10 @@ from twinstrument.testing._cells.grid import text_of
 from twinstrument.testing._cells.styles import fixed_value, hexadecimal
 from twinstrument.testing._terminal.mouse import Position
 from twinstrument.testing._terminal.screen import Colour, Row, Style
+from twinstrument.testing._terminal.themes import PALETTE, THEMES, DefaultColours
 
 _WIDTH, _HEIGHT, _BASELINE, _FONT_SIZE, _MARGIN = 9, 18, 14, 15, 10
 _FONTS = "'DejaVu Sans Mono', Menlo, Consolas, 'Liberation Mono', monospace"
-_XTERM = (
-    "#000000", "#cd0000", "#00cd00", "#cdcd00", "#0000ee", "#cd00cd", "#00cdcd", "#e5e5e5",
-    "#7f7f7f", "#ff0000", "#00ff00", "#ffff00", "#5c5cff", "#ff00ff", "#00ffff", "#ffffff",
-)  # fmt: skip
-_INK, _PAPER = _XTERM[7], _XTERM[0]
 _FONT_STYLES = {
     "bold": ' font-weight="bold"',
     "italic": ' font-style="italic"',
@@ -26,17 +22,24 @@ _FONT_STYLES = {
 _RULES = {"overline": 0, "strikethrough": _HEIGHT // 2, "underline": _BASELINE + 2}
 
 
-def render(rows: Sequence[Row], cursor: Position | None, title: str) -> str:
+def render(
+    rows: Sequence[Row],
+    cursor: Position | None,
+    title: str,
+    colours: DefaultColours = THEMES["dark"],
+) -> str:
+    usual_ink, usual_paper = map(hexadecimal, colours)
     width, height = len(rows[0]) * _WIDTH + 2 * _MARGIN, len(rows) * _HEIGHT + 2 * _MARGIN
     backgrounds: list[str] = []
     texts: list[str] = []
     for index, row in enumerate(rows):
         for column, cells, style in _runs(row):
-            ink, paper = _colour(style.foreground, _INK), _colour(style.background, _PAPER)
+            ink = _colour(style.foreground, usual_ink)
+            paper = _colour(style.background, usual_paper)
             if "inverse" in style.flags:
                 ink, paper = paper, ink
             x, y, length = column * _WIDTH, index * _HEIGHT, len(cells) * _WIDTH
-            if paper != _PAPER:
+            if paper != usual_paper:
                 backgrounds.append(_rectangle(x, y, length, _HEIGHT, paper))
             if "invisible" not in style.flags:
                 texts += _texts(x, y, cells, style, ink)
@@ -51,7 +54,7 @@ def render(rows: Sequence[Row], cursor: Position | None, title: str) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" font-family="{_FONTS}" font-size="{_FONT_SIZE}">',
         f"<title>{_escaped(title)}</title>",
-        f'<rect width="{width}" height="{height}" rx="6" fill="{_PAPER}"/>',
+        f'<rect width="{width}" height="{height}" rx="6" fill="{usual_paper}"/>',
         f'<g transform="translate({_MARGIN} {_MARGIN})" shape-rendering="crispEdges">',
         *backgrounds,
         *texts,
@@ -81,7 +84,7 @@ def _texts(x: int, y: int, cells: Row, style: Style, ink: str) -> Iterator[str]:
 def _pieces(cells: Row) -> list[tuple[int, int]]:
     """Return each ASCII phrase, each repeat of one narrow character, and each other character."""
     pieces: list[tuple[int, int]] = []
-    for index, (text, _) in enumerate(cells):
+    for index, text in enumerate(cell.text for cell in cells):
         if text == " ":
             continue
         start, end = pieces[-1] if pieces else (0, -2)
@@ -101,7 +104,7 @@ def _rectangle(x: int, y: int, width: int, height: int, fill: str) -> str:
 def _colour(colour: Colour, default: str) -> str:
     if (value := fixed_value(colour)) is None:
         return default
-    return _XTERM[value] if isinstance(value, int) else hexadecimal(value)
+    return hexadecimal(PALETTE[value] if isinstance(value, int) else value)
 
 
 def _escaped(text: str) -> str:

@@ -7,6 +7,7 @@ import site
 import sys
 
 from twinstrument.catalog.settings import CACHE_VARIABLE, cache_folder
+from twinstrument.testing._process import locales
 
 StrPath = str | os.PathLike[str]
 
@@ -20,7 +21,7 @@ def launcher(*arguments: StrPath, python: StrPath = sys.executable) -> list[str]
     return [os.fspath(python), "-m", "twinstrument.run", *(os.fspath(a) for a in arguments)]
 
 
-def clean_environment(home: StrPath, locale: str = "C.UTF-8") -> dict[str, str]:
+def clean_environment(home: StrPath, locale: str = locales.DEFAULT) -> dict[str, str]:
     """Keep only what finds code and measures it, so that a test runs alike on every machine."""
     environment = {
         name: value
@@ -35,7 +36,7 @@ def clean_environment(home: StrPath, locale: str = "C.UTF-8") -> dict[str, str]:
     environment[CACHE_VARIABLE] = os.fspath(cache_folder())
     return environment | {
         "HOME": os.fspath(home),
-        "LANG": locale,
+        "LANG": locales.available(locale),
         "TERM": "xterm-256color",
         "COLORTERM": "truecolor",
     }

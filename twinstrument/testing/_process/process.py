@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import errno
+import fcntl
 import os
 import select
 import signal
 import socket
+import struct
 import subprocess
 import sys
 import termios
@@ -17,10 +19,9 @@ from typing import NamedTuple, Protocol
 
 import psutil
 
-from twinstrument.testing._process import leader, readers
-
-_INPUT_FLAGS, _LOCAL_FLAGS = 0, 3  # indexes into what `tcgetattr` returns
-_IUTF8 = 0x4000  # on Linux and macOS; `termios` names it from Python 3.13
+from twinstrument.testing._process import leader, readers, tty_modes
+from twinstrument.testing._process.tty_modes import INPUT_FLAGS, IUTF8, LOCAL_FLAGS
+from twinstrument.testing._terminal.screen import CELL_HEIGHT, CELL_WIDTH
 
 
 class Start(NamedTuple):
@@ -56,16 +57,17 @@ class Job(NamedTuple):
     stdout: int | None = None
     temporary: Sequence[str | os.PathLike[str]] = ()  # folders to remove if the driver is killed
     fork: Fork | None = None
-    is_utf8: bool = True  # Backspace then erases all the bytes of a character
+    encoding: str = "utf-8"  # of the terminal, by Python's name
 
 
 class PtyProcess:
     """Starts a command as a shell's foreground job. No method blocks, except `wait` and `close`."""
 
     def __init__(self, job: Job) -> None:
-        command, variables, size, cwd, echo, stdin, stdout, temporary, fork, is_utf8 = job
+        command, variables, size, cwd, echo, stdin, stdout, temporary, fork, encoding = job
         env = {name: value for name, value in variables.items() if value is not None}
         self.is_hung_up = False  # the output has ended, as it may on macOS when the process exits
+        self.is_terminal_closed = False
         self.start_error: OSError | None = None  # known once `wait` has returned
         self._program = os.fspath(command[0])
         self._unsent = bytearray()
@@ -82,9 +84,9 @@ class PtyProcess:
             self.resize(*size)
             self._shell_modes = termios.tcgetattr(self._slave)
             if not echo:
-                self._shell_modes[_LOCAL_FLAGS] &= ~termios.ECHO
-            if is_utf8:
-                self._shell_modes[_INPUT_FLAGS] |= _IUTF8
+                self._shell_modes[LOCAL_FLAGS] &= ~termios.ECHO
+            if encoding == "utf-8":  # Backspace then erases all the bytes of a character
+                self._shell_modes[INPUT_FLAGS] |= IUTF8
             self.reset_modes()
             self._socket, theirs = socket.socketpair()
             resources.enter_context(self._socket)
@@ -145,28 +147,39 @@ class PtyProcess:
     @property
     def has_unread_input(self) -> bool:
         """Whether a read by the process would return something. Half a line does not count."""
+        if self.is_terminal_closed:
+            return False
         return bool(self._unsent) or bool(readable([self._slave], timeout=0))
+
+    @property
+    def longest_line(self) -> int:
+        """How many bytes the terminal keeps of a line that it edits itself, less the line's end."""
+        return 1023 if sys.platform == "darwin" else 4095
 
     @property
     def line_buffered(self) -> bool:
         """Whether the terminal, and not the process, edits the input."""
-        return bool(termios.tcgetattr(self._slave)[_LOCAL_FLAGS] & termios.ICANON)
+        return bool(self._modes()[LOCAL_FLAGS] & termios.ICANON)
 
     @property
     def echoes(self) -> bool:
         """Whether the terminal itself shows what is typed."""
-        return bool(termios.tcgetattr(self._slave)[_LOCAL_FLAGS] & termios.ECHO)
+        return bool(self._modes()[LOCAL_FLAGS] & termios.ECHO)
 
     @property
     def has_flow_control(self) -> bool:
         """Whether the terminal itself takes Control+s, and then holds all output back."""
-        return bool(termios.tcgetattr(self._slave)[_INPUT_FLAGS] & termios.IXON)
+        return bool(self._modes()[INPUT_FLAGS] & termios.IXON)
+
+    def changed_modes(self) -> list[str]:
+        """Describe how the tty differs from the one that the process was given."""
+        return tty_modes.differences(self._modes(), self._shell_modes)
 
     @property
     def foreground_group(self) -> int:
         """The process group that owns the terminal, or the job's if the system does not tell."""
         try:
-            return os.tcgetpgrp(self._master)
+            return os.tcgetpgrp(self._master) or self.pid
         except OSError:  # gVisor answers only about the caller's own terminal
             return self.pid
 
@@ -175,7 +188,24 @@ class PtyProcess:
         return readers.foreground(self._leader.pid, self.foreground_group, self.device)
 
     def resize(self, columns: int, rows: int) -> None:
-        termios.tcsetwinsize(self._master, (rows, columns))
+        size = struct.pack("4H", rows, columns, columns * CELL_WIDTH, rows * CELL_HEIGHT)
+        fcntl.ioctl(self._master, termios.TIOCSWINSZ, size)
+
+    def close_terminal(self) -> None:
+        """Close our end, after which the process's reads end and its writes fail."""
+        self.is_terminal_closed = self.is_hung_up = True
+        self._unsent.clear()
+        with open(os.devnull, "r+b") as nothing:  # the number stays ours, as a thread may hold it
+            os.dup2(nothing.fileno(), self._master, inheritable=False)
+
+    @property
+    def is_disconnected(self) -> bool:
+        """Whether the system has acted on `close_terminal`. A wait on our end delays that."""
+        try:
+            os.write(self._slave, b"")
+        except OSError:
+            return True
+        return False
 
     def reset_modes(self) -> None:
         """As a shell does when its job has stopped."""
@@ -231,6 +261,9 @@ class PtyProcess:
         self._resources.close()
         self._leader.wait()
 
+    def _modes(self) -> tty_modes.Modes:
+        return self._shell_modes if self.is_terminal_closed else termios.tcgetattr(self._slave)
+
     def _next_report(self) -> list[str]:
         try:
             return self._reports.readline().split()
@@ -250,7 +283,12 @@ def readable(
 ) -> list[int]:
     """Wait for the first ready descriptor. `select` fails past 1,023; macOS cannot poll a tty."""
     if sys.platform == "darwin":
-        readers, writers, _ = select.select(descriptors, or_writable, [], timeout)
+        try:
+            readers, writers, _ = select.select(descriptors, or_writable, [], timeout)
+        except OSError as error:
+            if error.errno != errno.EBADF:
+                raise
+            return []  # another thread has closed one, so the caller's list is out of date
         return readers + writers
     poll = select.poll()
     for descriptor in descriptors:

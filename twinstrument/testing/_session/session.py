@@ -8,6 +8,7 @@ from twinstrument.testing._protocol.server import Server
 from twinstrument.testing._session.transport import Offer, Transport
 from twinstrument.testing._terminal.emulator import Emulator
 from twinstrument.testing._terminal.screen import Screen
+from twinstrument.testing._terminal.themes import Theme
 
 _EVERYTHING = Offer()
 
@@ -22,11 +23,12 @@ class Session(Transport):
         offer: Offer = _EVERYTHING,
         *,
         grapheme_clusters: bool | None = None,
+        theme: Theme = "dark",
     ) -> None:
         """Unless `grapheme_clusters` says how the terminal measures text, the probes do."""
         self.reads_cells = False  # whether each screen has its cells, which takes time
         self._follows_probe_widths = grapheme_clusters is None
-        self.emulator = Emulator(job.size, self._reply)
+        self.emulator = Emulator(job.size, self._reply, theme=theme, encoding=job.encoding)
         self.emulator.set_grapheme_clusters(bool(grapheme_clusters))
         super().__init__(job, server or Server(thorough=False), offer)
 
@@ -41,6 +43,7 @@ class Session(Transport):
             self._show(data)
 
     def resize(self, columns: int, rows: int) -> None:
+        self.require_terminal()
         with self.lock:
             self.drain()
             self._note_input(b"")
@@ -61,4 +64,7 @@ class Session(Transport):
     def _show(self, data: bytes) -> None:
         if data:
             super()._show(data)
+            size = self.emulator.size
             self.emulator.feed(data)
+            if self.emulator.size != size:
+                self.process.resize(*self.emulator.size)

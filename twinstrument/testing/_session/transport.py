@@ -19,6 +19,7 @@ from twinstrument.testing._protocol.control import ControlServer
 from twinstrument.testing._protocol.markers import MarkerScanner
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._protocol.server import Server
+from twinstrument.testing._query.errors import Never
 from twinstrument.testing._session.pump import Descriptors, Pump
 from twinstrument.testing._terminal.screen import Screen
 
@@ -137,7 +138,12 @@ class Transport:
         """Return what the terminal shows now. Without an emulator that is nothing."""
         return _BLANK
 
+    def require_terminal(self) -> None:
+        if self.process.is_terminal_closed:
+            raise Never("app.hang_up() has closed the terminal; only signals still reach the app")
+
     def send(self, data: str | bytes) -> None:
+        self.require_terminal()
         encoded = data.encode() if isinstance(data, str) else data
         with self.lock:
             self._note_input(encoded)
@@ -151,6 +157,7 @@ class Transport:
 
     def continue_job(self) -> None:
         """Do what `fg` does. It counts as input, since the app answers it."""
+        self.require_terminal()
         with self.lock:
             self._note_input(b"")
             self.process.reset_modes()
@@ -162,6 +169,15 @@ class Transport:
         with self.lock:
             self._note_input(b"")
             self.process.send_signal(number)
+            self._write(b"")
+
+    def close_terminal(self) -> None:
+        """Close the terminal's window. It counts as input, and no more can follow but signals."""
+        with self.lock:
+            self.drain()
+            self._note_input(b"")
+            self.process.close_terminal()
+            self._pump.wake()
             self._write(b"")
 
     def wait(self, condition: Callable[[], T], timeout: float = 30) -> T:

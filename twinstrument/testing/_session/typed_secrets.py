@@ -38,5 +38,8 @@ class TypedSecrets:
         elif session.has_tree and (node := session.last.tree.focused) and node.masked:
             field = f"{session.channels.owner.session_id} {node.id}"
         if field is not None:
-            keys, screen = data.decode(errors="replace"), session.last_input.screen.text
+            keys, screen = (
+                data.decode(session.emulator.encoding, "replace"),
+                session.last_input.screen.text,
+            )
             self._secrets.add_keys(session.started, field, keys, screen)

@@ -2,50 +2,108 @@
 
 from __future__ import annotations
 
+import codecs
 from collections.abc import Callable
 from typing import Any
 
 from pyghostty import Terminal, ffi, lib
+from pyghostty.core import init_sized
 
-from twinstrument.testing._terminal.ghostty import Formatter, new_handle
+from twinstrument.testing._terminal.ghostty import Formatter, new_handle, set_option
 from twinstrument.testing._terminal.keyboard import Keyboard
 from twinstrument.testing._terminal.mouse_encoder import Mouse
-from twinstrument.testing._terminal.screen import FLAGS, Cell, Row, Screen, Style
+from twinstrument.testing._terminal.screen import (
+    CELL_HEIGHT,
+    CELL_WIDTH,
+    FLAGS,
+    Cell,
+    Row,
+    Screen,
+    Style,
+)
+from twinstrument.testing._terminal.themes import THEMES, DefaultColours, Theme
 from twinstrument.testing._terminal.transcript import Transcript
+from twinstrument.testing._terminal.window import Window
+from twinstrument.testing._terminal.xterm import Xterm
 
-_GRAPHEME_CLUSTERS = 2027
+_REVERSE_VIDEO, _AUTOWRAP, _CURSOR_VISIBLE, _FOCUS_REPORTS = 5, 7, 25, 1004
+_ALTERNATE_SCROLL, _SYNCHRONIZING, _GRAPHEME_CLUSTERS = 1007, 2026, 2027
+_OFF_IN_A_SHELL = {
+    2004: "bracketed paste",
+    _FOCUS_REPORTS: "focus reporting",
+    2031: "theme reporting",
+    2048: "size reporting",
+    _SYNCHRONIZING: "synchronized output",
+    _REVERSE_VIDEO: "reverse video",
+}
 
 
 class Emulator:
     """Interprets an app's output, and answers its queries through `reply`. Not thread-safe."""
 
-    def __init__(self, size: tuple[int, int], reply: Callable[[bytes], object]) -> None:
-        def answer(data: bytes) -> None:  # pyghostty's callbacks must return None
-            reply(data)
-
-        self._terminal = Terminal(*size)
-        self._terminal.on_reply(answer)
-        self.keyboard, self.mouse = Keyboard(self._terminal), Mouse(self._terminal)
-        self.transcript = Transcript(self._terminal)
-        self._formatter = Formatter(self._terminal)
+    def __init__(
+        self,
+        size: tuple[int, int],
+        reply: Callable[[bytes], object],
+        *,
+        theme: Theme = "dark",
+        encoding: str = "utf-8",
+    ) -> None:
+        self.encoding = encoding
+        self._terminal = terminal = Terminal(*size)
+        self.resize(*size)  # only this tells Ghostty the size of a cell
+        self.keyboard, self.mouse = Keyboard(terminal, encoding), Mouse(terminal)
+        self.transcript = Transcript(terminal)
+        self._xterm = Xterm(terminal, self.transcript.feed, reply)
+        self._decoder = codecs.getincrementaldecoder(encoding)("replace")
+        self._formatter = Formatter(terminal)
         self._rows: list[Row] = []
         self._screen: Screen | None = None  # the last one, until something changes
         self._changes = new_handle("GhosttyRenderState", "ghostty_render_state")
-        self._notices = _Notices(self._terminal)
+        self._window = Window(terminal, theme, encoding)
+        self._set_default_mode(_ALTERNATE_SCROLL, False)  # as in xterm
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Columns and rows. An app can change the first, by the 132-column mode."""
+        columns, rows = self._terminal.size
+        return columns, rows
 
     def feed(self, data: bytes) -> None:
         self._screen = None
-        self.transcript.feed(data)
+        self._xterm.feed(data if self.encoding == "utf-8" else self._decoder.decode(data).encode())
 
     def resize(self, columns: int, rows: int) -> None:
         self._screen = None
-        self._terminal.resize(columns, rows)
+        self._terminal.resize(columns, rows, CELL_WIDTH, CELL_HEIGHT)
 
     def set_grapheme_clusters(self, is_on: bool) -> None:
         """Measure text by cluster or by code point, now and after a reset."""
-        setting = ffi.new("GhosttyTerminalModeConfig*", (_GRAPHEME_CLUSTERS, is_on))
-        for option in (lib.GHOSTTY_TERMINAL_OPT_MODE_DEFAULT, lib.GHOSTTY_TERMINAL_OPT_MODE):
-            lib.ghostty_terminal_set(self._terminal._t[0], option, setting)
+        self._set_default_mode(_GRAPHEME_CLUSTERS, is_on)
+
+    def focus_report(self, *, has_focus: bool) -> bytes:
+        """Encode that the window has gained or lost the focus, if the app has asked to be told."""
+        return (b"\x1b[I" if has_focus else b"\x1b[O") if self.mode(_FOCUS_REPORTS) else b""
+
+    def unrestored(self) -> list[str]:
+        """Describe each setting that would disturb a shell, if the app were to end now."""
+        terminal = self._terminal
+        # Asking for the margins in the middle of a sequence would cut that short.
+        is_between_sequences = terminal.get("vt_ground", "bool")
+        findings = {
+            "the alternate screen is shown": self.transcript.is_covered,
+            "mouse reporting is on": self.mouse.is_on,
+            "the cursor is hidden": not self.mode(_CURSOR_VISIBLE),
+            "the cursor is not a block": self._xterm.cursor_shape != "block",
+            **{f"{name} is on": self.mode(number) for number, name in _OFF_IN_A_SHELL.items()},
+            "an extended keyboard protocol is on": self.keyboard.is_extended(),
+            "long lines do not wrap": not self.mode(_AUTOWRAP),
+            "a colour or text style is still set": not _has_default_style(terminal),
+            "an escape sequence is unfinished": not is_between_sequences,
+            "only some rows scroll": is_between_sequences
+            and self._xterm.margins() != (1, self.size[1]),
+        }
+        return [finding for finding, holds in findings.items() if holds]
 
     def mode(self, number: int) -> bool:
         """Tell whether a DEC private mode is set."""
@@ -60,6 +118,11 @@ class Emulator:
             self._screen = self._read_screen(cells)
         return self._screen
 
+    def _set_default_mode(self, number: int, is_on: bool) -> None:
+        setting = ffi.new("GhosttyTerminalModeConfig*", (number, is_on))
+        for option in ("MODE_DEFAULT", "MODE"):
+            set_option(self._terminal, option, setting)
+
     def _read_screen(self, cells: bool) -> Screen:
         columns, rows = self._terminal.size
         column, row = self._terminal.cursor
@@ -69,15 +132,24 @@ class Emulator:
             columns,
             rows,
             (row, column),
-            self.mode(25),
-            self.mode(2026),
+            self.mode(_CURSOR_VISIBLE),
+            self.mode(_SYNCHRONIZING),
             self._cells(columns, rows) if cells else (),
             tuple(self._wrap(row, columns) for row in range(rows)) if cells else (),
-            self._notices.title,
-            self._notices.bells,
-            self._notices.clipboard,
+            self._window.title,
+            self._window.bells,
+            self._window.clipboard,
             self._formatter.text(*corners, unwrap=True),
+            self._xterm.cursor_shape,
+            self._default_colours() if cells else THEMES["dark"],
         )
+
+    def _default_colours(self) -> DefaultColours:
+        """Return the theme's colours, or those that the app has set in their place."""
+        names = ("color_foreground", "color_background")
+        found = [self._terminal.get(name, "GhosttyColorRgb") for name in names]
+        ink, paper = ((colour.r, colour.g, colour.b) for colour in found)
+        return DefaultColours(*((paper, ink) if self.mode(_REVERSE_VIDEO) else (ink, paper)))
 
     def _cells(self, columns: int, rows: int) -> tuple[Row, ...]:
         """Read again only the rows that changed since the last call."""
@@ -119,47 +191,11 @@ class Emulator:
                 if (style := _field(bits, "STYLE_ID", "uint16_t")) not in styles:
                     styles[style] = _style(self._terminal.style(column, row))
                 cell = _cell(bits, place, styles[style])
-                if len(cell.text) < 2:  # the bits hold only the first character of a cluster
+                # The bits hold neither a link's address nor the rest of a cluster.
+                if len(cell.text) < 2 and cell.link is None:
                     alike[bits] = cell
             cells.append(cell)
         return tuple(cells)
-
-
-class _Notices:
-    """What an app tells its terminal that no cell shows. Ghostty calls back with each."""
-
-    def __init__(self, terminal: Terminal) -> None:
-        self.title, self.bells = "", 0
-        self.clipboard: str | None = None
-        self._callbacks = {  # C holds no reference to them
-            "BELL": ffi.callback("GhosttyTerminalBellFn", self._ring),
-            "TITLE_CHANGED": ffi.callback("GhosttyTerminalTitleChangedFn", self._retitle),
-            "CLIPBOARD_WRITE": ffi.callback("GhosttyTerminalClipboardWriteFn", self._copy),
-        }
-        for name, callback in self._callbacks.items():
-            option = getattr(lib, f"GHOSTTY_TERMINAL_OPT_{name}")
-            lib.ghostty_terminal_set(terminal._t[0], option, callback)
-
-    def _ring(self, *_: object) -> None:
-        self.bells += 1
-
-    def _retitle(self, terminal: Any, _: object) -> None:
-        title = ffi.new("GhosttyString*")
-        lib.ghostty_terminal_get(terminal, lib.GHOSTTY_TERMINAL_DATA_TITLE, title)
-        self.title = _decoded(title)
-
-    def _copy(self, _terminal: object, _: object, write: Any) -> None:
-        if write.location == lib.GHOSTTY_CLIPBOARD_LOCATION_STANDARD:
-            contents = write.contents[0 : write.contents_len] if write.contents_len else ()
-            texts = (each.data for each in contents if _decoded(each.mime).startswith("text/"))
-            self.clipboard = next(map(_decoded, texts), "")
-        reply = ffi.new("GhosttyClipboardWriteReply*")
-        reply.size, reply.result = ffi.sizeof(reply[0]), lib.GHOSTTY_CLIPBOARD_WRITE_RESULT_SUCCESS
-        write.reply(write, reply)
-
-
-def _decoded(string: Any) -> str:
-    return str(ffi.buffer(string.ptr, string.len), "utf-8", "replace") if string.len else ""
 
 
 def _field(bits: int, name: str, c_type: str) -> Any:
@@ -186,4 +222,19 @@ def _cell(bits: int, place: Any, style: Style) -> Cell:
     lib.ghostty_grid_ref_graphemes(place, ffi.NULL, 0, length)
     points = ffi.new("uint32_t[]", length[0])
     lib.ghostty_grid_ref_graphemes(place, points, len(points), length)
-    return Cell("".join(map(chr, points)) or " ", style)
+    link = _link(place) if _field(bits, "HAS_HYPERLINK", "bool") else None
+    return Cell("".join(map(chr, points)) or " ", style, link)
+
+
+def _link(place: Any) -> str:
+    length = ffi.new("size_t*")
+    lib.ghostty_grid_ref_hyperlink_uri(place, ffi.NULL, 0, length)
+    address = ffi.new("uint8_t[]", length[0])
+    lib.ghostty_grid_ref_hyperlink_uri(place, address, len(address), length)
+    return str(ffi.buffer(address), "utf-8", "replace")
+
+
+def _has_default_style(terminal: Terminal) -> bool:
+    style = init_sized("GhosttyStyle")
+    lib.ghostty_terminal_get(terminal._t[0], lib.GHOSTTY_TERMINAL_DATA_CURSOR_STYLE, style)
+    return bool(lib.ghostty_style_is_default(style))

@@ -18,6 +18,16 @@ def new_handle(handle_type: str, prefix: str) -> Any:
     return ffi.gc(handle[0], getattr(lib, f"{prefix}_free"))
 
 
+def decoded(string: Any, encoding: str = "utf-8") -> str:
+    """Return the text of a `GhosttyString`."""
+    return str(ffi.buffer(string.ptr, string.len), encoding, "replace") if string.len else ""
+
+
+def set_option(terminal: Terminal, name: str, value: object) -> None:
+    option = getattr(lib, f"GHOSTTY_TERMINAL_OPT_{name}")
+    check(lib.ghostty_terminal_set(terminal._t[0], option, value), f"set {name}")
+
+
 class Formatter:
     """Reads a terminal's cells as plain text. pyghostty's own way formats each text twice."""
 

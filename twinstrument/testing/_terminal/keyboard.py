@@ -25,7 +25,7 @@ from twinstrument.testing._terminal.keys import (
     parse_keys,
 )
 
-_BRACKETED_PASTE = 2004
+_NEWLINE, _META_SENDS_ESCAPE, _BRACKETED_PASTE = 20, 1036, 2004
 _LINE_BREAK = re.compile("\r?\n")
 _RAW_OR_CHARACTER = re.compile(
     r"(\x1b\[[0-?]*[@-~]|\x1bO[A-Z]|\x1b.|[\x00-\x08\n-\x0c\x0e-\x1a\x1c-\x1f])|(.)", re.DOTALL
@@ -41,51 +41,69 @@ _SAME_BYTE = {
 
 
 class Keyboard:
-    """Each method reads the terminal's modes anew."""
+    """Encodes input for the terminal's modes, which each method reads anew."""
 
-    def __init__(self, terminal: Terminal) -> None:
-        self._terminal = terminal
+    def __init__(self, terminal: Terminal, encoding: str = "utf-8") -> None:
+        self._terminal, self._encoding = terminal, encoding
         self._encoder = new_handle("GhosttyKeyEncoder", "ghostty_key_encoder")
         self._event = new_handle("GhosttyKeyEvent", "ghostty_key_event")
 
     def press(self, chord: Chord) -> bytes:
         """Encode a key going down and up. Raises ValueError if the app's mode has no way to."""
-        if self._is_extended():
-            return self._stroke(chord)
+        if self.is_extended():
+            return self._for_app(self._stroke(chord))
         chord = _legacy(chord)
         if chord.key == "F3" and chord.modifiers:  # Ghostty avoids xterm's "R", a cursor report's
             return self._stroke(chord._replace(key="F4"))[:-1] + b"R"
+        prefix = b""
         if chord.modifiers & ALT and _is_character(chord):
-            return ESCAPE + self._stroke(chord._replace(modifiers=chord.modifiers & ~ALT))
-        return self._stroke(chord)
+            chord = chord._replace(modifiers=chord.modifiers & ~ALT)
+            prefix = ESCAPE if self._terminal.mode(_META_SENDS_ESCAPE) else b""
+        return prefix + self._for_app(self._stroke(chord))
 
     def received_as(self, chord: Chord) -> Chord | None:
         """Return the other chord that the app will take this one for, if there is one."""
-        if self._is_extended():
+        if self.is_extended():
             return None
         other = _legacy(chord)
         return None if other.name == chord.name else other
 
     def type(self, text: str) -> bytes:
-        """A line break is Enter, however the text was saved. Escape sequences go as they are."""
+        """Encode typed text. Any line break is Enter, and escape sequences go as they are."""
         text = _LINE_BREAK.sub("\r", text)
-        if not self._is_extended():
-            return text.encode()
+        if not self.is_extended():
+            return self._for_app(text.encode())
         pieces = _RAW_OR_CHARACTER.findall(text)
-        return b"".join(raw.encode() or self._stroke(chord_for(typed)) for raw, typed in pieces)
+        strokes = (raw.encode() or self._stroke(chord_for(typed)) for raw, typed in pieces)
+        return self._for_app(b"".join(strokes))
 
     def paste(self, text: str) -> bytes:
-        """Escape is dropped, so a paste cannot close its bracket. The tty's keys become spaces."""
+        """Encode a paste. Escape, which could end it, is dropped; the tty's keys become spaces."""
         data = _LINE_BREAK.sub("\r", text).encode().replace(ESCAPE, b"")
         arguments = ffi.new("char[]", data), len(data), self._terminal.mode(_BRACKETED_PASTE)
-        return encoded(lib.ghostty_paste_encode, *arguments, text_bytes=len(data))
+        return self._for_app(encoded(lib.ghostty_paste_encode, *arguments, text_bytes=len(data)))
 
-    def _is_extended(self) -> bool:
-        """The terminal has no getter for modifyOtherKeys, but both protocols change this chord."""
+    def is_extended(self) -> bool:
+        """Tell whether the kitty keyboard protocol or modifyOtherKeys is on.
+
+        The terminal has no getter for modifyOtherKeys, but both protocols change Control+a.
+        """
         lib.ghostty_key_encoder_setopt_from_terminal(self._encoder, self._terminal._t[0])
         option = lib.GHOSTTY_KEY_ENCODER_OPT_MACOS_OPTION_AS_ALT
         lib.ghostty_key_encoder_setopt(self._encoder, option, ffi.new("int*", 1))
         return self._stroke(Chord("", "a", CONTROL)) != b"\x01"
+
+    def _for_app(self, data: bytes) -> bytes:
+        """Put Ghostty's UTF-8 into the locale's encoding, and obey the newline mode."""
+        if self._terminal.mode(_NEWLINE, ansi=True):
+            data = data.replace(b"\r", b"\r\n")
+        try:
+            return data.decode().encode(self._encoding)
+        except UnicodeEncodeError:  # the character is not named, as it may be part of a password
+            raise ValueError(
+                f"the text has a character that {self._encoding}, the encoding of the app's "
+                "locale, lacks; launch the app with a UTF-8 locale="
+            ) from None
 
     def _stroke(self, chord: Chord) -> bytes:
         event, text = self._event, chord.text.encode()

@@ -8,10 +8,11 @@ from pyghostty import Terminal, ffi, lib
 
 from twinstrument.testing._terminal.ghostty import encoded, new_handle
 from twinstrument.testing._terminal.mouse import Button, Direction, Position
+from twinstrument.testing._terminal.screen import CELL_HEIGHT, CELL_WIDTH
 
 _BUTTONS = {"left": "LEFT", "right": "RIGHT", "middle": "MIDDLE"}
 _WHEEL = {"up": "FOUR", "down": "FIVE", "left": "SIX", "right": "SEVEN"}
-_CELL_WIDTH, _CELL_HEIGHT = 8, 16  # in pixels, as the terminal reports them
+_ALTERNATE_SCROLL, _APPLICATION_CURSOR_KEYS = 1007, 1
 
 
 class Mouse:
@@ -25,6 +26,14 @@ class Mouse:
     @property
     def is_on(self) -> bool:
         return bool(self.press((0, 0)))
+
+    @property
+    def wheel_sends_arrows(self) -> bool:
+        """Whether the app has asked for arrow keys in place of wheel reports."""
+        is_covered = (
+            self._terminal.get("active_screen", "int") != lib.GHOSTTY_TERMINAL_SCREEN_PRIMARY
+        )
+        return bool(is_covered and self._terminal.mode(_ALTERNATE_SCROLL) and not self.is_on)
 
     def press(self, cell: Position, button: Button = "left", modifiers: int = 0) -> bytes:
         return self._report("PRESS", cell, _named(button, _BUTTONS), modifiers)
@@ -40,7 +49,11 @@ class Mouse:
         return self._report("MOTION", cell, button, modifiers)
 
     def wheel(self, cell: Position, direction: Direction, modifiers: int = 0) -> bytes:
-        return self._report("PRESS", cell, _named(direction, _WHEEL), modifiers)
+        report = self._report("PRESS", cell, _named(direction, _WHEEL), modifiers)
+        if report or direction not in ("up", "down") or not self.wheel_sends_arrows:
+            return report
+        start = b"\x1bO" if self._terminal.mode(_APPLICATION_CURSOR_KEYS) else b"\x1b["
+        return start + (b"A" if direction == "up" else b"B")
 
     def _report(self, action: str, cell: Position, button: str | None, modifiers: int) -> bytes:
         columns, rows = self._terminal.size
@@ -69,12 +82,12 @@ class Mouse:
         lib.ghostty_mouse_encoder_setopt_from_terminal(self._encoder, self._terminal._t[0])
         size = ffi.new("GhosttyMouseEncoderSize*")
         size.size = ffi.sizeof(size[0])
-        size.cell_width, size.cell_height = _CELL_WIDTH, _CELL_HEIGHT
-        size.screen_width, size.screen_height = columns * _CELL_WIDTH, rows * _CELL_HEIGHT
+        size.cell_width, size.cell_height = CELL_WIDTH, CELL_HEIGHT
+        size.screen_width, size.screen_height = columns * CELL_WIDTH, rows * CELL_HEIGHT
         lib.ghostty_mouse_encoder_setopt(self._encoder, lib.GHOSTTY_MOUSE_ENCODER_OPT_SIZE, size)
 
     def _at(self, cell: Position) -> bytes:
-        centre = {"x": (cell[1] + 0.5) * _CELL_WIDTH, "y": (cell[0] + 0.5) * _CELL_HEIGHT}
+        centre = {"x": (cell[1] + 0.5) * CELL_WIDTH, "y": (cell[0] + 0.5) * CELL_HEIGHT}
         lib.ghostty_mouse_event_set_position(self._event, centre)
         return encoded(lib.ghostty_mouse_encoder_encode, self._encoder, self._event)
 

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from twinstrument.model.ir import Rect
+from twinstrument.testing._terminal.themes import THEMES, DefaultColours
+
+CELL_WIDTH, CELL_HEIGHT = 8, 16  # in pixels, as the terminal reports them
+
+CursorShape = Literal["block", "bar", "underline"]
 
 Colour = int | tuple[int, int, int] | None
 """An index into the palette of 256, a direct colour, or the terminal's default."""
@@ -24,6 +29,7 @@ class Style(NamedTuple):
 class Cell(NamedTuple):
     text: str  # empty in the second cell of a wide character
     style: Style
+    link: str | None = None  # the address of its hyperlink
 
 
 Row = tuple[Cell, ...]
@@ -45,6 +51,8 @@ class Screen(NamedTuple):
     bells: int = 0  # since the start
     clipboard: str | None = None  # the last text that the app copied
     unwrapped: str = ""  # `text`, with the rows that the terminal wrapped joined
+    cursor_shape: CursorShape = "block"
+    colours: DefaultColours = THEMES["dark"]  # with `cells`
 
     def text_in(self, rect: Rect) -> str:
         """Return the text of a rectangle, a line for each row. This needs `cells`."""

@@ -17,7 +17,8 @@ from itertools import groupby
 from typing import Any
 
 from twinstrument.model.ir import Rect
-from twinstrument.testing._terminal.screen import Row
+from twinstrument.testing._terminal.screen import Row, Style
+from twinstrument.testing._terminal.themes import THEMES, DefaultColours
 from twinstrument.testing._trace import Helpers, Moment, Trace
 from twinstrument.testing._trace.steps import StepPacker
 from twinstrument.testing._tree.geometry import known_rect
@@ -43,12 +44,20 @@ class _Table(dict[Hashable, int]):
         return self[key]
 
 
+def _coloured(style: Style, colours: DefaultColours) -> Style:
+    """Spell a style's default colours out, as the page knows only those of the dark theme."""
+    ink, paper = (
+        usual if own is None else own for own, usual in zip(style[:2], colours, strict=True)
+    )
+    return Style(ink, paper, style.flags)
+
+
 class Packer:
     def __init__(self, helpers: Helpers) -> None:
         self._helpers = helpers
         self._tables = {name: _Table() for name in _TABLES}
         # By address: frames share what did not change, and all of it is kept alive.
-        self._rows: dict[int, tuple[int, Row]] = {}
+        self._rows: dict[tuple[int, DefaultColours], tuple[int, Row]] = {}
         self._nodes: dict[int, _Own] = {}
         self._grids: dict[tuple[int, int], list[int]] = {}
         self._locators: dict[int, list[int]] = {}
@@ -81,7 +90,7 @@ class Packer:
         packed = {
             "ms": round((moment.time - started) * 1000),
             "columns": screen.columns,
-            "rows": self._screen(screen.cells),
+            "rows": self._screen(screen.cells, screen.colours),
             "cursor": screen.cursor if screen.cursor_visible else None,
             "hasMouse": moment.has_mouse,
         }
@@ -100,19 +109,20 @@ class Packer:
             "locators": self._locators.get(id(snapshot)),
         }
 
-    def _screen(self, rows: tuple[Row, ...]) -> list[int]:
+    def _screen(self, rows: tuple[Row, ...], colours: DefaultColours) -> list[int]:
         for row in rows:
-            if id(row) not in self._rows:
-                self._rows[id(row)] = self._row(row), row
-        return [self._rows[id(row)][0] for row in rows]
+            if (id(row), colours) not in self._rows:
+                self._rows[id(row), colours] = self._row(row, colours), row
+        return [self._rows[id(row), colours][0] for row in rows]
 
-    def _row(self, row: Row) -> int:
+    def _row(self, row: Row, colours: DefaultColours) -> int:
         runs = []
         for style, cells in groupby(row, lambda cell: cell.style):
             texts = tuple(cell.text for cell in cells)
             joined = "".join(texts)
             is_plain = joined.isascii() and len(joined) == len(texts)
-            runs.append((self._tables["styles"][style], joined if is_plain else texts))
+            shown = style if colours == THEMES["dark"] else _coloured(style, colours)
+            runs.append((self._tables["styles"][shown], joined if is_plain else texts))
         return self._tables["rows"][tuple(runs)]
 
     def _tree(self, wires: list[Json]) -> list[_Placement]:

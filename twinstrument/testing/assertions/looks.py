@@ -14,7 +14,7 @@ from twinstrument.testing._query.checks import Verdict
 from twinstrument.testing._query.errors import NotYet
 from twinstrument.testing._query.queries import only, unambiguous
 from twinstrument.testing._query.source import call
-from twinstrument.testing._terminal.screen import Cell, Style
+from twinstrument.testing._terminal.screen import Cell
 from twinstrument.testing._tree.outline import describe
 from twinstrument.testing._tree.texts import quoted
 from twinstrument.testing._tree.tree import Tree
@@ -34,6 +34,7 @@ class LooksAssertions(Assertions):
         """Every cell of it that is shown and is not blank has this style, and there is one.
 
         A colour is a name such as "red" or "bright-red", an index, "#rrggbb" or "default".
+        `link` is the whole address of a hyperlink (OSC 8), a pattern in it, or False for no link.
         """
         self._style(True, style, Patience(timeout, force))
 
@@ -63,11 +64,11 @@ class LooksAssertions(Assertions):
                 raise NotYet(cells.why_unseen(node))
             rows = cells.screen_of(tree).cells
             found = [rows[row][column] for row, column in places]
-            if not (styles := {cell.style for cell in found if not is_blank(cell)}):
+            if not (filled := {cell for cell in found if not is_blank(cell)}):
                 raise NotYet(f"{describe(node)} shows only blanks")
-            if all(map(pattern.matches, styles)) != wanted:
+            if all(map(pattern.matches, filled)) != wanted:
                 safe = secrets.hidden_on(rows)
-                samples = [safe[r][c]._replace(style=rows[r][c].style) for r, c in places]
+                samples = [rows[r][c]._replace(text=safe[r][c].text) for r, c in places]
                 raise NotYet(f"the styles are\n{_listing(samples)}")
 
         with self._step(wanted, call("to_have_style", **options), patience, cells=[]) as step:
@@ -89,15 +90,16 @@ class LooksAssertions(Assertions):
 
 def _listing(found: list[Cell]) -> str:
     """Give each style, with the text that has it."""
-    texts: dict[Style, list[str]] = {}
-    for style, run in groupby(found, lambda cell: cell.style):
+    texts: dict[str, list[str]] = {}
+    for style, run in groupby(found, _described):
         if words := text_of(run).split():
             texts.setdefault(style, []).extend(words)
-    lines = [
-        f"  {describe_style(style)}: {quoted(_shortened(' '.join(words)))}"
-        for style, words in texts.items()
-    ]
+    lines = [f"  {style}: {quoted(_shortened(' '.join(words)))}" for style, words in texts.items()]
     return "\n".join(lines[:_MOST_STYLES_LISTED] + ["  …"] * (len(lines) > _MOST_STYLES_LISTED))
+
+
+def _described(cell: Cell) -> str:
+    return describe_style(cell.style) + (f" link={quoted(cell.link)}" if cell.link else "")
 
 
 def _shortened(text: str) -> str:

@@ -1,13 +1,14 @@
-"""Assertions on the terminal's state: the cursor, the title, bells and the clipboard."""
+"""Assertions on the terminal's state: its cursor, title, bells, clipboard and modes."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import get_args
 
 from twinstrument.testing._query import arguments
 from twinstrument.testing._query.checks import Verdict
 from twinstrument.testing._query.source import call
-from twinstrument.testing._terminal.screen import Screen
+from twinstrument.testing._terminal.screen import CursorShape, Screen
 from twinstrument.testing._tree.texts import TextMatch, checked_text, matches, quoted
 from twinstrument.testing.assertions.base import Assertions, Patience, Timeout, is_empty
 
@@ -22,22 +23,27 @@ class TerminalAssertions(Assertions):
         *,
         row: int | None = None,
         column: int | None = None,
+        shape: CursorShape | None = None,
         force: bool = False,
         timeout: Timeout = None,
     ) -> None:
-        """The cursor is shown, at this row and column if they are given. Both count from 0."""
-        self._cursor(True, row, column, Patience(timeout, force))
+        """The cursor is shown, with whichever of these is given. Rows and columns count from 0.
+
+        `shape` is "block", "bar" or "underline".
+        """
+        self._cursor(True, row, column, shape, Patience(timeout, force))
 
     def not_to_have_cursor(
         self,
         *,
         row: int | None = None,
         column: int | None = None,
+        shape: CursorShape | None = None,
         force: bool = False,
         timeout: Timeout = None,
     ) -> None:
-        """The cursor is hidden, or is elsewhere."""
-        self._cursor(False, row, column, Patience(timeout, force))
+        """The cursor is hidden, or is elsewhere, or has another shape."""
+        self._cursor(False, row, column, shape, Patience(timeout, force))
 
     def to_have_title(
         self, title: TextMatch, *, force: bool = False, timeout: Timeout = None
@@ -75,9 +81,42 @@ class TerminalAssertions(Assertions):
         """The app has copied another text, or none."""
         self._clipboard(False, text, Patience(timeout, force))
 
-    def _cursor(
-        self, wanted: bool, row: int | None, column: int | None, patience: Patience
+    def to_have_restored_terminal(self, *, force: bool = False, timeout: Timeout = None) -> None:
+        """The terminal is fit for a shell again, as it should be once the app has ended or stopped.
+
+        Echo and line editing are on, and the cursor is shown. The mouse, bracketed paste, the
+        alternate screen and the like are off.
+        """
+        self._restored(True, Patience(timeout, force))
+
+    def not_to_have_restored_terminal(
+        self, *, force: bool = False, timeout: Timeout = None
     ) -> None:
+        """The app has left some mode of the terminal changed."""
+        self._restored(False, Patience(timeout, force))
+
+    def _restored(self, wanted: bool, patience: Patience) -> None:
+        with self._step(wanted, "to_have_restored_terminal()", patience, is_absence=True) as step:
+            session = step.session
+
+            def check() -> None:
+                session.require_terminal()
+                step.require_rest()
+                left = [*session.process.changed_modes(), *session.emulator.unrestored()]
+                Verdict(not left, ", ".join(left) or "it is restored").require(wanted)
+
+            step.until(check)
+
+    def _cursor(
+        self,
+        wanted: bool,
+        row: int | None,
+        column: int | None,
+        shape: CursorShape | None,
+        patience: Patience,
+    ) -> None:
+        if shape not in (None, *get_args(CursorShape)):
+            raise ValueError(f'shape is "block", "bar" or "underline", not {shape!r}')
         for name, number in (("row", row), ("column", column)):
             if number is not None:
                 arguments.integer(name, number, least=0)
@@ -87,9 +126,13 @@ class TerminalAssertions(Assertions):
                 return Verdict(False, "the cursor is hidden")
             at_row, at_column = screen.cursor
             is_there = row in (None, at_row) and column in (None, at_column)
-            return Verdict(is_there, f"the cursor is at row {at_row}, column {at_column}")
+            seen = f"the cursor is at row {at_row}, column {at_column}"
+            if shape is None:
+                return Verdict(is_there, seen)
+            has_shape = shape == screen.cursor_shape
+            return Verdict(is_there and has_shape, f'{seen}, with shape "{screen.cursor_shape}"')
 
-        matcher = call("to_have_cursor", row=row, column=column)
+        matcher = call("to_have_cursor", row=row, column=column, shape=shape)
         # On its way through a frame the cursor is anywhere.
         self._judge(wanted, matcher, judge, patience, only_finished=True)
 
