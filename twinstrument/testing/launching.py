@@ -20,6 +20,8 @@ from twinstrument.testing._process import commands, homes, injection, locales, s
 from twinstrument.testing._process import setup as launch_setup
 from twinstrument.testing._process.environment import StrPath, clean_environment
 from twinstrument.testing._process.process import Job
+from twinstrument.testing._process.sandbox.options import SandboxOptions, checked_sandbox
+from twinstrument.testing._process.sandbox.supervisor import Sandbox
 from twinstrument.testing._session.session import Session
 from twinstrument.testing._steps import lifetime, report
 from twinstrument.testing._steps.driver import Driver, Runner, checked_timeout
@@ -61,6 +63,7 @@ class LaunchOptions(TypedDict, total=False):
     grapheme_clusters: bool | None
     warm: bool
     background: Sequence[str]
+    sandbox: bool | SandboxOptions
 
 
 def launch(
@@ -85,6 +88,7 @@ def launch(
     grapheme_clusters: bool | None = None,
     warm: bool = False,
     background: Sequence[str] = (),
+    sandbox: bool | SandboxOptions = False,
 ) -> App:
     """Run an app in a pseudo-terminal, and return once it is up. Close it, or use `with`.
 
@@ -108,6 +112,7 @@ def launch(
     grapheme_clusters: whether a joined emoji is one character; by default as in the framework.
     warm: fork a process that has imported the framework, unless that would change the app.
     background: names of functions, threads or programs whose work goes on, and is not waited for.
+    sandbox: let the app change only its HOME. A dict may add `allow_write` and `allow_network`.
     """
     options = dict(locals())
     return launch_for(Runner(), options.pop("command"), cast("LaunchOptions", options))
@@ -128,7 +133,7 @@ def launch_for(
     """
     options, arguments = _checked(given), commands.split(command)
     home, cwd, setup, now = options["home"], options["cwd"], options["setup"], options["now"]
-    temporary = []
+    access, temporary = checked_sandbox(options["sandbox"]), []
     if home is None:
         temporary.append(home := homes.new_home())
     home = Path(home).absolute()
@@ -170,6 +175,11 @@ def launch_for(
     )
     if options["warm"]:  # the app's own modules must not be imported before its mocks and its date
         job = job._replace(fork=partial(templates.fork, () if prepares else warm_modules, on_cold))
+    sandbox = None if access is None else Sandbox(access, home)
+    if sandbox is not None:
+        job = sandbox.confined(job)._replace(fork=None)
+        if options["warm"]:
+            on_cold("a warm launch started cold: it has a sandbox")
     with streams.opened(options["stdin"], options["stdout"], folders) as (reader, writer):
         session = Session(
             job._replace(stdin=reader, stdout=writer),
@@ -185,6 +195,9 @@ def launch_for(
     session.start()
     atexit.register(_discard, weakref.ref(driver))  # the session's threads keep a live one alive
     try:
+        if sandbox is not None:
+            session.denials = sandbox.denials
+            sandbox.admit(session.process.pid)
         lifetime.wait_for_start(driver)
         _require_started(session, resolved)
         if failures := report.statuses(session, "setup"):

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from twinstrument.testing._process.process import Job
+from twinstrument.testing._process.sandbox.denials import Denied
 from twinstrument.testing._protocol.messages import Widths
 from twinstrument.testing._protocol.server import Server
 from twinstrument.testing._session.transport import Offer, Transport
@@ -27,6 +30,7 @@ class Session(Transport):
     ) -> None:
         """Unless `grapheme_clusters` says how the terminal measures text, the probes do."""
         self.reads_cells = False  # whether each screen has its cells, which takes time
+        self.denials: Sequence[Denied] = ()  # by its sandbox. A thread adds to it, so read a copy
         self._follows_probe_widths = grapheme_clusters is None
         self.emulator = Emulator(job.size, self._reply, theme=theme, encoding=job.encoding)
         self.emulator.set_grapheme_clusters(bool(grapheme_clusters))

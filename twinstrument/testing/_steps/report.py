@@ -85,6 +85,7 @@ def of_step(step: Step, label: str, complaint: Exception) -> Failure:
     sections = [
         Section("Near misses", near_misses, is_ours=True),
         Section("The app's traceback", traceback, is_state=True),
+        Section("The sandbox did not let the app", _denials(session)),
         Section("Still at work", _unfinished(step, complaint), is_ours=True),
         Section("While waiting", step.wait_log.text(session.frame_count), is_ours=True),
         *(Section(title, "\n".join(statuses(session, topic))) for topic, title in _TOPICS.items()),
@@ -94,6 +95,11 @@ def of_step(step: Step, label: str, complaint: Exception) -> Failure:
         Section("Tree", "\n".join(nodes) or "(no nodes)", is_ours=True, is_state=True),
     ]
     return Failure(headline, sections)
+
+
+def _denials(session: Session) -> str:
+    actions = dict.fromkeys(map(str, list(session.denials)))
+    return printable("\n".join(list(actions)[-_MOST_RECORDS:]))
 
 
 def _unfinished(step: Step, complaint: Exception) -> str:

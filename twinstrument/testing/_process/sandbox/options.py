@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypedDict
 
@@ -41,12 +41,14 @@ def checked_sandbox(given: bool | SandboxOptions) -> Access | None:
         return Access() if given else None
     if not isinstance(given, Mapping) or set(given) - SandboxOptions.__optional_keys__:
         raise TypeError(
-            f'sandbox is True, False, or a dict with "allow_write" or "allow_network", not {given!r}'
+            f"sandbox is True, False, or a dict with allow_write or allow_network, not {given!r}"
         )
     if not isinstance(network := given.get("allow_network", False), bool):
         raise TypeError(f"allow_network is True or False, not {network!r}")
     names = given.get("allow_write", ())
     names = [names] if isinstance(names, str | os.PathLike) else names
+    if not isinstance(names, Collection):
+        raise TypeError(f"allow_write is a folder or a list of folders, not {names!r}")
     for name in names:
         if not os.path.isdir(os.path.expanduser(name)):
             raise ValueError(f"cannot allow writing in {os.fspath(name)!r}: it is not a folder")

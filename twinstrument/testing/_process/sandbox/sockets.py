@@ -44,7 +44,7 @@ class SocketRules:
             if family == socket.AF_UNIX:
                 self._check_local(verb, os.fsdecode(address[2:]), caller)
             elif family in _HOST_BYTES:
-                if not self._network:
+                if not (self._network or _only_asks_for_support(name, address, caller)):
                     raise Denied(f"{verb} {_spelled(family, address)}", needs_network=True)
             # An address without a family disconnects, but to other calls it may mean IPv4.
             elif address and family != _NETLINK and (family or name != "connect"):
@@ -73,6 +73,12 @@ def _addresses(name: str, caller: Caller) -> Iterator[tuple[int, int]]:
     else:
         index = 4 if name == "sendto" else 1
         yield caller.arguments[index], caller.integer(index + 1)
+
+
+def _only_asks_for_support(name: str, address: bytes, caller: Caller) -> bool:
+    """Tell whether TCP is bound to any free port, as urllib3 does to see if IPv6 works."""
+    is_any_port = name == "bind" and address[2:4] == bytes(2)
+    return is_any_port and caller.protocol(caller.integer(0)).startswith("TCP")
 
 
 def _spelled(family: int, address: bytes) -> str:

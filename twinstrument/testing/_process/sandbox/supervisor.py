@@ -92,7 +92,7 @@ class Sandbox:
             said, listeners, _, _ = socket.recv_fds(connection, 1024, 1, socket.MSG_CMSG_CLOEXEC)
             if not listeners:
                 raise NoSandbox(
-                    f"{said.decode()}. Run it outside any other sandbox that supervises system calls"
+                    f"{said.decode()}. Run it outside any sandbox that supervises system calls"
                 )
             os.set_inheritable(listeners[0], False)
             arguments = listeners[0], *self._rules(psutil.Process(pid))

@@ -1,0 +1,139 @@
+"""`launch(sandbox=)`. Each target is the test's own, and itself tells whether it was reached."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from contextlib import suppress
+
+import pytest
+
+from tests.support import REPOSITORY, sandbox_trial
+from tests.support.sandbox_trial import EVERYTHING, IN_THE_FOLDER, PORTS, trial
+from twinstrument.errors import UserError
+from twinstrument.testing import expect
+from twinstrument.testing._process.sandbox import landlock
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox is Linux's")
+NOBODY = 65534
+
+
+@pytest.mark.parametrize(
+    ("sandbox", "in_a_grandchild", "reachable"),
+    [
+        (lambda _: False, True, EVERYTHING),
+        (lambda _: True, True, set()),
+        (lambda folder: {"allow_write": folder}, False, IN_THE_FOLDER),
+        (lambda _: {"allow_network": True}, False, PORTS),
+    ],
+)
+def test_an_app_and_its_children_reach_just_what_is_allowed(sandbox, in_a_grandchild, reachable):
+    assert trial(sandbox, in_a_grandchild=in_a_grandchild)[0] == reachable
+
+
+def test_each_denial_is_named():
+    reached, denials = trial(lambda _: True)
+    assert not reached
+    assert [re.sub(r"\d+$|tmp\w+$", "N", each) for each in denials] == [
+        "write /written",
+        "remove /removed",
+        "remove /moved",
+        "change /chmod",
+        "change /truncated",
+        "create /created",
+        "write /linked",
+        "connect to the socket /socket",
+        "connect to the abstract socket N",
+        "connect to 127.0.0.1 port N",
+        "send to 127.0.0.1 port N",
+        "signal process N",
+    ]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="the other tests have run as an ordinary user")
+def test_it_needs_no_privilege():
+    path = os.pathsep.join([str(REPOSITORY), sysconfig.get_path("purelib")])
+    for python in (sys.executable, "/usr/bin/python{}.{}".format(*sys.version_info)):
+        with tempfile.TemporaryDirectory(dir="/tmp") as home, suppress(PermissionError):
+            os.chown(home, NOBODY, NOBODY)
+            if os.path.exists(python):
+                done = subprocess.run(
+                    [python, "-P", sandbox_trial.__file__],
+                    env={"HOME": home, "PATH": os.defpath, "PYTHONPATH": path},
+                    cwd=home,
+                    user=NOBODY,
+                    group=NOBODY,
+                    extra_groups=[],
+                    capture_output=True,
+                    text=True,
+                )
+                assert done.returncode == 0, done.stderr
+                assert json.loads(done.stdout) == [sorted(EVERYTHING), []]
+                return
+    pytest.skip("an ordinary user can run no Python of this version")
+
+
+ORDINARY = """
+import asyncio, multiprocessing, os, pty, signal, socket, sqlite3, subprocess, tempfile
+if __name__ == "__main__":
+    os.makedirs(".config/app")
+    with tempfile.NamedTemporaryFile(delete=False) as file:
+        os.chmod(file.name, 0o644)
+    os.replace(file.name, ".config/app/settings")
+    sqlite3.connect("data.db").executescript("pragma journal_mode=wal; create table t(x)")
+    subprocess.run("echo shown >/dev/stderr; echo hidden >/dev/null", shell=True, check=True)
+    child = subprocess.Popen(["sleep", "60"], start_new_session=True)
+    os.killpg(child.pid, signal.SIGTERM)
+    assert child.wait() == -signal.SIGTERM
+    with multiprocessing.get_context("forkserver").Pool(1) as pool:
+        assert pool.map(abs, [-1]) == [1]
+    asyncio.run(asyncio.to_thread(pty.openpty))
+    socket.socket().bind(("127.0.0.1", 0))
+    print(os.getuid(), os.path.dirname(file.name))
+"""
+
+
+def test_what_an_app_does_among_its_own_things_works(terminal):
+    app = terminal.launch(["app.py"], files={"app.py": ORDINARY}, sandbox=True, timeout=30_000)
+    expect(app).to_exit(0)
+    expect(app).to_contain_text(f"shown\n{os.getuid()} /")
+    assert (app.home / ".config/app/settings").exists()
+    assert not app._driver.session.denials
+
+
+def test_roles_work_and_a_report_names_the_denial(form, fails, tmp_path):
+    (precious := tmp_path / "precious").touch()
+    source = f"rows = [button('Hi'), urwid.Button('Wipe', lambda _: os.remove({str(precious)!r}))]"
+    app = form(source, sandbox=True)
+    app.get_by_role("button", name="Hi").click()
+    expect(app.get_by_text("pressed Hi")).to_be_visible()
+    expect(app.get_by_text("error")).to_be_hidden()
+    with fails("PermissionError", f"The sandbox did not let the app:\n  remove {precious}\n"):
+        app.get_by_role("button", name="Wipe").click()
+        expect(app).not_to_crash()
+    assert precious.exists()
+
+
+def test_without_landlock_the_app_is_not_started(terminal, monkeypatch, tmp_path):
+    monkeypatch.setattr(landlock, "_CREATE_RULESET", -1)  # ENOSYS, as on an older kernel
+    with pytest.raises(UserError, match=r"Install Linux 5\.13.*--no-sandbox"):
+        terminal.launch(["touch", tmp_path / "ran"], sandbox=True)
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("sandbox", "complaint"),
+    [
+        ("yes", "sandbox is True, False, or a dict"),
+        ({"network": True}, "sandbox is True, False, or a dict"),
+        ({"allow_network": "no"}, "allow_network is True or False"),
+        ({"allow_write": True}, "allow_write is a folder or a list of folders"),
+        ({"allow_write": ["missing"]}, "'missing': it is not a folder"),
+    ],
+)
+def test_a_bad_option_is_refused(terminal, sandbox, complaint):
+    with pytest.raises((TypeError, ValueError), match=complaint):
+        terminal.launch(["true"], sandbox=sandbox)
