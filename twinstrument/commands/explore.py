@@ -18,7 +18,6 @@ from twinstrument.testing._generate.exploring.explorer import Explorer
 from twinstrument.testing._generate.exploring.moves import Limits
 from twinstrument.testing._generate.scratch import Scratch
 from twinstrument.testing._process import commands
-from twinstrument.testing._steps.driver import checked_timeout
 from twinstrument.testing._tree.texts import printable
 from twinstrument.testing.app import App
 from twinstrument.testing.launching import launch
@@ -41,12 +40,9 @@ def main(argv: Sequence[str]) -> int:
 def _explore(options: argparse.Namespace, app: Scratch) -> int:
     name = f"{options.app_name}_crashes"
     output = scratch.checked_output(options.output, name, overwrite=options.overwrite)
-    timeout: dict[str, Any] = {}
-    if options.timeout is not None:
-        timeout["timeout"] = checked_timeout(options.timeout)
 
     def start(**more: Any) -> App:
-        return launch(app.command, **app.launch_options() | timeout | more)
+        return launch(app.command, **app.launch_options() | more)
 
     progress, limits = _Progress(), Limits(options.avoid, options.key, options.line)
     explorer = Explorer(
@@ -69,7 +65,7 @@ def _explore(options: argparse.Namespace, app: Scratch) -> int:
     print(explorer.report())
     if not explorer.findings:
         return 130 if is_interrupted else 0
-    text = module.module_text(explorer.tests(app.statements(output, **timeout)))
+    text = module.module_text(explorer.tests(app.statements(output)))
     print(f"Failing tests: {module.write(output, text, overwrite=options.overwrite)}")
     return 1
 
@@ -100,7 +96,6 @@ def _parser() -> argparse.ArgumentParser:
     add("--moves", type=int, metavar="N", help="stop sooner, after this many moves")
     add("--first", action="store_true", help="stop sooner, at the first finding")
     add("--seed", type=int, metavar="N", help="repeat the run that printed this seed")
-    add("--timeout", type=float, metavar="MS", help="a longer wait is a hang (default: 5000)")
     for name, metavar, text in (
         ("--avoid", "TEXT", "never operate a control with this text"),
         ("--key", "KEY", "also press this key, such as F2 or Control+s"),

@@ -26,7 +26,7 @@ _DESCRIPTION = f"""Run an app in this terminal, in a scratch HOME, and write a p
 you do. Press {PREFIX_NAME} and then t, o or s to assert a text, the tree or the screen, or q to
 stop before the app does. The test is then replayed once, which does all of it again."""
 _ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
-_DEFAULT_TIMEOUT_SECONDS, _TIMEOUT_MARGIN = 5, 2
+_TIMEOUT_MARGIN = 2
 _MOST_LINES_LEFT = 200
 
 
@@ -71,7 +71,7 @@ def main(argv: Sequence[str]) -> int:
 
     def opening() -> list[str]:
         seconds = math.ceil(recorder.longest_wait * _TIMEOUT_MARGIN)
-        slow = {"timeout": seconds * 1000} if seconds > _DEFAULT_TIMEOUT_SECONDS else {}
+        slow = {"timeout": seconds * 1000} if seconds * 1000 > app._driver.timeout else {}
         return plan.statements(output, size=size, **slow)
 
     saver = Saver(

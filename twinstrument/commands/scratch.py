@@ -13,6 +13,7 @@ from twinstrument.errors import UserError
 from twinstrument.testing._generate import module
 from twinstrument.testing._generate.scratch import Scratch
 from twinstrument.testing._process import commands
+from twinstrument.testing._process.sandbox.options import SandboxOptions, checked_sandbox
 from twinstrument.testing.app import checked_size
 
 _MOST_FILES, _MOST_BYTES = 5000, 100_000_000  # a seed is copied for every launch
@@ -35,7 +36,33 @@ def new_parser(command: str, description: str) -> argparse.ArgumentParser:
     add("--env", action="append", default=[], metavar="NAME=VALUE", help="set a variable")
     add("--python", metavar="PATH", help="the interpreter that has the app")
     add("--size", type=parse_size, metavar="80x24", help="the terminal's columns and rows")
+    add("--timeout", type=_timeout, metavar="MS", help="of each step (default: 5000)")
+    help_ = "a function, thread or program whose work goes on; may be repeated"
+    add("--background", action="append", default=[], metavar="NAME", help=help_)
     return parser
+
+
+def add_sandbox_options(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    """Add the options that open the sandbox. Return their group, for the on or off switch."""
+    group = parser.add_argument_group("the sandbox, in which the app can change only its HOME")
+    help_ = "let it change this folder too, and use the sockets there; may be repeated"
+    group.add_argument("--allow-write", action="append", default=[], metavar="DIR", help=help_)
+    group.add_argument("--allow-network", action="store_true", help="let it use any host and port")
+    return group
+
+
+def sandbox_option(given: argparse.Namespace, is_wanted: bool) -> bool | SandboxOptions:
+    """Return the `sandbox` argument of `launch`."""
+    options: SandboxOptions = {"allow_write": given.allow_write} if given.allow_write else {}
+    if given.allow_network:
+        options["allow_network"] = True
+    if options and not is_wanted:
+        raise UserError("--allow-write and --allow-network open a sandbox, and the app has none")
+    try:
+        checked_sandbox(options)
+    except ValueError as error:
+        raise UserError(str(error)) from None
+    return options or is_wanted
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:
@@ -71,6 +98,7 @@ def parse(
         for each in (word, word.partition(".")[0], f"{word}.py")
     )
     options = {"size": given.size, "env": env, "python": given.python, "home": given.home}
+    options |= {"timeout": given.timeout, "background": given.background}
     options |= {"files": files, "search": [Path.cwd()] * is_local}
     return given, Scratch(command, {key: value for key, value in options.items() if value})
 
@@ -95,6 +123,12 @@ def parse_size(text: str) -> tuple[int, int]:
         return checked_size((int(numbers[1]), int(numbers[2])))
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _timeout(text: str) -> int:
+    if not (text.isdecimal() and int(text)):
+        raise argparse.ArgumentTypeError("give a whole number of milliseconds, such as 10000")
+    return int(text)
 
 
 def _seed_file(text: str) -> tuple[str, Path]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from twinstrument.testing._process import commands, homes
+from twinstrument.testing._process.sandbox.options import Access, SandboxOptions, checked_sandbox
 from twinstrument.testing._query.source import Code, call, literal
 
 
@@ -47,6 +49,11 @@ class Scratch:
             before, options["home"] = [f"home = {copy}"], Code("home")
         if options.get("cwd") is not None:
             options["cwd"] = from_test(options["cwd"])
+        if isinstance(sandbox := options.get("sandbox"), Mapping) and "allow_write" in sandbox:
+            access = checked_sandbox(cast("SandboxOptions", sandbox)) or Access()
+            options["sandbox"] = {**sandbox, "allow_write": list(map(from_test, access.folders))}
+        options["sandbox"] = None if options.get("sandbox", False) is False else options["sandbox"]
+        options["background"] = options.get("background") or None
         options["files"] = {
             name: Code(f"({from_test(each)}).read_bytes()") if isinstance(each, Path) else each
             for name, each in (options.get("files") or {}).items()

@@ -63,7 +63,8 @@ def program(held: Mapping[str, Sequence[Condition]], missing: Sequence[str]) -> 
     context = ctypes.c_void_p(library.seccomp_init(_ALLOW))
     rules: list[tuple[int, str, Condition | None]]
     rules = [(_FAIL | errno.ENOSYS, name, None) for name in missing]
-    rules += [(_NOTIFY, name, each) for name, tests in held.items() for each in tests or [None]]
+    rules += [(_NOTIFY, name, None) for name, tests in held.items() if not tests]
+    rules += [(_NOTIFY, name, each) for name, tests in held.items() for each in tests]
     try:
         for action, name, test in rules:
             if (number := number_of(name)) >= 0:
