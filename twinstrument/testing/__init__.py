@@ -6,6 +6,7 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from twinstrument.conformance import run_adapter_conformance
+    from twinstrument.testing._pytest.factory import TerminalFactory
     from twinstrument.testing._pytest.terminal import Terminal
     from twinstrument.testing.app import App
     from twinstrument.testing.assertions import expect
@@ -13,13 +14,23 @@ if TYPE_CHECKING:
     from twinstrument.testing.locator import Locator
     from twinstrument.testing.output import Output
 
-__all__ = ["App", "Locator", "Output", "Terminal", "expect", "launch", "run_adapter_conformance"]
+__all__ = [
+    "App",
+    "Locator",
+    "Output",
+    "Terminal",
+    "TerminalFactory",
+    "expect",
+    "launch",
+    "run_adapter_conformance",
+]
 
 _HOMES = {
     "App": "testing.app",
     "Locator": "testing.locator",
     "Output": "testing.output",
     "Terminal": "testing._pytest.terminal",
+    "TerminalFactory": "testing._pytest.factory",
     "expect": "testing.assertions",
     "launch": "testing.launching",
     "run_adapter_conformance": "conformance",

@@ -29,6 +29,8 @@ class RunningTest:
         self.settings = settings
         # An app that a wider fixture has launched stays open from test to test.
         self.drivers: WeakSet[Any] = outer.drivers if outer else WeakSet()
+        # Those of `expect.soft` that are still to be reported. None if no runner will do that.
+        self.soft_failures: list[AssertionError] | None = None
         self._shared: dict[object, Any] = {}
 
     def shared(self, kind: Callable[[], T]) -> T:

@@ -6,13 +6,16 @@ import os
 import re
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import pytest
 
 from twinstrument.testing import _current
 from twinstrument.testing._pytest import stash
+from twinstrument.testing._pytest.settings import launch_options
 
 _WATCH, _WATCH_MS = "--terminal-watch", 300
+_NUMBER: Any = "float" if pytest.version_tuple >= (8, 4) else "string"  # as a setting's type
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -36,10 +39,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     group.addoption(
         "--terminal-timeout",
-        type=float,
-        default=5000,
         metavar="MS",
-        help="timeout of each action and assertion (default: 5000)",
+        help="timeout of each action and assertion (default: terminal_timeout, or 5000)",
     )
     group.addoption(
         "--terminal-update-snapshots",
@@ -62,6 +63,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         const=str(_WATCH_MS),
         metavar="MS",
         help=f"show the app in your terminal, and wait before each action (=MS, or {_WATCH_MS})",
+    )
+    parser.addini("terminal_size", help="columns and rows of each launch (default: 80x24)")
+    parser.addini(
+        "terminal_timeout",
+        type=_NUMBER,
+        default=None,
+        help="timeout of each action and assertion, in milliseconds (default: 5000)",
+    )
+    parser.addini(
+        "terminal_background",
+        type="args",
+        help="functions, threads and programs whose work goes on, and is not waited for",
     )
     parser.addini(
         "terminal_warm_modules",
@@ -86,8 +99,9 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     watch, pauses = map(config.getoption, ("terminal_watch", "terminal_pause_on_failure"))
     if watch is not None and not re.fullmatch(r"[0-9]{1,7}", watch):
         raise pytest.UsageError(f"{_WATCH} takes whole milliseconds, as in {_WATCH}=500: {watch!r}")
+    options = config.stash[stash.LAUNCH_OPTIONS] = launch_options(config)
     settings = config.stash[stash.SETTINGS] = _current.RunSettings(
-        timeout=config.getoption("terminal_timeout"),
+        timeout=options.get("timeout", _current.RunSettings().timeout),
         user_terminal=config.stash.get(stash.STDIN, 0),
         watch_ms=None if watch is None else int(watch),
         pauses_on_failure=pauses,

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Generator, Iterator
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 import pytest
@@ -15,25 +16,29 @@ from twinstrument.testing import _current
 from twinstrument.testing._pytest import stash
 
 if TYPE_CHECKING:
+    from twinstrument.testing._pytest.factory import TerminalFactory
     from twinstrument.testing._pytest.terminal import Terminal
+    from twinstrument.testing.app import App
 
 __tracebackhide__ = True
+
+_FACTORY: pytest.StashKey[TerminalFactory] = pytest.StashKey()  # once a test has asked for it
 
 pytest_plugins = ["twinstrument.testing._pytest.options", "twinstrument.testing._pytest.waiting"]
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
-    outer = _current.test
-    _current.test = item.stash[stash.TEST] = _current.RunningTest(
-        item.config.stash[stash.SETTINGS], outer
-    )
+    outer, config = _current.test, item.config
+    _current.test = _current.RunningTest(config.stash[stash.SETTINGS], outer)
+    _current.test.soft_failures = []
+    config.stash[stash.ITEM] = item
     try:
         yield
     finally:
         _stop_watching()
         _current.test = outer
-        del item.stash[stash.TEST]  # pytest keeps its items until it exits
+        config.stash[stash.ITEM] = None
 
 
 def _stop_watching(*, lingers: bool = False) -> None:
@@ -55,22 +60,68 @@ def terminal(
     from twinstrument.testing._pytest.terminal import Terminal
 
     launcher = Terminal(request, tmp_path_factory)
-    request.node.stash[stash.APPS] = launcher._apps
     yield launcher
     launcher._close()
 
 
+@pytest.fixture(scope="session")
+def terminal_factory(
+    request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory
+) -> TerminalFactory:
+    """Launch an app that several tests share, with `terminal_factory.launch(["app.py"])`."""
+    from twinstrument.testing._pytest.factory import TerminalFactory
+
+    factory = request.config.stash[_FACTORY] = TerminalFactory(request, tmp_path_factory)
+    return factory
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_fixture_setup(request: pytest.FixtureRequest) -> Iterator[None]:
+    outer = request.config.stash.get(stash.FIXTURE, None)
+    request.config.stash[stash.FIXTURE] = request
+    try:
+        yield
+    finally:
+        request.config.stash[stash.FIXTURE] = outer
+
+
+@pytest.hookimpl(tryfirst=True, specname="pytest_runtest_call")
+def pytest_runtest_call_begins(item: pytest.Item) -> None:
+    if factory := item.config.stash.get(_FACTORY, None):
+        factory._begin_call(item)
+
+
 @pytest.hookimpl(trylast=True)  # after the test's own body, and only if that has passed
 def pytest_runtest_call(item: pytest.Item) -> None:
-    for app in item.stash.get(stash.APPS, []):
-        app._finish()
+    _finish_apps(stash.attempt_of(item).apps, fails=True)
+    if factory := item.config.stash.get(_FACTORY, None):
+        factory._end_call()
+
+
+@pytest.hookimpl(trylast=True)  # after the fixtures, which leave only shared apps open
+def pytest_runtest_teardown(item: pytest.Item) -> None:
+    attempt = stash.attempt_of(item)
+    _finish_apps(attempt.apps, fails=not attempt.has_failed)
+
+
+def _finish_apps(apps: list[App], *, fails: bool) -> None:
+    for app in apps:
+        with nullcontext() if fails else suppress(AssertionError):
+            app._finish()
 
 
 @pytest.hookimpl(hookwrapper=True)  # the older form: any pytest that is installed loads this
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, Any, None]:
+    attempt, soft = stash.attempt_of(item), []
+    if attempt.traces and call.excinfo:
+        attempt.traces.notice(call.excinfo.value)  # now, as a report takes time to make
     _stop_watching(lingers=call.when == "call")
+    if _current.test.soft_failures:
+        from twinstrument.testing._pytest.attachments import take_soft_failures
+
+        soft = take_soft_failures(call)
     error = call.excinfo.value if call.excinfo else None
     if error is not None and "twinstrument.testing._steps.driver" in sys.modules:
         from twinstrument.testing._pytest.reports import FailedPhase
@@ -81,20 +132,17 @@ def pytest_runtest_makereport(
     report: pytest.TestReport = (yield).get_result()
     if failure and report.failed:
         failure.tidy(report, call)
-    if report.failed and report.when != "teardown":
-        item.stash[stash.FAILED] = True
-    if report.failed and (apps := item.stash.get(stash.APPS, [])):
-        from twinstrument.testing._pytest.attachments import add_logs
+    if soft or attempt.apps or attempt.traces:
+        from twinstrument.testing._pytest.attachments import attach
 
-        add_logs(apps, report, call)
-    if (traced := item.stash.get(stash.TRACES, None)) is not None:
-        from twinstrument.testing._pytest.attachments import add_traces
-
-        add_traces(traced, report, call)
-        if report.when == "teardown":  # a plugin may run the test again
-            del item.stash[stash.TRACES]
+        attach(item, report, call, soft)
+    attempt.has_failed |= report.failed
     if failure and report.failed:
         failure.offer_apps()
+    if report.when == "teardown":
+        item.stash[stash.ATTEMPT] = stash.Attempt(attempt.number + 1)
+        if factory := item.config.stash.get(_FACTORY, None):
+            factory._end_test()
 
 
 def pytest_terminal_summary(terminalreporter: Any) -> None:

@@ -50,7 +50,7 @@ function recipientAt(trace, moment, row, column) {
   return runs.find(([left, width]) => column >= left && column < left + width)?.[2];
 }
 
-// Steps in order, with each frame and log record under the action that brought it.
+// Steps, frames and log records, in the order in which they came.
 function entriesOf(trace, withFrames, withLogs) {
   const entries = [];
   const logs = withLogs ? trace.logs : [];
@@ -76,7 +76,6 @@ function entriesOf(trace, withFrames, withLogs) {
     const acts = ["launch", "action"].includes(step.kind);
     framesUpTo(acts ? step.before : step.after);
     add({ step }, acts ? Math.max(step.ms, trace.moments[step.before]?.ms ?? 0) : step.ms + step.took);
-    if (acts) framesUpTo(step.after);
   }
   framesUpTo(trace.moments.length - 1);
   logsBefore(Infinity);

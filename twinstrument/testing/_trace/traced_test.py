@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from twinstrument.testing._steps.driver import Driver
@@ -17,8 +17,9 @@ class TracedTest:
         self._failures: dict[BaseException, str] = {}
 
     @property
-    def files(self) -> list[Path]:
-        return [trace.file for trace in self._test.traces]
+    def wanted_files(self) -> list[Path]:
+        """The pages that will be written, as far as is known by now."""
+        return [tracer.trace.file for driver, tracer in self._apps if self._is_wanted(driver)]
 
     @property
     def has_failed(self) -> bool:
@@ -29,11 +30,17 @@ class TracedTest:
         self._test.traces.append(tracer.trace)
         self._apps.append((driver, tracer))
 
-    def conclude(self, phase: str, outcome: str, error: BaseException | None) -> None:
+    def notice(self, error: BaseException) -> None:
+        """Note when an exception left the test, and what each app showed then."""
+        for driver, tracer in self._apps:
+            with driver.session.lock:
+                tracer.notice(error)
+
+    def conclude(self, phase: str, outcome: str, errors: Iterable[BaseException]) -> None:
         """Take the runner's word on a phase: only it knows which exceptions were caught."""
         if not self.has_failed:
             self._test.outcome = outcome
-        for each in _leaves(error):
+        for each in _leaves(errors):
             self._failures[each] = phase
         for driver, tracer in self._apps:
             with driver.session.lock:
@@ -42,13 +49,14 @@ class TracedTest:
     def write(self) -> None:
         """Write each page that is wanted, and is missing or out of date. This ends the traces."""
         for driver, tracer in self._apps:
-            if (
-                self.has_failed or driver.runner.writes_trace_on_close
-            ) and not tracer.is_up_to_date:
+            if self._is_wanted(driver) and not tracer.is_up_to_date:
                 tracer.write()
         for trace in self._test.traces:  # pytest keeps each test, and so its apps, until it exits
             trace.moments.clear()
             trace.steps.clear()
+
+    def _is_wanted(self, driver: Driver) -> bool:
+        return self.has_failed or driver.runner.writes_trace_on_close
 
     def _mark(self, tracer: Tracer) -> None:
         for step in tracer.trace.steps:
@@ -63,9 +71,6 @@ class TracedTest:
         tracer.is_written = False
 
 
-def _leaves(error: BaseException | None) -> Iterator[BaseException]:
-    if isinstance(error, BaseExceptionGroup):
-        for each in error.exceptions:
-            yield from _leaves(each)
-    elif error is not None:
-        yield error
+def _leaves(errors: Iterable[BaseException]) -> Iterator[BaseException]:
+    for error in errors:
+        yield from _leaves(error.exceptions) if isinstance(error, BaseExceptionGroup) else [error]

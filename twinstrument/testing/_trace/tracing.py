@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import traceback
+from bisect import insort
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -45,6 +46,7 @@ class Tracer(StepListener):
         self._captured: object = None
         self._crashes_shown = self._secrets_known = 0
         self._is_polling = False
+        self._noticed: TracedStep | None = None  # for an exception that may yet end the test
         self._session.reads_cells = True
         self._session.on_frame.append(self._on_frame)
         self._state.on_settled.append(self._on_settled)
@@ -57,6 +59,16 @@ class Tracer(StepListener):
     def is_up_to_date(self) -> bool:
         """Another app of the test may have been given a secret that this one showed."""
         return self.is_written and self._secrets_known == self._secrets.additions
+
+    def restart(self, file: Path) -> None:
+        """Begin a new trace with what the app shows now, as for the next test that shares it."""
+        with self._session.lock:
+            self.trace, self.is_written = Trace(self.trace.title, file), False
+            self._awaiting_effect = self._captured = self._noticed = None
+            if frame := self._frame_on_screen():
+                self._on_frame(frame)
+            now, label = self._capture(), f"{self.trace.title} is running already"
+            self.trace.steps.append(TracedStep("launch", label, (), now, now))
 
     def _on_frame(self, frame: PairedFrame) -> None:
         self.trace.add(frame.screen, frame, has_mouse=self._session.emulator.mouse.is_on)
@@ -72,6 +84,8 @@ class Tracer(StepListener):
     @contextmanager
     def around_step(self, running: Step) -> Iterator[None]:
         """Record a step. One without a kind is listed only if it fails."""
+        if (error := sys.exception()) is not None:  # as in `finally`, or at the end of `with`
+            self.notice(error)
         step = self._new(running.kind or "failure", running.label, self._capture())
         outer, self._current = self._current, (step, self._session.last_input)
         try:
@@ -107,12 +121,21 @@ class Tracer(StepListener):
     def step_of(self, error: BaseException) -> TracedStep | None:
         return next((step for step in self.trace.steps[::-1] if step.exception is error), None)
 
+    def notice(self, error: BaseException) -> TracedStep:
+        """Keep the time at which an exception is first seen, and what the app shows then."""
+        if self._noticed is None or self._noticed.exception is not error:
+            now = self._capture()
+            self._noticed = TracedStep("failure", type(error).__name__, (), now, now)
+            self._noticed.exception, self._noticed.is_from_outside = error, True
+        return self._noticed
+
     def add_failure(self, error: BaseException) -> TracedStep:
-        """Record an exception that no step raised, with what the app shows now."""
-        step = self._new("failure", type(error).__name__, self._capture())
-        step.stack, step.is_from_outside = sources.stack_of(error), True
+        """Record an exception that no step raised, at the place where it was first seen."""
+        step = self.notice(error)
+        step.stack, step.tracebacks = sources.stack_of(error), self._tracebacks()
+        self._crashes_shown, self.is_written = len(step.tracebacks), False
         self._fail(step, error)
-        self._end(step, None)
+        insort(self.trace.steps, step, key=lambda each: each.started + each.seconds)
         return step
 
     def close(self) -> None:
@@ -150,7 +173,8 @@ class Tracer(StepListener):
         for step in self.trace.steps:
             if step.command is not None:
                 step.output = self._state.outputs.excerpt(step.command.capture.text())
-        self.trace.logs = self._session.channels.logs.records(hidden_in, _MOST_LOGS)
+        logs = self._session.channels.logs.records(hidden_in, _MOST_LOGS)
+        self.trace.logs = [each for each in logs if each.time >= self.trace.started]
         page = page_of(self.trace, helpers)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(page, encoding="utf-8")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import overload
+from typing import TypeVar, cast, overload
 
 from twinstrument.testing.app import App
 from twinstrument.testing.assertions.app import AppAssertions
 from twinstrument.testing.assertions.locator import LocatorAssertions
 from twinstrument.testing.assertions.output import OutputAssertions
+from twinstrument.testing.assertions.soft import Soft
 from twinstrument.testing.locator import Locator
 from twinstrument.testing.output import Output
 from twinstrument.testing.polling import Poll
@@ -16,9 +17,22 @@ from twinstrument.testing.polling import Poll
 __all__ = ["AppAssertions", "LocatorAssertions", "OutputAssertions", "expect"]
 __tracebackhide__ = True
 
+T = TypeVar("T")
+
 
 class _Expect:
     """Begin an assertion: on an app, a locator or an output, or `expect.poll(function)`."""
+
+    def __init__(self, *, is_soft: bool = False) -> None:
+        self._is_soft = is_soft
+
+    @property
+    def soft(self) -> _Expect:
+        """`expect.soft(subject)` lets the test go on after a failure, and fails it at its end.
+
+        So does `expect.soft.poll(function)`. Without pytest, a failure is raised at once.
+        """
+        return _Expect(is_soft=True)
 
     @overload
     def __call__(self, subject: App, message: str | None = None) -> AppAssertions: ...
@@ -32,11 +46,11 @@ class _Expect:
         """Return the assertions that apply to the subject. A failure begins with `message`."""
         _check_message(message)
         if isinstance(subject, App):
-            return AppAssertions(subject, message)
+            return self._made(AppAssertions(subject, message))
         if isinstance(subject, Locator):
-            return LocatorAssertions(subject, message)
+            return self._made(LocatorAssertions(subject, message))
         if isinstance(subject, Output):
-            return OutputAssertions(subject, message)
+            return self._made(OutputAssertions(subject, message))
         raise TypeError(
             "expect() takes an app, a locator or an output; for a function, use expect.poll()"
         )
@@ -50,7 +64,10 @@ class _Expect:
     ) -> Poll:
         """Assert on what a function returns, such as the text of a file that the app writes."""
         _check_message(message)
-        return Poll(read, timeout, message)
+        return self._made(Poll(read, timeout, message))
+
+    def _made(self, assertions: T) -> T:
+        return cast("T", Soft(assertions)) if self._is_soft else assertions
 
 
 def _check_message(message: object) -> None:
