@@ -1,4 +1,4 @@
-"""No assertion of the old state passes, and each of the new one does."""
+"""How the driver knows that an app is ready, where that is hard to tell."""
 
 import os
 
@@ -7,12 +7,9 @@ import pytest
 from tests.support.counters import FRAMEWORKS, counter_source
 from tests.support.playing import Play, script, start
 from tests.support.session import Session
-from tests.support.settling import KEYS, play
 from tests.support.traces import unpacked
 from twinstrument.testing import expect
 from twinstrument.testing._process import readers
-from twinstrument.testing._protocol.messages import Phase
-from twinstrument.testing._session.settling import rule
 
 PROMPT = """
     import os, time
@@ -32,38 +29,6 @@ PROMPT = """
 @pytest.fixture
 def no_proc(monkeypatch, tmp_path):
     monkeypatch.setattr(readers, "PROC", str(tmp_path / "no-proc"))
-
-
-@pytest.mark.parametrize(("seed", "loop"), list(enumerate(KEYS)))
-def test_only_the_new_state_passes(seed, loop):
-    assert play(loop, seed, 4) == ([], [])
-
-
-def distrusting(judge):
-    """A quiet period that is over at once would pass the old state, were it relied on."""
-    return lambda facts, seen, need, limits, now: judge(
-        facts, seen, need, limits._replace(quiet=0.001), now
-    )
-
-
-@pytest.mark.parametrize("loop", ["Select", "Twisted", "curses", "prompt_toolkit", "repl"])
-def test_a_probe_needs_no_proc(loop, no_proc, monkeypatch):
-    monkeypatch.setattr(rule, "_judge_processes", distrusting(rule._judge_processes))
-    assert play(loop, 1, 4, longest_wait=0.05) == ([], [])
-
-
-def test_a_driver_that_only_sees_input_read_is_caught(monkeypatch):
-    def judge(facts, *_):
-        return rule.Verdict(facts.phase is not Phase.OUTSIDE and not facts.has_unread_input)
-
-    monkeypatch.setattr(rule, "judge", judge)
-    assert play("Select", 0, 4, keys=["n"], longest_wait=0.1).false_passes
-
-
-def test_a_probe_that_forgets_a_threaded_completer_is_caught():
-    forgets = "import twinstrument.probes.prompt_toolkit.input as i; i._JOBS_MODULE = ''"
-    options = {"files": {"site/sitecustomize.py": forgets}, "env": {"PYTHONPATH": "site"}}
-    assert play("prompt_toolkit", 0, 4, keys=["Tab"], longest_wait=0.1, **options).false_passes
 
 
 def test_the_frameworks_timeouts_are_skipped_and_a_chord_spans_calls(terminal):
@@ -120,7 +85,7 @@ def test_a_busy_app_passes_only_a_change_and_gets_no_input(terminal, fails, fram
     with fails("has not finished"):
         expect.poll(lambda: 0).to_be(0, timeout=50)
     expect(app.get_by_text("working")).to_be_visible()
-    expect(app.get_by_text("failed")).to_be_hidden()  # now the current frame is judged
+    expect(app.get_by_text("failed")).to_be_hidden(force=True)
     assert app.get_by_text("working").text_content(timeout=50) == "working"
     app.press("n", force=True)
     with fails("has not read the last input"):

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from collections.abc import Iterator, Sequence
-from types import FrameType, FunctionType
+from functools import partial
+from types import FrameType, FunctionType, MethodType
 from typing import Any
+from weakref import WeakValueDictionary
 
 from twinstrument.channel import control
 from twinstrument.channel.census import calls, descriptors, tasks
@@ -22,6 +25,7 @@ from twinstrument.channel.census.tasks import Timer
 _LOOP_FUNCTIONS = ("_run_once", "_loop", "_run_screen_event_loop", "mainLoop", "run")
 # Their streams are read by tasks, which show whether they wait.
 _STREAM_PROTOCOLS = ("asyncio.streams", "asyncio.sslproto", "aiohttp", "anyio")
+_FUNCTIONS = (FunctionType, MethodType, partial)
 
 
 class Loops:
@@ -44,6 +48,7 @@ class Loops:
                 self.is_in_loop_code |= all(map(_is_loop_code, inner))
         if (loop := _uvloop_of(frames)) is not None:
             self.activities += tasks.of_asyncio(loop)
+            self.watched += _watched_by_uvloop(loop)
             self.are_present = True
             is_woken = descriptors.has_data([loop._get_backend_id()])
             self.is_asleep_in_c = _is_running_a_loop(frames[0]) and not is_woken
@@ -122,6 +127,25 @@ def _uvloop_of(frames: Sequence[FrameType]) -> Any:
                 if type(each).__module__.startswith("uvloop") and hasattr(each, "is_running"):
                     return each if each.is_running() else None
     return None
+
+
+def _watched_by_uvloop(loop: Any) -> Iterator[tuple[int, object]]:
+    """Yield its readers, transports and servers, which it shows only to the garbage collector."""
+    for holder in gc.get_referents(loop):
+        if type(holder) is WeakValueDictionary:
+            for number, transport in list(holder.items()):
+                protocol: Any = type(transport.get_protocol())
+                is_read = hasattr(protocol, "data_received")
+                if is_read and not protocol.__module__.startswith(_STREAM_PROTOCOLS):
+                    yield number, protocol.data_received
+        elif type(holder) is dict:
+            for number, poll in list(holder.items()):
+                if type(poll).__name__ == "UVPoll":
+                    parts = gc.get_referents(*(h for h in gc.get_referents(poll) if h is not loop))
+                    yield from [(number, each) for each in parts if type(each) in _FUNCTIONS][:1]
+        elif type(holder) is set:
+            servers = (each for each in list(holder) if type(each).__name__ == "Server")
+            yield from ((each.fileno(), None) for server in servers for each in server.sockets)
 
 
 def _is_running_a_loop(frame: FrameType) -> bool:

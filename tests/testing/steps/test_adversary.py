@@ -1,0 +1,77 @@
+"""The adversary finds no wrong verdict, and finds one as soon as a part of the rule is missing."""
+
+import pytest
+
+from tests.support.adversary.play import FALSE_PASS, play
+from tests.support.adversary.scenes import HOSTS, generate
+from twinstrument.testing._process import readers
+from twinstrument.testing._protocol.messages import ActivityState, Phase
+from twinstrument.testing._session.settling import rule
+from twinstrument.testing._session.settling.work import WorkTracker
+
+
+def report(findings):
+    return "\n".join(map(str, findings))
+
+
+def scene_on(host, *arguments, **choices):
+    for module in HOSTS[host].needs:
+        pytest.importorskip(module)
+    return generate(host, *arguments, **choices)
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_an_absence_passes_when_the_work_is_over_and_no_sooner(host):
+    assert not report(play(*scene_on(host, 0, 6)))
+
+
+@pytest.mark.parametrize("host", ["Select", "Twisted", "curses", "prompt_toolkit", "repl"])
+def test_a_probe_needs_no_proc(host, monkeypatch, tmp_path):
+    def hasty(facts, seen, need, limits, now):
+        """A quiet period that is over at once would pass an absence, were it relied on."""
+        return judge(facts, seen, need, limits._replace(quiet=0.001), now)
+
+    judge = rule._judge_processes
+    monkeypatch.setattr(rule, "_judge_processes", hasty)
+    monkeypatch.setattr(readers, "PROC", str(tmp_path / "no-proc"))
+    handoffs = {"thread", "queue", "timer"}.intersection(HOSTS[host].handoffs)
+    assert not report(play(*scene_on(host, 1, 4, handoffs=sorted(handoffs), beside=[])))
+
+
+def finds_a_false_pass(host, handoff, **choices):
+    choices = {"handoffs": [handoff], "beside": [], "meanwhile": ["nothing"]} | choices
+    findings = play(*scene_on(host, 0, 30, longest=0.1, **choices), stop_at=FALSE_PASS)
+    return FALSE_PASS in [each.kind for each in findings]
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "host", "handoff"),
+    [
+        ("kind", "thread", "input", "queue"),
+        ("kind", "task", "prompt_toolkit", "task"),
+        ("kind", "timer", "Select", "timer"),
+        ("kind", "process", "Select", "waiting child"),
+        ("kind", "connection", "Select", "open connection"),
+        ("state", ActivityState.WAITING, "asyncio", "task on a socket"),
+    ],
+)
+def test_a_census_without_one_kind_of_work_is_caught(monkeypatch, field, value, host, handoff):
+    def blind(tracker, activities, *rest):
+        observe(tracker, [each for each in activities if getattr(each, field) != value], *rest)
+
+    observe = WorkTracker.observe
+    monkeypatch.setattr(WorkTracker, "observe", blind)
+    assert finds_a_false_pass(host, handoff)
+
+
+def test_a_rule_that_gives_a_clock_no_turn_to_show_a_result_is_caught(monkeypatch):
+    monkeypatch.setattr(WorkTracker, "_owed_turns", lambda *_: [])
+    assert finds_a_false_pass("Select", "thread", beside=["clock"], shows=["next tick"])
+
+
+def test_a_rule_that_only_sees_input_read_is_caught(monkeypatch):
+    def judge(facts, *_):
+        return rule.Verdict(facts.phase is not Phase.OUTSIDE and not facts.has_unread_input)
+
+    monkeypatch.setattr(rule, "judge", judge)
+    assert finds_a_false_pass("Select", "timer")
