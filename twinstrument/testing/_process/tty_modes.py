@@ -17,7 +17,6 @@ _FLAGS = {
     "signalling by keys (ISIG)": (LOCAL_FLAGS, termios.ISIG),
     "extended input (IEXTEN)": (LOCAL_FLAGS, termios.IEXTEN),
     "the translation of Enter (ICRNL)": (INPUT_FLAGS, termios.ICRNL),
-    "flow control (IXON)": (INPUT_FLAGS, termios.IXON),
     "output processing (OPOST)": (OUTPUT_FLAGS, termios.OPOST),
     "the translation of line ends (ONLCR)": (OUTPUT_FLAGS, termios.ONLCR),
 }
@@ -28,8 +27,6 @@ _KEYS = {
     "end of file": termios.VEOF,
     "erase": termios.VERASE,
     "kill": termios.VKILL,
-    "stop": termios.VSTOP,
-    "start": termios.VSTART,
 }
 
 
