@@ -9,6 +9,7 @@ from termwright.validate import validate_snapshot
 
 from tests.support import REPOSITORY
 from tests.support.tiny_apps import command
+from twinstrument.conformance import deviations
 from twinstrument.conformance.checks import CHECKS
 from twinstrument.model.ir import Rect
 from twinstrument.testing import run_adapter_conformance
@@ -59,12 +60,28 @@ def test_a_broken_probe_fails_the_check_that_it_breaks(flaw):
     assert failure.value.report.failed == FLAWS[flaw], failure.value
 
 
+@pytest.mark.parametrize(
+    ("section", "lost"),
+    [
+        ("There are none.", 0),
+        ("- **No ids** (rule 3). It has\n  none.\n\n**Rule 2 — Names.** Some are\n**cut**.", 0),
+        ("| Rule | Deviation |\n|---|---|\n| Focus | It is not known |", 0),
+        ("- **No ids** (rule 3)\n- Names are cut.\n* **Roles**\n  (rule 1)", 2),
+        ("**Names** are cut.\n\n## Licence\n\n- MIT", 1),
+    ],
+)
+def test_a_deviation_must_have_a_form_that_termwright_reads(section, lost):
+    assert len(list(deviations.faults_in(f"# Probe\n\n## Deviations\n\n{section}\n"))) == lost
+    assert list(deviations.faults_in(section)) == ['it has no "## Deviations" section']
+
+
 @pytest.mark.parametrize("deltas", ["1", "0"])
 @pytest.mark.parametrize("framework", ["urwid", "prompt_toolkit"])
 def test_our_probes_conform(framework, deltas):
     app = REPOSITORY / "examples" / framework / "order.py"
     report = run_adapter_conformance(
         name=framework,
+        readme=REPOSITORY / "docs" / "frameworks" / f"{framework}.md",
         spawn=lambda: launcher(app),
         baseline=[sys.executable, app],
         ready="Choose an item",
@@ -76,7 +93,7 @@ def test_our_probes_conform(framework, deltas):
         empty_textbox="Customer:",
         timeout=30_000,
     )
-    assert str(report).endswith("10 of 10 passed")
+    assert str(report).endswith("11 of 11 passed")
 
 
 def test_termwrights_own_textual_probe_conforms():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.playing import script
+from tests.support.playing import Play, script
 from tests.support.session import Session
 from tests.termwright_driver.planner import Planner, Refused
 from twinstrument.testing._process.environment import launcher
@@ -83,3 +83,40 @@ def test_a_row_of_several_texts_is_clicked_by_its_role_as_declared(tmp_path):
                 planner.click(text)
             session.send(planner.click(row))
         session.wait_for_frame(lambda frame: frame.tree.by_id[row.id].state["selected"])
+
+
+REPEATS = """
+    import sys, urwid
+    from urwid.display import curses, raw
+
+    screen = {"raw": raw, "curses": curses}[sys.argv[1]].Screen()
+    text = urwid.Text("0")
+
+    def on_key(key):
+        if key == "n":
+            text.set_text(str(int(text.text) + 1))
+        if key == "b" and sys.argv[1] == "raw":
+            screen.write("\\a")
+            screen.flush()
+
+    urwid.MainLoop(urwid.Filler(text), screen=screen, unhandled_input=on_key).run()
+"""
+
+
+@pytest.mark.parametrize(("display", "deltas"), [("raw", "1"), ("raw", "0"), ("curses", "1")])
+def test_urwid_has_no_revision_that_repeats_a_tree_without_output(tmp_path, display, deltas):
+    arguments = [script(tmp_path, REPEATS), display]
+    with Play(arguments, env={"TWINSTRUMENT_DELTAS": deltas}) as run:
+
+        def revisions_after(act, *arguments, shown):
+            before = len(run.markers)
+            act(*arguments)
+            run.rest(shown)
+            return len(run.markers) - before
+
+        run.rest("0")
+        assert revisions_after(run.send, "x", shown="0") == 0
+        assert revisions_after(run.send, "n", shown="1") == 1
+        assert revisions_after(run.send, "b", shown="1") == (display == "raw")
+        assert revisions_after(run.resize, 60, 20, shown="1") > 0
+        assert run.last.snapshot["columns"] == 60

@@ -27,6 +27,7 @@ def main(argv: Sequence[str]) -> int:
     add("--size", type=parse_size, default=(80, 24), metavar="80x24")
     add("--test-id", metavar="ID", help="an annotated test id that the first tree must have")
     add("--empty-textbox", metavar="NAME", help="a textbox that starts empty")
+    add("--readme", metavar="FILE", help='check its "Deviations" section too')
     add("--timeout", type=float, default=10_000, metavar="MS", help="of each wait")
     add("command", nargs="+", metavar="COMMAND", help="the app with its probe")
     options = parser.parse_args(argv)
@@ -41,6 +42,7 @@ def main(argv: Sequence[str]) -> int:
             *options.size,
             test_id=options.test_id,
             empty_textbox=options.empty_textbox,
+            readme=options.readme,
             timeout=options.timeout,
         )
     except ConformanceError as error:

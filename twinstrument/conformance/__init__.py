@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
+from twinstrument.conformance import deviations
 from twinstrument.conformance.checks import examine
 from twinstrument.conformance.runs import Script, keys_of
 from twinstrument.testing._process.environment import StrPath
@@ -59,6 +61,7 @@ def run_adapter_conformance(
     cwd: StrPath | None = None,
     test_id: str | None = None,
     empty_textbox: str | None = None,
+    readme: StrPath | None = None,
     timeout: float = 10_000,
 ) -> Report:
     """Return the report, or raise an AssertionError that has it as `report`.
@@ -69,6 +72,7 @@ def run_adapter_conformance(
     interaction: keys, and text that is on the screen only after them.
     quit: keys that end the app, and its exit status if that is not 0.
     test_id, empty_textbox: an annotated test id and a textbox's name that the first tree must have.
+    readme: a Markdown file whose "Deviations" section Termwright's suite must be able to read.
     timeout: of each wait, in milliseconds.
     """
 
@@ -93,7 +97,15 @@ def run_adapter_conformance(
         empty_textbox=empty_textbox,
         patience=timeout / 1000,
     )
-    report = Report(name, examine(script))
+    of_readme = {} if readme is None else {"deviations": list(deviations.faults_in(_text(readme)))}
+    report = Report(name, examine(script) | of_readme)
     if report.failed:
         raise ConformanceError(report)
     return report
+
+
+def _text(readme: StrPath) -> str:
+    try:
+        return Path(readme).read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise ValueError(f"cannot read the README {str(readme)!r}: {error.strerror}") from None

@@ -18,6 +18,7 @@ class Writer(NamedTuple):
 
     send: Callable[[str], object]  # writes and flushes, through the framework's own output
     fileno: int  # the same terminal, for a marker that is due while the app is idle
+    is_silent: bool = False  # the framework has written nothing since its last frame
 
 
 class Consumer(Protocol):

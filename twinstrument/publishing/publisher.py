@@ -222,13 +222,16 @@ class Publisher:
 
     def _commit(self, frame: Frame, writer: Writer, *, idle: bool) -> None:
         snapshot = self._composer.compose(frame)
-        base, self._base = self._base, None
+        # A driver that has just resized would take such a repeat for the app's answer.
+        if writer.is_silent and self._base and delta_members(self._base, snapshot) == "":
+            return
+        base, self._base = self._base if self._deltas else None, None
         self.revision = revision = self.revision + 1
         checksum = checksum_of(self._validated(snapshot)) if self._strict else None
         commit = f'{{"type":"revision-commit","revision":{revision}}}'
         self._connection.send(self._tree_message(base, snapshot, checksum), commit)
         # If another frame is owed already, this one is no longer what the terminal shows.
-        if self._marks and not self._dirty and self._mark(writer, idle=idle) and self._deltas:
+        if self._marks and not self._dirty and self._mark(writer, idle=idle):
             self._base = snapshot
 
     def _tree_message(self, base: Snapshot | None, snapshot: Snapshot, checksum: int | None) -> str:

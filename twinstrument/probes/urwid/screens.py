@@ -7,7 +7,7 @@ import weakref
 from functools import partial
 from typing import Any
 
-from twinstrument.channel import diagnostics
+from twinstrument.channel import control, diagnostics
 from twinstrument.model.ir import Frame
 from twinstrument.probes import outlet, widths
 from twinstrument.probes.outlet import Writer
@@ -25,6 +25,7 @@ class _Screen:
         self.root: Any = None  # the main loop's top widget, for the length of one draw
         self.is_direct = False  # likewise: that loop hands all input to it, unchanged
         self.published: tuple[int, int] | None = None  # the size of the frame that is on it
+        self.has_written = True  # as far as we know, since its last frame was published
         self.refused = False
 
 
@@ -49,6 +50,22 @@ def rendered_by(main_loop: Any) -> None:
 def begin_draw() -> None:
     outlet.begin_draw()
     widths.announce("urwid")
+
+
+def begin_curses_draw(screen: Any, canvas: Any) -> None:
+    """Begin a frame. curses sends only what differs, so nothing for the canvas that it has."""
+    begin_draw()
+    if getattr(screen, "keep_cache_alive_link", None) is not canvas:
+        may_write(screen)
+
+
+def may_write(screen: Any) -> None:
+    _state(screen).has_written = True
+
+
+def raw_written(screen: Any, canvas: Any) -> None:
+    may_write(screen)  # a subclass may have a `write` of its own
+    written(screen, canvas)
 
 
 def written(screen: Any, canvas: Any) -> None:
@@ -104,7 +121,9 @@ def _publish(
     is_direct = state.root is not None and state.is_direct
     frame = frame_of(canvas, size, top, state.root, intercepted=not is_direct)
     state.published = size
-    outlet.publish(frame, writer)
+    # Our own driver pairs each frame with the screen anew, in case the app itself has printed.
+    outlet.publish(frame, writer._replace(is_silent=not state.has_written and not control.channel))
+    state.has_written = False  # after the marker, which goes the same way
 
 
 def _withdraw(screen: Any, writer: Writer | None) -> None:
