@@ -1,1 +1,1 @@
-"""The IR and the roles: what probes, recognizers and the driver share."""
+"""The IR, the roles and the matcher of secrets: what probes, recognizers and the driver share."""

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import re
 import weakref
 from collections.abc import Callable
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
-HIDDEN = "•••"
-_SHORTEST = 3  # anything shorter is in every message by chance
+if TYPE_CHECKING:
+    from twinstrument.model.secret_search import SecretSearch
+
 _MOST_REMEMBERED = 256
 
 _fields: dict[int, tuple[weakref.ref[Any], Callable[[Any], str | bytes]]] = {}
@@ -30,13 +31,24 @@ def watch(field: object, read: Callable[[Any], str | bytes], *, masked: bool) ->
 def hidden_in(text: str) -> str:
     for key in list(_fields):  # keys may have come since the last frame
         _look(key)
-    known = {*_earlier, *_last.values()}
-    forms = {form for each in known for form in (each, repr(each)[1:-1], ascii(each)[1:-1])}
-    found = sorted((f for f in forms if len(f.strip()) >= _SHORTEST and f in text), key=len)
-    if not found:
+    if not (runs := [run for each in {*_earlier, *_last.values()} for run in runs_of(each, text)]):
         return text
+    from twinstrument.model.secret_search import hidden
+
     # A handler of changes is told the new text before the field has it: one character more.
-    return re.sub(rf"(?:{'|'.join(map(re.escape, found[::-1]))})\w?", HIDDEN, text)
+    return hidden(text, (range(r.start, r.stop + text[r.stop :][:1].isalnum()) for r in runs))
+
+
+def runs_of(password: str, text: str) -> list[range]:
+    """Find a password whole. The driver looks for its fragments, which takes longer."""
+    return _search(password).in_text(text) if password else []
+
+
+@lru_cache(2 * _MOST_REMEMBERED)
+def _search(password: str) -> SecretSearch:
+    from twinstrument.model.secret_search import SecretSearch  # most apps never need it
+
+    return SecretSearch(password, whole_only=True)
 
 
 def _look(key: int) -> None:
@@ -56,7 +68,7 @@ def _forget(key: int) -> None:
 
 
 def _remember(text: str) -> None:
-    if len(text) >= _SHORTEST:
+    if text:
         _earlier[text] = None
         if len(_earlier) > _MOST_REMEMBERED:
             del _earlier[next(iter(_earlier))]

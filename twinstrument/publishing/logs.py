@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import logging
 import math
-import re
 import time
 import traceback
 from collections.abc import Callable, Collection, Mapping
@@ -13,11 +12,11 @@ from threading import RLock
 from typing import Any
 
 from twinstrument.channel.wire import ProtocolLimits
+from twinstrument.model.secret_names import HIDDEN, names_a_secret
 from twinstrument.probes import outlet, passwords
 
 _LEVELS = ((50, "fatal"), (40, "error"), (30, "warn"), (20, "info"), (10, "debug"))
 _STANDARD = {*vars(logging.LogRecord("", 0, "", 0, "", (), None)), "message", "asctime"}
-_SECRET_NAME = re.compile(r"passw|passphrase|secret|token|authorization|api.?key|cookie", re.I)
 _RESERVED = ("constructor", "prototype")  # the protocol refuses them as keys
 _MOST_ATTRIBUTES = 64
 _SAFE_INTEGER = 2**53 - 1
@@ -101,8 +100,8 @@ class LogForwarder:
         }
 
     def _attribute(self, name: str, value: object) -> object:
-        if _SECRET_NAME.search(name):
-            return passwords.HIDDEN
+        if names_a_secret(name):
+            return HIDDEN
         if value is None or type(value) is bool:
             return value
         # Any other value is only named: its repr is the app's code, and may hold anything.

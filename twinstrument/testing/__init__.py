@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from twinstrument.conformance import run_adapter_conformance
     from twinstrument.testing._pytest.factory import TerminalFactory
     from twinstrument.testing._pytest.terminal import Terminal
+    from twinstrument.testing._secrets.secrets import secret
     from twinstrument.testing.app import App
     from twinstrument.testing.assertions import expect
     from twinstrument.testing.launching import launch
@@ -23,6 +24,7 @@ __all__ = [
     "expect",
     "launch",
     "run_adapter_conformance",
+    "secret",
 ]
 
 _HOMES = {
@@ -34,6 +36,7 @@ _HOMES = {
     "expect": "testing.assertions",
     "launch": "testing.launching",
     "run_adapter_conformance": "conformance",
+    "secret": "testing._secrets.secrets",
 }
 
 if not TYPE_CHECKING:

@@ -27,6 +27,8 @@ class RunningTest:
 
     def __init__(self, settings: RunSettings, outer: RunningTest | None = None) -> None:
         self.settings = settings
+        self.is_known = outer is not None  # without a runner, one record stands for all tests
+        self.is_in_wide_fixture = False  # one that later tests share is being set up
         # An app that a wider fixture has launched stays open from test to test.
         self.drivers: WeakSet[Any] = outer.drivers if outer else WeakSet()
         # Those of `expect.soft` that are still to be reported. None if no runner will do that.
@@ -39,6 +41,10 @@ class RunningTest:
             self._shared.setdefault(kind, kind())
         instance: T = self._shared[kind]
         return instance
+
+    def forget(self, kind: Callable[[], object]) -> None:
+        """Let `shared` make a new instance."""
+        self._shared.pop(kind, None)
 
 
 test = RunningTest(RunSettings())

@@ -105,7 +105,7 @@ class App(Scope):
     def submit(self, text: str, *, timeout: float | None = None) -> Output:
         """Enter a command at the current prompt, and return its output without waiting for it."""
         prompts.check_text(text)
-        with self._action("submit(…)", timeout) as step:
+        with self._action("submit(…)", timeout, text) as step:
             prompts.wait_for_prompt(step)
             return Output(self._driver, prompts.submit(step, text, "app.submit("))
 
@@ -116,7 +116,7 @@ class App(Scope):
         """
         prompts.check_text(text)
         opening = f"answer({quoted(checked_text(prompt))}, "
-        with self._action(f"{opening}…)", timeout) as step:
+        with self._action(f"{opening}…)", timeout, text) as step:
             prompts.wait_for_prompt(step, prompt)
             return Output(self._driver, prompts.submit(step, text, f"app.{opening}"))
 
@@ -126,7 +126,7 @@ class App(Scope):
         Each key waits until the app has finished with the last one, unless `force` types ahead.
         """
         chords = parse_keys(arguments.string("keys", keys))
-        with self._action("press(…)", timeout) as step:
+        with self._action("press(…)", timeout, actions.text_of(chords)) as step:
             self._relabel(step, "press", f'"{" ".join(actions.press(step, chords, force=force))}"')
 
     def type(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
@@ -135,13 +135,13 @@ class App(Scope):
         A line break is Enter. `force` types into a busy app. For long text, `paste` is quicker.
         """
         arguments.string("text", text)
-        with self._action("type(…)", timeout) as step:
+        with self._action("type(…)", timeout, text) as step:
             self._relabel(step, "type", actions.type_keys(step, text, force=force))
 
     def paste(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Paste text, bracketed if the app has asked for that. `force` pastes into a busy app."""
         arguments.string("text", text)
-        with self._action("paste(…)", timeout) as step:
+        with self._action("paste(…)", timeout, text) as step:
             self._relabel(step, "paste", actions.paste(step, text, force=force))
 
     def resize(self, columns: int, rows: int, *, timeout: float | None = None) -> None:

@@ -22,6 +22,7 @@ from twinstrument.testing._process.environment import StrPath, clean_environment
 from twinstrument.testing._process.process import Job
 from twinstrument.testing._process.sandbox.options import SandboxOptions, checked_sandbox
 from twinstrument.testing._process.sandbox.supervisor import Sandbox
+from twinstrument.testing._secrets.secrets import secrets_for_launch
 from twinstrument.testing._session.session import Session
 from twinstrument.testing._steps import lifetime, report
 from twinstrument.testing._steps.driver import Driver, Runner, checked_timeout
@@ -132,6 +133,7 @@ def launch_for(
     `before_start` gets the app's Python and its path. `on_cold` hears why a launch is not warm.
     """
     options, arguments = _checked(given), commands.split(command)
+    secrets_for_launch().add_given(options["env"] or {}, arguments)
     home, cwd, setup, now = options["home"], options["cwd"], options["setup"], options["now"]
     access, temporary = checked_sandbox(options["sandbox"]), []
     if home is None:

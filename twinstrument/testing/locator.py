@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -93,8 +94,17 @@ class Scope:
     def _then(self, selector: Selector) -> Locator:
         return Locator(self._driver, self._query.then(selector))
 
-    def _action(self, label: str, timeout: float | None) -> AbstractContextManager[Step]:
-        return self._driver.step("action", f"{self!r}.{label}", timeout, self._query)
+    @contextmanager
+    def _action(self, label: str, timeout: float | None, text: str = "") -> Iterator[Step]:
+        """`text` is what it is to enter. If it fails, nobody has seen whether that is a secret."""
+        label = f"{self!r}.{label}"
+        try:
+            with self._driver.step("action", label, timeout, self._query) as step:
+                yield step
+        except BaseException:
+            for line in re.findall(r"[^\x00-\x1f]+", re.sub(r"\x1b[\[O][0-?]*[@-~]", "\n", text)):
+                self._driver.secrets.withhold(line, label)
+            raise
 
     def _relabel(self, step: Step, method: str, shown: str) -> None:
         step.label = f"{self!r}.{method}({shown})"
@@ -306,13 +316,13 @@ class Locator(Scope):
     def fill(self, text: str, *, timeout: float | None = None) -> None:
         """Focus a textbox, replace its text, and wait until it holds the new one."""
         arguments.string("text", text)
-        with self._action("fill(…)", timeout) as step:
+        with self._action("fill(…)", timeout, text) as step:
             self._relabel(step, "fill", filling.fill(step, self._query, text))
 
     def submit(self, text: str, *, timeout: float | None = None) -> Output:
         """Focus a field, enter a command, and return its output without waiting for it."""
         prompts.check_text(text)
-        with self._action("submit(…)", timeout) as step:
+        with self._action("submit(…)", timeout, text) as step:
             actions.focus(step, self._query)
             prompts.wait_for_prompt(step)
             return Output(self._driver, prompts.submit(step, text, f"{self!r}.submit("))
@@ -328,7 +338,7 @@ class Locator(Scope):
         It fails if they reach another field, unless a key such as Tab has led there.
         """
         chords = parse_keys(arguments.string("keys", keys))
-        with self._action("press(…)", timeout) as step:
+        with self._action("press(…)", timeout, actions.text_of(chords)) as step:
             node = actions.focus(step, self._query, force=force)
             shown = actions.press(step, chords, force=force, to=node)
             self._relabel(step, "press", f'"{" ".join(shown)}"')
@@ -336,14 +346,14 @@ class Locator(Scope):
     def type(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Focus the node and type at its cursor, key by key. It fails if another field gets one."""
         arguments.string("text", text)
-        with self._action("type(…)", timeout) as step:
+        with self._action("type(…)", timeout, text) as step:
             node = actions.focus(step, self._query, force=force)
             self._relabel(step, "type", actions.type_keys(step, text, force=force, to=node))
 
     def paste(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Focus the node and paste at its cursor, bracketed if the app has asked for that."""
         arguments.string("text", text)
-        with self._action("paste(…)", timeout) as step:
+        with self._action("paste(…)", timeout, text) as step:
             node = actions.focus(step, self._query, force=force)
             self._relabel(step, "paste", actions.paste(step, text, force=force, to=node))
 

@@ -207,7 +207,7 @@ def test_screen_files_and_pictures_hold_no_secret(app, fails, tmp_path):
     expect(app.get_by_text("some words")).to_match_screen(tmp_path / "part.screen")
     driver.runner = runner
     text = saved.read_text()
-    assert f"|got •••••••{' ' * 29}|\n" in text
+    assert f"|got ▚▚▚▚▚▚▚{' ' * 29}|\n" in text
     assert f"|{'░' * 40}|\n" in text
     assert '3:0-5 "Error:" foreground=red\n' in text
     assert (tmp_path / "part.screen").read_text().endswith("12x2\n|some words  |\n|that wrap   |\n")

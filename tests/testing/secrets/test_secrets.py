@@ -10,6 +10,7 @@ from tests.support.playing import start
 from tests.support.traces import loaded, screen_of, unpacked
 from twinstrument.testing import expect
 from twinstrument.testing._secrets.secrets import Secrets
+from twinstrument.testing._steps.failure import Failure, Section
 
 SECRET = "Zq7'x\"Wk3é\\Vb9-Jm2Yp"
 LEAKS = """
@@ -70,11 +71,18 @@ def test_a_secret_from_getpass_is_known_in_every_app_of_the_test(terminal):
 
 @pytest.mark.parametrize("word", ["text", "button", "timed", "Screen", "5000", "textbox"])
 def test_our_own_words_are_never_masked(word):
-    report = (
-        'expect(app.get_by_role("button")).to_contain_text("x") timed out after 5000 ms: the '
-        "app's textbox isn't\n\nScreen:\n  %s\n\nTree:\n  textbox \"%s\"\n  button"
+    headline = 'expect(app.get_by_role("button")).to_contain_text("x") timed out after 5000 ms'
+    tree = Section("Tree", f'textbox "{word}"\nbutton', is_ours=True)
+    report = Failure(f"{headline}: the app's textbox isn't", [Section("Screen", word), tree])
+    assert report.text(knowing(word)) == (
+        f"{headline}: the app's textbox isn't\n\nScreen:\n  •••\n\n"
+        'Tree:\n  textbox "•••"\n  button'
     )
-    assert knowing(word).hidden_in_report(report % (word, word)) == report % ("•••", "•••")
+
+
+@pytest.mark.parametrize("text", ["hunter2", "739152", "open sesame", "zqXwTr"])
+def test_a_secret_that_a_report_has_forgotten_to_quote_is_hidden_too(text):
+    assert knowing(text).hidden_in_report(f"the field holds {text}.") == "the field holds •••."
 
 
 def test_a_fragment_that_the_app_showed_beforehand_is_its_own_word():

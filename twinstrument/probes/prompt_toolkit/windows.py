@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from twinstrument.channel import control as our_driver
 from twinstrument.model.ir import NO_FACTS, Child, Facts, Kind, Recipe, Scroll, focus_recipe
+from twinstrument.probes import passwords
 from twinstrument.probes.prompt_toolkit import fields, hotspots, items, traversal
 from twinstrument.probes.prompt_toolkit.drawing import window_runs
 from twinstrument.probes.prompt_toolkit.keys import Keymap
@@ -191,8 +192,8 @@ class WindowReader:
         )
 
     def _quotes_secret(self, text: str) -> bool:
-        secret = fields.focused_secret(self._recording, self._app)
-        return secret is not None and len(secret) >= _SHORTEST_SECRET and secret in text
+        secret = fields.focused_secret(self._recording, self._app) or ""
+        return len(secret) >= _SHORTEST_SECRET and bool(passwords.runs_of(secret, text))
 
 
 def _face(drawn: Drawn) -> str:

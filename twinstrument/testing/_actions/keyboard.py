@@ -37,6 +37,11 @@ def _may_end_chord(step: Step) -> bool:
     return step.session.last_input.data != ESCAPE
 
 
+def text_of(chords: Sequence[Chord]) -> str:
+    """Return the characters that these keys type."""
+    return "".join(chord.text for chord in chords if chord.is_text)
+
+
 def press(
     step: Step, chords: Sequence[Chord], *, force: bool = False, to: Node | None = None
 ) -> list[str]:
@@ -61,6 +66,7 @@ def press(
         else:
             shown.append(chord.source)
         with check.around(TextChange.of(chord)):
+            step.state.typed_secrets.next_is_pressed = chord.is_text
             step.session.send(keyboard.press(chord))
     return shown
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from twinstrument.testing._tree.texts import quoted
 
 FORMAT = 1
 MASK = Cell("░", Style())
+SECRET = Cell("▚", Style())  # no app masks with this, so a leak differs from a mask
 
 _HEADER = re.compile(r"#\s*twinstrument screen (\S+)")
 _SIZE = re.compile(r"size:\s*(\d+)\s*x\s*(\d+)")
@@ -37,6 +38,11 @@ class ScreenFile(NamedTuple):
 
     def text(self) -> str:
         return "\n".join([f"# twinstrument screen {FORMAT}", *self.lines(), ""])
+
+    def changed_by(self, change: Callable[[str], str]) -> ScreenFile:
+        """Return it with the rows changed as one text, and the styles' lines one by one."""
+        rows = change("\n".join(self.rows)).split("\n") if self.rows else []
+        return self._replace(rows=rows, styles=self.styles and list(map(change, self.styles)))
 
     def says_the_same_as(self, other: ScreenFile) -> bool:
         """Blanks at the end of a row need not be counted, so a row can be edited by hand."""

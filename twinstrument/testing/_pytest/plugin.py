@@ -24,7 +24,11 @@ __tracebackhide__ = True
 
 _FACTORY: pytest.StashKey[TerminalFactory] = pytest.StashKey()  # once a test has asked for it
 
-pytest_plugins = ["twinstrument.testing._pytest.options", "twinstrument.testing._pytest.waiting"]
+pytest_plugins = [
+    "twinstrument.testing._pytest.masking",
+    "twinstrument.testing._pytest.options",
+    "twinstrument.testing._pytest.waiting",
+]
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)

@@ -7,46 +7,62 @@ from collections.abc import Callable
 
 _KEY_OR_TEXT = re.compile(r"(\x1b\[[0-?]*[@-~]|\x1bO.|\x1b.?|[\x00-\x1f\x7f])|([^\x00-\x1f\x7f]+)")
 _PASTE_BRACKETS = ("\x1b[200~", "\x1b[201~")
+_CONTROL_AND_LETTER = re.compile(r"\x1b\[(?:27;5;(\d+)~|(\d+);5u)")  # in the newer encodings
 _Edit = Callable[[str, str], tuple[str, str]]  # the texts before and after the caret
-_EDITS_BY_KEYS: dict[tuple[str, ...], _Edit] = {
-    ("\x7f", "\x08"): lambda left, right: (left[:-1], right),
-    ("\x1b[3~", "\x04"): lambda left, right: (left, right[1:]),
-    ("\x1b[D", "\x1bOD", "\x02"): lambda left, right: (left[:-1], left[-1:] + right),
-    ("\x1b[C", "\x1bOC", "\x06"): lambda left, right: (left + right[:1], right[1:]),
-    ("\x1b[H", "\x1bOH", "\x01"): lambda left, right: ("", left + right),
-    ("\x1b[F", "\x1bOF", "\x05"): lambda left, right: (left + right, ""),
-    ("\x15",): lambda left, right: ("", right),
-    ("\x0b",): lambda left, right: (left, ""),
-    ("\x17",): lambda left, right: (left[: left.rstrip().rfind(" ") + 1], right),
+# Each edit, by the names of its keys and by the bytes that terminals send for them.
+_EDITS_BY_KEYS: dict[str, _Edit] = {
+    "Backspace Control+h \x7f \x08": lambda left, right: (left[:-1], right),
+    "Delete \x1b[3~ \x04": lambda left, right: (left, right[1:]),
+    "ArrowLeft \x1b[D \x1bOD \x02": lambda left, right: (left[:-1], left[-1:] + right),
+    "ArrowRight \x1b[C \x1bOC \x06": lambda left, right: (left + right[:1], right[1:]),
+    "Home \x1b[H \x1bOH \x1b[1~ \x1b[7~ \x01": lambda left, right: ("", left + right),
+    "End \x1b[F \x1bOF \x1b[4~ \x1b[8~ \x05": lambda left, right: (left + right, ""),
+    "Control+u \x15": lambda left, right: ("", right),
+    "Control+k \x0b": lambda left, right: (left, ""),
+    "Control+w \x17": lambda left, right: (left[: left.rstrip().rfind(" ") + 1], right),
 }
-_EDITS = {key: edit for keys, edit in _EDITS_BY_KEYS.items() for key in keys}
+_EDITS = {key: edit for keys, edit in _EDITS_BY_KEYS.items() for key in keys.split(" ")}
 
 
 class Line:
     """A line editor with the usual keys."""
 
-    def __init__(self, public: str, *, ends_at_other_keys: bool) -> None:
-        self.public = public  # what the screen showed before any of this was typed
-        self._ends_at_other_keys = ends_at_other_keys
-        self._left = self._right = ""
+    def __init__(self) -> None:
+        self.left = self.right = ""  # of the caret
         self._longest: list[str] = []  # what it held each time that it stopped growing
         self._has_grown = False
 
     @property
-    def texts(self) -> list[str]:
-        return [*self._longest, self._left + self._right]
+    def text(self) -> str:
+        return self.left + self.right
 
-    def feed(self, keys: str) -> None:
-        for key, text in _KEY_OR_TEXT.findall(keys):
-            before = self._left + self._right
+    @property
+    def texts(self) -> list[str]:
+        """What it holds, and what it held before each correction and each key that is no edit."""
+        return [*self._longest, self.text]
+
+    def insert(self, text: str) -> None:
+        self.left, self._has_grown = self.left + text, True
+
+    def press(self, key: str) -> bool:
+        """Take a key, by its name or its bytes, and tell whether it is one that edits."""
+        before, edit = self.text, _EDITS.get(key)
+        if edit is not None:
+            self.left, self.right = edit(self.left, self.right)
+        if self._has_grown and (edit is None or len(self.text) < len(before)):
+            self._longest.append(before)
+            self._has_grown = False
+        return edit is not None
+
+    def feed(self, data: str, *, is_emptied_by_others: bool = False) -> bool:
+        """Take what a terminal sends, and tell whether all of it was text or edits."""
+        is_all_known = True
+        data = _CONTROL_AND_LETTER.sub(lambda key: chr(int(key[1] or key[2]) & 0x1F), data)
+        for key, text in _KEY_OR_TEXT.findall(data):
             if text:
-                self._left, self._has_grown = self._left + text, True
-            elif key in _EDITS:
-                self._left, self._right = _EDITS[key](self._left, self._right)
-            elif key not in _PASTE_BRACKETS:
-                self._longest += [before] * (before not in self._longest[-1:])
-                if self._ends_at_other_keys:
-                    self._left = self._right = ""
-            if self._has_grown and len(self._left + self._right) < len(before):
-                self._longest.append(before)
-                self._has_grown = False
+                self.insert(text)
+            elif key not in _PASTE_BRACKETS and not self.press(key):
+                is_all_known = False
+                if is_emptied_by_others:
+                    self.left = self.right = ""
+        return is_all_known

@@ -2,113 +2,223 @@
 
 from __future__ import annotations
 
-import json
 import re
-import unicodedata
-from collections.abc import Hashable, Iterator, Sequence
-from itertools import accumulate, groupby
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
 
+from twinstrument.model.secret_names import HIDDEN, asks_for_a_secret
+from twinstrument.model.secret_search import SHORTEST, SecretSearch, hidden
+from twinstrument.testing import _current
 from twinstrument.testing._cells.grid import painted_over, text_of
-from twinstrument.testing._secrets.line_editor import Line
-from twinstrument.testing._secrets.search import SecretSearch
+from twinstrument.testing._secrets import given, wording
 from twinstrument.testing._terminal.screen import Cell, Row, Style
 
-HIDDEN = "•••"
+__all__ = ["HIDDEN", "Entry", "Secrets", "secret", "secrets_for_launch"]
+
 _DOT = Cell("•", Style())
-# Our sentences, outlines and labels quote all text that is not ours, but for roles and key names.
-_QUOTED = re.compile(
-    r"""
-    (?:get_by_role|press\w*)\("[^"\n]*"
-    | ( "(?:\\.|[^"\\\n])*"? | (?<!\w)[bfr]?'(?:\\.|[^'\\\n])*' | \#.* )
-    """,
-    re.VERBOSE,
-)
+_MOST_EARLIER = 64
+# What a test runner puts before a line of an exception's message.
+_MARGIN = re.compile(r"(?:E\s|[\s|])*(?:AssertionError: )?")
+
+
+class Entry(NamedTuple):
+    """One secret, or all that one field has held."""
+
+    texts: Sequence[str]
+    public: str = ""  # what was shown before the app had it
+    pressed: str = ""  # those of its characters that `press` sent
+
+
+class _Withheld(NamedTuple):
+    whole: SecretSearch
+    parts: SecretSearch
+    is_named_secret: bool
 
 
 class Secrets:
-    """Apps on several threads may share one, so each method works on a copy of what is known."""
+    """What one test has to keep secret, and the ways to hide it in each kind of text.
+
+    Each instance also hides the secrets of the running test and of every open app, since an app
+    may outlive its test. Apps on several threads may share one, so methods work on copies.
+    """
 
     def __init__(self) -> None:
-        self._given: dict[str, str] = {}
-        self._lines: dict[Hashable, Line] = {}
-        self._searches: list[SecretSearch] | None = []
-        self.additions = 0
+        self._entries: dict[Hashable, Entry] = {}
+        self._searches: dict[tuple[str, str], SecretSearch] = {}
+        self._withheld: dict[str, _Withheld] = {}
+        self._report_lines: set[str] = set()
+        self._changes = 0
 
     def __bool__(self) -> bool:
-        return bool(self._given or self._lines)
+        return bool(_earlier) or any(each._entries or each._withheld for each in self._related())
 
-    def add(self, text: str, screen: str = "") -> None:
-        """`screen` is what is shown before the app has the text."""
-        self._given.setdefault(text, screen)
-        self._searches, self.additions = None, self.additions + 1
+    @property
+    def additions(self) -> int:
+        """A number that changes whenever more is to be hidden."""
+        return sum(each._changes for each in self._related())
 
-    def add_keys(self, app: Hashable, field: Hashable, keys: str, screen: str) -> None:
-        """Take input for a field that does not show it. `screen` is what is shown before that.
+    @property
+    def entries(self) -> list[Entry]:
+        """Every secret that it hides in full."""
+        return [entry for each in self._related() for entry in list(each._entries.values())]
 
-        After Enter or a click the field may or may not have been emptied, so both are followed.
+    def add(self, text: str, public: str = "") -> None:
+        """Take a secret. `public` is what is shown before the app has it."""
+        if text not in self._entries:
+            self.put(text, Entry([text], public))
+
+    def add_given(self, env: Mapping[str, object], arguments: Iterable[object] = ()) -> None:
+        """Take the secrets in an app's environment and command line."""
+        for text, name in (*given.in_variables(env), *given.in_words(arguments)):
+            self.add(text, name)
+
+    def put(self, key: Hashable, entry: Entry | None) -> None:
+        """Set what a field has held, or with None take back what turned out to be no secret."""
+        if entry is None:
+            self._entries.pop(key, None)
+        elif self._entries.get(key) != entry:
+            self._entries[key] = entry
+            self._changes += 1
+
+    def withhold(self, text: str, name: str = "") -> None:
+        """Take text that no app has had, so that only the test's own words can show it.
+
+        It is not known to be a secret, unless `name`, its prompt or its variable, says so.
         """
-        for key, ends in (((app, field), False), (app, True)):
-            self._lines.setdefault(key, Line(screen, ends_at_other_keys=ends)).feed(keys)
-        self._searches, self.additions = None, self.additions + 1
+        is_named = asks_for_a_secret(name)
+        if len(text) >= SHORTEST and (is_named or text not in self._withheld):
+            whole, parts = SecretSearch(text, whole_only=True), SecretSearch(text)
+            self._withheld[text] = _Withheld(whole, parts, is_named)
+            self._changes += 1
+
+    def note_report(self, report: str) -> None:
+        """Remember a report of ours, so that its words are spared where a runner repeats it."""
+        self._report_lines.update(map(_without_margin, report.split("\n")))
 
     def hidden_in(self, text: str) -> str:
-        """For text that is all the app's or the test's."""
-        return _replaced(text, self._offsets(text))
+        """Hide secrets in text that is all the app's."""
+        return hidden(text, self._runs(text))
 
     def hidden_in_report(self, text: str) -> str:
-        """Hide secrets in what is quoted, in a sentence of ours, an outline or source code.
+        """Hide secrets in a sentence of ours or an outline, where the app's text is quoted."""
+        return self._hidden_among_words(text, lambda _: ())
 
-        To mask a word of our own would tell the reader that it is the secret.
-        """
-        if not (offsets := self._offsets(text)):
-            return text
-        parts = (range(*each.span(1)) for each in _QUOTED.finditer(text))
-        return _replaced(text, {at for part in parts for at in part if at in offsets})
+    def hidden_in_source(self, code: str) -> str:
+        """Hide secrets in a test's code. Withheld text stays if it is only ordinary words."""
+        return self._hidden_among_words(code, lambda text: self._withheld_runs(text, doubted=False))
 
-    def hidden_on(self, rows: Sequence[Row]) -> tuple[Row, ...]:
-        """Put a dot in each cell that shows a secret."""
+    def hidden_in_output(self, text: str) -> str:
+        """Hide secrets and withheld text in what a test or its runner has printed."""
+        ours = set[str]().union(*(each._report_lines for each in self._related())) - {""}
+        parts = []
+        for is_ours, lines in groupby(text.split("\n"), lambda e: _without_margin(e) in ours):
+            part = "\n".join(lines)
+            if is_ours:
+                parts.append(self._hidden_among_words(part, self._named_runs))
+            else:
+                doubted = wording.outside_own_words(part, self._withheld_runs(part, doubted=True))
+                parts.append(hidden(part, [*self._runs(part), *self._named_runs(part), *doubted]))
+        return "\n".join(parts)
+
+    def hidden_on(self, rows: Sequence[Row], paint: Cell = _DOT) -> tuple[Row, ...]:
+        """Paint over each cell that shows a secret."""
         if not self:
             return tuple(rows)
         lines, places = list(map(text_of, rows)), set[tuple[int, int]]()
-        for search in self._current():
-            for row, start, end in search.find(lines):
-                columns = [column for column, cell in enumerate(rows[row]) for _ in cell.text]
-                places.update((row, column) for column in columns[start:end])
-        return tuple(painted_over(rows, places, _DOT) if places else rows)
+        spans = [span for search in self._all_searches() for span in search.in_lines(lines)]
+        spans += [
+            span
+            for search in list(_earlier.values())
+            for span in search.in_lines(lines)
+            if not wording.is_ordinary(lines[span.line], range(span.start, span.end))
+        ]
+        for row, start, end in spans:
+            columns = [column for column, cell in enumerate(rows[row]) for _ in cell.text]
+            places.update((row, column) for column in columns[start:end])
+        return tuple(painted_over(rows, places, paint) if places else rows)
 
-    def _offsets(self, text: str) -> set[int]:
-        offsets = set[int]()
-        for search in self._current():
-            # A quoted text has its line breaks spelled out.
-            for lines in (text, text.replace("\\n", " \n"))[: 1 + ("\\n" in text)]:
-                starts = [0, *accumulate(len(line) + 1 for line in lines.split("\n"))]
-                for line, start, end in search.find(lines.split("\n")):
-                    offsets.update(range(starts[line] + start, starts[line] + end))
-        return offsets
+    def _hidden_among_words(self, text: str, more: Callable[[str], Iterable[range]]) -> str:
+        text = wording.without_pressed(text, {*"".join(e.pressed for e in self.entries)})
+        return hidden(text, wording.outside_own_words(text, [*self._runs(text), *more(text)]))
 
-    def _current(self) -> list[SecretSearch]:
-        if (searches := self._searches) is None:
-            known = dict[str, str]()
-            for line in reversed(list(self._lines.values())):
-                known |= dict.fromkeys(line.texts, line.public)
-            searches = self._searches = [
-                SecretSearch(spelling, public)
-                for text, public in (known | self._given).items()
-                for spelling in set(_spellings(text))
-            ]
-        return searches
+    def _runs(self, text: str) -> list[range]:
+        runs = [run for search in self._all_searches() for run in search.in_text(text)]
+        return [*runs, *_unusual_runs(list(_earlier.values()), text)]
+
+    def _named_runs(self, text: str) -> list[range]:
+        named = [each for each in self._all_withheld() if each.is_named_secret]
+        wholes = (run for each in named for run in each.whole.in_text(text))
+        return [*wholes, *_unusual_runs([each.parts for each in named], text)]
+
+    def _withheld_runs(self, text: str, *, doubted: bool) -> list[range]:
+        """With `doubted`, the runs include whole texts that are only ordinary words."""
+        withheld = self._all_withheld()
+        wholes = (e.whole for e in withheld if doubted or e.is_named_secret)
+        runs = (run for search in wholes for run in search.in_text(text))
+        return [*runs, *_unusual_runs([each.parts for each in withheld], text)]
+
+    def _related(self) -> list[Secrets]:
+        of_apps = (each.secrets for each in list(_current.test.drivers) if not each.session.closed)
+        return list(dict.fromkeys([self, _lasting, _current.test.shared(Secrets), *of_apps]))
+
+    def _all_withheld(self) -> list[_Withheld]:
+        return [entry for each in self._related() for entry in list(each._withheld.values())]
+
+    def _all_searches(self) -> list[SecretSearch]:
+        publics = {t: entry.public for entry in reversed(self.entries) for t in entry.texts}
+        known = self._searches
+        self._searches = now = {
+            key: known.get(key) or SecretSearch(*key)
+            for key in publics.items()
+            if len(key[0]) >= SHORTEST
+        }
+        return list(now.values())
 
 
-def _spellings(text: str) -> Iterator[str]:
-    yield unicodedata.normalize("NFC", text)
-    yield text
-    if len(text) > 2 and not (text.isascii() and text.isprintable()):
-        yield from (each[1:-1] for each in (repr(text), ascii(text), json.dumps(text)))
-        yield repr(text.encode(errors="replace"))[2:-1]
+_lasting = Secrets()  # what `secret` has marked for every test
+_earlier: dict[str, SecretSearch] = {}  # of tests that are over: hidden except in ordinary words
 
 
-def _replaced(text: str, offsets: set[int]) -> str:
-    if not offsets:
-        return text
-    runs = groupby(enumerate(text), lambda each: each[0] in offsets)
-    return "".join(HIDDEN if hides else "".join(each for _, each in run) for hides, run in runs)
+def secret(text: str) -> str:
+    """Mark a text as a secret, so that no report, trace or generated file shows it, and return it.
+
+    In a pytest test or its own fixtures it holds for that test. Anywhere else it holds for all.
+    """
+    if not isinstance(text, str):
+        raise TypeError(f"secret() takes a str, not {type(text).__name__}")
+    if _current.test.is_known and not _current.test.is_in_wide_fixture:
+        _current.test.shared(Secrets).add(text)
+        _remember([text])  # the test may have cached it for others
+    else:
+        _lasting.add(text)
+    return text
+
+
+def secrets_for_launch() -> Secrets:
+    """Return the secrets that a new app joins.
+
+    Without a runner to say where a test ends, it ends when none of its apps is open.
+    """
+    test = _current.test
+    if not test.is_known and all(each.session.closed for each in list(test.drivers)):
+        _remember(t for entry in list(test.shared(Secrets)._entries.values()) for t in entry.texts)
+        test.forget(Secrets)
+    return test.shared(Secrets)
+
+
+def _remember(texts: Iterable[str]) -> None:
+    for text in texts:
+        _earlier.pop(text, None)  # so that it is the newest
+        _earlier[text] = SecretSearch(text)
+    for text in list(_earlier)[:-_MOST_EARLIER]:
+        _earlier.pop(text, None)
+
+
+def _unusual_runs(searches: Iterable[SecretSearch], text: str) -> Iterator[range]:
+    runs = (run for search in searches for run in search.in_text(text))
+    return (run for run in runs if not wording.is_ordinary(text, run))
+
+
+def _without_margin(line: str) -> str:
+    return _MARGIN.sub("", line, count=1).rstrip()

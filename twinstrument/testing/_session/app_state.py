@@ -34,7 +34,7 @@ class AppState:
         self.has_shown_a_tree = False
         self.is_clock_paused = False
         self.output_confirmed = 0  # the app was seen to settle after this many bytes
-        self.on_settled: list[Callable[[], object]] = []
+        self.on_settled: list[Callable[[], object]] = [self.typed_secrets.look]
         # The frames that have come during the current step, and that it has not looked at.
         self.arrivals: deque[PairedFrame] = deque(maxlen=_MOST_UNSEEN_FRAMES)
         self.keeps_arrivals = False

@@ -2,44 +2,138 @@
 
 from __future__ import annotations
 
-from twinstrument.testing._secrets.secrets import HIDDEN, Secrets
+from dataclasses import dataclass, field
+
+from twinstrument.model.secret_search import SHORTEST
+from twinstrument.testing._secrets import echo
+from twinstrument.testing._secrets.line_editor import Line
+from twinstrument.testing._secrets.secrets import HIDDEN, Entry, Secrets
 from twinstrument.testing._session.session import Session
 from twinstrument.testing._tree.texts import quoted
+from twinstrument.testing._tree.tree import Node
+
+_LONGEST_PASSWORD = 512  # more text than this is a document, unless a mask is drawn for it
+_ENDS_OF_A_FIELD = ("\r", "\n", "\t")
+
+
+@dataclass(eq=False)
+class _Typing:
+    """Keys that went to one place."""
+
+    place: str
+    screen: str  # before the first of them
+    value: str | None = None  # of the textbox, likewise
+    line: Line = field(default_factory=Line)
+    keys: list[str] = field(default_factory=list)
+    pressed: str = ""
+    has_mask: bool = False  # one was drawn for it
+    shown: str = ""  # the last text that the app was seen to show
+
+    def entry(self) -> Entry:
+        return Entry(self.line.texts, self.screen, self.pressed)
 
 
 class TypedSecrets:
-    """Follows a session's input. Use it with the session's lock held."""
+    """Follows a session's input. Use it with the session's lock held.
+
+    Text is a secret at once where the probe or the terminal says that it is not shown. Elsewhere it
+    is one for as long as the app has not shown it, since a widget may mask it in its own way.
+    """
 
     def __init__(self, session: Session, secrets: Secrets) -> None:
         self._session, self._secrets = session, secrets
+        self._masked: dict[str, _Typing] = {}
+        self._unproven: _Typing | None = None
+        self.next_is_pressed = False  # the test has named the next input as a key, not as text
         session.on_input.append(self._follow)
+        session.on_frame.append(lambda _: self.look())
 
     def redact(self, text: str, *, is_key: bool = False) -> str:
         """Return text that is about to be typed, as a report may show it."""
-        session = self._session
-        focused = session.last.tree.focused if session.has_tree else None
+        focused = self._focused
         if (focused is not None and focused.masked) or self._reads_a_line_unechoed:
             return HIDDEN
-        if focused is None and not (is_key and session.has_tree):
+        if focused is None and not (is_key and self._session.has_tree):
             return HIDDEN  # it may be `getpass` that reads it
         return quoted(text)
+
+    def look(self) -> None:
+        """Judge the text that is being typed by what the app shows now."""
+        if (typing := self._unproven) is not None and len(typing.line.text) >= SHORTEST:
+            self._judge(typing, self._session.screen().text)
+
+    @property
+    def _focused(self) -> Node | None:
+        return self._session.last.tree.focused if self._session.has_tree else None
 
     @property
     def _reads_a_line_unechoed(self) -> bool:
         process = self._session.process
         return process.line_buffered and not process.echoes
 
+    def _place_of(self, node: Node | None) -> str:
+        return f"{self._session.channels.owner.session_id} {node.id}" if node else ""
+
     def _follow(self, data: bytes) -> None:
-        session, field = self._session, None
-        if data.startswith(b"\x1b") and b"200~" not in data and not self._secrets:
+        keys = data.decode(self._session.emulator.encoding, "replace")
+        pressed, self.next_is_pressed = keys * self.next_is_pressed, False
+        is_text = not data.startswith(b"\x1b") or b"200~" in data
+        if not (is_text or self._masked or self._unproven):
             return  # there is nothing to edit yet, and a large tree is slow to build
-        if self._reads_a_line_unechoed:
-            field = "line"
-        elif session.has_tree and (node := session.last.tree.focused) and node.masked:
-            field = f"{session.channels.owner.session_id} {node.id}"
-        if field is not None:
-            keys, screen = (
-                data.decode(session.emulator.encoding, "replace"),
-                session.last_input.screen.text,
-            )
-            self._secrets.add_keys(session.started, field, keys, screen)
+        screen, node, typing = self._session.last_input.screen.text, self._focused, self._unproven
+        is_unechoed = self._reads_a_line_unechoed
+        place = "line" if is_unechoed else self._place_of(node)
+        if typing is not None:
+            self._judge(typing, screen, is_entered=keys in _ENDS_OF_A_FIELD)
+            if typing.place != place:
+                self._unproven = typing = None
+        if is_unechoed or (node is not None and node.masked):
+            self._unproven = None
+            if typing is not None:  # a probe sees a home-made mask once there is text under it
+                self._add_masked(place, "".join(typing.keys), typing.pressed, typing.screen)
+            self._add_masked(place, keys, pressed, screen)
+        elif typing is not None or (is_text and not self._session.process.line_buffered):
+            value = node.value if node is not None and node.role == "textbox" else None
+            self._add_unproven(typing or _Typing(place, screen, value), keys, pressed)
+
+    def _add_masked(self, place: str, keys: str, pressed: str, screen: str) -> None:
+        """After Enter or a click the field may or may not have been emptied, so follow both."""
+        for name in (place, "any"):
+            typing = self._masked.setdefault(name, _Typing(name, screen))
+            typing.line.feed(keys, is_emptied_by_others=name == "any")
+            typing.pressed += pressed
+            self._secrets.put(typing, typing.entry())
+
+    def _add_unproven(self, typing: _Typing, keys: str, pressed: str) -> None:
+        is_paste = keys.startswith("\x1b[200~")
+        goes_on = typing.line.feed(keys.replace("\r", " ").replace("\n", " ") if is_paste else keys)
+        self._unproven = typing if goes_on else None
+        typing.keys.append(keys)
+        typing.pressed += pressed
+        # A field that has shown some of it shows the rest, even if the app crashes on this key.
+        if (keys.isprintable() or is_paste) and not (typing.shown and typing.value is not None):
+            self._judge(typing, None)
+
+    def _judge(self, typing: _Typing, screen: str | None, *, is_entered: bool = False) -> None:
+        """Decide anew whether this is a secret. Without a screen, the app has not answered yet."""
+        if len(text := typing.line.text.strip()) < SHORTEST or text == typing.shown:
+            return
+        if screen is not None and echo.is_masked(text, typing.screen, screen):
+            typing.has_mask = True
+        if typing.has_mask:
+            is_secret = True
+        elif len(text) > _LONGEST_PASSWORD or (typing.pressed and not is_entered):
+            is_secret = False  # single keys are commands, unless Enter submits them
+        elif screen is not None and self._is_shown(typing, text, screen):
+            is_secret, typing.shown = False, text
+        else:
+            is_secret = len(set(text)) >= SHORTEST or text.isdigit()  # and not as "jjj"
+        self._secrets.put(typing, typing.entry() if is_secret else None)
+
+    def _is_shown(self, typing: _Typing, text: str, screen: str) -> bool:
+        if (node := self._focused) is not None and self._place_of(node) == typing.place:
+            if node.masked:
+                return False
+            if node.value is not None and typing.value is not None:
+                return echo.is_in_value(text, typing.value, node.value)
+        return echo.is_on_screen(text, typing.screen, screen)

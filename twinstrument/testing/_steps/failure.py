@@ -41,7 +41,8 @@ class Failure(NamedTuple):
             if text:
                 body = (secrets.hidden_in_report if is_ours else secrets.hidden_in)(text)
                 parts.append(f"{secrets.hidden_in_report(title)}:\n{textwrap.indent(body, '  ')}")
-        return "\n\n".join(parts)
+        secrets.note_report(report := "\n\n".join(parts))
+        return report
 
     def error(self, secrets: Secrets, footer: str = "") -> AssertionError:
         """Return the exception to raise. It is no subclass, so runners print the usual name."""

@@ -6,7 +6,7 @@ import difflib
 from collections.abc import Callable, Sequence
 
 from twinstrument.testing._cells import grid, screen_file
-from twinstrument.testing._cells.screen_file import MASK, ScreenFile
+from twinstrument.testing._cells.screen_file import MASK, SECRET, ScreenFile
 from twinstrument.testing._process.environment import StrPath
 from twinstrument.testing._query import cells
 from twinstrument.testing._query.errors import NotKnown, NotYet
@@ -30,8 +30,9 @@ def match_screen(
     styles: bool,
     wanted: bool,
 ) -> None:
-    def take(tree: Tree) -> ScreenFile:
-        safe = step.secrets.hidden_on(cells.screen_of(tree).cells)
+    def take(tree: Tree, *, in_clear: bool = False) -> ScreenFile:
+        shown = cells.screen_of(tree).cells
+        safe = shown if in_clear else step.secrets.hidden_on(shown, SECRET)
         masked = (node for mask in masks for node in mask.find(tree).nodes)
         rows = grid.painted_over(safe, [at for n in masked for at in cells.shown(tree, n)], MASK)
         if query.selectors and not (rows := cells.rows_of(tree, node := only(query, tree), rows)):
@@ -47,9 +48,14 @@ def match_screen(
 
         def check(tree: Tree) -> None:
             actual = take(tree)
-            if not expected.says_the_same_as(actual):
+            is_same = expected.says_the_same_as(actual)
+            # A file may be older than the knowledge of a secret. An update takes that out of it.
+            if not is_same and step.secrets and not (wanted and runner.updates_snapshots):
+                is_same = expected.says_the_same_as(take(tree, in_clear=True))
+            if not is_same:
                 if wanted:
-                    raise NotYet(f"the screen differs\n{_difference(expected, actual, origin)}")
+                    safe = expected.changed_by(step.secrets.hidden_in)
+                    raise NotYet(f"the screen differs\n{_difference(safe, actual, origin)}")
                 doubts = [mask.find(tree).doubt for mask in masks]
                 doubts.append(tree.doubt if isinstance(tree, cells.ScreenTree) else None)
                 if doubt := next(filter(None, doubts), None):
@@ -66,4 +72,7 @@ def _difference(expected: ScreenFile, actual: ScreenFile, origin: str) -> str:
     same = {row.rstrip(" "): row for row in actual.rows}
     expected = expected._replace(rows=[same.get(row.rstrip(" "), row) for row in expected.rows])
     lines = difflib.unified_diff(expected.lines(), actual.lines(), origin, "the app", lineterm="")
-    return printable("\n".join(lines))
+    text = printable("\n".join(lines))
+    return text + f"\nEach {SECRET.text} is a secret that was shown in clear." * (
+        SECRET.text in text
+    )

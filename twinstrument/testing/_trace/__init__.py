@@ -56,7 +56,6 @@ class TracedStep:
     command: Command | None = None  # the one that it submitted
     output: str | None = None  # what that printed, or the text that an assertion judged
     tracebacks: list[str] = field(default_factory=list)  # of the app's crashes
-    hides_text: bool = False  # what it typed, or was to type, may be a secret
     error: str | None = None
     exception: BaseException | None = None
     is_from_outside: bool = False  # no call on this app raised the exception
@@ -102,5 +101,7 @@ class Helpers(NamedTuple):
 
     hidden_in: Callable[[str], str]
     hidden_in_report: Callable[[str], str]  # for a text that has our own words too
+    hidden_in_source: Callable[[str], str]
+    hidden_in_output: Callable[[str], str]  # for what the test itself has said
     without_secrets: Callable[[Screen], Screen]
     locators: Callable[[Tree], Callable[[Node], object | None]]

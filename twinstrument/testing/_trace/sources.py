@@ -113,8 +113,8 @@ def _literals(node: ast.AST) -> Iterator[ast.expr]:
     if isinstance(node, ast.JoinedStr):
         yield node
     elif isinstance(node, ast.Constant):
-        yield from [node] if isinstance(node.value, str | bytes) else []
-    else:
+        yield from [node] if type(node.value) in (str, bytes, int) else []
+    elif not (isinstance(node, ast.keyword) and node.arg == "timeout"):
         for child in ast.iter_child_nodes(node):
             yield from _literals(child)
 

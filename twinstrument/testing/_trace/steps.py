@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
 
+from twinstrument.testing._secrets.secrets import HIDDEN
+from twinstrument.testing._secrets.wording import names_keys
 from twinstrument.testing._trace import Helpers, Trace, TracedStep
 from twinstrument.testing._trace.sources import Location, SourceExcerpt, Sources
 from twinstrument.testing._tree.snapshot import Json
@@ -15,28 +19,27 @@ from twinstrument.testing._tree.texts import printable, quoted
 class StepPacker:
     def __init__(self, trace: Trace, helpers: Helpers) -> None:
         self._trace, self._test, self._hidden_in = trace, trace.test, helpers.hidden_in
-        self._hidden_in_report = helpers.hidden_in_report
+        self._helpers = helpers
         self._first = trace.moments[0].number if trace.moments else 0
         self._sources = Sources()
         self._locations: dict[Location, Json] = {}
-        self._hiding = [s for each in self._test.traces for s in each.steps if s.hides_text]
+        steps = [step for each in self._test.traces for step in each.steps]
+        self._labels = {step: helpers.hidden_in_report(step.label) for step in steps}
+        self._hiding = [step for step in steps if _hides_text(step, self._labels[step])]
         # A label leaves out text that may be a secret, so the source must not bring it back.
         self._withheld: dict[SourceExcerpt, set[str]] = {}
         for step in self._hiding:
             for statement in filter(None, map(self._sources.statement, step.stack)):
-                values = (v for v in statement.values() if quoted(v) not in step.label)
+                values = (v for v in statement.values() if not _is_in(v, self._labels[step]))
                 self._withheld.setdefault(statement, set()).update(values)
 
     def pack(self) -> Json:
-        trace, test = self._trace, self._test
-        name = test.name
-        if name and self._hiding and "[" in name:  # a parameter may be what was typed
-            name = f"{name.partition('[')[0]}[•••]"
+        trace, test, hidden = self._trace, self._test, self._helpers.hidden_in_report
         return {
-            "title": trace.title,
-            "test": name and printable(name),
+            "title": hidden(trace.title),
+            "test": test.name and printable(self._test_id(test.name)),
             "outcome": test.outcome,
-            "apps": [{"title": each.title, "link": self._link(each)} for each in test.traces],
+            "apps": [{"title": hidden(e.title), "link": self._link(e)} for e in test.traces],
             "dropped": self._first,
             "steps": [self._step(step) for step in trace.steps],
             "logs": [
@@ -45,17 +48,29 @@ class StepPacker:
             ],
         }
 
+    def _test_id(self, name: str) -> str:
+        """A parameter may be what was typed, in any form. It stays if a step shows it."""
+        function, bracket, parameters = name.removesuffix("]").partition("[")
+        if not bracket:
+            return name
+        parts = self._helpers.hidden_in_output(parameters).split("-")
+        if self._hiding:
+            labels = "\n".join(self._labels.values())
+            parts = [each if names_keys(each) or _is_in(each, labels) else HIDDEN for each in parts]
+        return f"{function}[{'-'.join(parts)}]"
+
     def _step(self, step: TracedStep) -> Json:
         def index(number: int) -> int | None:
             return number - self._first if number >= self._first else None
 
-        def shown(text: str | None, *, is_ours: bool = False) -> str | None:
-            hide = self._hidden_in_report if is_ours else self._hidden_in
+        def shown(text: str | None, hide: Callable[[str], str] = self._hidden_in) -> str | None:
             return text and printable(hide(text).expandtabs())
+
+        ours, is_ours = self._helpers.hidden_in_report, not step.is_from_outside or step.failed_in
 
         return {
             "kind": step.kind,
-            "label": shown(step.label, is_ours=True),
+            "label": shown(step.label, ours),
             "ms": self._ms(step.started),
             "took": round(step.seconds * 1000),
             "stack": [self._location(at) for at in step.stack],
@@ -64,9 +79,7 @@ class StepPacker:
             "target": step.target and step.target._asdict(),
             "output": shown(step.output),
             "tracebacks": [shown(text) for text in step.tracebacks],
-            "error": shown(
-                step.error, is_ours=not step.is_from_outside or step.failed_in is not None
-            ),
+            "error": shown(step.error, ours if is_ours else self._helpers.hidden_in_output),
             "failsTestIn": step.fails_test_in,
             "failedIn": step.failed_in and self._test.traces.index(step.failed_in),
         }
@@ -89,10 +102,25 @@ class StepPacker:
         if (statement := self._sources.statement(at)) is None:
             return ""
         withheld = self._withheld.get(statement, ())
-        text = statement.text(lambda value: value in withheld or self._hidden_in(value) != value)
-        return printable(self._hidden_in_report(text).expandtabs())
+
+        def is_secret(value: str) -> bool:
+            """Find what the text does not spell out, as with escapes or `1_234`."""
+            return (value in withheld or self._hidden_in(value) != value) and not names_keys(value)
+
+        return printable(self._helpers.hidden_in_source(statement.text(is_secret)).expandtabs())
 
     def _link(self, other: Trace) -> str | None:
         if other is self._trace:
             return None
         return "./" + quote(os.fsencode(os.path.relpath(other.file, self._trace.file.parent)))
+
+
+def _hides_text(step: TracedStep, label: str) -> bool:
+    """Tell whether a step has entered, or was to enter, text that its label leaves out."""
+    is_left_out = HIDDEN in label or label.endswith("…)")
+    return step.kind == "action" and is_left_out and ".press(" not in label  # keys are known singly
+
+
+def _is_in(value: str, labels: str) -> bool:
+    is_number = value.isdigit() and re.search(rf"[(= ]{value}[,)]", labels)
+    return bool(is_number) or quoted(value) in labels

@@ -17,7 +17,6 @@ from twinstrument.testing._query.cells import ScreenTree, TextRun
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._query.generating import LocatorGenerator
 from twinstrument.testing._query.queries import Query
-from twinstrument.testing._secrets.secrets import HIDDEN
 from twinstrument.testing._session.crashes import printed_traceback
 from twinstrument.testing._session.ownership import require_own_screen
 from twinstrument.testing._session.transport import LastInput
@@ -167,6 +166,8 @@ class Tracer(StepListener):
         helpers = Helpers(
             hidden_in,
             cache(secrets.hidden_in_report),
+            secrets.hidden_in_source,
+            secrets.hidden_in_output,
             masked if secrets else lambda screen: screen,
             lambda tree: LocatorGenerator(tree, is_secret).locator,
         )
@@ -195,7 +196,6 @@ class Tracer(StepListener):
         steps = self.trace.steps
         step.seconds, step.after = monotonic() - step.started, self._capture()
         if step.kind == "action":
-            step.hides_text = HIDDEN in step.label or step.label.endswith("…)")
             if has_sent:
                 self._end_action(step.before)
             if not step.error:
