@@ -20,10 +20,11 @@ EXAMPLES = REPOSITORY / "examples"
 class User:
     """Sits at the terminal in which the command runs."""
 
-    def __init__(self, folder, *arguments):
+    def __init__(self, folder, *arguments, replays=True):
         self.folder, self.file = folder, folder / "test_it.py"
         ours = {k: v for k, v in os.environ.items() if k.startswith("TWINSTRUMENT_")}
-        argv = [sys.executable, "-m", "twinstrument", "record", "-o", "test_it.py", *arguments]
+        argv = [sys.executable, "-m", "twinstrument", "record", "-o", "test_it.py"]
+        argv += [*["--replay"] * replays, *arguments]
         self.session = Session(argv, env=ours, cwd=folder, driver=False, echo=True)
 
     def __enter__(self):
@@ -235,6 +236,15 @@ def test_a_name_that_respells_a_password_is_read_from_the_environment(tmp_path):
         user.sees("Password").types("hunter   2x\r").clicks("Sign in")
         in_order(user.gets_test(), 'name=os.environ["TEST_SHOWN_PASSWORD"]', ".click()")
         user.sees("TEST_PASSWORD, TEST_SHOWN_PASSWORD")
+
+
+def test_nothing_is_done_twice_unasked(tmp_path):
+    log = tmp_path / "log"
+    (tmp_path / "app.py").write_text(f"open({str(log)!r}, 'a').write(input('Name: '))")
+    with User(tmp_path, "app.py", replays=False) as user:
+        assert user.sees("Name").types("Ada\r").session.wait_for_exit(90) == 0
+        user.sees("    pytest test_it.py")
+    assert log.read_text() == "Ada"
 
 
 def test_a_file_is_replaced_only_when_asked(tmp_path):

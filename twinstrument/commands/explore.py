@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from functools import partial
 
 from twinstrument.commands import scratch
 from twinstrument.errors import UserError
@@ -19,13 +19,11 @@ from twinstrument.testing._generate.exploring.moves import Limits
 from twinstrument.testing._generate.scratch import Scratch
 from twinstrument.testing._process import commands
 from twinstrument.testing._tree.texts import printable
-from twinstrument.testing.app import App
 from twinstrument.testing.launching import launch
 
 _DESCRIPTION = """\
-This presses real buttons, with your permissions. The app gets a scratch HOME, but can still reach
-your other files and the network. It operates the app's controls, and writes a failing test for each
-crash or hang. The exit status is 1 if it found something, and 2 if it could not explore."""
+Operate an app's controls in a sandbox, and write a failing test for each crash or hang. The exit
+status is 1 if it found something, and 2 if it could explore little or nothing."""
 _SECONDS_BETWEEN_LINES = 10
 
 
@@ -40,14 +38,12 @@ def main(argv: Sequence[str]) -> int:
 def _explore(options: argparse.Namespace, app: Scratch) -> int:
     name = f"{options.app_name}_crashes"
     output = scratch.checked_output(options.output, name, overwrite=options.overwrite)
-
-    def start(**more: Any) -> App:
-        return launch(app.command, **app.launch_options() | more)
-
+    sandbox = scratch.sandbox_option(options, options.sandbox)
+    app = Scratch(app.command, app.options | {"sandbox": sandbox})
     progress, limits = _Progress(), Limits(options.avoid, options.key, options.line)
     explorer = Explorer(
-        start, limits, options.seconds, options.seed, options.moves, options.first,
-        progress.say, progress.tick,
+        partial(launch, app.command), app, limits, options.seconds, options.seed, options.moves,
+        options.first, progress.say, progress.tick,
     )  # fmt: skip
     shown = shlex.join(commands.split(app.command))
     progress.say(
@@ -64,8 +60,10 @@ def _explore(options: argparse.Namespace, app: Scratch) -> int:
     progress.say("")
     print(explorer.report())
     if not explorer.findings:
+        if not is_interrupted and (shortfall := explorer.shortfall()):
+            raise UserError(shortfall)
         return 130 if is_interrupted else 0
-    text = module.module_text(explorer.tests(app.statements(output)))
+    text = module.module_text(explorer.tests(output))
     print(f"Failing tests: {module.write(output, text, overwrite=options.overwrite)}")
     return 1
 
@@ -102,4 +100,6 @@ def _parser() -> argparse.ArgumentParser:
         ("--line", "TEXT", "a line that may be submitted at a prompt"),
     ):
         add(name, action="append", default=[], metavar=metavar, help=f"{text}; may be repeated")
+    add = scratch.add_sandbox_options(parser).add_argument
+    add("--no-sandbox", dest="sandbox", action="store_false", help="give it all your permissions")
     return parser

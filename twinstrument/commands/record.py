@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import shlex
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -54,6 +55,8 @@ class _Console(Console):
 def main(argv: Sequence[str]) -> int:
     parser = scratch.new_parser("record", _DESCRIPTION)
     scratch.add_output_options(parser)
+    help_ = "then run the test once, which does everything a second time"
+    parser.add_argument("--replay", action="store_true", help=help_)
     given, plan = scratch.parse(parser, argv)
     output = scratch.checked_output(given.output, given.app_name, overwrite=given.overwrite)
     try:
@@ -91,10 +94,10 @@ def main(argv: Sequence[str]) -> int:
             saver.save(ending)
         if console.signal_number or not ending:  # there may be no terminal left to tell
             with suppress(OSError):
-                print(f"Wrote {saver.path}, as far as the recording got. It was not replayed.")
+                print(f"Wrote {saver.path}, as far as the recording got.")
             return 128 + (console.signal_number or signal.SIGHUP)
         _show_transcript(session)
-    return _report(saver)
+    return _report(saver, replays=given.replay)
 
 
 def _app_size(columns: int, rows: int) -> tuple[int, int]:
@@ -145,11 +148,15 @@ def _show_transcript(session: Session) -> None:
         print(printable(line))
 
 
-def _report(saver: Saver) -> int:
+def _report(saver: Saver, *, replays: bool) -> int:
     path, variables = saver.path, {name: text for text, name in saver.variables.names.items()}
     print(f"Wrote {path}")
     if variables:
         print(f"It reads what you typed in secret from {', '.join(variables)}; set that to run it")
+    if not replays:
+        words = [*(f"{name}=..." for name in variables), "pytest", shlex.quote(str(path))]
+        print(f"To run it, which does all of it again:\n    {' '.join(words)}")
+        return 0
     print("Replaying it...", flush=True)
     if (failure := replay(path, variables)) is None:
         print("The replay passed")

@@ -35,3 +35,7 @@ def statement(
     """Return a Statement without the keywords that are empty or false."""
     given = {name: value for name, value in keywords.items() if value}
     return Statement(subject, method, arguments, given)
+
+
+AWAIT_REST = statement("expect(app)", "not_to_crash")
+"""The step that waits for the app's work to end. An action alone waits for none."""

@@ -52,7 +52,7 @@ class Terminal:
 
         It stops after `seconds`, after `moves`, or with `first` at a finding. `avoid` names what
         to leave alone, `keys` more keys to press, and `lines` what may be submitted at a prompt.
-        `options` are those of `launch`.
+        `options` are those of `launch`, but `sandbox` is on unless it is False.
         """
         from twinstrument.testing._generate.exploring import in_pytest
         from twinstrument.testing._generate.exploring.explorer import Explorer
@@ -66,11 +66,13 @@ class Terminal:
 
         options = dict(launcher.with_settings(self._item, cast("LaunchOptions", options)))
         limits = Limits(in_pytest.listed(avoid), in_pytest.listed(keys), in_pytest.listed(lines))
-        scratch = Scratch(command, options)
-        explorer = Explorer(in_pytest.starter(launch, scratch), limits, seconds, seed, moves, first)
+        app = Scratch(command, {"sandbox": True} | options)
+        explorer = Explorer(
+            launch, app, limits, seconds, seed, moves, first, allowing=in_pytest.allowing
+        )
         file = launcher.trace_file(self._item)
         output = file.with_name(f"found_{file.stem.replace('-', '_')}.py")
-        return in_pytest.explore(explorer, scratch, output)
+        return in_pytest.explore(explorer, output)
 
     def _close(self) -> None:
         has_failed = stash.attempt_of(self._item).has_failed

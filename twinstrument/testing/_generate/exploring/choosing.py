@@ -33,6 +33,7 @@ class Chooser:
         self._random = random.Random(seed)
         self.screens: dict[Screen, int] = {}  # each with the number of the last move made there
         self.seen: set[Control] = set()
+        self.tried: set[Control] = set()
         self.operated: set[Control] = set()
         self.avoided: set[Control] = set()
         self.sent: set[str] = set()  # of the user's keys and lines
@@ -77,6 +78,7 @@ class Chooser:
         self._misses[move] = 0 if was_made else self._misses[move] + 1
         self._settings_met[screen, _group(move)].add(self._in_force)
         self._due -= {move.control}
+        self.tried.update(filter(None, [move.control]))
         if after is not None:
             self._see(after)
         if was_made:

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
 
 from twinstrument.errors import UserError
 from twinstrument.testing._generate import module
 from twinstrument.testing._generate.exploring.explorer import Explorer
-from twinstrument.testing._generate.scratch import Scratch
-from twinstrument.testing.app import App
+from twinstrument.testing._process.sandbox.denials import Denied
+from twinstrument.testing._query.source import literal
 
 __tracebackhide__ = True
 
@@ -22,26 +22,24 @@ def listed(given: T | Iterable[T]) -> list[T]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
-def starter(launch: Callable[..., App], scratch: Scratch) -> Callable[..., App]:
-    """Return the function with which the explorer launches the app."""
-
-    def start(*, trace: Path | None, warm: bool) -> App:
-        is_warm = warm and scratch.options.get("warm") is not False
-        return launch(**scratch.launch_options() | {"trace": trace, "warm": is_warm})
-
-    return start
+def allowing(denied: Denied) -> str:
+    """Return the argument of `terminal.explore` that would let a denied call through."""
+    if denied.folder:
+        return f"sandbox={literal({'allow_write': [str(denied.folder)]})}"
+    return f"sandbox={literal({'allow_network': True})}" * denied.needs_network
 
 
-def explore(explorer: Explorer, scratch: Scratch, output: Path) -> str:
+def explore(explorer: Explorer, output: Path) -> str:
     """Return what was covered, or fail with the findings."""
-    launch = scratch.statements(output, trace=None, warm=None)
     try:
         explorer.search()
     except UserError as refusal:
         raise AssertionError(str(refusal)) from None
-    trace = scratch.options.get("trace", output.with_suffix(".html"))
+    trace = explorer.app.options.get("trace", output.with_suffix(".html"))
     explorer.conclude(None if trace is None else Path(trace))
     if not explorer.findings:
+        if shortfall := explorer.shortfall():
+            raise AssertionError(f"{shortfall}\n\n{explorer.report()}")
         return explorer.report()
-    file = module.write(output, module.module_text(explorer.tests(launch)))
+    file = module.write(output, module.module_text(explorer.tests(output)))
     raise AssertionError(f"explore has found:\n\n{explorer.report()}\nFailing tests: {file}")

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+import math
+from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from twinstrument.testing._actions import clicks, filling
 from twinstrument.testing._generate.exploring import problems, reaching
 from twinstrument.testing._generate.exploring.moves import Control, Limits, Modes, Move, View
-from twinstrument.testing._generate.statements import Statement, statement
+from twinstrument.testing._generate.exploring.resting import Resting
+from twinstrument.testing._generate.statements import AWAIT_REST, Statement, statement
+from twinstrument.testing._monotonic import monotonic
+from twinstrument.testing._process.sandbox.denials import Denied
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._query.generating import LocatorGenerator
 from twinstrument.testing._query.queries import Query
@@ -37,27 +41,46 @@ class _Over(Exception):
 
 
 class Run:
-    def __init__(self, app: App, limits: Limits) -> None:
+    def __init__(self, app: App, limits: Limits, resting: Resting) -> None:
+        self._resting, self._has_waited = resting, False
         self._app, self._driver, self._limits = app, app._driver, limits
         self.history: list[Made] = []
         self.problem: problems.Problem | None = None
         self.is_over = False
+        self._move_began = -math.inf
         self.why_no_tree = ""
         self._idle_keys: set[tuple[str, str]] = set()  # what last did nothing in a kind of widget
         self.view = View(Tree(NO_NODES), limits, Modes())
         with suppress(_Over):
             self._look()
+        self.rest()
+
+    @property
+    def denials(self) -> list[Denied]:
+        return list(self._driver.session.denials)
 
     def make(self, move: Move) -> bool:
         """Make one of `view.moves`. Return whether it was carried through."""
         self.history.append(Made(self.view.screen, move, []))
+        self._move_began = monotonic()
         try:
-            return self._make(move)
+            was_made = self._make(move)
         except _Over:
-            return True
-        finally:
-            if not self.history[-1].steps:
-                self.history.pop()
+            was_made = True
+        if not (steps := self.history[-1].steps):
+            self.history.pop()
+        elif self._has_waited:
+            steps.insert(0, AWAIT_REST)
+        self._has_waited &= not steps
+        self.rest()
+        return was_made
+
+    def rest(self, *, also_for: Collection[str] = ()) -> None:
+        """Wait for the app's work, so that a late crash is put down to the move that caused it."""
+        if not self.is_over:
+            self._has_waited |= self._resting.wait(self._driver, also_for=also_for)
+            with suppress(_Over):
+                self._look()
 
     def follow(self, moves: Sequence[Move]) -> None:
         """Make those of an earlier run's moves that are on offer when their turn comes."""
@@ -69,10 +92,13 @@ class Run:
         """Take the very steps of an earlier run, as its test will, while they are allowed."""
         with suppress(_Over):
             for made in history:
+                if AWAIT_REST in made.steps:
+                    self.rest()
                 if self.is_over or not self._offered(made.move):
                     return
                 self.history.append(made._replace(steps=[]))
-                for step in made.steps:
+                self._move_began = monotonic()
+                for step in filter(lambda each: each != AWAIT_REST, made.steps):
                     if not (self._is_allowed(step) and self._take(step, exactly=True)):
                         return
 
@@ -203,16 +229,17 @@ class Run:
         for crash in self._driver.state.crashes.all():
             problem = problems.crash(crash.traceback, session.exit_status)
             if problem.identity[0] != "KeyboardInterrupt":
-                return problem
+                return problems.in_sandbox(problem, crash.traceback, self.denials, self._move_began)
         if failures := session.channels.failures():
             return problems.session_failure(failures[0])
         if not stuck:
             return None
-        if not self.history:
-            return problems.hang("the start", stuck)
-        move = self.history[-1].move
-        cause = " ".join(move.control.family[:2]) if move.control else move.argument
-        return problems.hang("a resize" if move.kind == "resize" else cause.strip(), stuck)
+        cause = "the start"
+        if self.history:
+            move = self.history[-1].move
+            cause = " ".join(move.control.family[:2]) if move.control else move.argument
+            cause = "a resize" if move.kind == "resize" else cause.strip()
+        return problems.in_sandbox(problems.hang(cause, stuck), "", self.denials, self._move_began)
 
 
 def _run(line: Statement, app: App) -> None:
