@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import socket
+import stat
 import struct
 import time
 from collections.abc import Iterable
@@ -94,9 +95,14 @@ def wait_of(pid: int, thread: int, terminal: int, family: Iterable[int]) -> Syst
         awaited = readers.awaited(folder, call, arguments)
         if any(readers.is_terminal(folder, each, terminal) for each in awaited):
             return SystemWait(timeout=timeout, on_terminal=True)
-        links = (os.readlink(f"{folder}/fd/{each}") for each in awaited)
+        paths = [f"{folder}/fd/{each}" for each in awaited]
+        links = [os.readlink(path) for path in paths]
         sockets = [int(link[8:-1]) for link in links if link.startswith("socket:[")]
         is_outside = any(_leads_outside(folder, inode, family) for inode in sockets)
+        is_outside |= any(  # anyone can write to a named pipe
+            link.startswith("/") and stat.S_ISFIFO(os.stat(path).st_mode)
+            for path, link in zip(paths, links, strict=True)
+        )
         return SystemWait(timeout=timeout, on_connection=is_outside)
     except PermissionError:
         raise
