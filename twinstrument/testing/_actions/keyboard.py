@@ -13,6 +13,7 @@ from twinstrument.testing._query.aiming import BY_KEYBOARD
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._query.queries import Query, at_most_one, only
 from twinstrument.testing._secrets.secrets import HIDDEN
+from twinstrument.testing._session.transport import EDITING_KEYS
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.keys import ESCAPE, Chord, parse_keys
 from twinstrument.testing._tree.facts import has_state
@@ -90,7 +91,7 @@ def type_keys(step: Step, text: str, *, force: bool = False, to: Node | None = N
             keys = piece[sent] if is_single else piece[sent:]
             is_hidden = is_hidden or (is_text and step.redact(keys, is_key=sent > 0) == HIDDEN)
             with check.around(TextChange(keys) if keys.isprintable() else None):
-                step.session.send(keyboard.type(keys))
+                _send_text(step, keyboard.type(keys))
             sent += len(keys)
         shown.append(HIDDEN if is_hidden else quoted(piece))
     return " ".join(shown)
@@ -103,7 +104,7 @@ def type_text(step: Step, text: str, *, force: bool = False) -> str:
         if not force:
             step.wait_until_ready(keyboard.type(piece), in_chord=_may_end_chord(step))
         shown.append(_redacted(step, piece, force) if piece[0] >= " " else quoted(piece))
-        step.session.send(keyboard.type(piece))
+        _send_text(step, keyboard.type(piece))
     return " ".join(shown)
 
 
@@ -113,8 +114,17 @@ def paste(step: Step, text: str, *, force: bool = False, to: Node | None = None)
         step.wait_until_ready()
     shown = _redacted(step, text, force)
     with KeyCheck(step, None if force else to).around(TextChange(text) if text else None):
-        step.session.send(step.keyboard.paste(text))
+        _send_text(step, step.keyboard.paste(text))
     return shown
+
+
+def _send_text(step: Step, data: bytes) -> None:
+    """Send text, unless the terminal would drop the end of one of its lines."""
+    session, most = step.session, step.session.process.longest_line
+    lines = EDITING_KEYS.split(session.open_line + data)
+    if session.process.line_buffered and max(map(len, lines)) > most:
+        raise Never(f"the terminal takes {most} bytes in a line at this prompt, and cuts the rest")
+    session.send(data)
 
 
 def _redacted(step: Step, text: str, force: bool) -> str:

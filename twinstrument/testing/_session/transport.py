@@ -5,6 +5,7 @@ There is no emulator here, so that certifying does not need the [testing] extra.
 
 from __future__ import annotations
 
+import re
 import signal
 import threading
 from collections.abc import Callable
@@ -25,6 +26,7 @@ from twinstrument.testing._terminal.screen import Screen
 
 T = TypeVar("T")
 
+EDITING_KEYS = re.compile(rb"[\x03\x04\n\r\x15\x17\x1a\x1c\x7f]")  # they end or shorten a line
 _READS_AT_A_TIME = 64  # an app that never stops writing must not keep the lock for ever
 _BLANK = Screen("", 0, 0, (0, 0), cursor_visible=False, synchronizing=False)
 
@@ -71,6 +73,7 @@ class Transport:
         self.frame_count = 0
         self.output_length = self.output_length_at_marker = 0  # less the authentic markers
         self.is_output_stopped = False
+        self.open_line = b""  # what the terminal holds of a line that it edits itself, at least
         self.on_frame: list[Callable[[PairedFrame], object]] = []
         self.before_input: list[Callable[[], object]] = []  # of any kind, a resize too
         self.on_input: list[Callable[[bytes], object]] = []  # called just before it is sent
@@ -149,6 +152,8 @@ class Transport:
             self._note_input(encoded)
             if encoded in (b"\x13", b"\x11", b"\x03"):  # Control+s, and two keys that undo it
                 self.is_output_stopped = encoded == b"\x13" and self.process.has_flow_control
+            line = self.open_line + encoded if self.process.line_buffered else b""
+            self.open_line = EDITING_KEYS.split(line)[-1]
             for listener in self.on_input:
                 listener(encoded)
             if len(encoded) <= 2 and encoded.startswith(b"\x1b"):  # it could begin a sequence
