@@ -8,7 +8,7 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from twinstrument.testing._actions import jobs, prompts, window
+from twinstrument.testing._actions import jobs, window
 from twinstrument.testing._actions import keyboard as actions
 from twinstrument.testing._cells import svg
 from twinstrument.testing._live import live
@@ -25,7 +25,7 @@ from twinstrument.testing._trace.tracing import Tracer
 from twinstrument.testing._tree.outline import lines_of, outline
 from twinstrument.testing._tree.texts import TextMatch, checked_text, quoted
 from twinstrument.testing.clock import Clock
-from twinstrument.testing.locator import Scope
+from twinstrument.testing.locator import Locator, Scope
 from twinstrument.testing.mouse import Mouse
 from twinstrument.testing.output import Output
 
@@ -102,32 +102,46 @@ class App(Scope):
         """All that the main screen has shown, even what has scrolled away or was cleared."""
         return Output(self._driver)
 
-    def submit(self, text: str, *, timeout: float | None = None) -> Output:
-        """Enter a command at the current prompt, and return its output without waiting for it."""
-        prompts.check_text(text)
-        with self._action("submit(…)", timeout, text) as step:
-            prompts.wait_for_prompt(step)
-            return Output(self._driver, prompts.submit(step, text, "app.submit("))
+    def submit(
+        self,
+        text: str,
+        *,
+        until: TextMatch | Locator | None = None,
+        force: bool = False,
+        timeout: float | None = None,
+    ) -> Output:
+        """Enter a command at the current prompt, and return its output without waiting for it.
 
-    def answer(self, prompt: TextMatch, text: str, *, timeout: float | None = None) -> Output:
+        The output ends when the app is at rest or, with `until`, when that is printed or visible.
+        `force` waits for no prompt, and does not check that the prompt holds and takes the text.
+        """
+        return self._submit("submit(", text, until, force, timeout)
+
+    def answer(
+        self,
+        prompt: TextMatch,
+        text: str,
+        *,
+        until: TextMatch | Locator | None = None,
+        force: bool = False,
+        timeout: float | None = None,
+    ) -> Output:
         """Wait until the app is asking this, then `submit` the text.
 
         `prompt` is looked for in the focused field's name, or else on the cursor's line.
         """
-        prompts.check_text(text)
         opening = f"answer({quoted(checked_text(prompt))}, "
-        with self._action(f"{opening}…)", timeout, text) as step:
-            prompts.wait_for_prompt(step, prompt)
-            return Output(self._driver, prompts.submit(step, text, f"app.{opening}"))
+        return self._submit(opening, text, until, force, timeout, prompt)
 
-    def press(self, keys: str, *, force: bool = False, timeout: float | None = None) -> None:
+    def press(self, keys: str, *, force: bool = False, timeout: float | None = None) -> Output:
         """Press keys, named as in Playwright and separated by spaces: "Tab Tab Enter".
 
         Each key waits until the app has finished with the last one, unless `force` types ahead.
+        The result is what the app prints from the first key on.
         """
         chords = parse_keys(arguments.string("keys", keys))
         with self._action("press(…)", timeout, actions.text_of(chords)) as step:
-            self._relabel(step, "press", f'"{" ".join(actions.press(step, chords, force=force))}"')
+            return self._output_of_keys(step, lambda: actions.press(step, chords, force=force))
 
     def type(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Type text wherever the focus is, each key when the app is ready for it.

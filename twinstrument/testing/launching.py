@@ -15,6 +15,7 @@ from typing import TypedDict, cast
 
 from twinstrument.catalog.settings import TARGETS_VARIABLE, target_folders
 from twinstrument.errors import UserError
+from twinstrument.testing._actions.prompts import checked_end
 from twinstrument.testing._live.live import Watcher
 from twinstrument.testing._process import commands, homes, injection, locales, streams, templates
 from twinstrument.testing._process import setup as launch_setup
@@ -28,6 +29,7 @@ from twinstrument.testing._steps import lifetime, report
 from twinstrument.testing._steps.driver import Driver, Runner, checked_timeout
 from twinstrument.testing._terminal.themes import Theme, checked_theme
 from twinstrument.testing._trace.tracing import Tracer
+from twinstrument.testing._tree.texts import TextMatch
 from twinstrument.testing.app import App, checked_size
 
 __tracebackhide__ = True
@@ -65,6 +67,7 @@ class LaunchOptions(TypedDict, total=False):
     warm: bool
     background: Sequence[str]
     sandbox: bool | SandboxOptions
+    prompt: TextMatch | None
 
 
 def launch(
@@ -90,6 +93,7 @@ def launch(
     warm: bool = False,
     background: Sequence[str] = (),
     sandbox: bool | SandboxOptions = False,
+    prompt: TextMatch | None = None,
 ) -> App:
     """Run an app in a pseudo-terminal, and return once it is up. Close it, or use `with`.
 
@@ -114,6 +118,7 @@ def launch(
     warm: fork a process that has imported the framework, unless that would change the app.
     background: names of functions, threads or programs whose work goes on, and is not waited for.
     sandbox: let the app change only its HOME. A dict may add `allow_write` and `allow_network`.
+    prompt: the text or pattern with which the app's prompt ends. An output runs until it is back.
     """
     options = dict(locals())
     return launch_for(Runner(), options.pop("command"), cast("LaunchOptions", options))
@@ -188,6 +193,7 @@ def launch_for(
             grapheme_clusters=options["grapheme_clusters"],
             theme=options["theme"],
         )
+    session.emulator.transcript.prompts.named = options["prompt"]
     driver = Driver(resolved.name, session, options["timeout"], runner, options["background"])
     trace = options["trace"]
     tracer = None if trace is None else Tracer(driver, Path(trace).absolute())
@@ -218,6 +224,7 @@ def _checked(given: LaunchOptions) -> LaunchOptions:
     options = cast("LaunchOptions", {**defaults, **given})
     options["size"] = checked_size(options["size"])
     checked_timeout(options["timeout"])
+    checked_end("prompt", options["prompt"])
     checked_theme(options["theme"])
     if not isinstance(options["locale"], str):
         raise TypeError(f'locale is a name such as "de_DE.UTF-8", not {options["locale"]!r}')

@@ -95,11 +95,13 @@ class Scope:
         return Locator(self._driver, self._query.then(selector))
 
     @contextmanager
-    def _action(self, label: str, timeout: float | None, text: str = "") -> Iterator[Step]:
+    def _action(
+        self, label: str, timeout: float | None, text: str = "", *, force: bool = False
+    ) -> Iterator[Step]:
         """`text` is what it is to enter. If it fails, nobody has seen whether that is a secret."""
         label = f"{self!r}.{label}"
         try:
-            with self._driver.step("action", label, timeout, self._query) as step:
+            with self._driver.step("action", label, timeout, self._query, force=force) as step:
                 yield step
         except BaseException:
             for line in re.findall(r"[^\x00-\x1f]+", re.sub(r"\x1b[\[O][0-?]*[@-~]", "\n", text)):
@@ -108,6 +110,31 @@ class Scope:
 
     def _relabel(self, step: Step, method: str, shown: str) -> None:
         step.label = f"{self!r}.{method}({shown})"
+
+    def _submit(
+        self,
+        opening: str,
+        text: str,
+        until: TextMatch | Locator | None,
+        force: bool,
+        timeout: float | None,
+        question: TextMatch | None = None,
+    ) -> Output:
+        prompts.check_text(text)
+        if isinstance(until, Locator) and until._driver is not self._driver:
+            raise ValueError("`until` is a locator of another app")
+        end = until._query if isinstance(until, Locator) else prompts.checked_end("until", until)
+        label = f"{self!r}.{opening}"
+        with self._action(f"{opening}…)", timeout, text, force=force) as step:
+            if self._query.selectors:
+                actions.focus(step, self._query, force=force)
+            return Output(self._driver, prompts.submit(step, text, label, end, question))
+
+    def _output_of_keys(self, step: Step, press: Callable[[], list[str]]) -> Output:
+        def send_keys() -> None:
+            self._relabel(step, "press", f'"{" ".join(press())}"')
+
+        return Output(self._driver, prompts.output_of(step, send_keys))
 
 
 class Locator(Scope):
@@ -319,20 +346,23 @@ class Locator(Scope):
         with self._action("fill(…)", timeout, text) as step:
             self._relabel(step, "fill", filling.fill(step, self._query, text))
 
-    def submit(self, text: str, *, timeout: float | None = None) -> Output:
-        """Focus a field, enter a command, and return its output without waiting for it."""
-        prompts.check_text(text)
-        with self._action("submit(…)", timeout, text) as step:
-            actions.focus(step, self._query)
-            prompts.wait_for_prompt(step)
-            return Output(self._driver, prompts.submit(step, text, f"{self!r}.submit("))
+    def submit(
+        self,
+        text: str,
+        *,
+        until: TextMatch | Locator | None = None,
+        force: bool = False,
+        timeout: float | None = None,
+    ) -> Output:
+        """Focus a field, and enter a command as `app.submit` does."""
+        return self._submit("submit(", text, until, force, timeout)
 
     def focus(self, *, timeout: float | None = None) -> None:
         """Click a textbox that is not focused. Any other control must be reached by keyboard."""
         with self._action("focus()", timeout) as step:
             actions.focus(step, self._query)
 
-    def press(self, keys: str, *, force: bool = False, timeout: float | None = None) -> None:
+    def press(self, keys: str, *, force: bool = False, timeout: float | None = None) -> Output:
         """Focus the node and press keys, such as "Enter" or "Control+a Delete".
 
         It fails if they reach another field, unless a key such as Tab has led there.
@@ -340,8 +370,9 @@ class Locator(Scope):
         chords = parse_keys(arguments.string("keys", keys))
         with self._action("press(…)", timeout, actions.text_of(chords)) as step:
             node = actions.focus(step, self._query, force=force)
-            shown = actions.press(step, chords, force=force, to=node)
-            self._relabel(step, "press", f'"{" ".join(shown)}"')
+            return self._output_of_keys(
+                step, lambda: actions.press(step, chords, force=force, to=node)
+            )
 
     def type(self, text: str, *, force: bool = False, timeout: float | None = None) -> None:
         """Focus the node and type at its cursor, key by key. It fails if another field gets one."""

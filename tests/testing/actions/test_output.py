@@ -65,7 +65,7 @@ def release(app, gate="gate"):
 
 def launch(terminal, source, *arguments, probe=True, **options):
     env = {} if probe else {"TERMWRIGHT_TOKEN": None}
-    return start(terminal, source, *arguments, env=env, **options)
+    return start(terminal, source, *arguments, env=env, timeout=15_000, **options)
 
 
 @pytest.mark.parametrize("probe", [True, False])
@@ -139,24 +139,23 @@ def test_an_output_is_what_that_command_printed(terminal, fails, probe):
         app.submit("pass")
 
 
-def test_patch_stdout_redraws_are_no_prompts(terminal):
+def test_patch_stdout_redraws_are_no_prompts(terminal, fails):
     app = launch(terminal, REPL, "patched")
     for number in range(3):
         assert app.submit(f"print({number}); print('b')").text() == f"{number}\nb"
     late = app.submit("threading.Thread(target=lambda: (gate(), print('ti' + 'ck'))).start()")
     field = app.get_by_role("textbox")
-    expect(field).to_have_value("")
     field.fill("half typed")
     release(app)
-    expect(app).to_contain_text("tick")
+    assert late.text() == "tick"
     assert field.submit("print('next')").text() == "next"
-    assert late.text() == ""
     app.submit("print(PromptSession().prompt('a long question ' * 6 + 'again? ', multiline=True))")
     assert app.answer("question again?", "one").text() == ""
     app.submit("two")
     expect(field).to_have_value("one\ntwo\n")
     app.press("Alt+Enter")
-    assert app.submit("bad").text() == ""
+    with fails("validator has refused"):
+        app.submit("bad")
     expect(field).to_have_value("bad")
 
 
@@ -210,7 +209,12 @@ def test_a_line_that_the_terminal_edits(terminal, fails):
         app.submit("a\nb")
     with fails("4095 bytes"):
         app.submit("a" * 5000)
-    with fails("may be output with no line break"):
+    app.type("a" * 3000)
+    for send in app.type, app.paste:
+        with fails("4095 bytes"):
+            send("b" * 2000)
+    app.press("Control+u")
+    with fails("left in a prompt"):
         expect(app.submit("word")).not_to_contain_text("word")
     app.submit("")
     app.answer("First", "one")

@@ -26,7 +26,7 @@ class AppState:
     ) -> None:
         self.session, self.secrets = session, secrets
         self.settling, self.crashes = Settling(session), Crashes(session)
-        self.outputs = Outputs(session, self.settling, secrets)
+        self.outputs = Outputs(session, self.settling, secrets, self.rest)
         self.typed_secrets = TypedSecrets(session, secrets)
         self.background = set(background)
         self.timeout = timeout  # of a step that names none, in milliseconds
@@ -52,7 +52,8 @@ class AppState:
     def judge(self, need: Need) -> Verdict:
         """Apply the settling rule, and tell those who wait for the app to settle."""
         if (verdict := self.settling.judge(need)).holds:
-            self.outputs.on_settled(verdict)
+            if need.rest is not None:
+                self.outputs.on_rest()
             for listener in self.on_settled:
                 listener()
         return verdict

@@ -148,6 +148,11 @@ class Step:
         if not (self.is_forced or self.is_at_rest()):
             raise NotYet(self.verdict.reason)
 
+    def require_no_ending_output(self) -> None:
+        """Raise while the last command is about to finish, so that its output stays whole."""
+        if self.outputs.is_about_to_end() and not self.is_time_up:
+            raise NotYet("the last command is about to finish")
+
     # Assertions and reads
 
     def until_tree(self, check: Callable[[Tree], object]) -> None:
@@ -341,6 +346,7 @@ class Step:
                 raise NotYet(f"{self.verdict.reason}, so no more was sent")
             if self.session.exit_status is not None:
                 raise NotYet("there is nothing to send input to")
+            self.require_no_ending_output()
 
         self.until(attempt)
 

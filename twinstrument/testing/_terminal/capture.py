@@ -2,95 +2,242 @@
 
 from __future__ import annotations
 
+import re
+from enum import Enum, auto
+
+from twinstrument.testing._terminal.known_prompts import is_continuation, is_same_prompt
+from twinstrument.testing._terminal.replay import Sighting
 from twinstrument.testing._terminal.transcript import Position, Transcript
+
+_NUMBER = re.compile(r"\d+")
+
+
+class Ending(Enum):
+    """What had become of a command when its output ended."""
+
+    PRINTED = auto()  # it ran, and its output is the text up to the next prompt
+    CONTINUED = auto()  # Enter began another line of it
+    KEPT = auto()  # the line editor still holds it
+    IN_PLACE = auto()  # the app redraws itself, and prints nothing
+    UNDIVIDED = auto()  # the cursor's line may begin with output
 
 
 class Capture:
     """Begins just before the key that submits a command is sent.
 
-    `is_echoed`: the rest of the cursor's line belongs to the command. `key`: what is sent, if it
-    is not Enter. `is_framework`: a probe vouches that an open line editor draws only itself.
+    `prompt`: the cursor's line before the command was typed, if that is known.
+    `is_echoed`: the rest of the cursor's line belongs to the command.
+    `key`: what is sent, if it is not Enter.
+    `is_framework`: a probe vouches that an open line editor draws only itself.
     """
 
     def __init__(
-        self, transcript: Transcript, prompt: str, *, is_echoed: bool, key: str, is_framework: bool
+        self,
+        transcript: Transcript,
+        prompt: str | None,
+        *,
+        is_echoed: bool,
+        key: str,
+        is_framework: bool,
     ) -> None:
-        self._transcript, self._prompt = transcript, prompt
+        self._transcript, self._prompt = transcript, prompt or ""
         self._is_echoed, self._key, self._is_framework = is_echoed, key, is_framework
         self._cursor = transcript.cursor()
-        line = transcript.line_before(self._cursor)
-        self._line = line + " " * (self._cursor.column - len(line.encode()))
         self.began_covered = transcript.is_covered
+        line = "" if self.began_covered else transcript.line_before(self._cursor)
+        self._line = line + " " * (self._cursor.column - len(line.encode()))
         self._first_editor = transcript.editor_start
         self._start = self._first_editor or self._cursor
+        is_drawn = self._first_editor is not None and not self.began_covered
+        self._drawing = transcript.read(self._start) if is_drawn else ""  # with menus and toolbars
+        self._prompt_lines = (
+            transcript.read(self._start, self._cursor).count("\n") if is_drawn else 0
+        )
+        self._echo = ""  # more text that a line editor draws by itself
         self._earlier = ""  # printed above the prompt, before the editor had read the key
         self.is_accepted = False  # the editor has ended, and left the command on the screen
-        self.before_prompt = ""  # on the next prompt's line, where it may be output or prompt
-        self._ended: tuple[str, bool] | None = None
-        transcript.on_editor_end.append(self._skip_echo)
+        self.ending: Ending | None = None
+        self.next_prompt = ""  # the cursor's line at the end
+        self.last_screen = ""  # all that an app which draws in place showed at the end
+        self._text, self._was_complete = "", True
+        self._first_mark = transcript.replay.mark()
+        self._last_mark: int | None = None
+        transcript.listeners.add(self)
 
     @property
     def has_ended(self) -> bool:
-        return self._ended is not None
+        return self.ending is not None
 
     @property
     def is_complete(self) -> bool:
         """Whether nothing of it is past the transcript's limit."""
-        return self._ended[1] if self._ended else self._transcript.is_complete_from(self._start)
+        return self._was_complete if self.ending else self._transcript.is_complete_from(self._start)
+
+    @property
+    def is_in_first_editor(self) -> bool:
+        """Whether the line editor that was open at the start has been open ever since."""
+        editor = self._first_editor
+        return editor is not None and self._transcript.editor_start is editor
+
+    def add_echo(self, text: str) -> None:
+        """Take note of the command, or of what the prompt showed before it was typed."""
+        self._echo += f"\n{text}"
 
     def text(self) -> str:
         """Until the end, leave out whatever may turn out to be the echo or the next prompt."""
-        if self._ended:
-            return self._ended[0]
-        return "" if self._is_in_first_editor() else self._until_prompt()
+        if self.ending:
+            return self._text
+        return "" if self.is_in_first_editor else self._until_prompt()
 
-    def end(self, *, at_prompt: bool) -> None:
-        if self._is_in_first_editor() and self._is_framework and at_prompt:
-            text = ""  # Enter began a new line, or the input was refused
-        elif self._is_in_first_editor():  # some programs never turn bracketed paste off
-            self._first_editor, self._start = None, self._cursor
-            text = self._until(
-                self._transcript.cursor() if at_prompt else None, whole_lines=at_prompt
-            )
+    def text_to_cursor(self) -> str:
+        """Return all since the echo, with the cursor's line, which may be the next prompt."""
+        if self.ending:
+            return self._text
+        if self.is_in_first_editor:  # some programs never turn bracketed paste off
+            return self._transcript.read(self._cursor).partition("\n")[2].rstrip()
+        return self._until(self._transcript.cursor(), keeps_blanks=True)
+
+    def unfinished_text(self) -> str | None:
+        """Return the text with its unfinished last line. None if that line looks like a prompt."""
+        transcript = self._transcript
+        if self.ending or transcript.editor_start is not None or transcript.is_covered:
+            return None
+        above, newline, line = self.text_to_cursor().rpartition("\n")
+        before = transcript.prompts.text_before(line)
+        if before is not None or transcript.prompts.text_before_named(line) is not None:
+            return None
+        return above + newline + line
+
+    def ending_now(self) -> Ending:
+        """Tell how the output would end, if the app were at its next prompt."""
+        return self._at_prompt()[1]
+
+    def end(
+        self, *, at_prompt: bool, text: str | None = None, ending: Ending = Ending.PRINTED
+    ) -> None:
+        """Fix the output: as `text` if that is given, and else as what has been printed."""
+        transcript = self._transcript
+        if at_prompt and not transcript.is_covered:
+            cursor = transcript.cursor()
+            self.next_prompt = self.without_question(transcript.line_before(cursor), cursor)
+        if text is not None:
+            self._text = text.rstrip()
+        elif at_prompt:
+            self._text, ending = self._at_prompt()
         else:
-            text = self._until_prompt() if at_prompt else self._until(None)
-        if at_prompt and self._transcript.editor_start is None:
-            cursor = self._transcript.cursor()
-            line = self.without_question(self._transcript.line_before(cursor), cursor)
-            if (prompt := self._prompt.strip()) and line.rstrip().endswith(prompt):
-                self.before_prompt = line.rstrip().removesuffix(prompt)
-        self._ended = text, self.is_complete
-        self.discard()
+            self._text = self._after_echo(None) if self.is_in_first_editor else self._until(None)
+        if ending is Ending.IN_PLACE:
+            self.last_screen = transcript.shown_from(self._start)
+        self._was_complete = self.is_complete
+        self.ending, self._last_mark = ending, transcript.replay.mark()
+        transcript.listeners.discard(self)
+
+    def sightings(self) -> list[Sighting] | None:
+        """Return all that was drawn, less the echo and the prompt. None if that is not known."""
+        found = self._transcript.replay.between(self._first_mark, self._last_mark)
+        if found is None:
+            return None
+        prompts, asked = self._transcript.prompts, self._line.rstrip()
+        own_words = set(_words(f"{self._drawing}\n{self._echo}"))
+        own_words |= {word[:-1] for word in own_words}  # a row's last cell is drawn by itself
+
+        def news(line: str, sighting: Sighting) -> str:
+            if sighting.is_in_editor and not sighting.is_covering:
+                if own_words.issuperset(_words(line)):
+                    return ""
+            elif asked and line.startswith(asked):
+                line = line.removeprefix(asked)
+            if line.strip() == self._key:
+                return ""
+            before = prompts.text_before(line) if line.strip() in self.next_prompt else None
+            return line if before is None else before
+
+        cleaned = (
+            each._replace(text="\n".join(news(line, each) for line in each.text.split("\n")))
+            for each in found
+        )
+        return [each for each in cleaned if each.text.strip()]
 
     def without_question(self, line: str, cursor: Position) -> str:
         """With echo off, the next question may follow this one on its line."""
         is_same_line = self._transcript.is_on_one_line(self._cursor, cursor)
         return (line.removeprefix(self._line) or line) if is_same_line else line
 
-    def discard(self) -> None:
-        self._transcript.on_editor_end.remove(self._skip_echo)
-
-    def _is_in_first_editor(self) -> bool:
-        editor = self._first_editor
-        return editor is not None and self._transcript.editor_start is editor
-
-    def _skip_echo(self, start: Position, end: Position) -> None:
-        """An editor that leaves nothing was erased, to print above it; it will be drawn again."""
+    def on_editor_end(self, start: Position, end: Position) -> None:
+        """Skip the echo. An editor that leaves nothing was erased, and may be drawn again."""
         if self._first_editor is None or self.is_accepted or self.began_covered:
             return
         if self._transcript.read(start, end).strip():
             self._earlier = self._transcript.read(self._start, start)
             self._start, self.is_accepted = end, True
 
+    def _at_prompt(self) -> tuple[str, Ending]:
+        transcript = self._transcript
+        if self.began_covered and transcript.is_covered:
+            return "", Ending.IN_PLACE
+        if self.is_in_first_editor:
+            return self._in_first_editor()
+        text = self._until_prompt()
+        if transcript.editor_start is None:
+            before = transcript.prompts.text_before(self.next_prompt)
+            if before and before == transcript.prompts.text_before_named(self.next_prompt):
+                prompt = self.next_prompt.rstrip().removeprefix(before)
+                return self.text_to_cursor().rstrip().removesuffix(prompt), Ending.PRINTED
+            if before:
+                return text, Ending.UNDIVIDED
+        if not text and self._prompt and is_continuation(self._prompt, self.next_prompt):
+            return "", Ending.CONTINUED
+        return text, Ending.PRINTED
+
+    def _in_first_editor(self) -> tuple[str, Ending]:
+        """The editor has kept the command, or it is one that never turns bracketed paste off."""
+        transcript, cursor = self._transcript, self._transcript.cursor()
+        echo, _, rest = transcript.read(self._cursor._replace(column=0), cursor).partition("\n")
+        if not echo.startswith(self._line.rstrip()) or self._line.strip() == self._prompt.strip():
+            is_redrawn = self._is_framework or transcript.is_on_one_line(self._cursor, cursor)
+        elif transcript.is_on_one_line(self._cursor, cursor):
+            return "", Ending.KEPT
+        elif "\n" not in rest and not is_same_prompt(self._prompt, rest):
+            return "", Ending.CONTINUED
+        else:
+            is_redrawn = self._is_framework
+        if is_redrawn:
+            return "", Ending.IN_PLACE
+        return self._after_echo(cursor), Ending.PRINTED
+
+    def _after_echo(self, end: Position | None) -> str:
+        """Return the whole lines below the cursor's, where no editor has marked the echo's end."""
+        read = self._transcript.read_lines if end else self._transcript.read
+        return self._without_echo(read(self._cursor._replace(column=0), end)).rstrip()
+
     def _until_prompt(self) -> str:
-        editor, cursor = self._transcript.editor_start, self._transcript.cursor()
+        transcript = self._transcript
+        editor, cursor = transcript.editor_start, transcript.cursor()
         if editor is None:
             return self._until(cursor, whole_lines=True)
         # zsh draws its prompt first. An empty prompt looks the same, and costs an unfinished line.
-        is_drawn = self._transcript.is_covered or self._transcript.read(editor).strip()
-        return self._until(editor, whole_lines=not is_drawn)
+        is_drawn = transcript.is_covered or transcript.read(editor).strip()
+        text = self._until(editor, whole_lines=not is_drawn)
+        return (
+            f"{text}\n{late}".lstrip("\n") if (late := self._printed_in(editor, cursor)) else text
+        )
 
-    def _until(self, end: Position | None, *, whole_lines: bool = False) -> str:
+    def _printed_in(self, editor: Position, cursor: Position) -> str:
+        """Return what a worker has printed into the open editor, after its prompt or over it."""
+        prompts = self._transcript.prompts
+        *above, line = self._transcript.read(editor, cursor).split("\n")
+        if not above or self._transcript.is_covered:
+            return ""
+        after = prompts.text_after("\n".join(above[self._prompt_lines :]))
+        if after is not None and (prompts.is_known(line) or not line.strip()):
+            return after.strip("\n")
+        if prompts.is_known(line) and not self._is_framework:
+            return "\n".join(above[: max(len(above) - self._prompt_lines, 0)]).strip("\n")
+        return ""
+
+    def _until(
+        self, end: Position | None, *, whole_lines: bool = False, keeps_blanks: bool = False
+    ) -> str:
         transcript = self._transcript
         read = transcript.read_lines if whole_lines else transcript.read
         if self.began_covered:
@@ -100,7 +247,8 @@ class Capture:
             text = text.removeprefix("\n") if self._start.column else text
         else:
             text = self._without_echo(read(self._start._replace(column=0), end))
-        return (self._earlier + text).rstrip()
+        text = self._earlier + text
+        return text if keeps_blanks else text.rstrip()
 
     def _without_echo(self, text: str) -> str:
         """With echo off, or after a single key, the output may begin on the question's line."""
@@ -108,4 +256,11 @@ class Capture:
         if self._is_echoed or not self.is_complete:
             return rest
         first = "" if first == self._line.rstrip() else first.removeprefix(self._line)
+        if self._key.startswith("^") and len(self._key) > 1:  # as the terminal echoes Control+c
+            first = first.lstrip().removeprefix(self._key) if self._key in first else first
         return rest if first.strip() in ("", self._key) else first + newline + rest
+
+
+def _words(text: str) -> list[str]:
+    """A prompt's counter and a toolbar's clock go on, so one number stands for any other."""
+    return _NUMBER.sub("0", text).split()

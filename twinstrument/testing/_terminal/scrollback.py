@@ -16,7 +16,7 @@ _TRACK = "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyTrackedGridRef
 class Scrollback:
     """The rows that have not been taken yet. Soft wraps are joined, and trailing blanks cut.
 
-    Ghostty reads only the active screen, so none of this may be used on the alternate one.
+    Ghostty reads only the active screen, so most of this is of no use on the alternate one.
     """
 
     def __init__(self, terminal: Terminal) -> None:
@@ -59,6 +59,16 @@ class Scrollback:
         start = first if row == first[1] else (0, row)
         left = self._format(start, (column - 1, row), trim=False) if column > start[0] else ""
         return self._before(row) + left
+
+    def screen_text(self) -> str:
+        """Return all of the screen that is shown. This may be used on the alternate one."""
+        return self._format((0, self._top()), self._last())
+
+    def left_of_cursor(self) -> str:
+        """Return the cursor's row as far as the cursor, on the alternate screen too."""
+        column, row = self._terminal.cursor
+        row += self._top()
+        return self._format((0, row), (column - 1, row), trim=False) if column else ""
 
     def _before(self, row: int) -> str:
         """Return the text above a row. Ghostty leaves out the blank end of any selection."""

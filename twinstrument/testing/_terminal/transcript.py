@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+from weakref import WeakSet
 
 from pyghostty import Terminal, lib
 
+from twinstrument.testing._terminal.known_prompts import KnownPrompts
+from twinstrument.testing._terminal.replay import Replay
 from twinstrument.testing._terminal.scrollback import Scrollback
 
 LIMIT_BYTES = 128 << 20
@@ -29,6 +32,10 @@ class Position(NamedTuple):
     column: int  # bytes after the last of those
 
 
+class EditorListener(Protocol):
+    def on_editor_end(self, start: Position, end: Position) -> None: ...
+
+
 class Transcript:
     """Feeds the emulator, and saves its text before it scrolls out of reach or is cleared.
 
@@ -46,7 +53,8 @@ class Transcript:
         self._covered: tuple[str, Position] | None = None  # the main screen's text and cursor
         self._furthest = Position(0, 0, 0)
         self.editor_start: Position | None = None
-        self.on_editor_end: list[Callable[[Position, Position], None]] = []
+        self.listeners: WeakSet[EditorListener] = WeakSet()
+        self.replay, self.prompts = Replay(terminal.size, limit), KnownPrompts()
 
     @property
     def is_covered(self) -> bool:
@@ -54,6 +62,7 @@ class Transcript:
         return self._covered is not None
 
     def feed(self, data: bytes) -> None:
+        self.replay.add(data, self._terminal.size)
         # The tail has been fed already. A sequence acts on its last byte, so it is not too late.
         position, data = len(self._tail), self._tail + data
         for sequence in _SEQUENCE.finditer(data):
@@ -87,6 +96,14 @@ class Transcript:
         live = self._live()
         for start in range(0, len(self._final) + len(live), _PAGE_BYTES):
             yield self._text(start, start + _PAGE_BYTES + _SLICE_BYTES, live)
+
+    def shown_from(self, start: Position) -> str:
+        """Return the alternate screen's text if that is shown, and else all from a place on."""
+        return self._rows.screen_text() if self.is_covered else self.read(start)
+
+    def cursor_line(self) -> str:
+        """Return the text to the left of the cursor, on whichever screen is shown."""
+        return self._rows.left_of_cursor() if self.is_covered else self.line_before(self.cursor())
 
     def line_before(self, end: Position) -> str:
         """Return the start of the line that `end` is on, as far as `end`."""
@@ -172,8 +189,8 @@ class Transcript:
             self.editor_start = self.editor_start or self.cursor()
         elif (start := self.editor_start) is not None:
             self.editor_start = None
-            for listener in self.on_editor_end:
-                listener(start, self.cursor())
+            for listener in self.listeners:
+                listener.on_editor_end(start, self.cursor())
 
     def _save(self, text: str) -> None:
         self._final += text.encode()

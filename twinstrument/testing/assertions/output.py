@@ -10,7 +10,6 @@ from itertools import zip_longest
 
 from twinstrument.testing._query.errors import Never
 from twinstrument.testing._query.source import call
-from twinstrument.testing._session import exits
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._tree.texts import TextMatch, checked_text, quoted
 from twinstrument.testing.assertions.base import Timeout
@@ -28,18 +27,28 @@ class OutputAssertions:
         self._output, self._message = output, message
 
     def to_contain_text(
-        self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
+        self,
+        text: TextMatch,
+        *,
+        ignore_case: bool = False,
+        force: bool = False,
+        timeout: Timeout = None,
     ) -> None:
         """Pass as soon as the text has been printed, even while the command is running."""
-        with self._step("to_contain_text", text, ignore_case, timeout) as step:
+        with self._step("to_contain_text", text, ignore_case, force, timeout) as step:
             self._output._search(step, _finder(text, ignore_case))
 
     def not_to_contain_text(
-        self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
+        self,
+        text: TextMatch,
+        *,
+        ignore_case: bool = False,
+        force: bool = False,
+        timeout: Timeout = None,
     ) -> None:
-        """Wait for the end of the output, and pass if none of it has the text."""
+        """Wait for the end of the output, and pass if the text was not shown, even briefly."""
         is_in = _finder(text, ignore_case)
-        with self._step("not_to_contain_text", text, ignore_case, timeout) as step:
+        with self._step("not_to_contain_text", text, ignore_case, force, timeout) as step:
             # prompt_toolkit breaks what is typed into rows itself, so the terminal sees no wrap.
             full_row = re.compile(rf"(?m)^(.{{{step.session.screen().columns}}})\n")
             self._output._require_absent(
@@ -51,29 +60,45 @@ class OutputAssertions:
             )
 
     def to_have_text(
-        self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
+        self,
+        text: TextMatch,
+        *,
+        ignore_case: bool = False,
+        force: bool = False,
+        timeout: Timeout = None,
     ) -> None:
         """Wait for the end of the output, and compare all of it, but for blanks at its ends."""
-        with self._step("to_have_text", text, ignore_case, timeout) as step:
-            if difference := _difference(step, text, self._output._whole(step), ignore_case):
+        with self._step("to_have_text", text, ignore_case, force, timeout) as step:
+            printed = self._output._whole(step)
+            if difference := _difference(step, text, printed, ignore_case):
                 raise Never(difference)
+            if not printed.strip():
+                self._output._require_complete_view(step)
 
     def not_to_have_text(
-        self, text: TextMatch, *, ignore_case: bool = False, timeout: Timeout = None
+        self,
+        text: TextMatch,
+        *,
+        ignore_case: bool = False,
+        force: bool = False,
+        timeout: Timeout = None,
     ) -> None:
-        """Wait for the end of the output, and pass if it differs."""
-        with self._step("not_to_have_text", text, ignore_case, timeout) as step:
+        """Wait for the end of the output, and pass if it differs, as does all that was shown."""
+        with self._step("not_to_have_text", text, ignore_case, force, timeout) as step:
             if not _difference(step, text, self._output._whole(step), ignore_case):
                 raise Never("that is the output")
-            if step.crashes.ended_the_app():
-                raise Never(exits.ending(step.session.exit_status or 0))
+            if isinstance(text, re.Pattern) or text.strip():
+                self._output._require_absent(
+                    step, lambda shown: not _difference(step, text, shown, ignore_case)
+                )
 
     def _step(
-        self, matcher: str, text: TextMatch, ignore_case: bool, timeout: Timeout
+        self, matcher: str, text: TextMatch, ignore_case: bool, force: bool, timeout: Timeout
     ) -> AbstractContextManager[Step]:
-        written = call(matcher, checked_text(text), ignore_case=ignore_case)
+        written = call(matcher, checked_text(text), ignore_case=ignore_case, force=force)
+        label = f"expect({self._output!r}).{written}"
         return self._output._driver.step(
-            "assertion", f"expect({self._output!r}).{written}", timeout, message=self._message
+            "assertion", label, timeout, message=self._message, force=force
         )
 
 

@@ -78,6 +78,8 @@ class Recorder:
             except (NotYet, Never):
                 is_unechoed = self._session.process.line_buffered and not self._echoes()
                 return State(screen=self._session.screen().text, hides_input=is_unechoed)
+            with suppress(NotYet, Never):
+                step.until(step.require_no_ending_output)
             state = self._settled(step)
             if self._busy_since is not None:
                 self.longest_wait = max(self.longest_wait, monotonic() - self._busy_since)

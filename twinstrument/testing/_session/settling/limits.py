@@ -27,6 +27,13 @@ class Limits(NamedTuple):
     census: float = 1.0  # for a Python to answer; a call in C may be keeping the interpreter
     census_glance: float = 0.05  # the same, where the answer only says when work began
 
+    # Commands:
+    enter: float = 1.0  # for a prompt to refuse a command. Its output tells of a later refusal
+    unfinished_line: float = 0.2  # a line that stands for so long, in a busy app, is no prompt
+    last_output: float = (
+        1.0  # for running work to end, so that the next input leaves an output whole
+    )
+
     # The launch:
     starting: float = 30  # Python's start and a first build are not charged to a step
     after_first_frame: float = 0.3  # the terminal's answers are waited for, a splash screen is not

@@ -77,6 +77,10 @@ class WorkTracker:
     def on_input(self, step: Label) -> None:
         self._step, self._since_input = step, _SinceInput()
 
+    def beats(self, site: str) -> bool:
+        """Tell whether what sleeps at this site has proved to be a heartbeat."""
+        return site in self._heartbeats
+
     def advance(self, seconds: float) -> None:
         """Take note that the app's clock has jumped, so that its timers are that much older."""
         for activity in self._activities:
