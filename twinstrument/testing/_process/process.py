@@ -188,6 +188,7 @@ class PtyProcess:
         return readers.foreground(self._leader.pid, self.foreground_group, self.device)
 
     def resize(self, columns: int, rows: int) -> None:
+        self.size = columns, rows
         size = struct.pack("4H", rows, columns, columns * CELL_WIDTH, rows * CELL_HEIGHT)
         fcntl.ioctl(self._master, termios.TIOCSWINSZ, size)
 

@@ -56,6 +56,7 @@ class Session(Transport):
             self._write(b"")
 
     def _reply(self, data: bytes) -> None:
+        self._follow_width()
         self._write(data)
 
     def _take_output(self, data: bytes) -> None:
@@ -68,7 +69,10 @@ class Session(Transport):
     def _show(self, data: bytes) -> None:
         if data:
             super()._show(data)
-            size = self.emulator.size
             self.emulator.feed(data)
-            if self.emulator.size != size:
-                self.process.resize(*self.emulator.size)
+            self._follow_width()
+
+    def _follow_width(self) -> None:
+        """Resize the pty after the app has switched between 80 and 132 columns."""
+        if (size := self.emulator.size) != self.process.size:
+            self.process.resize(*size)

@@ -91,6 +91,8 @@ class Xterm:
             15: f"5;{rows * CELL_HEIGHT};{columns * CELL_WIDTH}",
             19: f"9;{rows};{columns}",
         }
+        if target == 2:  # the window has no border. Ghostty answers only for the text area
+            reports[14] = f"4;{rows * CELL_HEIGHT};{columns * CELL_WIDTH}"
         is_about_title = target in (0, 2)  # 1 is the icon's name
         if operation in reports:
             self._reply(f"\x1b[{reports[operation]}t".encode())
