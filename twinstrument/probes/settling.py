@@ -16,7 +16,7 @@ from enum import Enum
 from functools import cache, partial, wraps
 from typing import Any
 
-from twinstrument.channel import census, control, crashes
+from twinstrument.channel import census, control
 from twinstrument.probes import clock, outlet, timekeeping
 
 # A loop that never sleeps has dealt with its input after this many turns that drew, or in all.
@@ -197,7 +197,6 @@ def _install() -> None:
     )
     # A forked child may get a channel of its own, and is in none of its parent's loops.
     os.register_at_fork(after_in_child=partial(_State.__init__, _state))
-    crashes.watch_asyncio()
     census.loop_thread = lambda: _state.loop_thread if _state.readers else None
     for kind in {selectors.DefaultSelector, selectors.PollSelector, selectors.SelectSelector}:
         kind.select = _observed(kind.select)  # type: ignore[method-assign]

@@ -24,6 +24,7 @@ from twinstrument.testing._process.process import Job
 from twinstrument.testing._process.sandbox.options import SandboxOptions, checked_sandbox
 from twinstrument.testing._process.sandbox.supervisor import Sandbox
 from twinstrument.testing._secrets.secrets import secrets_for_launch
+from twinstrument.testing._session.crashes import checked_known_crashes
 from twinstrument.testing._session.session import Session
 from twinstrument.testing._steps import lifetime, report
 from twinstrument.testing._steps.driver import Driver, Runner, checked_timeout
@@ -66,6 +67,7 @@ class LaunchOptions(TypedDict, total=False):
     grapheme_clusters: bool | None
     warm: bool
     background: Sequence[str]
+    known_crashes: Sequence[TextMatch]
     sandbox: bool | SandboxOptions
     prompt: TextMatch | None
 
@@ -92,6 +94,7 @@ def launch(
     grapheme_clusters: bool | None = None,
     warm: bool = False,
     background: Sequence[str] = (),
+    known_crashes: Sequence[TextMatch] = (),
     sandbox: bool | SandboxOptions = False,
     prompt: TextMatch | None = None,
 ) -> App:
@@ -117,6 +120,7 @@ def launch(
     grapheme_clusters: whether a joined emoji is one character; by default as in the framework.
     warm: fork a process that has imported the framework, unless that would change the app.
     background: names of functions, threads or programs whose work goes on, and is not waited for.
+    known_crashes: texts or patterns in the tracebacks of crashes to let pass if the app goes on.
     sandbox: let the app change only its HOME. A dict may add `allow_write` and `allow_network`.
     prompt: the text or pattern with which the app's prompt ends. An output runs until it is back.
     """
@@ -195,6 +199,7 @@ def launch_for(
         )
     session.emulator.transcript.prompts.named = options["prompt"]
     driver = Driver(resolved.name, session, options["timeout"], runner, options["background"])
+    driver.state.crashes.known = options["known_crashes"]
     trace = options["trace"]
     tracer = None if trace is None else Tracer(driver, Path(trace).absolute())
     driver.listeners += filter(None, [Watcher(), tracer])
@@ -232,6 +237,7 @@ def _checked(given: LaunchOptions) -> LaunchOptions:
         raise TypeError(f"grapheme_clusters is True, False or None, not {clusters!r}")
     if not isinstance(options["warm"], bool):
         raise TypeError(f"warm is True or False, not {options['warm']!r}")
+    options["known_crashes"] = checked_known_crashes(options["known_crashes"])
     names = options["background"]
     options["background"] = names = [names] if isinstance(names, str) else names
     if not isinstance(names, Collection) or not all(isinstance(name, str) for name in names):

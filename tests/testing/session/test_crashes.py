@@ -1,7 +1,10 @@
 """A crash is never green."""
 
 import os
+import re
 import signal
+import sys
+from textwrap import dedent
 
 import pytest
 
@@ -92,3 +95,213 @@ def test_poll_has_the_apps_timeout_and_shows_its_screen(terminal, fails):
     app.press("Enter", timeout=30_000)
     with fails("ZeroDivisionError"):
         expect.poll(lambda: 1).to_be(1, timeout=30_000)
+
+
+def in_a_shell(terminal, source, **options):
+    """Launch a descendant, whose exit status only the shell learns."""
+    command = ["sh", "-c", '"$0" app.py; echo done; read line', sys.executable]
+    files = {"app.py": f"import prompt_toolkit\n{dedent(source)}"}
+    return terminal.launch(command, files=files, timeout=30_000, **options)
+
+
+@pytest.mark.parametrize(
+    ("source", "crash"),
+    [
+        ("import asyncio; raise asyncio.CancelledError", "CancelledError"),
+        ("raise BaseExceptionGroup('', [KeyboardInterrupt(), GeneratorExit()])", "GeneratorExit"),
+        ("raise BaseExceptionGroup('', [KeyboardInterrupt()])", None),
+        ("import atexit; atexit.register(lambda: 1 / 0)", "ZeroDivisionError"),
+        ("import atexit, sys; atexit.register(sys.exit, 3)", None),
+        ("class Noisy:\n  def __del__(self): 1 / 0\nNoisy()", None),
+        ("import _thread; _thread.start_new_thread(lambda: 1 / 0, ()); input()", "ZeroDivision"),
+    ],
+)
+def test_pythons_last_resorts(terminal, source, crash):
+    app = start(terminal, source)
+    expect(app).to_crash(crash) if crash else expect(app).not_to_crash()
+
+
+@pytest.mark.parametrize(
+    ("hook", "is_crash"),
+    [
+        ("lambda *_: sys.exit(0)", False),
+        ("lambda *_: (lambda: sys.exit())()", False),
+        ("lambda *_: os._exit(0)", False),
+        ("lambda *_: sys.exit(2)", True),
+        ("lambda *_: os._exit(2)", True),
+        ("lambda *_: print('Sorry')", True),
+        ("lambda *_: input('Sorry; press Enter')", True),
+        ("lambda *_: os.execlp('true', 'true')", True),
+        ("print", True),
+    ],
+)
+def test_a_hook_handles_an_exception_only_by_exiting_with_0(terminal, hook, is_crash):
+    app = in_a_shell(terminal, f"import os, sys; sys.excepthook = {hook}; 1 / 0")
+    expect(app).to_crash("ZeroDivisionError") if is_crash else expect(app).not_to_crash()
+
+
+def test_a_debugger_or_coverage_still_sees_the_lines_of_a_hook(terminal):
+    source = """
+        import sys
+        def trace(frame, event, _):
+            if frame.f_code is hook.__code__:
+                print(event, end=" ")
+                return trace
+        def hook(*_):
+            sys.exit(0)
+        sys.excepthook = hook
+        sys.settrace(trace)
+        1 / 0
+    """
+    app = start(terminal, source)
+    expect(app).to_exit(0)
+    expect(app).not_to_crash()
+    assert app.screen_text() == "call line exception return"
+
+
+KEPT = """
+    import asyncio, sys, uvloop
+    kept = []
+    async def fail(text):
+        raise ValueError(text)
+    async def main():
+        loop, lines = asyncio.get_running_loop(), asyncio.Queue()
+        loop.add_reader(0, lambda: lines.put_nowait(input()))
+        while (line := await lines.get()) != "quit":
+            if line == "task":
+                kept.append(asyncio.create_task(fail(line)))
+            elif line == "job":
+                kept.append(loop.run_in_executor(None, int, line))
+            elif line == "fetch":
+                await asyncio.gather(*kept, return_exceptions=True)
+            elif line == "together":
+                both = [asyncio.create_task(each) for each in (fail(line), asyncio.Event().wait())]
+                kept.append(asyncio.create_task(asyncio.wait(both)))
+            elif line == "free":
+                kept.clear()
+            elif line == "callback":
+                loop.call_soon(int, line)
+            elif line == "handler":
+                loop.set_exception_handler(lambda *_: None)
+    {"asyncio": asyncio, "uvloop": uvloop}[sys.argv[1]].run(main())
+"""
+
+
+@pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
+def test_a_failed_task_is_a_crash_once_if_nothing_asks_for_its_result(terminal, fails, loop):
+    app = start(terminal, KEPT, loop)
+    app.type("task\n")
+    app.screen_text()  # it may yet be asked for
+    app.type("fetch\n")
+    expect(app).not_to_crash()
+    app.type("task\n")
+    with fails("nothing has asked for its result", "ValueError: task"):
+        expect(app).not_to_crash()
+    for line in ("job", "callback"):
+        app.type(f"{line}\n")
+        expect(app).to_crash(f"'{line}'")
+    for lines in ("free\n", "together\n", "handler\ntask\n"):
+        app.type(lines)
+        expect(app).not_to_crash()
+
+
+@pytest.mark.parametrize("then", ["", "quit\n"])
+def test_a_failed_task_is_found_as_the_test_or_the_app_ends(terminal, fails, then):
+    app = start(terminal, KEPT, "asyncio")
+    with fails("ValueError: task"):
+        app.type("task\n")
+        app.screen_text()
+        app.type(then)
+        app.close()
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_a_worker_process(terminal, method):
+    source = f"""
+        import multiprocessing, sys
+        if __name__ == "__main__":
+            while True:
+                target = {{"exit": sys.exit, "int": int}}[input("> ")]
+                context = multiprocessing.get_context({method!r})
+                (worker := context.Process(target=target, args=["seven"])).start()
+                worker.join()
+    """
+    app = start(terminal, source, children=True)
+    app.type("exit\n")
+    expect(app).not_to_crash()
+    app.type("int\n")
+    expect(app).to_crash("'seven'")
+
+
+CALLBACKS = {
+    "Twisted": """
+        from twisted.internet import defer, reactor, task, threads
+        from twisted.python import log
+        kept = []
+        on("a")(lambda: reactor.callLater(0, int, "a") and None)
+        on("b")(lambda: reactor.callInThread(int, "b"))
+        on("c")(lambda: kept.append(task.deferLater(reactor, 0, int, "c")))
+        on("d")(lambda: threads.deferToThread(int, "d") and None)
+        on("h")(lambda: task.deferLater(reactor, 0, int, "h").addErrback(log.err) and None)
+    """,
+    "Tornado": """
+        import asyncio, logging
+        from tornado.ioloop import IOLoop, PeriodicCallback
+        logging.disable()
+        async def fail(text): int(text)
+        timer = PeriodicCallback(lambda: (timer.stop(), int("d")), 1)
+        on("a")(lambda: IOLoop.current().add_callback(int, "a"))
+        on("b")(lambda: IOLoop.current().call_later(0, int, "b") and None)
+        on("c")(lambda: IOLoop.current().spawn_callback(fail, "c"))
+        on("d")(timer.start)
+        on("h")(lambda: logging.getLogger("tornado.application").error("Mine", exc_info=OSError()))
+    """,
+}
+
+
+@pytest.mark.needs("urwid")
+@pytest.mark.parametrize("name", CALLBACKS)
+def test_a_loops_own_callbacks(terminal, name):
+    pytest.importorskip(name.lower())
+    source = counter_source("urwid", CALLBACKS[name])
+    app = start(terminal, source.replace("=take", f"=take, event_loop=urwid.{name}EventLoop()"))
+    for key in "abcd":
+        app.press(key)
+        expect(app).to_crash(f"'{key}'")
+    app.press("h")
+    expect(app).not_to_crash()
+
+
+def test_textual_ends_with_status_0_after_a_crash(terminal, fails):
+    pytest.importorskip("textual")
+    source = "from textual.app import App\nclass A(App):\n  def key_x(self): 1 / 0\nA().run()"
+    app = start(terminal, source)
+    app.press("x")
+    with fails("ZeroDivisionError"):
+        expect(app).to_exit(0)
+
+
+def test_a_known_crash_passes_for_as_long_as_the_app_goes_on(terminal, fails):
+    source = """
+        import threading
+        while (line := input("> ")) != "end":
+            threading.Thread(target=int, args=[line]).start()
+        int("known")
+    """
+    app = start(terminal, source, known_crashes=["'known'", re.compile("'al+so'")])
+    app.type("known\nalso\nknown\n")
+    expect(app).not_to_crash()
+    with fails("'other'", "known_crashes="):
+        app.type("other\n")
+        expect(app).not_to_crash()
+    app.type("also\n")
+    expect(app).to_crash("'also'")
+    with fails("exited with status 1", "'known'"):
+        app.type("end\n")
+        app.close()
+
+
+@pytest.mark.parametrize("known", [[""], " ", [re.compile(".*")], [ValueError], True])
+def test_known_crashes_must_name_some(known):
+    with pytest.raises((TypeError, ValueError), match="known_crashes"):
+        launch(["true"], known_crashes=known)

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-from twinstrument.channel import control
+from twinstrument.channel import control, crashes
 from twinstrument.channel.census import origins, threads
 from twinstrument.channel.census.activity import PARKED, RUNNING, WAITING
 from twinstrument.channel.socket_thread import SocketThread
@@ -35,7 +35,11 @@ def start(endpoint: str) -> None:
         _State.is_watching = True
         origins.watch()
         os.register_at_fork(before=_stop, after_in_parent=_restart, after_in_child=_forget)
-    _State.channel = control.open_channel(endpoint, {"census": _answer})
+    commands: control.Commands = {
+        "census": _answer,
+        "crashes": lambda _: crashes.report_outstanding(),
+    }
+    _State.channel = control.open_channel(endpoint, commands)
     if _State.channel is not None:
         _State.channel.send("census-hello", pid=os.getpid())
         _serve()

@@ -41,8 +41,7 @@ def start(frameworks: Sequence[str], app_folder: str | None = None) -> bool:
             raise UserError("twinstrument supports Linux and macOS only")
         control.connect()
         if control.channel is not None:
-            crashes.watch_threads()
-            crashes.watch_exit()
+            crashes.watch()
         _Instrumenter(frameworks, app_folder).start(endpoint, token)
     except Exception as error:
         diagnostics.log_uninstrumented(_describe(error))
@@ -55,8 +54,7 @@ def start_injected(variables: Mapping[str, str], app_folder: str | None) -> None
     _is_injected = True
     endpoint, token = variables["TERMWRIGHT_ENDPOINT"], variables["TERMWRIGHT_TOKEN"]
     control.connect(variables[control.ENDPOINT_VARIABLE])
-    crashes.watch_threads()
-    crashes.watch_exit()
+    crashes.watch()
     census.start(variables[control.ENDPOINT_VARIABLE])
 
     def connect_again() -> None:

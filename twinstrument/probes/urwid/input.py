@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import logging
 import selectors
 import weakref
 from functools import partial
 from typing import Any
 
-from twinstrument.channel import control, crashes
-from twinstrument.probes import clock, log_records, outlet, settling
+from twinstrument.channel import control
+from twinstrument.probes import clock, outlet, settling
 from twinstrument.probes.settling import Pending
 from twinstrument.probes.urwid import alarms
 
@@ -111,14 +110,6 @@ def _start(screen: Any, fileno: int, wait_name: str) -> None:
         reader = _reader(screen) or _Reader(screen, fileno, wait_name)
         screen.__dict__["_tw_reader"], reader.fileno = reader, fileno
         settling.enter(reader)
-        log_records.observe("urwid", _report_unhandled)
-
-
-def _report_unhandled(record: logging.LogRecord) -> None:
-    """Newer releases log what an alarm or a call from a thread raised, and go on."""
-    is_urwids = record.name.startswith("urwid.")
-    if is_urwids and record.exc_info and str(record.msg).startswith("Unhandled exception"):
-        crashes.report(record.exc_info[1])
 
 
 def stopping(screen: Any) -> None:

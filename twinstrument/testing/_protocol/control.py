@@ -189,6 +189,13 @@ class ControlServer:
                 replies[peer.pid] = peer.census
         return replies
 
+    def ask_for_crashes(self, pids: Sequence[int], seconds: float) -> None:
+        """Have these report the exceptions that are still unhandled, and wait until they have."""
+        for peer in self._census_peers:
+            if peer.pid in pids:
+                peer.send("crashes")
+        self.ask_census(pids, seconds, for_rest=False)  # requests are answered in order
+
     def on_input(self) -> None:
         """Forget what was said before the input that is now being written."""
         self.was_busy, self._first_census_since_input = False, self._census_number + 1

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
 import signal
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from twinstrument.testing._process import threads
 from twinstrument.testing._protocol.messages import UnhandledError
 from twinstrument.testing._session.session import Session
-from twinstrument.testing._tree.texts import printable
+from twinstrument.testing._session.settling.limits import LIMITS
+from twinstrument.testing._tree.texts import TextMatch, contains, printable
 
 _TRACEBACK = "Traceback (most recent call last):"
 _CHAINS = ("thefollowingexception:", "anotherexceptionoccurred:")
@@ -23,10 +27,14 @@ class Crash(NamedTuple):
 
 
 class Crashes:
-    """Use it with the session's lock held."""
+    """Turns what the app's processes report, and how the command ends, into crashes.
+
+    Use it with the session's lock held.
+    """
 
     def __init__(self, session: Session) -> None:
         self._session, self._pid = session, session.process.pid
+        self.known: Sequence[TextMatch] = ()  # these fail no step, if the command goes on
         self._all: list[Crash] = []
         self._reported = 0
         self._has_judged_exit = False
@@ -44,7 +52,9 @@ class Crashes:
     def _judge_exit(self, status: int) -> None:
         session = self._session
         is_watched = self._pid in session.control.reporters
-        if status and self._all[self._reported :] and self._all[-1].ends_a_descendant:
+        if status == 0:  # as after a crash in Textual, which `to_exit(0)` must not accept
+            self._all = [crash._replace(is_fatal=False) for crash in self._all]
+        elif self._all[self._reported :] and self._all[-1].ends_a_descendant:
             self._all[-1] = self._all[-1]._replace(is_fatal=True)
         elif -status in _FAULTS or (not is_watched and status - _SIGNALLED in _FAULTS):
             self._all.append(Crash(printed_traceback(session), is_fatal=True))
@@ -52,8 +62,22 @@ class Crashes:
             # Without a probe, this is how Python's own ending looks.
             self._all += [Crash(text, True) for text in [printed_traceback(session)] if text]
 
-    def unreported(self) -> list[Crash]:
-        return self.all()[self._reported :]
+    def collect_outstanding(self) -> None:
+        """Count the exceptions that the app might yet have handled, such as a failed task's."""
+        control = self._session.control
+        pids = [pid for pid in control.census_pids if not threads.is_stopped(pid)]
+        control.ask_for_crashes(pids, LIMITS.census)
+        self._session.drain()
+
+    def unreported(self, *, wanted: TextMatch | None = None) -> list[Crash]:
+        """Return the crashes that no step has been told of. A known one counts only if `wanted`."""
+
+        def counts(crash: Crash) -> bool:
+            if crash.is_fatal or (wanted is not None and contains(wanted, crash.traceback)):
+                return True
+            return not any(contains(match, crash.traceback) for match in self.known)
+
+        return list(filter(counts, self.all()[self._reported :]))
 
     def mark_reported(self) -> None:
         self._reported = len(self._all)
@@ -62,6 +86,18 @@ class Crashes:
         """Any death by a signal counts here, as it leaves the screen in no state to judge."""
         status = self._session.exit_status
         return status is not None and (status < 0 or any(each.is_fatal for each in self.all()))
+
+
+def checked_known_crashes(given: Sequence[TextMatch] | TextMatch) -> Sequence[TextMatch]:
+    known = [given] if isinstance(given, str | re.Pattern) else given
+    if not isinstance(known, list | tuple) or not all(
+        isinstance(getattr(each, "pattern", each), str) for each in known
+    ):
+        example = '["ConnectionError"]'
+        raise TypeError(f"known_crashes lists texts or patterns, such as {example}, not {given!r}")
+    if any(contains(each, "") for each in known):
+        raise ValueError(f"known_crashes={given!r} would match any crash; quote its traceback")
+    return known
 
 
 def printed_traceback(session: Session) -> str:

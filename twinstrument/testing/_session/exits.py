@@ -17,5 +17,7 @@ def crashed(session: Session, crash: Crash, secrets: Secrets) -> str:
     status = session.exit_status
     what = ending(status) if crash.is_fatal and status is not None else "the app has crashed"
     expected = "If the test expects that, say so with expect(app).to_crash()"
+    if not crash.is_fatal:
+        expected += ', or launch with known_crashes=["text from its traceback"]'
     last_line = secrets.hidden_in(crash.traceback).rpartition("\n")[2]
     return f"{what}: {last_line}. {expected}" if last_line else f"{what}. {expected}"

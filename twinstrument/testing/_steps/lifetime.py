@@ -59,3 +59,5 @@ def finish(driver: Driver, *, force: bool = False) -> None:
                     "the handler of the last input has not returned. If it is meant to go on, "
                     "assert on what it shows, or end with app.close(force=True)"
                 ) from None
+        if not is_spent:
+            step.until(step.crashes.collect_outstanding)

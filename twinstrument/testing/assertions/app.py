@@ -92,8 +92,10 @@ class AppAssertions(TerminalAssertions):
             step.fails_on_crash, crashes = False, step.crashes
 
             def crashed() -> None:
+                if not crashes.unreported(wanted=match) and (step.is_time_up or step.is_at_rest()):
+                    crashes.collect_outstanding()
                 if not (
-                    unreported := crashes.unreported()
+                    unreported := crashes.unreported(wanted=match)
                     or crashes.all()[-1:] * crashes.ended_the_app()
                 ):
                     raise NotYet("the app has not crashed")
@@ -108,6 +110,7 @@ class AppAssertions(TerminalAssertions):
         """The app is at rest, and has not crashed."""
         with self._step(False, "to_crash()", Patience(timeout, force)) as step:
             step.until(step.require_rest)
+            step.until(step.crashes.collect_outstanding)
             if step.crashes.ended_the_app():
                 raise Never(exits.ending(step.session.exit_status or 0))
 

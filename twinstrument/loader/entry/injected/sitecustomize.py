@@ -212,7 +212,7 @@ def start(run_the_displaced_one=lambda: None):
     try:
         run_the_displaced_one()
     finally:
-        if process.is_app or _PREPARE in process.variables:
+        if process.is_app or _PREPARE in process.variables or _is_a_worker():
             process.attach(_app_folder())
         if _PREPARE in process.variables:
             process.run_setup(_app_folder())
@@ -220,6 +220,12 @@ def start(run_the_displaced_one=lambda: None):
             os.environ.update(process.variables)
         else:
             process.withdraw()
+
+
+def _is_a_worker():
+    """Tell whether `multiprocessing` has started this Python, to run a part of the app."""
+    starts = ("from multiprocessing.spawn import", "from multiprocessing.forkserver import")
+    return any(start in word for word in getattr(sys, "orig_argv", ()) for start in starts)
 
 
 def _is_python(program):
