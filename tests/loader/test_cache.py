@@ -85,8 +85,7 @@ def test_a_full_disk_means_running_from_memory(tmp_path, cache):
     ended = launch(app, TWINSTRUMENT_CACHE_DIR=cache, PYTHONDONTWRITEBYTECODE=1)
     assert ended.has_tree
     assert "from memory" in ended.log
-    # The folder beside it holds the bytecode of our own modules.
-    assert [path.suffix for path in cache.iterdir() if path.name != "bytecode"] == [".lock"]
+    assert [path.suffix for path in cache.iterdir() if path.name != "memos"] == [".lock"]
 
 
 def test_any_damage_makes_an_entry_a_miss(entry):

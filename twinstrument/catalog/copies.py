@@ -10,6 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from twinstrument.catalog import memos
 from twinstrument.catalog.distributions import Distribution, canonical
 from twinstrument.catalog.files import TARGETS
 from twinstrument.catalog.settings import target_folders
@@ -40,7 +41,10 @@ class Copy(NamedTuple):
         return sorted(path.as_posix() for path in modules)
 
     def changed_files(self, target: Target) -> list[str]:
-        return [path for path, digest in target.files.items() if self.digest(path) != digest]
+        pinned, root = target.files, str(self.root)
+        files = [f"{root}/{path}" for path in pinned]
+        found = memos.remembered("digests", files, lambda: {p: self.digest(p) for p in pinned})
+        return [path for path, digest in pinned.items() if found[path] != digest]
 
 
 def copy_at(distribution: Distribution, root: Path) -> Copy:

@@ -78,7 +78,9 @@ def read_distribution(folder: Path) -> Distribution:
 @cache
 def distributions() -> tuple[Distribution, ...]:
     """All of them, frameworks before add-ons."""
-    found = [read_distribution(path.parent) for path in PATCHES.glob("*/framework.toml")]
+    found = [
+        read_distribution(each) for each in PATCHES.iterdir() if (each / "framework.toml").exists()
+    ]
     return tuple(sorted(found, key=lambda each: (each.is_addon, canonical(each.name))))
 
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
-import tomllib
+import os
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from twinstrument.catalog import memos
 from twinstrument.errors import UserError
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -18,9 +20,16 @@ TARGETS = DATA / "targets"
 
 _MAX_BYTES = 1 << 20
 
+# Few launches need `tomllib`, so it is loaded late, when an app's module may have that name.
+# As a submodule of this one, it comes from the standard library.
+__path__ = [os.path.dirname(json.__path__[0])]
+
 
 def read_toml(path: Path) -> dict[str, Any]:
-    return _read(path, tomllib.loads, "TOML")
+    def parse(text: str) -> object:
+        return import_module(f"{__name__}.tomllib").loads(text)
+
+    return memos.remembered("toml", [str(path)], lambda: _read(path, parse, "TOML"))
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 Listener = Callable[[tuple[Any, ...]], object]
@@ -13,9 +14,17 @@ _listeners: dict[str, Listener] = {}
 
 def listen(event: str, listener: Listener) -> None:
     """Call `listener` with the arguments of each such event. The event's frame is two above it."""
-    if not _listeners:
-        sys.addaudithook(_dispatch)
+    _add_hook()
     _listeners[event] = listener
+
+
+def ignore(event: str) -> None:
+    del _listeners[event]
+
+
+@cache
+def _add_hook() -> None:
+    sys.addaudithook(_dispatch)
 
 
 def _dispatch(event: str, arguments: tuple[Any, ...]) -> None:

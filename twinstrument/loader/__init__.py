@@ -1,9 +1,7 @@
 """Check the pin and serve patched modules, inside the app's process."""
 
-from __future__ import annotations
 
-
-def instrument_for_oracles(name: str, patch_set: str | None = None) -> None:
+def instrument_for_oracles(name: str, patch_set: "str | None" = None) -> None:
     """Patch the copy of a distribution on `sys.path`, certified or not, with no driver.
 
     An add-on's framework is patched too. The caller sets `outlet.consumer`. Unlike `install`, this

@@ -23,8 +23,7 @@ pytestmark = pytest.mark.skipif(
 REPORT = """
     import sys
     was_imported = "urwid" in sys.modules
-    import fcntl, json, locale, os, random, signal, urwid
-    del os.environ["TERMWRIGHT_DEBUG_FILE"]
+    import fcntl, json, locale, os, random, shutil, signal, urwid
     same = {
         "argv": sys.argv,
         "command": sys.orig_argv,
@@ -41,6 +40,7 @@ REPORT = """
         "job": [os.tcgetpgrp(0) == os.getpgrp() == os.getpid(), os.getsid(0) == os.getppid()],
         "size": os.get_terminal_size(),
         "locale": [locale.setlocale(locale.LC_ALL), urwid.detected_encoding, sys.flags.utf8_mode],
+        "removes trees safely": shutil.rmtree.avoids_symlink_attacks,
         "left by the last": hasattr(urwid, "left"),
     }
     urwid.left = True
@@ -180,6 +180,12 @@ def without_frameworks(tmp_path):
     [
         ("import pathlib; pathlib.Path.home()", "reads HOME"),
         ("import os; os.path.abspath('notes')", "reads the working directory"),
+        ("import os; os.path.exists('local.cfg')", "looks for 'local.cfg' in the working"),
+        ("import glob; glob.glob('*.cfg')", "looks for '.' in the working directory"),
+        ("import os; os.mkdir('logs')", "looks for 'logs' in the working directory"),
+        ("import sys; DEBUG = '--debug' in sys.argv", "reads sys.argv"),
+        ("import __main__; SCRIPT = __main__.__file__", "looks at __main__"),
+        ("import subprocess; subprocess.run(['pwd'], capture_output=True)", "starts a program"),
         ("import os; os.environ.copy()", "reads the whole environment"),
         ("log = open('/dev/null')", "leaves a file or a socket open"),
         ("import threading; t = threading.Timer(99, int); t.daemon = True; t.start()", "a thread"),

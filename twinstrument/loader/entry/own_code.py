@@ -1,35 +1,37 @@
-"""Load our own modules quickly in an app's process, also where Python keeps no bytecode for them.
+"""Load our own modules quickly in an app's process, from one memo for each folder.
 
-That is so in many containers: the installer compiled nothing, and either the package is read-only
-or PYTHONDONTWRITEBYTECODE is set. Each launch would compile a hundred modules.
+That saves looking for a hundred files and reading each. It also serves the many containers that
+keep no bytecode beside our source, where each launch would compile it all.
 """
 
 from __future__ import annotations
 
-import _imp
+import ast
 import gc
 import marshal
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib.machinery import SOURCE_SUFFIXES, FileFinder, SourceFileLoader
-from importlib.util import cache_from_source, source_hash
-from pathlib import Path
-from types import CodeType
+from functools import cache
+from importlib.machinery import SOURCE_SUFFIXES, FileFinder, ModuleSpec, SourceFileLoader
+from types import CodeType, ModuleType
 
+from twinstrument.catalog import memos
 from twinstrument.catalog.settings import cache_folder
-from twinstrument.loader.privacy import require_private
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-_SEAL_BYTES = 8
+_PARTS = ("catalog", "channel", "loader", "model", "probes", "publishing", "recognizers")
+_FOLDERS = tuple(f"{_PACKAGE}/{part}/" for part in _PARTS)
 
 
 @contextmanager
 def loading_ourselves() -> Iterator[None]:
-    """Imports make no garbage, so the collector rests meanwhile."""
-    if sys.dont_write_bytecode or not os.path.exists(cache_from_source(__file__)):
-        _use_cache()
+    """Turn the memos on, and rest the garbage collector meanwhile, as imports make no garbage."""
+    if _finder_for not in sys.path_hooks and memos.keep_in(cache_folder()):
+        sys.path_hooks.insert(0, _finder_for)
+        for path in list(filter(_is_ours, sys.path_importer_cache)):
+            del sys.path_importer_cache[path]
     was_collecting = gc.isenabled()
     gc.disable()
     try:
@@ -39,51 +41,80 @@ def loading_ourselves() -> Iterator[None]:
             gc.enable()
 
 
-def _use_cache() -> None:
-    folder = cache_folder() / "bytecode"
-    try:
-        for each in (folder.parent, folder):
-            each.mkdir(mode=0o700, parents=True, exist_ok=True)
-            require_private(each, each.stat())
-    except OSError:
-        return
-    _CachingLoader.folder = folder
-    sys.path_hooks.insert(0, _finder_for)
-    for path in list(filter(_is_ours, sys.path_importer_cache)):
-        del sys.path_importer_cache[path]
-
-
 def _is_ours(path: str) -> bool:
-    """`wire` loads some of Termwright's modules as ours."""
-    return f"{path}/".startswith(f"{_PACKAGE}/") or os.path.basename(path) == "termwright"
+    """Tell whether a folder has modules for an app's process. `wire` loads Termwright's as ours."""
+    is_termwright = os.path.basename(path) == "termwright"
+    return path == _PACKAGE or f"{path}/".startswith(_FOLDERS) or is_termwright
 
 
 def _finder_for(path: str) -> FileFinder:
     if not (_is_ours(path) and os.path.isfile(f"{path}/__init__.py")):
         raise ImportError(path)
-    return FileFinder(path, (_CachingLoader, SOURCE_SUFFIXES))
+    return _Finder(path, (SourceFileLoader, SOURCE_SUFFIXES))
 
 
-class _CachingLoader(SourceFileLoader):
-    """Keeps the code in our cache, under the hash of its source. Any doubt makes a miss."""
+class _Finder(FileFinder):
+    """Python's own finder for a folder, except that it takes our modules from the memos."""
 
-    folder: Path
+    def find_spec(self, fullname: str, target: ModuleType | None = None) -> ModuleSpec | None:
+        if not fullname.startswith("twinstrument."):
+            return super().find_spec(fullname, target)
+        folder, name = self.path, fullname.rpartition(".")[2]
+        if f"{name}.py" not in _code_in(folder):
+            folder, name = f"{folder}/{name}", "__init__"
+        if (code := _code_in(folder).get(f"{name}.py")) is None:
+            return super().find_spec(fullname, target)
+        file = f"{folder}/{name}.py"
+        spec = ModuleSpec(fullname, _Loader(fullname, file, code), origin=file)
+        spec.has_location, spec.cached = True, file  # or a `.pyc`'s name is worked out
+        spec.submodule_search_locations = None if folder == self.path else [folder]
+        return spec
 
-    def get_code(self, fullname: str) -> CodeType | None:
-        if not fullname.startswith("twinstrument.") or os.path.exists(cache_from_source(self.path)):
-            return super().get_code(fullname)
-        source = self.get_data(self.path)
-        # The hash is keyed with the interpreter's magic number.
-        entry = self.folder / f"{fullname}-{sys.flags.optimize}-{source_hash(source).hex()}"
-        with suppress(OSError), open(entry, "rb") as file:
-            require_private(entry, os.fstat(file.fileno()))
-            seal, payload = file.read(_SEAL_BYTES), file.read()
-            if seal == source_hash(payload):
-                code: CodeType = marshal.loads(payload)
-                _imp._fix_co_filename(code, self.path)  # type: ignore[attr-defined]
-                return code
-        code = self.source_to_code(source, self.path)
-        payload = marshal.dumps(code)
-        # Python's own writer for a `.pyc`: it replaces the file in one step, and fails silently.
-        self.set_data(str(entry), source_hash(payload) + payload, _mode=0o600)
+
+class _Loader(SourceFileLoader):
+    def __init__(self, fullname: str, path: str, code: bytes) -> None:
+        super().__init__(fullname, path)
+        self._code = code
+
+    def get_code(self, fullname: str) -> CodeType:
+        code: CodeType = marshal.loads(self._code)
         return code
+
+
+@cache
+def _code_in(folder: str) -> dict[str, bytes]:
+    """Return the marshalled code of a folder's modules, by the names of their files."""
+    if folder == _PACKAGE or not (_is_ours(folder) and os.path.isdir(folder)):
+        return {}
+    files = sorted(f"{folder}/{name}" for name in os.listdir(folder) if name.endswith(".py"))
+
+    def compile_all() -> dict[str, bytes]:
+        compiled = {}
+        for path in files:
+            with suppress(OSError, SyntaxError), open(path, "rb") as file:  # an import reports it
+                tree = ast.parse(file.read(), path)
+                _drop_annotations(tree)
+                code = compile(tree, path, "exec", dont_inherit=True)
+                compiled[os.path.basename(path)] = marshal.dumps(code)
+        return compiled
+
+    return memos.remembered(f"code{sys.flags.optimize}", [__file__, *files], compile_all)
+
+
+def _drop_annotations(node: ast.AST) -> None:
+    """Remove the type hints in place, as `NamedTuple` would compile each one on every launch."""
+    match node:
+        case ast.ImportFrom(module="__future__"):
+            node.names[0].name = "generator_stop"  # which has no effect, and keeps the line
+        case ast.FunctionDef() | ast.AsyncFunctionDef():
+            node.returns, given = None, node.args
+            named = [*given.posonlyargs, *given.args, *given.kwonlyargs]
+            for argument in filter(None, [*named, given.vararg, given.kwarg]):
+                argument.annotation = None
+        case ast.AnnAssign():
+            hint = ast.unparse(node.annotation)
+            is_read = hint.startswith(("ClassVar", "InitVar", "KW_ONLY"))  # by `dataclass`
+            node.annotation = ast.copy_location(ast.Constant(hint if is_read else None), node)
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            _drop_annotations(child)

@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 from importlib.machinery import PathFinder
 
 
 def forget_shadowed(before: set[str], app_folder: str) -> None:
-    """An app's own `queue.py` or `secrets.py` must win. We keep our references to the other one.
+    """Take each module that we imported out of `sys.modules`, if the app has one of that name.
 
-    `before` names the modules that were imported before we came.
+    The app's own `queue.py` then wins, and we keep our references to the other one. `before` names
+    the modules that were imported before we came.
     """
     ours = sys.modules.keys() - before
-    for package in {name.partition(".")[0] for name in ours} - before - {"twinstrument"}:
+    packages = {name.partition(".")[0] for name in ours} - before - {"twinstrument"}
+    with suppress(OSError):  # it may be a zip file
+        packages &= {entry.partition(".")[0] for entry in os.listdir(app_folder)}
+    for package in packages:
         spec = PathFinder.find_spec(package, [app_folder])
         if spec is None or spec.origin is None or package in sys.builtin_module_names:
             continue

@@ -49,7 +49,7 @@ def start(frameworks: Sequence[str], app_folder: str | None = None) -> bool:
 
 
 def start_injected(variables: Mapping[str, str], app_folder: str | None) -> None:
-    """Likewise, in one of the many processes that our own driver admits."""
+    """Connect and set the hook, in one of the many processes that our own driver admits."""
     global _is_injected
     _is_injected = True
     endpoint, token = variables["TERMWRIGHT_ENDPOINT"], variables["TERMWRIGHT_TOKEN"]
@@ -133,7 +133,7 @@ class _Instrumenter:
         return self._targets[copy.root]
 
     def _decide(self, copy: Copy) -> Bundle | None:
-        """Called from the app's `import` statement, so nothing may escape."""
+        """Return the code to serve for a copy, or None. It never raises into the app's `import`."""
         distribution = copy.distribution
         if self._chosen and distribution.framework not in self._chosen:
             diagnostics.log(f"{copy.label} is left untouched, as another framework was chosen")

@@ -22,7 +22,10 @@ REFUSED_STATUS = 3
 
 
 def bundle_for(copy: Copy, target: Target, cache: Path, import_path: Sequence[str]) -> Bundle:
-    """`import_path` is where a build finds libcst: `sys.path` without the app's own folder."""
+    """Return the patched code of a copy, which is built if the cache lacks it.
+
+    `import_path` is where a build finds libcst: `sys.path` without the app's own folder.
+    """
     entry = Entry(cache, copy.distribution, target)
     try:
         return entry.read()

@@ -14,17 +14,18 @@ from pathlib import Path
 from types import CodeType
 from typing import NamedTuple
 
+from twinstrument.catalog import memos
 from twinstrument.catalog.distributions import Distribution
 from twinstrument.catalog.files import PACKAGE
+from twinstrument.catalog.privacy import require_private
 from twinstrument.catalog.targets import Target
-from twinstrument.loader.privacy import require_private
 
 _DIGEST_BYTES = 32
 _LOCK_PATIENCE_SECONDS = 20
 
 
 class Bundle(NamedTuple):
-    """Everything that a build yields for one release: so it is patched whole or not at all."""
+    """The patched code of one release. It is kept together, so it is served whole or not at all."""
 
     modules: dict[str, CodeType]  # by path in the package
     quirks: frozenset[str]
@@ -43,22 +44,23 @@ class Entry:
     def __init__(self, folder: Path, distribution: Distribution, target: Target) -> None:
         pinned = (target.version, target.patch_set, sorted(target.files.items()))
         key = hashlib.sha256(MAGIC_NUMBER + repr((pinned, sys.flags.optimize)).encode())
+        with os.scandir(distribution.patches) as entries:
+            patch_folders = sorted(each.path for each in entries if each.is_dir())
         recipe = [
-            distribution.patches / "framework.toml",
-            *sorted(distribution.patches.glob("*/*.toml")),
-            *sorted((PACKAGE / "build").glob("*.py")),
-            PACKAGE / "loader" / "patching" / "compiling.py",
-            PACKAGE / "loader" / "patching" / "positions.py",
-            PACKAGE / "__init__.py",  # holds our version
+            f"{distribution.patches}/framework.toml",
+            *(file for each in patch_folders for file in _files_in(each, ".toml")),
+            *_files_in(f"{PACKAGE}/build", ".py"),
+            f"{PACKAGE}/loader/patching/compiling.py",
+            f"{PACKAGE}/loader/patching/positions.py",
+            f"{PACKAGE}/__init__.py",  # holds our version
         ]
-        for path in recipe:
-            key.update(path.name.encode() + hashlib.sha256(path.read_bytes()).digest())
+        key.update(memos.remembered("recipe", recipe, lambda: b"".join(map(_digest, recipe))))
         self._key = key.digest()
         tag = sys.implementation.cache_tag
         self.path = folder / f"{distribution.name}-{target.version}-{tag}-{key.hexdigest()[:20]}"
 
     def read(self) -> Bundle:
-        """Raise OSError, with the reason, unless the entry is whole and only we could write it."""
+        """Return the bundle. Raise OSError unless the entry is whole and only we could write it."""
         require_private(self.path.parent, self.path.parent.stat())
         with self.path.open("rb") as file:
             require_private(self.path, os.fstat(file.fileno()))
@@ -103,6 +105,14 @@ class Entry:
 
     def _seal(self, payload: bytes) -> bytes:
         return hashlib.sha256(self._key + payload).digest()
+
+
+def _files_in(folder: str, suffix: str) -> list[str]:
+    return sorted(f"{folder}/{name}" for name in os.listdir(folder) if name.endswith(suffix))
+
+
+def _digest(file: str) -> bytes:
+    return os.path.basename(file).encode() + hashlib.sha256(Path(file).read_bytes()).digest()
 
 
 def prepare_folder(folder: Path) -> None:

@@ -8,7 +8,6 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from importlib.machinery import ModuleSpec, SourceFileLoader
-from pathlib import Path
 from types import CodeType, ModuleType
 
 from twinstrument.catalog.copies import Copy, copy_from_spec
@@ -35,7 +34,7 @@ class PatchedLoader(SourceFileLoader):
 
 
 def module_name(package: str, path: str) -> str:
-    return ".".join([package, *Path(path).with_suffix("").parts]).removesuffix(".__init__")
+    return f"{package}/{path}".removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
 def require_not_imported(copy: Copy, bundle: Bundle) -> None:
@@ -68,7 +67,7 @@ class Finder:
         if (bundle := decide(copy)) is not None:
             outlet.quirks[distribution.name] = bundle.quirks
             for path, code in bundle.modules.items():
-                self._patched[module_name(package, path)] = (str(copy.root / path), code)
+                self._patched[module_name(package, path)] = (f"{copy.root}/{path}", code)
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None = None, target: ModuleType | None = None
@@ -87,7 +86,7 @@ class Finder:
         return spec
 
     def _stay_first(self) -> None:
-        """A hook ahead of us could load a part of a framework unpatched.
+        """Move to the front of the hooks: one ahead of us could load a module unpatched.
 
         The others lose nothing, as we ask them in their order. Moving to the front is safe while
         the import system walks the list: the entries behind us keep their places.

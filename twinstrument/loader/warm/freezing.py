@@ -21,7 +21,7 @@ _IDLE_FINALIZERS = ("asyncio", "_asyncio", "_socket")
 
 
 class Frozen:
-    """Make it before the imports, so that their exit handlers run before its own."""
+    """The template's objects. Make it before the imports, so that their exit handlers run first."""
 
     def __init__(self) -> None:
         self._modules: dict[str, object] = {}
@@ -36,9 +36,9 @@ class Frozen:
         gc.freeze()
 
     def _at_exit(self) -> None:
-        """A frozen object may hold one of the app's, such as a file that was not flushed.
+        """Thaw everything if any object has a finalizer with work left, and otherwise nothing.
 
-        If any has work left, all are collected as in a cold app. Otherwise none need be.
+        A frozen object may hold one of the app's, such as a file that was not flushed.
         """
         if self._has_finalizers or self._finds_finalizers():
             self._modules.clear()
@@ -71,7 +71,7 @@ class Frozen:
 
 
 def _is_std(stream: io.IOBase) -> bool:
-    """Python flushes these by itself."""
+    """Tell whether it is stdout or stderr, which Python flushes by itself."""
     texts = [text for text in (sys.__stdout__, sys.__stderr__) if text in (sys.stdout, sys.stderr)]
     buffers = [text.buffer for text in texts if text is not None]
     return stream in [*texts, *buffers, *(getattr(each, "raw", None) for each in buffers)]

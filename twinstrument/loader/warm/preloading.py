@@ -5,23 +5,21 @@ from __future__ import annotations
 import os
 import random
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib import import_module
 from importlib.machinery import PathFinder
-from typing import Any
 
 from twinstrument.catalog.copies import Copy, importable_copy, matching_target
 from twinstrument.catalog.distributions import distributions
 from twinstrument.catalog.settings import cache_folder
 from twinstrument.errors import UserError
 from twinstrument.loader.entry import startup
+from twinstrument.loader.entry.submodules import HiddenImports
 from twinstrument.loader.patching.bundles import bundle_for
 from twinstrument.loader.patching.cache import Bundle
 from twinstrument.loader.patching.finder import finder
-
-SIZE = "=size"
-"""Stands for the terminal's size among the variables that were read."""
+from twinstrument.loader.warm.watching import Watcher
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
 _OURS = (
@@ -34,25 +32,28 @@ _OURS = (
 
 
 class Preloaded:
-    """Raises a UserError if the imports leave anything that two apps must not share."""
+    """The template's imports. Raises UserError if they leave what two apps must not share."""
 
     def __init__(self, modules: Sequence[str], folder: str | None, at_start: set[str]) -> None:
-        """`folder` is the app's, if some of `modules` are there."""
-        self.reads: set[str] = set()
+        """Import the frameworks and `modules`. `folder` is the app's, if some of them are there."""
+        self._watcher = Watcher()
+        self.reads = self._watcher.reads
         self._at_start = at_start
-        self._generators: list[random.Random] = []
-        self._objections: list[str] = []
-        self._is_watching = False
         self._probes: set[str] = set()  # modules of ours that a first frame would import
         _require_plain_interpreter()
-        for name in _OURS:
-            import_module(f"twinstrument.{name}")
+        with HiddenImports():
+            for name in _OURS:
+                import_module(f"twinstrument.{name}")
         folders = [] if folder is None else [folder]
         sys.path[:0] = folders
-        for name in [*self._certified_frameworks(), *modules]:
-            self._import(name)
-        for name in sorted(self._probes):
-            self._import(name)
+        with HiddenImports():  # an app has only one of the frameworks, or none
+            for name in self._certified_frameworks():
+                self._import(name, is_listed=False)
+        for name in modules:
+            self._import(name, is_listed=True)
+        with HiddenImports():
+            for name in sorted(self._probes):
+                self._import(name, is_listed=False)
         for each in folders:
             sys.path.remove(each)
         self._files = {file: _version_of(file) for file in _files_outside_standard_library()}
@@ -61,7 +62,10 @@ class Preloaded:
         return any(_version_of(file) != version for file, version in self._files.items())
 
     def require_fit_for(self, folder: str | None, main: str | None) -> None:
-        """`folder` is about to be `sys.path[0]`, and `main` is what follows -m."""
+        """Raise UserError if the imports would stand in for the app's own modules.
+
+        `folder` is about to be `sys.path[0]`, and `main` is what follows -m.
+        """
         if main not in (None, "__main__"):
             is_package = hasattr(sys.modules.get(main or ""), "__path__")
             if (f"{main}.__main__" if is_package else main) in sys.modules:
@@ -77,12 +81,12 @@ class Preloaded:
                 raise UserError(f"the app has a module {name} of its own, and another is imported")
 
     def reseed(self) -> None:
-        """`random` does this for its own generator only."""
-        for generator in self._generators:
+        """Seed the imports' generators anew in a fork. `random` does so for its own only."""
+        for generator in self._watcher.generators:
             generator.seed()
 
     def _certified_frameworks(self) -> list[str]:
-        """Any other is left for the app to import, and to be told why it gets no tree."""
+        """Return the frameworks to import. An app that imports another is told what is wrong."""
         packages = []
         for distribution in distributions():
             if distribution.package in sys.modules:
@@ -95,15 +99,15 @@ class Preloaded:
         return packages
 
     def _patch(self, copy: Copy) -> Bundle | None:
-        was_watching, self._is_watching = self._is_watching, False
+        was_watching, self._watcher.is_on = self._watcher.is_on, False
         try:
             target = matching_target(copy)
             bundle = bundle_for(copy, target, cache_folder(), sys.path)
         except UserError:
-            self._objections.append(f"needs {copy.label}, which cannot be patched")
+            self._watcher.objections.append(f"needs {copy.label}, which cannot be patched")
             return None
         finally:
-            self._is_watching = was_watching
+            self._watcher.is_on = was_watching
         if not copy.distribution.is_addon:
             startup.preloaded[copy.distribution.framework] = target.version
             copy.distribution.claims()  # each fork's hello needs them
@@ -116,61 +120,18 @@ class Preloaded:
         }
         return bundle
 
-    def _import(self, name: str) -> None:
+    def _import(self, name: str, *, is_listed: bool) -> None:
         before = _resources()
         try:
-            with self._watching():
-                import_module(name)
+            with self._watcher.watching(may_start_programs=not is_listed):
+                __import__(name)  # unlike `import_module`, this is seen by `HiddenImports`
         except BaseException as error:
-            self._objections.append(f"fails with {error!r}")
-        self._objections += [what for what, now in _resources().items() if now != before[what]]
-        if self._objections:
-            raise UserError(f"importing {name} {self._objections[0]}")
-
-    @contextmanager
-    def _watching(self) -> Iterator[None]:
-        """A module may keep a wrapper, as by `from os import getcwd`. That then only passes on."""
-        with ExitStack() as stack:
-
-            def watch(owner: object, name: str, note: Callable[..., object]) -> None:
-                original = getattr(owner, name)
-
-                def wrapper(*arguments: Any, **options: Any) -> Any:
-                    if self._is_watching:
-                        note(*arguments, **options)
-                    return original(*arguments, **options)
-
-                setattr(owner, name, wrapper)
-                stack.callback(setattr, owner, name, original)
-
-            def objection(text: str) -> Callable[..., None]:
-                return lambda *_: self._objections.append(text)
-
-            watch(type(os.environ), "__getitem__", self._note_variable)
-            watch(type(os.environ), "__iter__", objection("reads the whole environment"))
-            watch(os, "get_terminal_size", lambda *_: self.reads.add(SIZE))
-            watch(os, "getcwd", objection("reads the working directory"))
-            watch(os, "urandom", self._note_entropy)
-            watch(random, "_urandom", self._note_entropy)
-            watch(random.Random, "seed", self._note_seed)
-            self._is_watching = True
-            stack.callback(setattr, self, "_is_watching", False)
-            yield
-
-    def _note_variable(self, _: object, name: str | bytes) -> None:
-        self.reads.add(os.fsdecode(name))
-        if os.fsdecode(name) == "HOME":
-            self._objections.append("reads HOME")
-
-    def _note_entropy(self, *_: object) -> None:
-        # multiprocessing's key only tells a process's own family from strangers.
-        if sys._getframe(2).f_globals.get("__name__") != "multiprocessing.process":
-            self._objections.append("draws random numbers")
-
-    def _note_seed(self, generator: random.Random, a: object = None, version: int = 2) -> None:
-        self._generators = [each for each in self._generators if each is not generator]
-        if a is None:
-            self._generators.append(generator)
+            self._watcher.objections.append(f"fails with {error!r}")
+        self._watcher.objections += [
+            what for what, now in _resources().items() if now != before[what]
+        ]
+        if self._watcher.objections:
+            raise UserError(f"importing {name} {self._watcher.objections[0]}")
 
 
 def _require_plain_interpreter() -> None:
@@ -183,7 +144,7 @@ def _require_plain_interpreter() -> None:
 
 
 def _resources() -> dict[str, object]:
-    """What a fork would share or lose, by what an import that changes it is said to do."""
+    """Return what a fork would share or lose, keyed by the objection to a change in it."""
     return {
         "leaves a file or a socket open": set(os.listdir("/proc/self/fd")),
         "starts a thread": set(os.listdir("/proc/self/task")),

@@ -28,7 +28,7 @@ _FROM_A_SHELL = (signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, 
 
 
 def serve(descriptor: int, modules_at_start: set[str], attach: Callable[[], None]) -> run.App:
-    """Return only in a fork, which is then ready for the app's first line."""
+    """Fork for each launch. Return only in a fork, which is then ready for the app's first line."""
     with socket.socket(fileno=descriptor) as driver, driver.makefile("rb") as lines:
         driver.set_inheritable(False)
         template = _Template(driver, json.loads(lines.readline()), modules_at_start)
@@ -74,7 +74,7 @@ class _Template:
         self._answer(reads=sorted(self._preloaded.reads))
 
     def fork(self, launch: dict[str, Any], descriptors: list[int]) -> run.App | None:
-        """Return the app in the new process, and None in this one."""
+        """Fork, if that is true to a cold start. Return the app in the fork, and None here."""
         try:
             os.chdir(launch["cwd"])
             app, arguments = run.locate(launch["arguments"])
@@ -96,7 +96,7 @@ class _Template:
     def become_app(
         self, launch: dict[str, Any], terminal: int, reports: int, lifeline: int
     ) -> None:
-        """This process stays as the session's leader, and a fork of it returns."""
+        """Take the launch's terminal and environment. This process leads, and its fork returns."""
         for standard in range(3):
             os.dup2(terminal, standard)
         os.close(terminal)
@@ -122,7 +122,7 @@ class _Template:
 
 
 def _exit_after_children() -> None:
-    """The driver may look into a process in /proc only while that is its descendant."""
+    """Exit once every app has: the driver may read /proc only for its descendants."""
     with suppress(ChildProcessError):
         os.wait()  # as SIGCHLD is ignored, this lasts until none is left
     os._exit(0)

@@ -14,8 +14,8 @@ if __name__ == "__main__":
     if not sys.flags.safe_path:
         del sys.path[0]
     modules_at_start = set(sys.modules)
-    import json
-    from importlib.util import module_from_spec, spec_from_file_location
+    from _frozen_importlib import module_from_spec  # `importlib.util` is for the app to import
+    from _frozen_importlib_external import spec_from_file_location
 
     file = os.path.join(
         os.path.dirname(os.path.dirname(__file__)), "entry", "injected", "sitecustomize.py"
@@ -25,12 +25,20 @@ if __name__ == "__main__":
     injected = module_from_spec(spec)
     spec.loader.exec_module(injected)
     injected.load_package()
-    from twinstrument import run
-    from twinstrument.channel import injector
+    from twinstrument.loader.entry.submodules import HiddenImports
 
-    injector.path = json.loads(os.environ[injector.VARIABLE])  # where termwright is
-    injector.python = injector.path.pop(0)
-    from twinstrument.loader.warm import template
+    with HiddenImports():
+        import json
+
+        from twinstrument import run
+        from twinstrument.channel import injector
+
+        injector.path = json.loads(os.environ[injector.VARIABLE])  # where termwright is
+        injector.python = injector.path.pop(0)
+        from twinstrument.loader.entry.own_code import loading_ourselves
+
+        with loading_ourselves():
+            from twinstrument.loader.warm import template
 
     app = template.serve(int(sys.argv[1]), modules_at_start, injected.start)
     try:

@@ -1,4 +1,4 @@
-"""How our driver gets into a Python that has nothing of ours installed.
+"""Load twinstrument into a Python that has nothing of ours installed.
 
 The driver puts this folder first on PYTHONPATH. Every Python that a test's command starts runs this
 file, so it is written for 2.7 too, and imports nothing more until the process turns out to matter.
@@ -18,11 +18,13 @@ _CONTROL = "TWINSTRUMENT_CONTROL"
 _TERMWRIGHT = ("TERMWRIGHT_ENDPOINT", "TERMWRIGHT_TOKEN")
 _INJECTED = (_APP, _CHILDREN, _PACKAGES, _SETUP, _PREPARE, _CONTROL, "TWINSTRUMENT_DRIVER")
 _INJECTED += ("TWINSTRUMENT_TERMINAL",) + _TERMWRIGHT
+# Importing `importlib.util` or `importlib.machinery` would hide that an app has forgotten to.
+_IMPORT_SYSTEM, _PATH_IMPORTS = "_frozen_importlib", "_frozen_importlib_external"
 _VERSION = "Python " + ".".join(map(str, sys.version_info[:2]))
 
 
 class _Process(object):
-    """An import hook until the process is attached, which it sets off for a framework."""
+    """Attaches this process to the driver. Until then it is an import hook for the frameworks."""
 
     def __init__(self):
         self.variables = dict((name, os.environ[name]) for name in _INJECTED if name in os.environ)
@@ -39,7 +41,6 @@ class _Process(object):
         if name not in self.packages:
             return None
         import _imp
-        from importlib.util import find_spec
 
         # Another thread may be half way through a module that we need, and need this lock for it.
         is_locked = _imp.lock_held()
@@ -53,23 +54,27 @@ class _Process(object):
         finally:
             if is_locked:
                 _imp.acquire_lock()
-        return find_spec(name)
+        loaded = sys.modules.get(name)
+        return (
+            sys.modules[_IMPORT_SYSTEM]._find_spec(name, None)
+            if loaded is None
+            else loaded.__spec__
+        )
 
     def find_module(self, name, path=None):  # Python 2
         if name in self.packages:
             self.attach(None)
 
     def _find_for_ourselves(self, name):
-        """What we import comes from the path at start-up, and never from the app's folder."""
+        """Find what we import on the path as it was at start-up, never in the app's folder."""
         import _thread
-        from importlib import machinery
 
         if _thread.get_ident() != self.attaching_thread:
             return None
         return (
-            machinery.BuiltinImporter.find_spec(name)
-            or machinery.FrozenImporter.find_spec(name)
-            or machinery.PathFinder.find_spec(name, self.path)
+            sys.modules[_IMPORT_SYSTEM].BuiltinImporter.find_spec(name)
+            or sys.modules[_IMPORT_SYSTEM].FrozenImporter.find_spec(name)
+            or sys.modules[_PATH_IMPORTS].PathFinder.find_spec(name, self.path)
         )
 
     def attach(self, app_folder):
@@ -82,7 +87,6 @@ class _Process(object):
                 self.tell("uninstrumented", reason + _VERSION)
                 return
             import _thread
-            import importlib.machinery  # noqa: F401 (`_find_for_ourselves` cannot find its own)
 
             self.attaching_thread, before = _thread.get_ident(), set(sys.modules)
             load_package()
@@ -99,7 +103,7 @@ class _Process(object):
             sys.meta_path.remove(self)
 
     def tell(self, topic, text):
-        """Speak where the package cannot. The socket stays open, to show that we are alive."""
+        """Send the driver a status without our package. The open socket shows that we live."""
         import atexit
         import json
         import socket
@@ -115,7 +119,7 @@ class _Process(object):
             pass
 
     def run_setup(self, app_folder):
-        """`site` would report an error and go on, but an app that lacks its mocks must not run."""
+        """Apply `setup=` and `now=`, or exit: an app that lacks its mocks must not run."""
         try:
             if sys.version_info < (3, 8):
                 raise RuntimeError("they need Python 3.8 or newer, not " + _VERSION)
@@ -135,11 +139,13 @@ class _Process(object):
         from twinstrument.channel import control
         from twinstrument.channel import setup as launch_setup
         from twinstrument.loader.entry.shadowing import forget_shadowed
+        from twinstrument.loader.entry.submodules import HiddenImports
 
         if control.channel is None:
             control.connect(self.variables[_CONTROL], reports=False)
         launch_setup.take_settings(self.variables[_SETUP])
-        launch_setup.set_now()
+        with HiddenImports():
+            launch_setup.set_now()
         for folder in folders:
             forget_shadowed(before, folder)
         sys.path[:0] = folders
@@ -183,18 +189,16 @@ class _Process(object):
 
 
 def load_package():
-    """By its path: the folder that holds it may hold anything else."""
-    from importlib.util import module_from_spec, spec_from_file_location
-
+    """Import twinstrument by its path, as the folder that holds it may hold anything else."""
     file = os.path.join(_PACKAGE, "__init__.py")
     if getattr(sys.modules.get("twinstrument"), "__file__", None) != file:
-        spec = spec_from_file_location("twinstrument", file)
-        sys.modules["twinstrument"] = module_from_spec(spec)
+        spec = sys.modules[_PATH_IMPORTS].spec_from_file_location("twinstrument", file)
+        sys.modules["twinstrument"] = sys.modules[_IMPORT_SYSTEM].module_from_spec(spec)
         spec.loader.exec_module(sys.modules["twinstrument"])
 
 
 def _app_folder():
-    """What the interpreter is about to put first on the import path."""
+    """Return the folder that the interpreter is about to put first on the import path."""
     script = getattr(sys, "argv", [""])[0]
     if script in ("", "-", "-c", "-m"):
         folder = os.getcwd()
@@ -206,7 +210,10 @@ def _app_folder():
 
 
 def start(run_the_displaced_one=lambda: None):
-    """A fork of a template process calls this too, when it has become the app."""
+    """Attach now if this process is the app, or else when it imports a framework.
+
+    A fork of a template process calls this too, when it has become the app.
+    """
     process = _Process()
     sys.meta_path.insert(0, process)
     try:
@@ -229,7 +236,7 @@ def _is_a_worker():
 
 
 def _is_python(program):
-    """An interpreter, or a script whose opening lines name one."""
+    """Tell whether it is an interpreter, or a script whose opening lines name one."""
     if isinstance(program, int):
         return False
     if os.path.basename(os.fsdecode(program)).lower().startswith(("python", "pypy")):
@@ -244,7 +251,7 @@ def _is_python(program):
 
 
 def _run_the_displaced_one():
-    """If there is none, `site` gets the ImportError that it expects."""
+    """Import the `sitecustomize` that ours hides. Without one, `site` gets its ImportError."""
     # Python 2 empties a module that nothing refers to.
     _Process.module = sys.modules.pop("sitecustomize")
     import sitecustomize  # noqa: F401

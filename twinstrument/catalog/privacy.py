@@ -1,13 +1,13 @@
-"""Code is loaded only from where no other user can write."""
+"""Check that no other user can write to a cache, since code is loaded from it."""
 
 from __future__ import annotations
 
 import os
 import stat
-from pathlib import Path
 
 
-def require_private(path: Path, status: os.stat_result) -> None:
+def require_private(path: str | os.PathLike[str], status: os.stat_result) -> None:
+    """Raise PermissionError unless only this user, or root, can write to `path`."""
     if os.name != "posix":
         return
     if status.st_uid not in (0, os.geteuid()):

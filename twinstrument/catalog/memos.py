@@ -1,0 +1,83 @@
+"""Keep what a launch computes from files, for the launches that follow.
+
+As in git's index, a file counts as unchanged while its inode, size and times are. Those include
+the time of its last change, which no program can set. Any doubt about a memo makes it a miss.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from importlib.util import source_hash
+from typing import TypeVar
+
+from twinstrument.catalog.privacy import require_private
+
+T = TypeVar("T")
+
+_SEAL_BYTES = 8
+_SECOND = 1_000_000_000
+# Two writes within one tick of a file system's clock leave the same times. Some count in seconds.
+_FINE_TICK, _COARSE_TICK = _SECOND // 20, 2 * _SECOND
+
+_folder: str | None = None
+
+
+def keep_in(cache: str | os.PathLike[str]) -> bool:
+    """Turn memos on, if the cache is private and writable. Only an app's process does so."""
+    global _folder
+    folder = os.path.join(cache, "memos")
+    with suppress(OSError):
+        for each in (cache, folder):
+            os.makedirs(each, mode=0o700, exist_ok=True)
+            require_private(each, os.stat(each))
+        _folder = folder if os.access(folder, os.W_OK) else None
+    return _folder is not None
+
+
+def remembered(name: str, files: Sequence[str], compute: Callable[[], T]) -> T:
+    """Return `compute()`, which depends on `files` alone, and which `marshal` can store."""
+    if _folder is None:
+        return compute()
+    now, stamps = time.time_ns(), list(map(_stamp, files))
+    # The hash is keyed with the interpreter's magic number.
+    path = f"{_folder}/{name}-{source_hash(os.fsencode(chr(0).join(files))).hex()}"
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        require_private(path, os.fstat(file.fileno()))
+        seal, payload = file.read(_SEAL_BYTES), file.readall()
+        if seal == source_hash(payload):
+            value: T
+            stamps_then, value = marshal.loads(payload)
+            if stamps_then == stamps:
+                return value
+    value = compute()
+    if not any(_is_recent(stamp[-1], now) for stamp in stamps if stamp):
+        with suppress(OSError, ValueError):
+            _write(path, marshal.dumps((stamps, value)))  # type: ignore[arg-type]
+    return value
+
+
+def _stamp(file: str) -> tuple[int, ...]:
+    try:
+        status = os.stat(file)
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _is_recent(changed: int, now: int) -> bool:
+    return now - changed < (_FINE_TICK if changed % _SECOND else _COARSE_TICK)
+
+
+def _write(path: str, payload: bytes) -> None:
+    """Replace the file in one step, as other launches may be reading it."""
+    draft = f"{path}.{os.getpid()}.part"
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(source_hash(payload) + payload)
+        os.replace(draft, path)
+    except OSError:
+        os.unlink(draft)
