@@ -16,8 +16,7 @@ if TYPE_CHECKING:
     from types import FrameType, ModuleType
     from typing import Any
 
-_OURS = "twinstrument"
-_OTHER_THREADS = ""
+_OURS, _APP = "twinstrument", "the app"  # as importers
 
 _imports: "dict[str, set[str]]" = {}  # what each module imported as it was loaded
 _only_ours: "set[str]" = set()  # the modules that the app has yet to import
@@ -30,33 +29,30 @@ class HiddenImports:
     thread: "int | None" = None  # the one that is inside
 
     def __enter__(self) -> None:
-        self._before, self._import = set(sys.modules), builtins.__import__
-        builtins.__import__ = self._recording_import  # type: ignore[assignment]
+        self._before, self._system = set(sys.modules), vars(sys.modules["_frozen_importlib"])
+        # What an import statement calls, and what `importlib.import_module` does.
+        self._statement, self._function = builtins.__import__, self._system["_gcd_import"]
+        vars(builtins)["__import__"] = self._on_statement
+        self._system["_gcd_import"] = self._on_function
         HiddenImports.thread = _thread.get_ident()
 
     def __exit__(self, *_: object) -> None:
-        HiddenImports.thread = None
-        if builtins.__import__ == self._recording_import:
-            builtins.__import__ = self._import
+        HiddenImports.thread, self._system["_gcd_import"] = None, self._function
+        if builtins.__import__ == self._on_statement:
+            builtins.__import__ = self._statement
         new = {name for name in sys.modules.keys() - self._before if not name.startswith(_OURS)}
-        # Where we did not see who imported a module, it may have been for the app.
-        known = set().union(*(_imports.get(name, ()) for name in (_OURS, *new)))
         _only_ours.update(new)
-        for name in list(new):
-            spec = vars(sys.modules[name]).get("__spec__") if _is_module(name) else None
-            if spec is not None and spec.name == name:
-                spec._initializing = _ImportListener(name)
-            elif "." in name and _is_standard(name):  # an alias, such as `typing.io`
-                new.discard(name)
-                _only_ours.discard(name)
-            else:
-                known.discard(name)
-        for name in (new - known) | _imports.pop(_OTHER_THREADS, set()):
+        seen = set().union(*(_imports.get(name, ()) for name in (_OURS, *new)))
+        for name in new:
+            if not (_listen_for(name) and name in seen):
+                # It counts as a part of its package. Without one, it may have been for the app.
+                _imports.setdefault(name.rpartition(".")[0] or _APP, set()).add(name)
+        for name in _imports.pop(_APP, ()):
             _reveal(name)
         for name in new & _only_ours:
             _hide(name)
 
-    def _recording_import(
+    def _on_statement(
         self,
         name: str,
         globals: "Any" = None,
@@ -64,17 +60,37 @@ class HiddenImports:
         fromlist: "Any" = (),
         level: int = 0,
     ) -> "ModuleType":
-        module = self._import(name, globals, locals, fromlist, level)
+        module = self._statement(name, globals, locals, fromlist, level)
         if not name.startswith(_OURS):
-            is_inside = _thread.get_ident() == HiddenImports.thread
-            importer = _importer(sys._getframe(1)) if is_inside else _OTHER_THREADS
-            imported = _imports.setdefault(importer, set())
-            imported.add(name := getattr(module, "__name__", name) if fromlist else name)
-            if fromlist and "__path__" in getattr(module, "__dict__", ()):
-                imported.update([f"{name}.{each}" for each in fromlist])
-            while name := name.rpartition(".")[0]:
-                imported.add(name)
+            _record(getattr(module, "__name__", name) if fromlist else name, fromlist or ())
         return module
+
+    def _on_function(self, name: str, package: "str | None" = None, level: int = 0) -> "Any":
+        module = self._function(name, package, level)
+        _record(getattr(module, "__name__", name), ())
+        return module
+
+
+def _record(name: str, members: "Any") -> None:
+    is_inside = _thread.get_ident() == HiddenImports.thread
+    imported = _imports.setdefault(_importer(sys._getframe(2)) if is_inside else _APP, set())
+    for member in members:
+        if f"{name}.{member}" in sys.modules:
+            imported.add(f"{name}.{member}")
+    while name:
+        imported.add(name)
+        name = name.rpartition(".")[0]
+
+
+def _listen_for(name: str) -> bool:
+    """Have the app's imports of a module reveal it. That fails for an alias or a stand-in."""
+    if not issubclass(type(module := sys.modules.get(name)), type(sys)):
+        return False
+    spec = object.__getattribute__(module, "__dict__").get("__spec__")  # a lazy one sleeps on
+    if spec is None or spec.name != name:
+        return False
+    spec._initializing = _ImportListener(name)
+    return True
 
 
 class _ImportListener:
@@ -106,18 +122,10 @@ def _is_for_us(frame: "FrameType | None") -> bool:
     return is_inside or name.startswith(_OURS) or name in _only_ours
 
 
-def _is_module(name: str) -> bool:
-    """Tell whether it is a plain module. Another kind may be lazy, and must not be woken."""
-    return type(sys.modules.get(name)) is type(sys)
-
-
-def _is_standard(name: str) -> bool:
-    return name.partition(".")[0] in getattr(sys, "stdlib_module_names", ())
-
-
 def _hide(name: str) -> None:
     parent, _, attribute = name.rpartition(".")
-    if not (_is_standard(name) and _is_module(parent)) or name in _reached_from(parent):
+    is_standard = name.partition(".")[0] in getattr(sys, "stdlib_module_names", ())
+    if not (is_standard and parent in sys.modules) or name in _reached_from(parent):
         return
     variables = vars(sys.modules[parent])
 
@@ -131,7 +139,7 @@ def _hide(name: str) -> None:
             raise  # a bare one adds no frame, so the traceback is as without us
 
     has_own_hook = "__getattr__" in variables and not _has_hidden(parent)
-    if variables.get(attribute) is sys.modules[name] and not has_own_hook:
+    if variables.get(attribute, False) is sys.modules[name] and not has_own_hook:
         _hidden[name], variables["__getattr__"] = variables.pop(attribute), __getattr__
 
 
