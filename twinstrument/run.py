@@ -102,7 +102,7 @@ def _instrument(frameworks: list[str], app_folder: str | None) -> None:
     before = set(sys.modules)
     from twinstrument.loader.entry.own_code import loading_ourselves
 
-    with loading_ourselves():
+    with loading_ourselves(has_deadline=True):
         from twinstrument.loader.entry.shadowing import forget_shadowed
         from twinstrument.loader.entry.startup import start
 

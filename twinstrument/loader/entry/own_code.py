@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.machinery import SOURCE_SUFFIXES, FileFinder, ModuleSpec, SourceFileLoader
+from importlib.util import cache_from_source
 from types import CodeType, ModuleType
 
 from twinstrument.catalog import memos
@@ -26,9 +27,15 @@ _FOLDERS = tuple(f"{_PACKAGE}/{part}/" for part in _PARTS)
 
 
 @contextmanager
-def loading_ourselves() -> Iterator[None]:
-    """Turn the memos on, and rest the garbage collector meanwhile, as imports make no garbage."""
-    if _finder_for not in sys.path_hooks and memos.keep_in(cache_folder()):
+def loading_ourselves(*, has_deadline: bool = False) -> Iterator[None]:
+    """Turn the memos on, and rest the garbage collector meanwhile, as imports make no garbage.
+
+    Termwright's driver `has_deadline` for our hello. Writing the first memos would endanger that,
+    so they then serve only where there is no bytecode, and the source has to be compiled anyway.
+    """
+    has_bytecode = not sys.dont_write_bytecode and os.path.exists(cache_from_source(__file__))
+    is_wanted = _finder_for not in sys.path_hooks and not (has_deadline and has_bytecode)
+    if is_wanted and memos.keep_in(cache_folder()):
         sys.path_hooks.insert(0, _finder_for)
         for path in list(filter(_is_ours, sys.path_importer_cache)):
             del sys.path_importer_cache[path]
