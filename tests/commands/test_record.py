@@ -238,6 +238,85 @@ def test_a_name_that_respells_a_password_is_read_from_the_environment(tmp_path):
         user.sees("TEST_PASSWORD, TEST_SHOWN_PASSWORD")
 
 
+WORKS = """
+import socket, threading, time, urwid
+server, status = socket.create_server(("127.0.0.1", 0)), urwid.Text("Offline")
+def say(text): status.set_text(text); loop.draw_screen()
+def load(_): loop.set_alarm_in(0.5, lambda *_: say("Loaded"))
+def listen():
+    assert status.text == "Loaded"
+    time.sleep(0.5); say("Online")
+    socket.create_connection(server.getsockname()).recv(1)
+def send(_):
+    assert status.text == "Online"
+    say("Sent")
+def start(_): threading.Thread(target=listen, daemon=True).start()
+rows = [urwid.Button("load", load), urwid.Button("listen", start), urwid.Button("send", send)]
+loop = urwid.MainLoop(urwid.Filler(urwid.Pile([*rows, status])))
+loop.run()
+"""
+
+
+def test_what_the_user_waited_for_is_waited_for_and_endless_work_is_declared(tmp_path):
+    with app_in(tmp_path, WORKS) as user:
+        user.clicks("load").sees("Loaded").clicks("listen").sees("Online")
+        user.clicks("send").sees("Sent").types(f"{PREFIX}q")
+        user.gets_test()
+        in_order(
+            [line.strip() for line in user.file.read_text().splitlines()],
+            'background=["listen"]',
+            'name="load").click()expect(app).not_to_crash()',
+            'name="listen").click()expect(app).to_contain_text("Online")',
+            'name="send").click()expect(app).not_to_exit()',
+        )
+
+
+LISTENING_REPL = """
+import socket, threading
+server = socket.create_server(("127.0.0.1", 0))
+def listen(): socket.create_connection(server.getsockname()).recv(1)
+threading.Thread(target=listen, daemon=True).start()
+while line := input("> "):
+    print(line.upper())
+"""
+
+
+def test_outputs_are_asserted_beside_endless_work(tmp_path):
+    with app_in(tmp_path, LISTENING_REPL) as user:
+        in_order(
+            user.sees(">").types("one\rtwo\r\r").gets_test(),
+            'expect(app.submit("one")).to_have_text("ONE")',
+            'expect(app.submit("two")).to_have_text("TWO")',
+        )
+
+
+OWN_WAYS = """
+import urwid
+class Date(urwid.Edit):
+    def insert_text(self, text): super().insert_text(text + "-" * (len(self.edit_text) == 1))
+class Form(urwid.Pile):
+    def mouse_event(self, size, event, button, column, row, focus):
+        self.focus_position = 1
+        return status.set_text("Command ") or True
+def on_key(key):
+    if key == "enter": raise urwid.ExitMainLoop
+    status.set_text(status.text + key)
+status = urwid.Text("")
+form = urwid.Filler(Form([Date("Date: "), urwid.Button("Menu"), status]))
+urwid.MainLoop(form, unhandled_input=on_key).run()
+"""
+
+
+def test_an_app_that_rewrites_typing_and_keeps_clicks_gets_steps_that_replay(tmp_path):
+    with app_in(tmp_path, OWN_WAYS) as user:
+        user.sees("Date").types("0131").sees("01-31").clicks("Menu").types("find")
+        in_order(
+            user.sees("Command find").types(f"{PREFIX}o{PREFIX}q").gets_test(),
+            'app.type("0131")',
+            'name="Menu").click(force=True)app.type("find")',
+        )
+
+
 def test_nothing_is_done_twice_unasked(tmp_path):
     log = tmp_path / "log"
     (tmp_path / "app.py").write_text(f"open({str(log)!r}, 'a').write(input('Name: '))")

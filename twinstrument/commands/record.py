@@ -75,7 +75,7 @@ def main(argv: Sequence[str]) -> int:
     def opening() -> list[str]:
         seconds = math.ceil(recorder.longest_wait * _TIMEOUT_MARGIN)
         slow = {"timeout": seconds * 1000} if seconds * 1000 > app._driver.timeout else {}
-        return plan.statements(output, size=size, **slow)
+        return plan.statements(output, size=size, background=recorder.background, **slow)
 
     saver = Saver(
         recorder, output, overwrite=given.overwrite, name=given.app_name, home=str(app.home),
@@ -84,7 +84,7 @@ def main(argv: Sequence[str]) -> int:
     ending: list[str] = []
     with session, console.ended_by_signals():
         try:
-            with console, saver:
+            with console, recorder, saver:
                 has_stopped = _relay(console, session, recorder, "size" not in plan.options)
             ending = _ending(app, recorder, has_stopped)
         finally:
@@ -127,7 +127,9 @@ def _ending(app: App, recorder: Recorder, has_stopped: bool) -> list[str]:
     with app._driver.session.lock:
         status, crashes = app._driver.session.exit_status, app._driver.state.crashes.all()
     if status is None:
-        return ["expect(app).not_to_exit()" if state.is_settled else "app.close()"] * has_stopped
+        if state.rests(recorder.background):
+            return ["expect(app).not_to_exit()"] * has_stopped
+        return ["app.close(force=True)"] * has_stopped
     if not crashes:
         return [call("expect(app).to_exit", status)]
     for each in recorder.inputs[-1:]:  # a traceback is no output to expect

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from twinstrument.testing._generate.recording.key_names import key_name
+from twinstrument.testing._generate.recording.work_log import Waited
 from twinstrument.testing._live.relay import Resize
 from twinstrument.testing._query.generating import LocatorGenerator
 from twinstrument.testing._query.queries import Query
@@ -27,6 +29,7 @@ class State:
     question: str = ""
     reads_lines: bool = False  # the terminal edits the line, as for `input()`
     hides_input: bool = False  # a masked field, or `getpass`
+    work: frozenset[str] = frozenset()  # what is under way, as `background=` would name it
     whole_names: dict[str, str] = field(default_factory=dict)  # as in `LocatorGenerator`
     _locators: dict[Node, Query | None] = field(default_factory=dict)
 
@@ -39,6 +42,10 @@ class State:
         """The field that typing goes into."""
         node = self.focused
         return node if node and node.role == "textbox" and not node.state.get("readonly") else None
+
+    def rests(self, background: Collection[str]) -> bool:
+        """Tell whether the app is at rest for a test that declares this work."""
+        return self.is_settled and self.work.issubset(background)
 
     def locator(self, node: Node | None) -> Query | None:
         if node is not None and node not in self._locators:
@@ -68,6 +75,8 @@ class Input:
     after: State = field(default_factory=State)
     capture: Capture | None = None  # at a prompt, what was printed from here on
     ended_at: int | None = None  # how many inputs there were when that output ended
+    waited: Waited = field(default_factory=Waited)  # before it
+    is_diverted: bool = False  # a mouse event that went to a widget other than the one under it
 
     @property
     def key(self) -> str:

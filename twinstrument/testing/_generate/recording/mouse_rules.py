@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 from twinstrument.model import roles
-from twinstrument.testing._generate.recording.inputs import State
+from twinstrument.testing._actions import delivery
+from twinstrument.testing._generate.recording.inputs import Input, State
 from twinstrument.testing._generate.recording.key_rules import toggled
 from twinstrument.testing._generate.recording.rules import Context, Written
 from twinstrument.testing._generate.statements import Statement, statement
 from twinstrument.testing._query.aiming import aim
-from twinstrument.testing._query.errors import NotYet
+from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._query.source import Code, call
+from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.events import MouseReport, Wheel
 from twinstrument.testing._terminal.keys import ALT, CONTROL, SHIFT
 from twinstrument.testing._terminal.mouse import Position
@@ -42,7 +45,9 @@ def click_or_drag(context: Context, start: int) -> Written | None:
     source, target = _recipient(state.tree, press.cell), _recipient(state.tree, cell)
     if cell == press.cell or (source and source is target and source.role in roles.PRESSABLE):
         as_toggle = source and not any(how.values()) and toggled(source, state, last.after)
-        return Written(end, [as_toggle or _click(state, source, press.cell, how)])
+        if as_toggle and not first.is_diverted:
+            return Written(end, [as_toggle])
+        return Written(end, [_click(state, source, press.cell, how, force=first.is_diverted)])
     if source and target and not any(how.values()):
         one, other = state.locator(source), state.locator(target)
         if one and other:
@@ -50,6 +55,7 @@ def click_or_drag(context: Context, start: int) -> Written | None:
             positions = {
                 "source_position": not is_whole and _within(source, press.cell),
                 "target_position": not is_whole and _within(target, cell),
+                "force": any(each.is_diverted for each in inputs[start:end]),
             }
             return Written(end, [statement(one, "drag_to", Code(f"app.{other}"), **positions)])
     down = statement("app.mouse", "move", *press.cell), statement("app.mouse", "down", **how)
@@ -72,10 +78,36 @@ def wheel(context: Context, start: int) -> Written | None:
     for each in (node, *node.ancestors()) if node else ():
         holds_rows = each.role in roles.CONTAINERS or "scroll" in each.wire
         if holds_rows and (locator := state.locator(each)):
-            return Written(end, [statement(locator, "wheel", notches)])
+            force = any(one.is_diverted for one in inputs[start:end])
+            return Written(end, [statement(locator, "wheel", notches, force=force)])
     return Written(
         end, [statement("app.mouse", "move", *first.cell), statement("app.mouse", "wheel", notches)]
     )
+
+
+def is_diverted(step: Step, inputs: Sequence[Input]) -> bool:
+    """Tell whether a test would fail on where the last input went, if that was the mouse's."""
+    event, tree = inputs[-1].event, inputs[-1].before.tree
+    if not isinstance(event, MouseReport | Wheel) or not (node := _recipient(tree, event.cell)):
+        return False
+    aimed = aim(tree, node, _within(node, event.cell))
+    try:
+        if isinstance(event, Wheel):
+            delivery.require_not_diverted(step, aimed, "")
+        elif event.action == "press":
+            delivery.confirm(step, aimed)
+        else:
+            delivery.require_not_diverted(step, aimed, "", _dragged(inputs))
+    except Never:
+        return True
+    return False
+
+
+def _dragged(inputs: Sequence[Input]) -> Node | None:
+    for each in reversed(inputs):
+        if isinstance(each.event, MouseReport) and each.event.action == "press":
+            return _recipient(each.before.tree, each.event.cell)
+    return None
 
 
 def node_at(tree: Tree, cell: Position) -> Node | None:
@@ -104,11 +136,13 @@ def _within(node: Node, cell: Position) -> Position | None:
     return rect and (cell[0] - rect.row, cell[1] - rect.column)
 
 
-def _click(state: State, node: Node | None, cell: Position, how: dict[str, object]) -> Statement:
+def _click(
+    state: State, node: Node | None, cell: Position, how: dict[str, object], *, force: bool
+) -> Statement:
     locator = state.locator(node)
     is_one_phrase = node is not None and re.fullmatch(r"\S+( \S+)*", node.name.strip())
     if node and locator and (node.role in _CONTROLS or (is_one_phrase and not node.children)):
-        return statement(locator, "click", **how)
+        return statement(locator, "click", **how, force=force)
     # A bar or an app's own widget may have a handler for each of its words.
     row = "".join(state.screen.split("\n")[cell[0] : cell[0] + 1])
     for word in re.finditer(r"\w+", row):
@@ -116,7 +150,7 @@ def _click(state: State, node: Node | None, cell: Position, how: dict[str, objec
         if is_under and state.screen.count(word[0]) == 1:
             return statement(call("app.get_by_screen_text", word[0], exact=True), "click", **how)
     if node and locator:
-        return statement(locator, "click", position=_within(node, cell), **how)
+        return statement(locator, "click", position=_within(node, cell), **how, force=force)
     return statement("app.mouse", "click", *cell, **how)
 
 

@@ -55,7 +55,9 @@ class Saver:
     def save(self, ending: Sequence[str] = ()) -> None:
         """Raises UserError, with the whole test in its message, if the file cannot be written."""
         self.variables = variables = Variables(self._home)
-        steps = script.statements(list(self._recorder.inputs), variables, self._screen)
+        steps = script.statements(
+            list(self._recorder.inputs), variables, self._screen, self._recorder.background
+        )
         lines = [variables.substituted(each) for each in (*self._opening(), *steps, *ending)]
         text = module.module_text([module.Function(self._name, lines)])
         if self._is_ours:
@@ -92,7 +94,6 @@ class Saver:
         saved: object = None
         resting_until = 0.0
         while not self._stopped.wait(_SAVE_SECONDS):
-            self._recorder.look()
             # With nothing recorded, there is no reason yet to overwrite anything.
             inputs = self._recorder.inputs
             now = len(inputs), [(each.after.is_settled, each.ended_at) for each in inputs[-1:]]

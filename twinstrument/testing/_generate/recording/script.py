@@ -5,13 +5,13 @@ from __future__ import annotations
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from twinstrument.testing._generate.recording import key_rules, mouse_rules, text_rules
 from twinstrument.testing._generate.recording.inputs import Assertion, Input
 from twinstrument.testing._generate.recording.rules import Context, Written
 from twinstrument.testing._generate.recording.variables import Variables
-from twinstrument.testing._generate.statements import Statement
+from twinstrument.testing._generate.statements import AWAIT_REST, Statement
 from twinstrument.testing._query.source import call
 
 # The first that applies is taken. The last two send what was sent.
@@ -36,7 +36,10 @@ _MOST_LINES, _MOST_CHARACTERS, _EXCERPT_LINES = 40, 4000, 5
 
 
 def statements(
-    inputs: Sequence[Input], variables: Variables, screen_file: Callable[[Assertion], str]
+    inputs: Sequence[Input],
+    variables: Variables,
+    screen_file: Callable[[Assertion], str],
+    background: Collection[str],
 ) -> list[str]:
     """`screen_file` returns the statement for an assertion of the screen."""
     # All steps come first, as a password may be shown before it is typed.
@@ -46,8 +49,10 @@ def statements(
     lines: list[Statement | str] = []
     postponed: dict[int, list[str]] = defaultdict(list)
     names = (f"output_{count}" if count > 1 else "output" for count in itertools.count(1))
+    waits, start = _Waits(set(background), variables), 0
     for end, steps in runs:
-        last = inputs[end - 1]
+        lines += waits.before(inputs[start:end], has_steps=bool(steps))
+        start, last = end, inputs[end - 1]
         if isinstance(event := last.event, Assertion):
             leaks = variables.would_leak(event.statement)
             lines.append(LEFT_OUT if leaks else event.statement or screen_file(event))
@@ -59,6 +64,7 @@ def statements(
         if output and (not checks or variables.would_leak(output)):
             lines.append(LEFT_OUT)
         elif (output and method == "answer") or (output is not None and method == "submit"):
+            waits.has_rested = is_due
             if is_due and len(checks) == 1 and len(f"expect({lines[-1]}).to_have_text(") <= _WIDTH:
                 lines += _checks(str(lines.pop()), output, variables)
             else:  # a pager may have to be left first
@@ -69,6 +75,35 @@ def statements(
         for index in sorted(index for index in postponed if index <= end):
             lines += postponed.pop(index)
     return list(map(str, lines))
+
+
+class _Waits:
+    """Writes what the user waited for, as an action waits for no work."""
+
+    def __init__(self, background: set[str], variables: Variables) -> None:
+        self._background, self._variables = background, variables
+        self._has_work_ended = False
+        self.has_rested = False  # the last line has waited for rest, as a check of an output does
+
+    def before(self, run: Sequence[Input], *, has_steps: bool) -> list[str]:
+        """Return the lines that go before the steps of the next run of inputs."""
+        first, *others = run
+        has_ended = self._has_work_ended or self._follows_work(first)
+        lines = []
+        if self.has_rested:
+            has_ended = False
+        elif has_steps and has_ended and first.before.rests(self._background):
+            lines, has_ended = [str(AWAIT_REST)], False
+        if has_steps and not lines and (text := first.waited.text):
+            is_needed = first.before.work or first.waited.ended & self._background
+            if is_needed and not self._variables.would_leak(text):
+                lines = [call("expect(app).to_contain_text", text)]
+        self._has_work_ended = has_ended or any(map(self._follows_work, others))
+        self.has_rested = False
+        return lines
+
+    def _follows_work(self, this: Input) -> bool:
+        return bool(this.waited.ended - self._background)
 
 
 def _runs(context: Context) -> Iterator[Written]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from twinstrument.testing._generate.recording.inputs import Input, State
@@ -33,10 +34,13 @@ def in_a_field(context: Context, start: int) -> Written | None:
         end += 1
     if end == start or (last := inputs[end - 1].after.textbox) is None:
         return None
+    if any(map(_is_rewritten, inputs[start:end])):
+        context.unfillable.add(node.id)
+        return None
     if not (text := _line(inputs[start:end]) if node.masked else last.value) and node.masked:
         return None
     value = context.variables.secret(text, node.name) if text and node.masked else text
-    if text and _is_submitted(inputs, end):
+    if text and _is_submitted(inputs, end) and not _follows_late_choices(inputs, end):
         return Written(end + 1, [_entered(first, value)])
     if text is None or text == node.value or (locator := first.locator(node)) is None:
         return None
@@ -95,8 +99,10 @@ def as_typed(context: Context, start: int) -> Written | None:
     if first.before.hides_input or _may_be_secret(text, inputs, start, end):
         secret = context.variables.secret(text, node.name if node else first.before.question)
         return Written(end, [statement("app", method, secret, force=force)])
-    if method == "type" and first.before.tree.nodes and node is None:
-        return None  # they are commands, and each waits for the one before
+    if method == "type" and first.before.tree.nodes and node is None and len(text.rstrip()) < 2:
+        return None  # one key is pressed
+    if text.startswith(" ") and first.before.focused and node is None:
+        return None  # Space operates that control
     return Written(end, [statement("app", method, text, force=force)])
 
 
@@ -145,6 +151,23 @@ def _edits(this: Input) -> bool:
     if this.text or this.key in _RECALLING:
         return now.value != was.value or (this.before.is_at_prompt and not this.text)
     return this.key in _EDITING
+
+
+def _is_rewritten(this: Input) -> bool:
+    """Whether the field added text of its own to a key, which it would do again in a `fill`."""
+    was, now = this.before.textbox, this.after.textbox
+    if not (this.text and was and now and now.value) or now.masked:
+        return False
+    return bool(Counter(now.value) - Counter(was.value) - Counter(this.text))
+
+
+def _follows_late_choices(inputs: Sequence[Input], index: int) -> bool:
+    """Whether the selection changed by itself before this input, as when a search has ended."""
+    was, now = (
+        [node.name for node in state.tree.nodes if node.state.get("selected")]
+        for state in (inputs[index - 1].after, inputs[index].before)
+    )
+    return was != now
 
 
 def _stays_on_the_line(this: Input) -> bool:

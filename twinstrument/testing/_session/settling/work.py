@@ -77,6 +77,11 @@ class WorkTracker:
     def on_input(self, step: Label) -> None:
         self._step, self._since_input = step, _SinceInput()
 
+    @property
+    def activities(self) -> Sequence[Activity]:
+        """All that is not parked, by the last census, whether or not it is work."""
+        return self._activities
+
     def beats(self, site: str) -> bool:
         """Tell whether what sleeps at this site has proved to be a heartbeat."""
         return site in self._heartbeats
