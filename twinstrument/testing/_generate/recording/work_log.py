@@ -7,7 +7,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 UNNAMED = ""  # work that `background=` cannot name
-_PHRASE = re.compile(r"\b[^\W\d_]{3,}(?: [^\W\d_]+)*\b")  # a number may be a time or a progress
+# Words alone, as a number may be a time or a progress. One or two letters may be its unit.
+_PHRASE = re.compile(r"\b(?:[^\W\d_]+(?: [^\W\d_]+)+|[^\W\d_]{3,})\b")
 _LATEST_TEXT_SECONDS = 10  # after an input. What comes later is hardly its result
 
 
