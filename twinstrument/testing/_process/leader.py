@@ -1,19 +1,23 @@
-"""The session's leader, which stands where a user's shell would. It is run as a script, or
-in a fork of a template process.
+"""The session's leader, which stands where a user's shell would.
 
 With a parent in its session, the app's process group is no orphan, so Ctrl+Z can stop it. The
 leader also adopts what the app leaves behind, and cleans up after a driver that was killed.
 
-Arguments: the descriptor of a socket to the driver, LC_CTYPE as given, and the command.
-The terminal is stderr.
-It writes "pid N", perhaps "errno N", and "status N". The driver writes only what `_clean_up` needs.
+As a script, this is the server that forks leaders; a template process forks its own. Its stdin is a
+socket, on which each launch sends five descriptors: the app's stdin, its stdout, the terminal, a
+socket to the driver, and a pipe that the leader holds until it exits.
+
+On the socket the driver writes the job, and then what `_clean_up` needs. The leader writes
+"pid APP LEADER ADOPTS", perhaps "errno N", and "status N".
 """
 
 import _signal  # type: ignore[import-not-found]  # `signal` imports enum, which takes milliseconds
+import marshal
 import os
 import select
 import sys
 
+LENGTH_BYTES = 8
 _PR_SET_CHILD_SUBREAPER = 36
 _AT_DEFAULT = ("SIGPIPE", "SIGXFSZ", "SIGINT", "SIGQUIT", "SIGHUP", "SIGTSTP", "SIGTTIN", "SIGTTOU")
 
@@ -67,10 +71,12 @@ def lead(driver: int) -> None:
         os.close(stream)
     for number in (_signal.SIGHUP, _signal.SIGTTOU, _signal.SIGINT):
         _signal.signal(number, _signal.SIG_IGN)
+    adopts = False
     if sys.platform == "linux":
         import ctypes
 
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0)))
+        arguments = map(ctypes.c_ulong, (1, 0, 0, 0))
+        adopts = ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, *arguments) == 0
     woken, wake = os.pipe()
     os.set_blocking(wake, False)
     _signal.set_wakeup_fd(wake)
@@ -79,7 +85,8 @@ def lead(driver: int) -> None:
         _signal.set_wakeup_fd(-1)
         os.close(woken)
         os.close(wake)
-        _take_foreground(driver)
+        _take_foreground()
+        _say(driver, "pid", os.getpid(), os.getsid(0), adopts)
         return
     nothing = os.open(os.devnull, os.O_RDWR)
     for target in (0, 1, 2):  # the streams are the app's alone
@@ -104,14 +111,13 @@ def lead(driver: int) -> None:
     os._exit(0)
 
 
-def _take_foreground(driver: int) -> None:
+def _take_foreground() -> None:
     os.setpgid(0, 0)
     os.tcsetpgrp(2, os.getpid())
     for name in _AT_DEFAULT:  # what a shell or a test runner ignores would stay ignored
         _signal.signal(getattr(_signal, name), _signal.SIG_DFL)
     if "TWINSTRUMENT_DRIVER" in os.environ:
         os.environ["TWINSTRUMENT_TERMINAL"] = f"{os.fstat(2).st_rdev} {os.getsid(0)}"
-    _say(driver, "pid", os.getpid())
 
 
 def _become(command: list[str], driver: int) -> None:
@@ -133,9 +139,9 @@ def _reap(app: int, driver: int, *, until_none_is_left: bool = False) -> None:
         return
 
 
-def _say(driver: int, word: str, number: int) -> None:
+def _say(driver: int, word: str, *numbers: int) -> None:
     try:
-        os.write(driver, f"{word} {number}\n".encode())
+        os.write(driver, f"{word} {' '.join(f'{each:d}' for each in numbers)}\n".encode())
     except OSError:
         return
 
@@ -148,7 +154,7 @@ def _read(driver: int) -> bytes:
 
 
 def _clean_up(orders: bytes) -> None:
-    """`orders` names the folder that has psutil, and then the launch's temporary folders."""
+    """Kill the app's family, and remove the folders in `orders`. The first is where psutil is."""
     import shutil
 
     library, *folders = map(os.fsdecode, orders.split(b"\0"))
@@ -158,9 +164,57 @@ def _clean_up(orders: bytes) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def _serve() -> list[int]:
+    """Fork for each launch, and return its descriptors in the fork."""
+    import _socket
+
+    _signal.pthread_sigmask(_signal.SIG_SETMASK, ())
+    for number in _signal.valid_signals():  # what a test runner ignores would stay ignored
+        if _signal.getsignal(number) == _signal.SIG_IGN:
+            _signal.signal(number, _signal.SIG_DFL)
+    _signal.signal(_signal.SIGPIPE, _signal.SIG_IGN)
+    _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)  # so leaders leave no zombies
+    if sys.platform == "linux":
+        import ctypes  # noqa: F401 (once for all leaders)
+    driver = _socket.socket(fileno=0)
+    while messages := driver.recvmsg(1, _socket.CMSG_SPACE(64))[1]:
+        descriptors = list(memoryview(messages[0][2]).cast("i"))
+        if os.fork() == 0:
+            driver.detach()
+            return descriptors
+        for descriptor in descriptors:
+            os.close(descriptor)
+    try:
+        os.wait()  # until none is left: the driver may read /proc only for its descendants
+    finally:
+        os._exit(0)
+
+
+def _start(stdin: int, stdout: int, terminal: int, driver: int, lifeline: int) -> None:
+    for target, descriptor in enumerate((stdin, stdout, terminal)):
+        os.dup2(descriptor, target)
+        os.close(descriptor)
+    os.set_inheritable(lifeline, False)
+    length = int.from_bytes(_read_exactly(driver, LENGTH_BYTES))
+    command, environment, folder = marshal.loads(_read_exactly(driver, length))
+    try:
+        os.chdir(folder)
+    except OSError as error:
+        sys.exit(f"{os.fsdecode(folder)}: {error.strerror}")
+    os.environb.clear()
+    os.environb.update(environment)
+    lead(driver)
+    _become([*map(os.fsdecode, command)], driver)
+
+
+def _read_exactly(driver: int, count: int) -> bytes:
+    data = b""
+    while len(data) < count:
+        if not (more := os.read(driver, count - len(data))):
+            os._exit(0)
+        data += more
+    return data
+
+
 if __name__ == "__main__":
-    # In the C locale, Python has set this for itself. The command must not inherit that.
-    if os.environ.pop("LC_CTYPE", None) and sys.argv[2]:
-        os.environ["LC_CTYPE"] = sys.argv[2]
-    lead(int(sys.argv[1]))
-    _become(sys.argv[3:], int(sys.argv[1]))
+    _start(*_serve())

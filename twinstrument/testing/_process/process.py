@@ -9,40 +9,21 @@ import select
 import signal
 import socket
 import struct
-import subprocess
 import sys
 import termios
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import psutil
 
-from twinstrument.testing._process import leader, readers, tty_modes
+from twinstrument.testing._process import leader, leaders, readers, tty_modes
 from twinstrument.testing._process.tty_modes import INPUT_FLAGS, IUTF8, LOCAL_FLAGS
 from twinstrument.testing._terminal.screen import CELL_HEIGHT, CELL_WIDTH
 
-
-class Start(NamedTuple):
-    """What a session's leader is started with."""
-
-    command: list[str]
-    env: dict[str, str]
-    cwd: str
-    terminal: int
-    reports: int  # its end of the socket to us
-    is_redirected: bool  # stdin or stdout is not the terminal
-
-
-class Leader(Protocol):
-    pid: int
-
-    def wait(self) -> object: ...
-
-
-Fork = Callable[[Start], Leader | None]
-"""Starts the leader in a quicker way, or declines."""
+Fork = Callable[[leaders.Start], bool]
+"""Starts the leader with the app already warm, or declines."""
 
 
 class Job(NamedTuple):
@@ -75,6 +56,9 @@ class PtyProcess:
         self._is_killed = False
         self._waiting = threading.Lock()
         with ExitStack() as resources:
+            lifeline, end = os.pipe()
+            self._lifeline = resources.enter_context(open(lifeline, "rb"))
+            held = resources.enter_context(open(end, "wb"))
             # The app's end stays open here too: it tells whether input is still unread.
             self._master, self._slave = os.openpty()
             resources.callback(os.close, self._master)
@@ -92,29 +76,21 @@ class PtyProcess:
             resources.enter_context(self._socket)
             self._socket.settimeout(None)
             self._reports = resources.enter_context(self._socket.makefile("r"))
-            # `Popen` cannot give a child a controlling terminal, and `forkpty` is unsafe beside
-            # threads.
-            with theirs:
+            with theirs, held:
+                theirs.setblocking(True)
                 words, folder = [os.fspath(word) for word in command], os.path.abspath(cwd or "")
-                is_redirected = (stdin, stdout) != (None, None)
-                start = Start(words, env, folder, self._slave, theirs.fileno(), is_redirected)
-                arguments = [str(theirs.fileno()), env.get("LC_CTYPE", ""), *words]
-                self._leader: Leader = (fork and fork(start)) or subprocess.Popen(
-                    [sys.executable, "-I", "-S", leader.__file__, *arguments],
-                    stdin=self._slave if stdin is None else stdin,
-                    stdout=self._slave if stdout is None else stdout,
-                    stderr=self._slave,
-                    pass_fds=[theirs.fileno()],
-                    env=env,
-                    cwd=cwd,
-                )
+                streams = (self._slave if each is None else each for each in (stdin, stdout))
+                descriptors = self._slave, theirs.fileno(), held.fileno(), *streams
+                start = leaders.Start(words, env, folder, *descriptors)
+                if not (fork and fork(start)):
+                    leaders.fork(start, self._socket)
             library = os.path.dirname(os.path.dirname(psutil.__file__))
-            self._socket.sendall(b"\0".join(map(os.fsencode, [library, *temporary])))
-            if not (words := self._reports.readline().split()):
-                self._leader.wait()
+            with suppress(ConnectionError):
+                self._socket.sendall(b"\0".join(map(os.fsencode, [library, *temporary])))
+            if not (words := self._next_report()):
                 said = self.read().decode(errors="replace")
                 raise OSError(f"cannot start {self._program!r} in a terminal: {said}")
-            self.pid, self.leader_pid = int(words[1]), self._leader.pid
+            self.pid, self.leader_pid, self._leader_adopts = map(int, words[1:])
             self._resources = resources.pop_all()
 
     def fileno(self) -> int:
@@ -185,7 +161,7 @@ class PtyProcess:
 
     def foreground(self) -> readers.Foreground:
         """Tell what the processes that own the terminal are doing."""
-        return readers.foreground(self._leader.pid, self.foreground_group, self.device)
+        return readers.foreground(self.leader_pid, self.foreground_group, self.device)
 
     def resize(self, columns: int, rows: int) -> None:
         self.size = columns, rows
@@ -245,13 +221,14 @@ class PtyProcess:
 
     def family(self) -> set[int]:
         """Return those that still run, of the process and all that it started."""
-        return leader.family(self._leader.pid)
+        return leader.family(self.leader_pid)
 
     def kill(self) -> None:
         """End the process and everything that it started, daemons included."""
         if not self._is_killed:
             self._is_killed = True
-            leader.kill_family(self._leader.pid)
+            if not (self._leader_adopts and _has_no_child(self.leader_pid)):
+                leader.kill_family(self.leader_pid)
             with suppress(OSError):
                 self._socket.send(b"\0done", getattr(socket, "MSG_NOSIGNAL", 0))
                 self._socket.shutdown(socket.SHUT_WR)
@@ -259,8 +236,9 @@ class PtyProcess:
     def close(self) -> None:
         self.kill()
         self.wait()
+        if not self._lifeline.closed:
+            self._lifeline.read()  # until the leader has exited
         self._resources.close()
-        self._leader.wait()
 
     def _modes(self) -> tty_modes.Modes:
         return self._shell_modes if self.is_terminal_closed else termios.tcgetattr(self._slave)
@@ -270,6 +248,12 @@ class PtyProcess:
             return self._reports.readline().split()
         except ConnectionError:
             return []
+
+
+def _has_no_child(pid: int) -> bool:
+    with suppress(OSError), open(f"/proc/{pid}/task/{pid}/children", "rb") as file:
+        return not file.read()
+    return False
 
 
 def _is_stopped(pid: int) -> bool:

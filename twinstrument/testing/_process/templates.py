@@ -1,6 +1,6 @@
 """Warm launches: keep template processes, and have one fork in place of starting Python.
 
-`loader/template.py` is the other side.
+`loader/warm/template.py` is the other side.
 """
 
 from __future__ import annotations
@@ -8,7 +8,6 @@ from __future__ import annotations
 import atexit
 import json
 import os
-import resource
 import socket
 import subprocess
 import sys
@@ -22,7 +21,8 @@ from typing import Any, NamedTuple
 
 from twinstrument.catalog.files import PACKAGE
 from twinstrument.testing._process import commands, leader
-from twinstrument.testing._process.process import Start, readable
+from twinstrument.testing._process.leaders import Start, inherited
+from twinstrument.testing._process.process import readable
 
 _SCRIPT = str(PACKAGE / "loader" / "warm" / "template_main.py")
 _MOST_TEMPLATES = 4
@@ -36,7 +36,6 @@ _READ_AT_START = (
 )  # fmt: skip
 _PROBE = ("TERMWRIGHT_ENDPOINT", "TERMWRIGHT_TOKEN")
 _PER_LAUNCH = ("TERMWRIGHT_", "TWINSTRUMENT_SETUP", "TWINSTRUMENT_PREPARE")
-_LIMITS = sorted({getattr(resource, name) for name in dir(resource) if name.startswith("RLIMIT_")})
 
 
 class _Cold(Exception):
@@ -53,33 +52,20 @@ class _Recipe(NamedTuple):
     inherited: list[object]  # from our own process
 
 
-class ForkedLeader:
-    """A session's leader that is the template's child, and not ours."""
-
-    def __init__(self, pid: int, lifeline: int) -> None:
-        self.pid, self._lifeline = pid, os.fdopen(lifeline, "rb")
-
-    def wait(self) -> None:
-        if not self._lifeline.closed:
-            with self._lifeline:
-                self._lifeline.read()  # it alone holds the other end
-
-
-def fork(
-    modules: Sequence[str], on_cold: Callable[[str], object], start: Start
-) -> ForkedLeader | None:
-    """Return the leader of a warm app. Or call `on_cold` with the reason, and return None."""
+def fork(modules: Sequence[str], on_cold: Callable[[str], object], start: Start) -> bool:
+    """Start the leader of a warm app. Or call `on_cold` with the reason, and return False."""
     try:
         recipe, arguments = _recipe(start, modules)
-        return _pool(os.getpid()).fork(recipe, arguments, start)
+        _pool(os.getpid()).fork(recipe, arguments, start)
     except _Cold as reason:
         printable = "".join(each if each.isprintable() else " " for each in str(reason))
         on_cold(f"a warm launch started cold: {printable}")
-        return None
+        return False
+    return True
 
 
 def _recipe(start: Start, modules: Sequence[str]) -> tuple[_Recipe, list[str]]:
-    """Also return what follows the interpreter's options."""
+    """Return a launch's recipe, and what follows the interpreter's options. Or raise _Cold."""
     (python, *words), env = start.command, start.env
     flags, target, module = commands.parse_python(words)
     first = target - bool(module)
@@ -103,13 +89,12 @@ def _recipe(start: Start, modules: Sequence[str]) -> tuple[_Recipe, list[str]]:
     folder = start.cwd if module else script if os.path.isdir(script) else os.path.dirname(script)
     is_needed = "P" not in flags and not env.get("PYTHONSAFEPATH")
     is_needed &= any(PathFinder.find_spec(name.partition(".")[0], [folder]) for name in modules)
-    os.umask(umask := os.umask(0o077))
     recipe = _Recipe(
         [python, *(word for word in words[:first] if word != "--")],
         list(modules),
         folder if is_needed else None,
         {name: value for name, value in env.items() if name.startswith(_READ_AT_START)},
-        [umask, *map(resource.getrlimit, _LIMITS)],
+        inherited(),
     )
     return recipe, words[first:]
 
@@ -173,29 +158,25 @@ class _Template:
         reads = self._reads.items()
         return recipe == self.recipe and all(_value(name, start) == was for name, was in reads)
 
-    def fork(self, arguments: list[str], start: Start) -> ForkedLeader | None:
-        """Return None if this template is out of date, or has gone."""
+    def fork(self, arguments: list[str], start: Start) -> bool:
+        """Start a leader. Return False if this template is out of date, or has gone."""
         if self.refusal is not None:
             raise _Cold(self.refusal)
         launch = {"command": start.command, "arguments": arguments, "cwd": start.cwd}
-        lifeline, theirs = os.pipe()
         answer = {}
         try:
-            descriptors = [start.terminal, start.reports, theirs]
+            descriptors = [start.terminal, start.reports, start.lifeline]
             socket.send_fds(self._socket, [b"."], descriptors, socket.MSG_NOSIGNAL)
             self._socket.sendall(_line(launch | {"environment": start.env}), socket.MSG_NOSIGNAL)
             answer = self._answer()
         except ConnectionError:
-            return None
+            return False
         finally:
-            os.close(theirs)
-            if "pid" not in answer:
-                os.close(lifeline)
             if not answer:  # a late answer must not be taken for the next launch's
                 self._reads = {_SIZE: None}
         if "cold" in answer:
             raise _Cold(answer["cold"])
-        return ForkedLeader(answer["pid"], lifeline) if "pid" in answer else None
+        return "pid" in answer
 
     def close(self) -> None:
         """It ends when its last app has."""
@@ -214,13 +195,13 @@ class _Pool:
         self._templates: list[_Template] = []  # the last one used is last
         self._ending: list[subprocess.Popen[bytes]] = []
 
-    def fork(self, recipe: _Recipe, arguments: list[str], start: Start) -> ForkedLeader:
+    def fork(self, recipe: _Recipe, arguments: list[str], start: Start) -> None:
         with self._lock:
             self._ending = [process for process in self._ending if process.poll() is None]
             for _ in range(2):
                 template = self._template(recipe, start)
-                if (forked := template.fork(arguments, start)) is not None:
-                    return forked
+                if template.fork(arguments, start):
+                    return
                 self._retire(template)
             raise _Cold("a new template process has ended, or is already out of date")
 
