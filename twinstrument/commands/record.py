@@ -78,8 +78,8 @@ def main(argv: Sequence[str]) -> int:
         return plan.statements(output, size=size, background=recorder.background, **slow)
 
     saver = Saver(
-        recorder, output, overwrite=given.overwrite, name=given.app_name, home=str(app.home),
-        opening=opening,
+        recorder, output, overwrite=given.overwrite, name=given.app_name, opening=opening,
+        new_variables=lambda: plan.variables(str(app.home)),
     )  # fmt: skip
     ending: list[str] = []
     with session, console.ended_by_signals():
@@ -154,7 +154,7 @@ def _report(saver: Saver, *, replays: bool) -> int:
     path, variables = saver.path, {name: text for text, name in saver.variables.names.items()}
     print(f"Wrote {path}")
     if variables:
-        print(f"It reads what you typed in secret from {', '.join(variables)}; set that to run it")
+        print(f"It reads its secrets from {', '.join(variables)}; set that to run it")
     if not replays:
         words = [*(f"{name}=..." for name in variables), "pytest", shlex.quote(str(path))]
         print(f"To run it, which does all of it again:\n    {' '.join(words)}")

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 from twinstrument.testing._generate.module import Function, module_text, write
+from twinstrument.testing._generate.variables import Variables
 from twinstrument.testing._query.source import Code, call, literal
 
 TEXTS = [
@@ -21,7 +22,7 @@ def test_text_stays_text_and_ruff_accepts_it(tmp_path):
         statements += [f"# a{text}", f"{locator}.first.click()", call(f"{locator}.fill", text)]
         statements += [call(f"expect({locator}).to_have_text", text, exact=True)]
     only_launches = Function("1 é\n", [f"app = {call('terminal.launch', ['app.py'])}"])
-    text = module_text([Function("it", statements), only_launches, only_launches])
+    text = module_text([Function("it", statements), only_launches, only_launches], Variables())
     assert list(map(ast.dump, ast.parse(text).body[3].body)) == [
         ast.dump(ast.parse(each).body[0]) for each in statements if each[0] != "#"
     ]
@@ -38,7 +39,7 @@ def test_text_stays_text_and_ruff_accepts_it(tmp_path):
 
 def test_an_outline_is_broken_only_where_its_lines_end():
     lines = [f"- button {word * 30}" for word in ("one ", "two ")]
-    text = module_text([Function("it", [call("expect(app).to_match_tree", "\n".join(lines))])])
+    text = module_text([Function("it", [call("expect(app).to_match_tree", "\n".join(lines))])], Variables())
     assert f'        "{lines[0]}\\n"\n        "{lines[1]}"\n' in text
 
 

@@ -230,7 +230,7 @@ class Entry:
         if is_shown:
             self.shown = quoted(self._text)
         else:
-            step.secrets.add(self._text)
+            step.secrets.add(self._text, self._screen.text)
         is_garbled = (
             _CLOSERS.fullmatch(rest)
             if is_shown

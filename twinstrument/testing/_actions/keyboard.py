@@ -129,7 +129,7 @@ def _send_text(step: Step, data: bytes) -> None:
 
 def _redacted(step: Step, text: str, force: bool) -> str:
     if force and not step.is_ready():  # it may reach any field, a masked one too
-        step.secrets.add(text)
+        step.secrets.add(text, step.session.screen().text)
         return HIDDEN
     return step.redact(text)
 

@@ -12,13 +12,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from twinstrument.errors import UserError
+from twinstrument.testing._generate.variables import Variables
 from twinstrument.testing._query.source import literal
 
 # What a statement may use besides `terminal` and `tmp_path`, in isort's sections and order.
 _PREAMBLE = (
     {"os": "import os", "re": "import re", "shutil": "import shutil",
      "Path": "from pathlib import Path"},
-    {"expect": "from twinstrument.testing import expect"},
+    {"expect": "from twinstrument.testing import expect",
+     "secret": "from twinstrument.testing import secret"},
     {"HERE": "HERE = Path(__file__).parent"},
 )  # fmt: skip
 _LONGEST_NAME, _LONGEST_COMMENT = 50, 79
@@ -32,18 +34,19 @@ class Function(NamedTuple):
     statements: Sequence[str]
 
 
-def module_text(functions: Sequence[Function]) -> str:
-    """Return a module that imports just what its tests use."""
+def module_text(functions: Sequence[Function], variables: Variables) -> str:
+    """Return a module that imports just what its tests use, and spells out no secret."""
     used: set[str] = set()
     names, definitions = set[str](), []
     for function in functions:
-        own = _names_in(function.statements)
+        statements = list(map(variables.substituted, function.statements))
+        own = _names_in(statements)
         used |= own
-        stem = f"test_{identifier(function.name)}"
+        stem = f"test_{identifier(variables.hidden_in(function.name))}"
         name = next(name for name in _numbered(stem) if name not in names)
         names.add(name)
         lines = [f"def {name}(terminal{', tmp_path' * ('tmp_path' in own)}):"]
-        for statement in function.statements:
+        for statement in statements:
             if statement.startswith("#"):
                 lines.append(_comment(statement[1:]))
             else:
@@ -53,6 +56,7 @@ def module_text(functions: Sequence[Function]) -> str:
     used |= {"Path"} if "HERE" in used else set()
     sections = ("\n".join(v for k, v in section.items() if k in used) for section in _PREAMBLE)
     preamble = "\n\n".join(filter(None, sections))
+    preamble = preamble.replace("expect\nfrom twinstrument.testing import", "expect,")
     return _formatted("\n\n\n".join(filter(None, [preamble, *definitions])) + "\n")
 
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
+from twinstrument.testing._generate.variables import Variables
 from twinstrument.testing._process import commands, homes
 from twinstrument.testing._process.sandbox.options import Access, SandboxOptions, checked_sandbox
 from twinstrument.testing._query.source import Code, call, literal
+from twinstrument.testing._secrets.secrets import Entry
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,11 @@ class Scratch:
             for name, content in (self.options.get("files") or {}).items()
         }
         return {**self.options, "home": home, "files": files}
+
+    def variables(self, home: str | None = None, known: Iterable[Entry] = ()) -> Variables:
+        """Return what keeps this launch's secrets, and the `known` ones, out of a test."""
+        env, command = self.options.get("env"), commands.split(self.command)
+        return Variables(home, known, env=env, command=command)
 
     def statements(self, test_file: Path, **more: Any) -> list[str]:
         """Return the lines that launch the app as `app`, with paths relative to the test's file."""

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from twinstrument.testing._generate.recording.inputs import Input
-from twinstrument.testing._generate.recording.variables import Variables
 from twinstrument.testing._generate.statements import Statement
+from twinstrument.testing._generate.variables import Variables
 
 
 class Written(NamedTuple):

@@ -14,7 +14,7 @@ from twinstrument.testing._generate import module
 from twinstrument.testing._generate.recording import script
 from twinstrument.testing._generate.recording.inputs import Assertion
 from twinstrument.testing._generate.recording.recorder import Recorder
-from twinstrument.testing._generate.recording.variables import Variables
+from twinstrument.testing._generate.variables import Variables
 from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._query.source import call
 
@@ -32,13 +32,13 @@ class Saver:
         *,
         overwrite: bool,
         name: str,
-        home: str,
+        new_variables: Callable[[], Variables],
         opening: Callable[[], Sequence[str]],
     ) -> None:
         """`opening` returns the statements that launch the app."""
-        self.path, self.variables = path, Variables(home)
+        self.path, self.variables = path, new_variables()
         self._recorder, self._overwrite = recorder, overwrite
-        self._name, self._home, self._opening = name, home, opening
+        self._name, self._new_variables, self._opening = name, new_variables, opening
         self._is_ours = False
         self._screens: dict[str, Path] = {}
         self._stopped = threading.Event()
@@ -54,12 +54,12 @@ class Saver:
 
     def save(self, ending: Sequence[str] = ()) -> None:
         """Raises UserError, with the whole test in its message, if the file cannot be written."""
-        self.variables = variables = Variables(self._home)
+        self.variables = variables = self._new_variables()
         steps = script.statements(
             list(self._recorder.inputs), variables, self._screen, self._recorder.background
         )
-        lines = [variables.substituted(each) for each in (*self._opening(), *steps, *ending)]
-        text = module.module_text([module.Function(self._name, lines)])
+        test = module.Function(self._name, [*self._opening(), *steps, *ending])
+        text = module.module_text([test], variables)
         if self._is_ours:
             with suppress(OSError):  # `write` makes the folder again, or reports
                 return self._replace(text)

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from twinstrument.testing._generate.recording.inputs import Input, State
 from twinstrument.testing._generate.recording.rules import Context, Written
 from twinstrument.testing._generate.statements import Statement, statement
+from twinstrument.testing._secrets import echo
+from twinstrument.testing._secrets.line_editor import Line
 
 _ERASING = ("Backspace", "Control+h", "Control+u", "Control+w")
 _MOVING = ("ArrowLeft", "ArrowRight", "Home", "End", "Delete")
@@ -37,14 +39,18 @@ def in_a_field(context: Context, start: int) -> Written | None:
     if any(map(_is_rewritten, inputs[start:end])):
         context.unfillable.add(node.id)
         return None
-    if not (text := _line(inputs[start:end]) if node.masked else last.value) and node.masked:
+    typed = _line(inputs[start:end])
+    is_masked = node.masked or last.masked  # a home-made mask is seen only once it has text
+    if not is_masked and echo.is_masked(typed or "", node.value or "", last.value or ""):
+        return None  # its value is the mask, so `fill` would not find the text there
+    if not (text := typed if is_masked else last.value) and is_masked:
         return None
-    value = context.variables.secret(text, node.name) if text and node.masked else text
+    value = context.variables.secret(text, node.name, first.screen) if text and is_masked else text
     if text and _is_submitted(inputs, end) and not _follows_late_choices(inputs, end):
         return Written(end + 1, [_entered(first, value)])
     if text is None or text == node.value or (locator := first.locator(node)) is None:
         return None
-    if node.masked:
+    if is_masked:
         context.unfillable.add(node.id)
     return Written(end, [statement(locator, "fill", value)])
 
@@ -61,7 +67,7 @@ def at_a_plain_prompt(context: Context, start: int) -> Written | None:
     if not text or not _is_submitted(inputs, end):
         return None
     is_secret = first.hides_input or not (first.reads_lines or _was_shown(text, inputs[start:end]))
-    value = context.variables.secret(text, first.question) if is_secret else text
+    value = context.variables.secret(text, first.question, first.screen) if is_secret else text
     if start and not first.reads_lines and inputs[start - 1].key in (*_RECALLING, *_EDITING):
         return Written(
             end + 1, [statement("app", "submit", value)]
@@ -97,7 +103,8 @@ def as_typed(context: Context, start: int) -> Written | None:
     text = "".join(each.text for each in inputs[start:end])
     node, force = first.before.textbox, not first.before.is_settled
     if first.before.hides_input or _may_be_secret(text, inputs, start, end):
-        secret = context.variables.secret(text, node.name if node else first.before.question)
+        label = node.name if node else first.before.question
+        secret = context.variables.secret(text, label, first.before.screen)
         return Written(end, [statement("app", method, secret, force=force)])
     if method == "type" and first.before.tree.nodes and node is None and len(text.rstrip()) < 2:
         return None  # one key is pressed
@@ -118,6 +125,8 @@ def _may_be_secret(text: str, inputs: Sequence[Input], start: int, end: int) -> 
     first = inputs[start].before
     if not first.is_settled and any(e.text and e.before.hides_input for e in inputs[end : end + 1]):
         return True  # it is the start of one
+    if echo.is_masked(text, first.screen, inputs[end - 1].after.screen):
+        return True
     if first.textbox or len(set(text)) < _FEWEST_SECRET_CHARACTERS:
         return False
     if first.tree.nodes:  # an app's own widget may mask it, but keys that move about are commands
@@ -129,10 +138,7 @@ def _may_be_secret(text: str, inputs: Sequence[Input], start: int, end: int) -> 
 
 
 def _was_shown(text: str, run: Sequence[Input]) -> bool:
-    before, after, end = (
-        "".join(each.split()) for each in (run[0].before.screen, run[-1].after.screen, text[-40:])
-    )
-    return not end or (end in after and (after.count(end) > before.count(end) or len(end) > 3))
+    return not text.strip() or echo.is_on_screen(text, run[0].before.screen, run[-1].after.screen)
 
 
 def _edits(this: Input) -> bool:
@@ -141,7 +147,7 @@ def _edits(this: Input) -> bool:
         return False
     if was.masked or now.masked:
         is_known = bool(this.text) or this.key in (*_ERASING, *_MOVING)
-        return was.masked and now.masked and is_known
+        return is_known and all(each.masked or each.value == "" for each in (was, now))
     if was.value is None or now.value is None:
         return False
     if this.is_enter:  # it may begin a line, or close a menu of completions
@@ -184,30 +190,15 @@ def _is_submitted(inputs: Sequence[Input], index: int) -> bool:
 
 def _line(run: Sequence[Input], *, is_whole: bool = True) -> str | None:
     """Return what these keys leave on a line. None: they erase what was there before them."""
-    left = right = ""
+    line = Line()
     for each in run:
-        if each.key in _ERASING and not (left or is_whole):
+        if each.key in _ERASING and not (line.left or is_whole):
             return None
-        match each.key:
-            case "Backspace" | "Control+h":
-                left = left[:-1]
-            case "Control+u":
-                left = ""
-            case "Control+w":
-                left = re.sub(r"\S*\s*$", "", left)
-            case "Delete":
-                right = right[1:]
-            case "ArrowLeft":
-                left, right = left[:-1], left[-1:] + right
-            case "ArrowRight":
-                left, right = left + right[:1], right[1:]
-            case "Home":
-                left, right = "", left + right
-            case "End":
-                left, right = left + right, ""
-            case _:
-                left += each.text
-    return left + right
+        if each.text:
+            line.insert(each.text)
+        else:
+            line.press(each.key)
+    return line.text
 
 
 def _entered(state: State, text: object) -> Statement:
