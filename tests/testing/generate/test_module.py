@@ -39,7 +39,9 @@ def test_text_stays_text_and_ruff_accepts_it(tmp_path):
 
 def test_an_outline_is_broken_only_where_its_lines_end():
     lines = [f"- button {word * 30}" for word in ("one ", "two ")]
-    text = module_text([Function("it", [call("expect(app).to_match_tree", "\n".join(lines))])], Variables())
+    text = module_text(
+        [Function("it", [call("expect(app).to_match_tree", "\n".join(lines))])], Variables()
+    )
     assert f'        "{lines[0]}\\n"\n        "{lines[1]}"\n' in text
 
 

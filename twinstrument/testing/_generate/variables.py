@@ -43,7 +43,9 @@ class Variables:
         # The app's name and options are in the test whatever the password is.
         words = list(map(str, command))
         inside = [each.text for each in given.in_words(words)]
-        self._public = " ".join(w for w in [*words, *(env or {})] if not any(t in w for t in inside))
+        self._public = " ".join(
+            w for w in [*words, *(env or {})] if not any(t in w for t in inside)
+        )
         for name, value in (env or {}).items():
             for text, public in given.in_variables({name: value}):
                 self._reserved.setdefault(str(value), name)
@@ -121,7 +123,9 @@ class Variables:
         parts = re.split(f"({_any_of([*self._searches, *homes])})", text)
         for index in range(1, len(parts), 2):
             piece = parts[index]
-            parts[index] = Code("str(app.home)") if piece in homes else read(piece, self._stems[piece])
+            parts[index] = (
+                Code("str(app.home)") if piece in homes else read(piece, self._stems[piece])
+            )
         if len(parts) == 1:
             return None
         parts = [each for each in parts if each]

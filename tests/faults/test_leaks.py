@@ -1,0 +1,184 @@
+"""Enter a secret in each way, show it in each form, fail in each way, and search all that is written.
+
+Set LEAK_SEED to try other secrets and pairings.
+"""
+
+import html
+import os
+import random
+import re
+import shutil
+import string
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+from tests.support import clean_environment, leaking_app
+from tests.support.leaking_app import CANARY
+from tests.support.traces import loaded, screen_of, unpacked
+
+SEED = int(os.environ.get("LEAK_SEED", "28"))
+FIELD = 'app.get_by_role("textbox")'
+# The app's argument, the options of its launch, and the steps. VALUE is a literal or a fixture.
+WAYS = [
+    ("mask", "", f'{FIELD}.fill(VALUE); app.press("Enter")'),
+    ("mask", "", r'app.type(VALUE + "x"); app.press("Backspace Enter")'),
+    ("drawn", "", 'app.paste(VALUE); app.press("Enter")'),
+    ("drawn", "", rf'{FIELD}.type(VALUE + "\n")'),
+    ("stored", "", r'app.type(VALUE + "\n")'),
+    ("widget", "", r'app.type(VALUE + "\n")'),
+    ("widget", "", "EACH_KEY"),
+    ("counted", "", r'app.type(VALUE + "\n")'),
+    ("getpass", "", 'app.answer("Code", VALUE)'),
+    ("getpass", "", 'app.answer("Code", str(NUMBER))'),
+    ("getpass", "", 'app.press("KEYS Enter")'),
+    ("raw", "", r'app.type(VALUE + "\n")'),
+    ("raw", "", "app.submit(VALUE)"),
+    ("prompt", "", 'app.answer("Code", VALUE)'),
+    ("env", 'env={"SHOP_API_KEY": VALUE}', ""),
+    ("url", 'env={"DATABASE": "postgres://ada:" + VALUE + "@db/shop"}', ""),
+    ("file", 'files={"config": "code " + secret(VALUE)}', ""),
+]
+# What a test does that does not end it. Every test does all of this.
+NOISE = """
+expect(app).to_contain_text(CANARY)
+shown = app.screen_text()
+app.screenshot(f"out/{request.node.name}.svg")
+expect(app).to_match_screen(f"out/{request.node.name}.screen", styles=True)
+expect(app).to_match_tree(Path(f"out/{request.node.name}.tree"))
+print(shown, app.transcript.text(), app.logs)
+logging.error(shown)
+warnings.warn(shown)
+record_property("shown", shown)
+with subtests.test(shown[:30], shown=shown):
+    print(shown, file=sys.stderr)
+    assert shown.split() == []
+"""
+ENDINGS = [
+    "pass",
+    'expect(app).to_contain_text("no " + VALUE, timeout=0)',
+    'expect(app.get_by_role("checkbox"), shown).to_be_visible(timeout=0)',
+    'expect.soft(app).to_have_title("shop", timeout=0); expect.soft(app).to_exit(timeout=0)',
+    "expect(app).to_match_tree('- button \"Go\"', timeout=0)",
+    'expect(app.transcript).to_have_text("Welcome", timeout=0)',
+    "expect.poll(app.screen_text).to_be(1, timeout=0)",
+    'assert shown == "Welcome"',
+    'app.press("Enter")',  # the app crashes
+    "pytest.skip(shown)",
+    "pytest.xfail(shown)",
+    "request.applymarker(pytest.mark.xfail); assert not shown",
+    "pytest.fail(shown, pytrace=False)",
+    "request.addfinalizer(lambda: int(shown))",
+    "raise ExceptionGroup(shown, [KeyError(shown)]) from OSError(shown)",
+]
+# In these the app never gets the secret.
+UNSENT = [
+    'app.answer("Code word", VALUE, timeout=0)',
+    'app.get_by_label("Code word").fill(VALUE, timeout=0)',
+    'app.get_by_label("Code word").press("KEYS", timeout=0)',
+    'password = VALUE; expect(app).to_contain_text("Password", timeout=0)',
+]
+STYLES = ["--tb=long --showlocals -vv", "--tb=native", "--tb=short"]
+HEAD = f"""
+import logging, sys, warnings
+from pathlib import Path
+import pytest
+from twinstrument.testing import expect, secret
+CANARY = {CANARY!r}
+"""
+
+
+def new_secret(generator, steps):
+    if "NUMBER" in steps:
+        return str(generator.randrange(10**8, 10**9))
+    is_keys = "KEY" in steps
+    letters = string.ascii_letters + string.digits + ("" if is_keys else "!$&'\"<é\\")
+    return "Q7" + "".join(generator.sample(letters, generator.randint(8, 14))) + "z"
+
+
+def source_of(number, generator, way, ending):
+    """Return a test, and its secret."""
+    source, options, steps = way
+    text = new_secret(generator, steps + ending)
+    body = f'app = terminal.launch(["app.py", "{source}"], timeout=30_000, {options})\n{steps}'
+    body += f"{NOISE}{ending}" if ending else ""
+    body = body.replace("EACH_KEY", "\n".join(f'app.press("{key}")' for key in [*text, "Enter"]))
+    body = body.replace("KEYS", " ".join(text)).replace("NUMBER", text)
+    body = body.replace("VALUE", generator.choice([repr(text), f"value_{number}"]))
+    fixtures = "terminal, request, subtests, record_property"
+    fixtures += f", value_{number}" * ("value_" in body)
+    fixture = f"@pytest.fixture\ndef value_{number}():\n    return {text!r}\n"
+    return f"{fixture}def test_{number}({fixtures}):\n{textwrap.indent(body, '    ')}\n", text
+
+
+def written_in(folder):
+    """Yield the name and the text of each file, as a reader of that kind of file gets it."""
+    for path in sorted(folder.rglob("*.*")):
+        text = path.read_text(encoding="utf-8")
+        if path.suffix == ".html":
+            trace = loaded(path)
+            screens = (screen_of(trace, index) for index in range(len(trace["moments"])))
+            text = "\n".join([unpacked(path), *screens])
+        elif path.suffix == ".svg":
+            text = re.sub("<[^>]*>", "", text)
+        yield path.name, html.unescape(text) if path.suffix in (".svg", ".xml") else text
+
+
+def leaks_in(text, secrets):
+    """Return the runs of five characters, or seven digits, that are there in any spacing."""
+    text = re.sub(r'app\.press\(\\?"(\w)\\?"\)', r"\1", text)
+    text = re.sub(r"\\+(?:u00|x)e9", "é", text)
+    squeezed, found = re.sub(r"[\s\\│]|beside", "", text), []
+    for secret in secrets:
+        letters, length = secret.replace("\\", ""), 7 if secret.isdigit() else 5
+        parts = (letters[at : at + length] for at in range(len(letters) - length + 1))
+        places = [at for part in parts if (at := squeezed.find(part)) >= 0]
+        found += [(secret, squeezed[max(at - 60, 0) : at + 30]) for at in places[:1]]
+    return found
+
+
+def run(folder, *arguments):
+    """Run Python there, and keep what it prints beside the files that it writes."""
+    done = subprocess.run(
+        [sys.executable, "-m", *arguments],
+        cwd=folder,
+        env=clean_environment(PYTHONDONTWRITEBYTECODE=1, COLUMNS=200, CI=1),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    (folder / "out" / "terminal.txt").write_text(done.stdout, encoding="utf-8")
+    return done
+
+
+@pytest.fixture
+def project(tmp_path):
+    shutil.copy(leaking_app.__file__, tmp_path / "app.py")
+    (tmp_path / "out").mkdir()
+    return tmp_path
+
+
+@pytest.mark.parametrize("share", range(len(STYLES)), ids=STYLES)
+def test_no_byte_that_pytest_writes_has_a_secret(project, share):
+    generator = random.Random(SEED)
+    endings = generator.sample(ENDINGS, len(ENDINGS)) * 2
+    cases = [*zip(generator.sample(WAYS, len(WAYS)), endings, strict=False)]
+    cases += [(("getpass", "", steps), "") for steps in UNSENT]
+    tests = [source_of(n, generator, *case) for n, case in enumerate(cases)][share :: len(STYLES)]
+    source = HEAD + "".join(test for test, _ in tests)
+    (project / "test_inner.py").write_text(source, encoding="utf-8")
+    options = f"{STYLES[share]} -rA --xfail-tb -o junit_logging=all --junitxml=out/junit.xml"
+    options += " --terminal-trace=on --terminal-output=out --terminal-update-snapshots"
+    done = run(project, "pytest", "-p", "no:cacheprovider", *options.split())
+
+    written, secrets = dict(written_in(project / "out")), [secret for _, secret in tests]
+    shown = source.count("app.screenshot")
+    for suffix in (".html", ".svg", ".screen", ".tree"):
+        with_canary = [n for n, text in written.items() if n.endswith(suffix) and CANARY in text]
+        assert len(with_canary) == shown, done.stdout
+    assert CANARY in written["junit.xml"]
+    assert CANARY in written["terminal.txt"]
+    assert len(leaks_in(source, secrets)) == len(secrets)
+    assert not {name: found for name, text in written.items() if (found := leaks_in(text, secrets))}
