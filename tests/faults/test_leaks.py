@@ -139,12 +139,12 @@ def leaks_in(text, secrets):
     return found
 
 
-def run(folder, *arguments):
+def run(folder, *arguments, **env):
     """Run Python there, and keep what it prints beside the files that it writes."""
     done = subprocess.run(
         [sys.executable, "-m", *arguments],
         cwd=folder,
-        env=clean_environment(PYTHONDONTWRITEBYTECODE=1, COLUMNS=200, CI=1),
+        env=clean_environment(PYTHONDONTWRITEBYTECODE=1, COLUMNS=200, CI=1, **env),
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -182,3 +182,35 @@ def test_no_byte_that_pytest_writes_has_a_secret(project, share):
     assert CANARY in written["terminal.txt"]
     assert len(leaks_in(source, secrets)) == len(secrets)
     assert not {name: found for name, text in written.items() if (found := leaks_in(text, secrets))}
+
+
+EXPLORING = """
+from twinstrument.testing import secret
+def test_it(terminal):
+    terminal.explore(["app.py", "file"], files={"config": b"code " + secret(%r).encode()}, first=True)
+"""
+
+
+@pytest.mark.parametrize("way", ["env", "url", "file"])
+def test_a_generated_test_reads_a_secret_from_the_environment_and_runs(project, way):
+    text = new_secret(random.Random(f"{SEED}{way}"), "KEYS")
+    name, value = {
+        "env": ("SHOP_API_KEY", text),
+        "url": ("DATABASE", f"postgres://ada:{text}@db/shop"),
+        "file": ("TEST_PASSWORD", text),
+    }[way]
+    if way == "file":
+        (project / "test_inner.py").write_text(EXPLORING % text)
+        done = run(project, "pytest", "-p", "no:cacheprovider", "--terminal-output=out")
+    else:
+        options = ["--first", "-o", "out/found.py", "--env", f"{name}={value}"]
+        done = run(project, "twinstrument", "explore", *options, "app.py", way)
+    assert f"It reads its secrets from {name}" in done.stdout, done.stdout
+    written = dict(written_in(project / "out"))
+    assert all(CANARY in each for each in written.values()), written.keys()
+    assert not {name: found for name, each in written.items() if (found := leaks_in(each, [text]))}
+
+    (found,) = (project / "out").glob("found*.py")
+    again = run(project, "pytest", "-p", "no:cacheprovider", found, **{name: value})
+    assert f"ValueError: refused ••• {CANARY}" in again.stdout
+    assert not leaks_in(again.stdout, [text])

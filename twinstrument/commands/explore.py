@@ -45,7 +45,7 @@ def _explore(options: argparse.Namespace, app: Scratch) -> int:
         partial(launch, app.command), app, limits, options.seconds, options.seed, options.moves,
         options.first, progress.say, progress.tick,
     )  # fmt: skip
-    shown = shlex.join(commands.split(app.command))
+    shown = explorer.variables.hidden_in(shlex.join(commands.split(app.command)))
     progress.say(
         f"Exploring {shown} for {options.seconds:g} s with seed {explorer.seed}. "
         "Ctrl+C stops early."
@@ -63,8 +63,9 @@ def _explore(options: argparse.Namespace, app: Scratch) -> int:
         if not is_interrupted and (shortfall := explorer.shortfall()):
             raise UserError(shortfall)
         return 130 if is_interrupted else 0
-    text = module.module_text(explorer.tests(output))
+    text = explorer.test_module(output)
     print(f"Failing tests: {module.write(output, text, overwrite=options.overwrite)}")
+    print(explorer.variables.instruction(), end="")
     return 1
 
 

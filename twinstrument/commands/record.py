@@ -153,8 +153,7 @@ def _show_transcript(session: Session) -> None:
 def _report(saver: Saver, *, replays: bool) -> int:
     path, variables = saver.path, {name: text for text, name in saver.variables.names.items()}
     print(f"Wrote {path}")
-    if variables:
-        print(f"It reads its secrets from {', '.join(variables)}; set that to run it")
+    print(saver.variables.instruction(), end="")
     if not replays:
         words = [*(f"{name}=..." for name in variables), "pytest", shlex.quote(str(path))]
         print(f"To run it, which does all of it again:\n    {' '.join(words)}")

@@ -65,6 +65,11 @@ class Variables:
         self._know(text, f"{label} {public}", stem)
         return self._variable(text, stem)
 
+    def instruction(self) -> str:
+        """Return the line that tells a user what to set, or nothing if the test reads no secret."""
+        names = ", ".join(self.names.values())
+        return f"It reads its secrets from {names}; set that to run it\n" * bool(names)
+
     def shows_a_secret(self, text: str) -> bool:
         return any(search.in_text(text) for search in self._searches.values())
 

@@ -12,18 +12,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from twinstrument.errors import UserError
+from twinstrument.testing import _current
 from twinstrument.testing._generate.exploring.choosing import Chooser
 from twinstrument.testing._generate.exploring.moves import Limits, Move
 from twinstrument.testing._generate.exploring.problems import Problem
 from twinstrument.testing._generate.exploring.resting import Resting
 from twinstrument.testing._generate.exploring.run import Run
 from twinstrument.testing._generate.exploring.shrinking import History, shrink, size
-from twinstrument.testing._generate.module import Function, free_path
+from twinstrument.testing._generate.module import Function, free_path, module_text
 from twinstrument.testing._generate.scratch import Scratch
 from twinstrument.testing._generate.statements import AWAIT_REST
 from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._process.sandbox.denials import Denied
 from twinstrument.testing._query.arguments import integer
+from twinstrument.testing._secrets.secrets import Secrets
 from twinstrument.testing._terminal.keys import parse_keys
 from twinstrument.testing._tree.texts import checked_text, printable, quoted
 from twinstrument.testing.app import App
@@ -90,6 +92,8 @@ class Explorer:
             parse_keys(keys)
         self.seed = random.randrange(10**6) if self.seed is None else integer("seed", self.seed)
         self._chooser = Chooser(self.seed)
+        # Taken now, as what the explorer itself types into a masked field is no secret.
+        self.variables = self.app.variables(known=_current.test.shared(Secrets).entries)
         self._made = self._launches = 0
         self._elapsed, self._is_all_prompts = 0.0, True
         names = self.app.options.get("background", ())
@@ -119,14 +123,14 @@ class Explorer:
             if not (self._made or self.findings):
                 why = f"{run.why_no_tree or 'it shows no control'}. {_SEE_WHAT_IT_SHOWS}"
                 lines = [f"there is nothing to explore: {why}", *self._about_the_sandbox()]
-                raise UserError(printable("\n".join(lines)))
+                raise UserError(self._shown("\n".join(lines)))
             if not (goes_on() and self._made):
                 return
 
     def conclude(self, traces: Path | None) -> None:
         """Shrink and confirm each finding. Their traces are named after `traces`."""
         for finding in self.findings.values():
-            self.say(f"Shrinking {len(finding.history)} moves: {finding.problem.summary}")
+            self._tell(f"Shrinking {len(finding.history)} moves: {finding.problem.summary}")
             original = finding.history
             self._shrink(finding)
             finding.trace = traces and free_path(traces)
@@ -147,8 +151,8 @@ class Explorer:
             return ""
         return f"too little was explored: it operated {what}. {_SEE_WHAT_IT_SHOWS}"
 
-    def tests(self, file: Path) -> list[Function]:
-        """Return a test of each finding, for this file."""
+    def test_module(self, file: Path) -> str:
+        """Return the text for this file, with a test of each finding."""
         tests = []
         for each in self.findings.values():
             suspects = self._suspects(each)
@@ -156,7 +160,7 @@ class Explorer:
             launch = self.app.statements(file, trace=None, warm=None, background=background)
             comments = (f"# {text}" for text in (_headline(each), each.problem.doubt) if text)
             tests.append(Function(each.problem.name, [*comments, *launch, *each.statements]))
-        return tests
+        return module_text(tests, self.variables)
 
     def report(self) -> str:
         lines = []
@@ -181,7 +185,13 @@ class Explorer:
             lines.append(f"Not waited for, as its work goes on: {', '.join(names)}")
         if self._made and self._is_all_prompts and not self.limits.lines:
             lines.append("Nothing was submitted at its prompt, as no lines were given.")
-        return printable("\n".join([*lines, *self._about_the_sandbox()]))
+        return self._shown("\n".join([*lines, *self._about_the_sandbox()]))
+
+    def _shown(self, text: str) -> str:
+        return printable(self.variables.hidden_in(text))
+
+    def _tell(self, news: str) -> None:
+        self.say(self._shown(news))
 
     def _about_the_sandbox(self) -> list[str]:
         lines = ["The sandbox did not let the app:"] * bool(self._denials)
@@ -218,10 +228,10 @@ class Explorer:
             if size(history) < size(known.history):
                 known.problem, known.history = problem, history
         elif problem.kind == "hang" and not self._confirm(finding):  # the machine may be busy
-            self.say(f"It was slow once, and did not hang in a replay: {problem.summary}")
+            self._tell(f"It was slow once, and did not hang in a replay: {problem.summary}")
         else:
             self.findings[problem.identity] = finding
-            self.say(f"Found a {problem.kind}: {problem.summary}")
+            self._tell(f"Found a {problem.kind}: {problem.summary}")
 
     def _shrink(self, finding: Finding) -> None:
         deadline = monotonic() + _SHRINKING_SECONDS

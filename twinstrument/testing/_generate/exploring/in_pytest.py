@@ -41,5 +41,6 @@ def explore(explorer: Explorer, output: Path) -> str:
         if shortfall := explorer.shortfall():
             raise AssertionError(f"{shortfall}\n\n{explorer.report()}")
         return explorer.report()
-    file = module.write(output, module.module_text(explorer.tests(output)))
-    raise AssertionError(f"explore has found:\n\n{explorer.report()}\nFailing tests: {file}")
+    file = module.write(output, explorer.test_module(output))
+    found = f"explore has found:\n\n{explorer.report()}\nFailing tests: {file}\n"
+    raise AssertionError((found + explorer.variables.instruction()).rstrip())
