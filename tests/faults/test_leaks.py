@@ -1,4 +1,4 @@
-"""Enter a secret in each way, show it in each form, fail in each way, and search all that is written.
+"""Enter a secret in each way, show it in each form, fail in each way, and search what is written.
 
 Set LEAK_SEED to try other secrets and pairings.
 """
@@ -79,6 +79,7 @@ UNSENT = [
     'app.get_by_label("Code word").fill(VALUE, timeout=0)',
     'app.get_by_label("Code word").press("KEYS", timeout=0)',
     'password = VALUE; expect(app).to_contain_text("Password", timeout=0)',
+    'user = {"name": "ada", "api_token": VALUE}; assert not user',
 ]
 STYLES = ["--tb=long --showlocals -vv", "--tb=native", "--tb=short"]
 HEAD = f"""
@@ -187,7 +188,8 @@ def test_no_byte_that_pytest_writes_has_a_secret(project, share):
 EXPLORING = """
 from twinstrument.testing import secret
 def test_it(terminal):
-    terminal.explore(["app.py", "file"], files={"config": b"code " + secret(%r).encode()}, first=True)
+    files = {"config": b"code " + secret(%r).encode()}
+    terminal.explore(["app.py", "file"], files=files, first=True)
 """
 
 
@@ -211,6 +213,8 @@ def test_a_generated_test_reads_a_secret_from_the_environment_and_runs(project, 
     assert not {name: found for name, each in written.items() if (found := leaks_in(each, [text]))}
 
     (found,) = (project / "out").glob("found*.py")
-    again = run(project, "pytest", "-p", "no:cacheprovider", found, **{name: value})
+    again = run(
+        project, "pytest", "-p", "no:cacheprovider", found, **{"TEST_PASSWORD": text, name: value}
+    )
     assert f"ValueError: refused ••• {CANARY}" in again.stdout
     assert not leaks_in(again.stdout, [text])

@@ -214,7 +214,7 @@ def launch_for(
         lifetime.wait_for_start(driver)
         _require_started(session, resolved)
         if failures := report.statuses(session, "setup"):
-            raise RuntimeError(failures[0].rstrip())
+            raise RuntimeError(driver.secrets.hidden_in(failures[0].rstrip()))
     except BaseException:
         session.close()
         raise

@@ -1,15 +1,22 @@
 """docs/how-to/secrets.md: what is typed unseen stays out of all that we write."""
 
 import random
+import re
+import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
 import pytest
 
+from tests.support import clean_environment
 from tests.support.playing import start
 from tests.support.traces import loaded, screen_of, unpacked
 from twinstrument.testing import expect
-from twinstrument.testing._secrets.secrets import Secrets
+from twinstrument.testing._generate.variables import Variables
+from twinstrument.testing._secrets import given
+from twinstrument.testing._secrets.line_editor import Line
+from twinstrument.testing._secrets.secrets import Entry, Secrets
 from twinstrument.testing._steps.failure import Failure, Section
 
 SECRET = "Zq7'x\"Wk3é\\Vb9-Jm2Yp"
@@ -102,3 +109,186 @@ def test_a_secret_is_hidden_at_any_width_and_in_any_long_fragment():
         shown = "\n".join(f"│ left │{row}│ right │" for row in rows)
         assert not set(knowing(secret).hidden_in(shown)) & set(solid), shown
         assert knowing(solid).hidden_in(f"<{solid[start_at:][:5]}…") == "<•••…"
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "secrets"),
+    [
+        ("API_TOKEN", "tk-1", ["tk-1"]),
+        ("PGPASSWORD", "escape", ["escape"]),
+        ("clientSecret", "abc", ["abc"]),
+        ("STRIPE_KEY_2", "sk_1", ["sk_1"]),
+        ("DATABASE_URL", "postgres://ada:p%40ss@db:5432/shop", ["p%40ss", "p@ss"]),
+        ("CACHE", "redis://:a@b1@db", ["a@b1"]),
+        ("DSN", "host=db password='a b c' user=ada", ["a b c"]),
+        ("TOKEN_URL", "https://example.org/oauth?api_key=k123&sort_key=name", ["k123"]),
+        ("SERVER", "http://db:5432/a@b", []),
+        ("QUIT_KEY", "ArrowDown", []),
+        ("QUIT_KEY", "ctrl x", []),
+        ("HELP_KEY", "esc", []),
+        ("KEYBOARD", "dvorak", []),
+        ("MONKEY", "George", []),
+        ("KEY_BINDINGS", "emacs", []),
+        ("PASSWORD_FILE", "/run/password", []),
+        ("MAX_TOKENS", "4096", []),
+        ("TOKENIZERS_PARALLELISM", "none", []),
+        ("ASK_PASSWORD", "true", []),
+        ("API_TOKEN", None, []),
+    ],
+)
+def test_a_variable_is_secret_when_its_name_or_its_url_says_so(name, value, secrets):
+    assert sorted(each.text for each in given.in_variables({name: value})) == secrets
+
+
+@pytest.mark.parametrize(
+    ("data", "texts"),
+    [
+        ("abx\x7fc", ["abx", "abc"]),
+        ("bc\x01a\x05d", ["abcd"]),
+        ("one two\x17six", ["one two", "one six"]),
+        ("old\x1b[117;5u\x1b[200~new\x1b[201~", ["old", "new"]),
+        ("abc\r", ["abc", "abc"]),
+    ],
+)
+def test_corrections_are_followed(data, texts):
+    (line := Line()).feed(data)
+    assert line.texts == texts
+
+
+def test_text_that_the_app_shows_and_keys_that_are_commands_are_no_secrets(form, fails):
+    app = form("""
+        class Upper(urwid.Edit):
+            def insert_text(self, text): super().insert_text(text.upper())
+        rows = [Upper("City "), urwid.IntEdit("Phone "), button("Lisbon")]
+        keys |= {key: lambda key=key: say(status.text + key) for key in "findx"}
+    """)
+    app.type("porto")
+    app.press("ArrowDown")
+    app.type("555-0199")
+    app.press("ArrowDown j k l ArrowUp ArrowDown")
+    app.type("find")
+    app.press("ArrowUp ArrowDown")
+    app.type("Lisb")
+    app.screen_text()
+    with fails("City PORTO", "Phone 5550199", "readyfind", "< Lisbon", '"porto 555-0199 jkl"'):
+        expect(app).to_contain_text("porto 555-0199 jkl", timeout=0)
+
+
+def test_a_screen_file_tells_a_secret_in_clear_from_dots(terminal, tmp_path, fails):
+    source = "import getpass, os; print(os.environ['KEY'], getpass.getpass(''), '•••••'); input()"
+    app = start(terminal, source, size=(30, 3), env={"KEY": "k-123"})
+    app.submit("ab3de")
+
+    def matches(row):
+        (file := tmp_path / "a.screen").write_text(f"size: 30x3\n||\n|{row}|", encoding="utf-8")
+        expect(app).to_match_screen(file, timeout=0)
+
+    app.screen_text()
+    matches("▚▚▚▚▚ ▚▚▚▚▚ •••••")
+    matches("k-123 ab3de •••••")
+    with fails("-|▚▚▚▚▚ ••••• •••••|", "+|▚▚▚▚▚ ▚▚▚▚▚ •••••", "shown in clear"):
+        matches("▚▚▚▚▚ ••••• •••••")
+    with fails("-|••• ••• and more|"):
+        matches("k-123 ab3de and more")
+
+
+def test_a_test_can_assert_on_a_token_in_the_logs(form):
+    source = "import logging; rows = []; keys['l'] = lambda: logging.error(os.environ['TOKEN'])"
+    app = form(source, env={"TOKEN": "tk-Zq7xK"})
+    app.press("l")
+    assert [record.message for record in app.logs] == ["tk-Zq7xK"]
+
+
+SCOPES = """
+import os, pytest
+from twinstrument.testing import expect, secret
+
+def log_in(terminal, password, **options):
+    app = terminal.launch(["-c", "import getpass; getpass.getpass(); input()"], **options)
+    app.answer("Password", password, timeout=30_000)
+    return app
+
+@pytest.fixture(scope="module")
+def wide():
+    secret("walrus")
+
+def test_first(wide):
+    secret("orange"), secret("Zq7xKw9")
+
+@pytest.mark.parametrize("word", [secret("lantern")])
+def test_later(word):
+    print("SEEN", *"walrus orange Zq7xKw9 lantern".split())
+
+@pytest.mark.parametrize(("key", "code"), [("ArrowDown", 739152)])
+def test_traced(terminal, key, code):
+    app = log_in(terminal, str(code), trace="trace.html")
+    with pytest.raises(AssertionError):
+        app.get_by_role("button").press("ArrowUp", timeout=0)
+
+def test_useful(terminal):
+    app = log_in(terminal, "password123")
+    app.get_by_label("Customer").fill("Ada Lovelace", timeout=0)
+
+def test_unset(terminal):
+    os.environ["NOT_SET"]
+"""
+
+
+def test_under_pytest_a_secret_lasts_as_long_as_what_marked_it(tmp_path):
+    source = SCOPES.replace('["-c"', f'[{sys.executable!r}, "-c"')
+    (tmp_path / "test_it.py").write_text(source)
+    command = [sys.executable, "-m", "pytest", "-rA", "-vv", "-p", "no:cacheprovider"]
+    env = clean_environment(CLOUD_TOKEN="tk-Vb9Jm2")
+    printed = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True).stdout
+    assert "SEEN ••• orange ••• •••" in printed
+    assert "test_later[word] PASSED" in printed
+    assert 'app.get_by_label("Customer").fill("Ada Lovelace", timeout=0)' in printed
+    assert 'app = log_in(terminal, "•••")' in printed
+    assert "'CLOUD_TOKEN': '•••'" in printed
+    trace = loaded(tmp_path / "trace.html")
+    assert trace["test"] == "test_it.py::test_traced[ArrowDown-•••]"
+    assert 'press("ArrowUp"' in trace["steps"][-1]["stack"][0]["source"]
+
+
+OUTSIDE = """
+import sys
+from twinstrument.testing import expect, launch
+
+ASKING = "import getpass; getpass.getpass(); getpass.getpass(); input()"
+def report():
+    with launch([sys.executable, "-c", "input('an orange Zq7xKw9')"], timeout=30_000) as app:
+        app.screen_text()
+        try: expect(app).to_contain_text("none", timeout=0)
+        except AssertionError as error: print(error)
+
+with launch([sys.executable, "-c", ASKING]) as app:
+    for password in "orange", "Zq7xKw9":
+        app.answer("Password", password, timeout=30_000)
+    report()
+report()
+"""
+
+
+def test_outside_pytest_a_password_blanks_no_word_once_its_app_is_closed():
+    command = [sys.executable, "-c", OUTSIDE]
+    done = subprocess.run(command, env=clean_environment(), capture_output=True, text=True)
+    assert re.findall(r"(?m)^ +an .*", done.stdout) == [
+        "  an •••••• •••••••",
+        "  an orange •••••••",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("statement", "written"),
+    [
+        ('f("Hi button-Zq7x")', 'f("".join(["Hi ", os.environ["TEST_PASSWORD"]]))'),
+        ('f("Hi ton-Zq7…")', 'f(os.environ["TEST_SHOWN_PASSWORD"])'),
+        ('app.press("Z Enter")', 'app.press(os.environ["TEST_KEYS"])'),
+        ('get_by_role("button").press("j Enter")', 'get_by_role("button").press("j Enter")'),
+        ('launch(env={"A_KEY": "k-1"})', 'launch(env={"A_KEY": os.environ["A_KEY"]})'),
+        ("# got k-1", "# got ***"),
+    ],
+)
+def test_a_generated_statement_reads_secrets_from_the_environment(statement, written):
+    variables = Variables(known=[Entry(["button-Zq7x"], pressed="Z")], env={"A_KEY": "k-1"})
+    assert variables.substituted(statement) == written

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from twinstrument.model.secret_search import SHORTEST, SecretSearch, hidden
 from twinstrument.testing._query.source import Code, call, literal
 from twinstrument.testing._secrets import given, wording
-from twinstrument.testing._secrets.secrets import Entry
+from twinstrument.testing._secrets.secrets import HIDDEN, Entry
 
 _MOST_WORDS = 3
 _STRING = re.compile(
@@ -87,7 +87,7 @@ class Variables:
         The app may show a password, and the user may also type it where it is not masked.
         """
         if statement.startswith("#"):
-            return self.hidden_in(statement)
+            return self.hidden_in(statement).replace(HIDDEN, "***")  # a comment is ASCII
         is_launch = "terminal.launch(" in statement
         return _STRING.sub(lambda string: self._replaced(string, is_launch=is_launch), statement)
 

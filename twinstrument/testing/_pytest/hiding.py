@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import linecache
+import os
 import re
 import traceback
-from collections.abc import Iterator
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from types import SimpleNamespace
 from typing import Any
 from warnings import WarningMessage
 
@@ -31,6 +33,7 @@ _IDENTIFYING = {
 }
 _NAMED_VALUES = {"sections", "user_properties", "args"}  # lists of tuples that begin with a name
 _TRACE_FILE = re.compile(r"(?:Trace: /.*\.html\n?)+|/.*-[0-9a-f]{8}(?:-\d+)?\.html")
+_MOST_MEMBERS, _MOST_DIGITS, _LONGEST_VALUE = 200, 30, 10_000
 _NATIVE_FRAME = re.compile(r'[ |]*File ".*\n')
 
 
@@ -46,13 +49,40 @@ def withhold_variables(item: pytest.Item, error: BaseException | None) -> None:
     secrets = _current.test.shared(Secrets)
     for variables in (fixtures, parameters, *_locals_of(error)):
         for name, value in list(variables.items()):
-            if type(value) in (str, int) and given.is_secret(str(name), str(value)):
-                secrets.withhold(str(value), name)
+            for text, inner_name in _secrets_in(name, value):
+                secrets.withhold(text, inner_name)
+
+
+def _secrets_in(name: object, value: Any, *, is_member: bool = False) -> Iterator[given.Given]:
+    """Look one level into the containers whose repr shows their members."""
+    if type(value) is int and 0 <= value < 10**_MOST_DIGITS:
+        value = str(value)
+    if type(value) is str and len(value) <= _LONGEST_VALUE:
+        yield from given.in_words([value])
+        if isinstance(name, str) and given.is_secret(name, value):
+            yield given.Given(value, name)
+    elif value is os.environ:  # as in the traceback of a variable that is not set
+        yield from (given.Given(each.text, "secret") for each in given.in_variables(os.environ))
+    elif not is_member:
+        for key, member in islice(_members(value), _MOST_MEMBERS):
+            yield from _secrets_in(key, member, is_member=True)
+
+
+def _members(value: Any) -> Iterable[tuple[object, object]]:
+    """Run none of the test's code, which a property or a proxy would be."""
+    kind = type(value)
+    if kind is dict:
+        return list(value.items())
+    if issubclass(kind, tuple):
+        return zip(getattr(kind, "_fields", ()), value, strict=False)
+    is_record = dataclasses.is_dataclass(kind) or kind is SimpleNamespace
+    return list(getattr(value, "__dict__", {}).items()) if is_record else ()
 
 
 def _locals_of(error: BaseException | None) -> Iterator[dict[str, Any]]:
     for frame, _ in traceback.walk_tb(error.__traceback__ if error else None):
-        if not str(frame.f_globals.get("__name__")).startswith(("twinstrument.", "_pytest.")):
+        module = str(frame.f_globals.get("__name__"))
+        if not module.startswith(("twinstrument.", "_pytest.", "pluggy.")):
             yield frame.f_locals
 
 

@@ -6,7 +6,7 @@ Every pytest run loads this module, so it does nothing until a test has imported
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 import pytest
@@ -26,13 +26,26 @@ def pytest_fixture_setup(fixturedef: Any) -> Iterator[None]:
     test.is_in_wide_fixture = outer
 
 
-@pytest.hookimpl(hookwrapper=True, tryfirst=True)  # so that traces are written with these known
-def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> Iterator[None]:
+def pytest_make_parametrize_id(val: object, argname: str) -> str | None:
+    """Name a parameter that `secret` has marked after its argument."""
+    if not (_is_in_use() and isinstance(val, str)):
+        return None
+    from twinstrument.testing._secrets.secrets import is_marked_for_all
+
+    return argname if is_marked_for_all(val) else None
+
+
+@pytest.hookimpl(hookwrapper=True, trylast=True)  # some plugins copy a failure in this hook
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, Any, None]:
+    report = (yield).get_result()
     if _is_in_use():
         from twinstrument.testing._pytest import hiding
 
         hiding.withhold_variables(item, call.excinfo.value if call.excinfo else None)
-    yield
+        if report.failed:
+            hiding.hide_in_report(report)
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)  # before the terminal, JUnit and xdist

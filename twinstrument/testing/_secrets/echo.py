@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections import Counter
 from itertools import zip_longest
 
+from twinstrument.model.secret_names import asks_for_a_secret
+
 _MASKS = "*•●∙○◦"
 _SAMPLE = 6  # characters; a field may scroll or wrap, so one end of the text has to do
 _FEWEST_MASKS = 3
 
 
 def is_masked(text: str, before: str, after: str) -> bool:
-    """Tell whether a row of the screen has gained dots or stars that the text does not have."""
+    """Tell whether a row of the screen has gained dots or stars, at most one to a character."""
     for mask in _MASKS:
         if mask not in text and after.count(mask) - before.count(mask) >= _FEWEST_MASKS:
             rows = zip_longest(before.split("\n"), after.split("\n"), fillvalue="")
-            if any(new.count(mask) - old.count(mask) >= _FEWEST_MASKS for old, new in rows):
+            gains = (new.count(mask) - old.count(mask) for old, new in rows)
+            if any(_FEWEST_MASKS <= gain <= len(text) for gain in gains):
                 return True
     return False
 
@@ -25,15 +28,18 @@ def is_on_screen(text: str, before: str, after: str) -> bool:
     keeps_signs = not any(map(str.isalnum, text))
     typed, old, new = (_squeezed(each, keeps_signs) for each in (text, before, after))
     head, tail = typed[:_SAMPLE], typed[-_SAMPLE:]
-    # A filter or a completion may leave fewer copies of it than there were.
-    return (tail in new and before != after) or new.count(head) > old.count(head)
+    if new.count(head) > old.count(head) or new.count(tail) > old.count(tail):
+        return True
+    # A filter leaves fewer copies of it than there were, and a jump to a list's item as many.
+    return tail in new and (new.count(tail) < old.count(tail) or not asks_for_a_secret(before))
 
 
 def is_in_value(text: str, before: str, after: str) -> bool:
     """Tell whether a field has taken the text in clear. It may drop or reformat some of it."""
-    typed = set(text.casefold())
-    gained = Counter(after.casefold()) - Counter(before.casefold())
-    return text in after or len(typed & gained.keys()) >= min(len(typed), 2)
+    if text in after:
+        return True
+    typed, gained = set(text.casefold()), Counter(after.casefold()) - Counter(before.casefold())
+    return len(typed & gained.keys()) >= min(len(typed), 2)
 
 
 def _squeezed(text: str, keeps_signs: bool) -> str:

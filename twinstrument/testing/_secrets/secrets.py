@@ -14,7 +14,7 @@ from twinstrument.testing._cells.grid import painted_over, text_of
 from twinstrument.testing._secrets import given, wording
 from twinstrument.testing._terminal.screen import Cell, Row, Style
 
-__all__ = ["HIDDEN", "Entry", "Secrets", "secret", "secrets_for_launch"]
+__all__ = ["HIDDEN", "Entry", "Secrets", "is_marked_for_all", "secret", "secrets_for_launch"]
 
 _DOT = Cell("•", Style())
 _MOST_EARLIER = 64
@@ -28,6 +28,7 @@ class Entry(NamedTuple):
     texts: Sequence[str]
     public: str = ""  # what was shown before the app had it
     pressed: str = ""  # those of its characters that `press` sent
+    is_masked: bool = False  # it was typed where it is not shown
 
 
 class _Withheld(NamedTuple):
@@ -63,15 +64,15 @@ class Secrets:
         """Every secret that it hides in full."""
         return [entry for each in self._related() for entry in list(each._entries.values())]
 
-    def add(self, text: str, public: str = "") -> None:
+    def add(self, text: str, public: str = "", *, is_masked: bool = True) -> None:
         """Take a secret. `public` is what is shown before the app has it."""
-        if text not in self._entries:
-            self.put(text, Entry([text], public))
+        if (text, is_masked) not in self._entries:
+            self.put((text, is_masked), Entry([text], public, is_masked=is_masked))
 
     def add_given(self, env: Mapping[str, object], arguments: Iterable[object] = ()) -> None:
         """Take the secrets in an app's environment and command line."""
         for text, name in (*given.in_variables(env), *given.in_words(arguments)):
-            self.add(text, name)
+            self.add(text, name, is_masked=False)
 
     def put(self, key: Hashable, entry: Entry | None) -> None:
         """Set what a field has held, or with None take back what turned out to be no secret."""
@@ -100,6 +101,11 @@ class Secrets:
         """Hide secrets in text that is all the app's."""
         return hidden(text, self._runs(text))
 
+    def hiding_masked(self) -> Callable[[str], str]:
+        """Return a function that hides only what was typed unseen, as the probes do in logs."""
+        searches = self._searches_for([each for each in self.entries if each.is_masked])
+        return lambda text: hidden(text, (run for each in searches for run in each.in_text(text)))
+
     def hidden_in_report(self, text: str) -> str:
         """Hide secrets in a sentence of ours or an outline, where the app's text is quoted."""
         return self._hidden_among_words(text, lambda _: ())
@@ -126,7 +132,9 @@ class Secrets:
         if not self:
             return tuple(rows)
         lines, places = list(map(text_of, rows)), set[tuple[int, int]]()
-        spans = [span for search in self._all_searches() for span in search.in_lines(lines)]
+        spans = [
+            span for search in self._searches_for(self.entries) for span in search.in_lines(lines)
+        ]
         spans += [
             span
             for search in list(_earlier.values())
@@ -143,7 +151,7 @@ class Secrets:
         return hidden(text, wording.outside_own_words(text, [*self._runs(text), *more(text)]))
 
     def _runs(self, text: str) -> list[range]:
-        runs = [run for search in self._all_searches() for run in search.in_text(text)]
+        runs = [run for search in self._searches_for(self.entries) for run in search.in_text(text)]
         return [*runs, *_unusual_runs(list(_earlier.values()), text)]
 
     def _named_runs(self, text: str) -> list[range]:
@@ -165,14 +173,11 @@ class Secrets:
     def _all_withheld(self) -> list[_Withheld]:
         return [entry for each in self._related() for entry in list(each._withheld.values())]
 
-    def _all_searches(self) -> list[SecretSearch]:
-        publics = {t: entry.public for entry in reversed(self.entries) for t in entry.texts}
+    def _searches_for(self, entries: Sequence[Entry]) -> list[SecretSearch]:
+        publics = {text: entry.public for entry in reversed(entries) for text in entry.texts}
+        keys = [(text, public) for text, public in publics.items() if len(text) >= SHORTEST]
         known = self._searches
-        self._searches = now = {
-            key: known.get(key) or SecretSearch(*key)
-            for key in publics.items()
-            if len(key[0]) >= SHORTEST
-        }
+        self._searches = now = {key: known.get(key) or SecretSearch(*key) for key in keys}
         return list(now.values())
 
 
@@ -188,11 +193,21 @@ def secret(text: str) -> str:
     if not isinstance(text, str):
         raise TypeError(f"secret() takes a str, not {type(text).__name__}")
     if _current.test.is_known and not _current.test.is_in_wide_fixture:
-        _current.test.shared(Secrets).add(text)
+        _current.test.shared(Secrets).add(text, is_masked=False)
         _remember([text])  # the test may have cached it for others
     else:
-        _lasting.add(text)
+        _lasting.add(text, is_masked=False)
     return text
+
+
+def is_marked_for_all(text: str) -> bool:
+    """Tell whether a text holds what `secret` has marked outside any test."""
+    return any(
+        each in text
+        for entry in _lasting._entries.values()
+        for each in entry.texts
+        if len(each) >= SHORTEST
+    )
 
 
 def secrets_for_launch() -> Secrets:

@@ -28,9 +28,10 @@ class _Typing:
     pressed: str = ""
     has_mask: bool = False  # one was drawn for it
     shown: str = ""  # the last text that the app was seen to show
+    is_in_clear: bool = False  # a textbox has shown some of it, so it shows the rest
 
     def entry(self) -> Entry:
-        return Entry(self.line.texts, self.screen, self.pressed)
+        return Entry(self.line.texts, self.screen, self.pressed, is_masked=self.has_mask)
 
 
 class TypedSecrets:
@@ -99,7 +100,7 @@ class TypedSecrets:
     def _add_masked(self, place: str, keys: str, pressed: str, screen: str) -> None:
         """After Enter or a click the field may or may not have been emptied, so follow both."""
         for name in (place, "any"):
-            typing = self._masked.setdefault(name, _Typing(name, screen))
+            typing = self._masked.setdefault(name, _Typing(name, screen, has_mask=True))
             typing.line.feed(keys, is_emptied_by_others=name == "any")
             typing.pressed += pressed
             self._secrets.put(typing, typing.entry())
@@ -110,13 +111,13 @@ class TypedSecrets:
         self._unproven = typing if goes_on else None
         typing.keys.append(keys)
         typing.pressed += pressed
-        # A field that has shown some of it shows the rest, even if the app crashes on this key.
-        if (keys.isprintable() or is_paste) and not (typing.shown and typing.value is not None):
+        if keys.isprintable() or is_paste:
             self._judge(typing, None)
 
     def _judge(self, typing: _Typing, screen: str | None, *, is_entered: bool = False) -> None:
         """Decide anew whether this is a secret. Without a screen, the app has not answered yet."""
-        if len(text := typing.line.text.strip()) < SHORTEST or text == typing.shown:
+        text = typing.line.text.strip()
+        if len(text) < SHORTEST or text == typing.shown or typing.is_in_clear:
             return
         if screen is not None and echo.is_masked(text, typing.screen, screen):
             typing.has_mask = True
@@ -135,5 +136,6 @@ class TypedSecrets:
             if node.masked:
                 return False
             if node.value is not None and typing.value is not None:
-                return echo.is_in_value(text, typing.value, node.value)
+                typing.is_in_clear = echo.is_in_value(text, typing.value, node.value)
+                return typing.is_in_clear
         return echo.is_on_screen(text, typing.screen, screen)

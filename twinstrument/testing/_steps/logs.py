@@ -24,7 +24,8 @@ def read(driver: Driver) -> list[LogRecord]:
             if reason := _why_not_known(driver):
                 raise Never(reason)
     with session.lock:
-        return session.channels.logs.records(driver.secrets.hidden_in)
+        # A test may assert that a token is not logged, so the records keep what was not typed.
+        return session.channels.logs.records(driver.secrets.hiding_masked())
 
 
 def _why_not_known(driver: Driver) -> str | None:
