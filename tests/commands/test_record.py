@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support import REPOSITORY
+from tests.support import REPOSITORY, leaking_app
 from tests.support.session import Session
 from tests.support.tiny_apps import command
 from twinstrument.testing._terminal.keyboard import encode_keys
@@ -324,6 +324,18 @@ def test_nothing_is_done_twice_unasked(tmp_path):
         assert user.sees("Name").types("Ada\r").session.wait_for_exit(90) == 0
         user.sees("    pytest test_it.py")
     assert log.read_text() == "Ada"
+
+
+@pytest.mark.parametrize("way", ["drawn", "stored", "env"])
+def test_a_secret_under_a_home_made_mask_or_in_a_variable_is_not_recorded(tmp_path, way):
+    arguments = ["--env", "SHOP_API_KEY=hunter22-Zq7", leaking_app.__file__, way]
+    with User(tmp_path, *arguments) as user:
+        if way != "env":
+            user.sees("Code").types("hunter22-Zq7\r")
+        user.sees(leaking_app.CANARY).types(f"{PREFIX}o{PREFIX}s{PREFIX}q")
+        user.gets_test()
+        assert user.file.read_text().count('os.environ["SHOP_API_KEY"]') == 1 + (way != "env")
+        assert "unter" not in user.file.read_text()
 
 
 def test_a_file_is_replaced_only_when_asked(tmp_path):

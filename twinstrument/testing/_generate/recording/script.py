@@ -10,8 +10,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from twinstrument.testing._generate.recording import key_rules, mouse_rules, text_rules
 from twinstrument.testing._generate.recording.inputs import Assertion, Input
 from twinstrument.testing._generate.recording.rules import Context, Written
-from twinstrument.testing._generate.variables import Variables
 from twinstrument.testing._generate.statements import AWAIT_REST, Statement
+from twinstrument.testing._generate.variables import Variables
 from twinstrument.testing._query.source import call
 
 # The first that applies is taken. The last two send what was sent.

@@ -39,11 +39,8 @@ def in_a_field(context: Context, start: int) -> Written | None:
     if any(map(_is_rewritten, inputs[start:end])):
         context.unfillable.add(node.id)
         return None
-    typed = _line(inputs[start:end])
     is_masked = node.masked or last.masked  # a home-made mask is seen only once it has text
-    if not is_masked and echo.is_masked(typed or "", node.value or "", last.value or ""):
-        return None  # its value is the mask, so `fill` would not find the text there
-    if not (text := typed if is_masked else last.value) and is_masked:
+    if not (text := _line(inputs[start:end]) if is_masked else last.value) and is_masked:
         return None
     value = context.variables.secret(text, node.name, first.screen) if text and is_masked else text
     if text and _is_submitted(inputs, end) and not _follows_late_choices(inputs, end):
@@ -125,7 +122,11 @@ def _may_be_secret(text: str, inputs: Sequence[Input], start: int, end: int) -> 
     first = inputs[start].before
     if not first.is_settled and any(e.text and e.before.hides_input for e in inputs[end : end + 1]):
         return True  # it is the start of one
-    if echo.is_masked(text, first.screen, inputs[end - 1].after.screen):
+    last = inputs[end - 1].after
+    if first.textbox and last.textbox and last.textbox.value:  # its value may be its own mask
+        was, now = first.textbox.value or "", last.textbox.value
+        return len(now) - len(was) >= len(text) > 1 and not echo.is_in_value(text, was, now)
+    if echo.is_masked(text, first.screen, last.screen):
         return True
     if first.textbox or len(set(text)) < _FEWEST_SECRET_CHARACTERS:
         return False
