@@ -329,8 +329,9 @@ _PASSING_LEAF = Contribution()
 
 
 def _inherited_in(inherited: Inherited, role: str, facts: Facts) -> Inherited:
-    # A name that is the object's own text lacks what is joined to it, so that keeps its nodes.
-    if role in roles.ATOMIC and not facts.text:
+    # An object's own text or value lacks what is joined to it, so that keeps its nodes.
+    is_field = role == "textbox" and (facts.value is not None or facts.masked)
+    if role in roles.ATOMIC and not (facts.text or is_field):
         owner = Owner.CONTROL
     elif role in roles.ITEMS or role in roles.ATOMIC:
         owner = Owner.ITEM

@@ -100,3 +100,31 @@ def test_a_radio_list_and_a_pane_that_follows_the_focus(terminal):
     for name in ("go 28", "go 01"):
         expect(app.get_by_role("button", name=name)).to_be_hidden()
         expect(app.get_by_role("button", name=name).scroll_into_view()).to_be_visible()
+
+
+def test_the_keys_are_tried_on_a_pane_that_scrolls_in_its_own_way(form, fails):
+    app = form("""
+        class Pane(urwid.WidgetDecoration):
+            offset = 0
+            def sizing(self): return frozenset(["box"])
+            def selectable(self): return True
+            def render(self, size, focus=False):
+                canvas = urwid.CompositeCanvas(self.original_widget.render(size[:1], focus))
+                self.offset = min(self.offset, canvas.rows() - size[1])
+                canvas.trim(self.offset, size[1])
+                return canvas
+            def keypress(self, size, key):
+                self.offset = max(0, self.offset + {"down": 9, "up": -9}.get(key, 0))
+                self._invalidate()
+        body = Pane(pile(*(urwid.Text(f"line {n}.") for n in range(90))))
+    """)
+    for text in ("line 70.", "line 3."):
+        app.get_by_text(text).scroll_into_view()
+        assert text in app.screen_text()
+
+
+def test_a_key_that_leads_away_from_a_row_says_where_that_lies(form, fails):
+    app = form('body = urwid.ListBox([button(f"Task {n}.") for n in range(40)])')
+    app.press("End")
+    with fails("the node lies above"):
+        app.get_by_text("Task 38.").press_until_focused("ArrowDown")

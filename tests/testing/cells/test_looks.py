@@ -127,14 +127,21 @@ def test_what_a_dialog_covers_is_visible_and_not_on_screen(app, fails):
     expect(under).to_have_style(foreground="red")
 
 
-def test_floats_cover_in_the_order_and_only_where_they_were_painted(terminal):
+def test_floats_cover_in_the_order_and_only_where_they_were_painted(terminal, fails):
     app = start(terminal, PROMPT_TOOLKIT, size=(8, 4))
     assert app.screen_text().split() == ["cover", "abrough", "high", "free"]
     shown = {"hidden": "", "cover": "cover", "through": "  rough", "plain": "", "low": ""}
     for name, text in (shown | {"high": "high", "free": "free"}).items():
         node = app.get_by_text(name, exact=True)
         assert node.screen_text() == text
-        (expect(node).to_be_on_screen if text else expect(node).not_to_be_on_screen)()
+        if name != "through":
+            (expect(node).to_be_on_screen if text else expect(node).not_to_be_on_screen)()
+    expect(app.get_by_text("rough")).to_be_on_screen()
+    expect(app.get_by_text("th")).not_to_be_on_screen()
+    partly = expect(app.get_by_text("through"))
+    for check in (partly.to_be_on_screen, partly.not_to_be_on_screen):
+        with fails("a part of that text is covered"):
+            check(timeout=0)
     expect(app.get_by_text("through")).to_have_style(foreground="green")
 
 
@@ -142,7 +149,8 @@ def test_screen_text_is_found_inside_a_locator_and_across_its_wraps(app, fails):
     words = app.get_by_text("some words")
     assert words.screen_text() == "some words\nthat wrap"
     assert words.get_by_screen_text("words that").bounding_box() == (4, 0, 10, 2)
-    assert app.get_by_screen_text("words that").count() == 0
+    with fails("may show it over several rows"):
+        app.get_by_screen_text("words that").count()
     assert app.get_by_screen_text("本 disk").bounding_box() == (3, 9, 7, 1)
     assert app.get_by_screen_text("that").count() == 2
     assert words.get_by_screen_text("that").count() == 1

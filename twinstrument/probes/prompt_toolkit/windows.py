@@ -26,6 +26,7 @@ _TOOLBAR, _VALIDATION, _QUESTION = shape("Toolbar"), shape("ValidationError"), s
 _BLANK = shape("Part")
 _BASIC_CONTROLS = frozenset({"BufferControl", "DummyControl", "FormattedTextControl"})
 _PRESS = "prompt_toolkit.widgets.base:Button._get_key_bindings.<locals>._"
+_ENDLESS = 1 << 31  # lines; a control that has no end claims more
 _SHORTEST_SECRET = 4  # anything shorter is found in most sentences
 
 
@@ -78,7 +79,7 @@ class WindowReader:
             return Content(kind, NO_FACTS)
 
         scroll, line_count = None, info.ui_content.line_count
-        if info.window_height < line_count < 1 << 31:  # some content is endless
+        if info.window_height < line_count < _ENDLESS:
             scroll = Scroll("vertical", info.vertical_scroll, info.window_height, line_count)
         form: Kind | None
         children: tuple[Child, ...] = ()
@@ -102,6 +103,9 @@ class WindowReader:
         elif layer is not None and "prompt_toolkit.Button" in kind.ancestry:
             form, facts = None, self._button(drawn, layer.pin.widget(), focus is not None)
         else:
+            shown = len(drawn.lines or ())
+            if scroll is None and 0 < shown < line_count < _ENDLESS:  # wraps have used up the rows
+                scroll = Scroll("vertical", info.vertical_scroll, shown, line_count)
             form, facts = self._text(drawn, notes, kind, scroll)
             if facts.text and (listing := hotspots.listing(drawn, info.vertical_scroll)):
                 children, _ = items.children_of(listing, drawn, info, notes, routed=routed)

@@ -89,6 +89,8 @@ class View:
             self.core, self.origin = core, (path[1], path[2])
             self.opaque = core.placements is None
         if sealed:
+            if path is not None:  # what a subclass has joined to it is no scaffolding
+                self._surround(box, core, path)
             if self.note is None and core.placements:  # the text of the one Text that it drew
                 self.note = core.placements[0][0].note
             while core.placements:

@@ -130,20 +130,38 @@ def _list_acted_for(step: Step, aim: Aim, stop: _Stop, *, is_busy: bool) -> bool
         return rows in stop.nodes
     after = step.session.last.tree
     was, now = (_current_row(tree.by_id.get(rows.id)) for tree in (aim.tree, after))
-    if now is not None and now != was:
-        return now == (row.name, row.state.get("positionInSet"))
+    if now is not None and _mark(now) != _mark(was):
+        return _mark(now) == _mark(row) or _has_taken_place_of(row, now)
     if rows not in stop.nodes:  # further out, a handler may keep presses for any reason
         return False
-    is_selected = row.role in roles.ITEMS and was == (row.name, row.state.get("positionInSet"))
+    is_selected = row.role in roles.ITEMS and _mark(was) == _mark(row)
     return is_selected or after.screen_text != aim.tree.screen_text
 
 
-def _current_row(rows: Node | None) -> tuple[str, int | None] | None:
-    """Return the name and position of a list's selected or focused row. Ids may not last."""
+def _current_row(rows: Node | None) -> Node | None:
+    """Return a list's selected or focused row."""
     for row in rows.children if rows else ():
         if row.state.get("selected") or any(each.state.get("focused") for each in row.walk()):
-            return row.name, row.state.get("positionInSet")
+            return row
     return None
+
+
+def _mark(row: Node | None) -> tuple[str, int | None] | None:
+    """Return what tells a row in any frame. Ids may not last."""
+    return None if row is None else (row.name, row.state.get("positionInSet"))
+
+
+def _has_taken_place_of(old: Node, new: Node) -> bool:
+    """Tell a row whose text the click has changed, as when it unfolds, from another row."""
+    before, after = (row.parent.children if row.parent else [row] for row in (old, new))
+    index = before.index(old)
+    return (
+        after.index(new) == index
+        and list(map(_mark, before[:index])) == list(map(_mark, after[:index]))
+        and old.state.get("positionInSet") == new.state.get("positionInSet")
+        and (index > 0 or _mark(old) not in map(_mark, after))
+        and _mark(new) not in map(_mark, before)
+    )
 
 
 def _nodes_of(tree: Tree, path: Sequence[int | str]) -> list[Node]:

@@ -24,6 +24,7 @@ __tracebackhide__ = True
 
 # On anything but a field, a letter is a command, whose handler may block until the test goes on.
 _COMMAND_SECONDS = 1.0
+_ANYWHERE = "keys that are sent to the app, and not to a locator, may go anywhere"
 
 
 class TextChange(NamedTuple):
@@ -76,8 +77,7 @@ class KeyCheck:
             self._node = None  # a key such as Tab was meant to move on
         elif change and (focused := tree.focused) and is_editable(focused):
             raise Never(
-                f"the focus has moved on to {named(focused)}, so the rest was not sent; "
-                "app.type() and app.press() follow the focus"
+                f"the focus has moved on to {named(focused)}, so the rest was not sent; {_ANYWHERE}"
             )
         else:
             self._node = now
@@ -116,10 +116,7 @@ def require_not_diverted(node: Node, change: TextChange, before: Tree, after: Tr
         if was_edited(field, before, after) and (now := counterpart(field, after)):
             old, new = field.value, now.value
             if old is None or new is None or change.explains(old, new):
-                raise Never(
-                    f"the keys went to {named(field)}, not to {named(node)}; "
-                    "app.type() and app.press() do not check where they go"
-                )
+                raise Never(f"the keys went to {named(field)}, not to {named(node)}; {_ANYWHERE}")
 
 
 def is_editable(node: Node) -> bool:

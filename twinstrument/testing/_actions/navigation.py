@@ -41,9 +41,22 @@ def press_until(step: Step, query: Query, chords: Sequence[Chord], state: str) -
         try:
             tree = step.ready_tree(partial(_moved, place), at_most=_LATE_MOVE_SECONDS)
         except NotYet:
-            raise Never(f"the key moves no further; try another. {trail}") from None
+            advice = _way_back(query, tree, state)
+            raise Never(f"the key moves no further; {advice}. {trail}") from None
         if state == "focused" and focused and _was_edited(focused, tree):
             raise Never(f"the key edits {describe(focused)} instead of leaving it; try another")
+
+
+def _way_back(query: Query, tree: Tree, state: str) -> str:
+    """Say where the node lies, since `scroll_into_view` may have left the focus past it."""
+    node = at_most_one(query, tree)[0]
+    current = next((each for each in tree.nodes if each.state.get(state)), None)
+    there, here = node and node.intended_rect, current and current.intended_rect
+    if there and here and there.row + there.height <= here.row:
+        return "the node lies above, so try another"
+    if there and here and here.row + here.height <= there.row:
+        return "the node lies below, so try another"
+    return "try another"
 
 
 def _shown(tree: Tree) -> Tree:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import groupby
 
 from twinstrument.model import roles
@@ -29,6 +30,8 @@ class ScreenTree(Tree):
         super().__init__(source.snapshot, source.screen_text)
         self.source, self.screen = source, screen
         self.doubt = doubt  # why the screen may lack what the app means to show
+        # The tree that tells which rows a widget has wrapped, also where `source` is left empty.
+        self.layout: Callable[[], Tree] = lambda: source
 
 
 class TextRun(Node):

@@ -145,8 +145,8 @@ class Query(NamedTuple):
             elif selector.descends or found is None:
                 found = Found(list(_inside(tree, found, selector)))
             found = selector.choose(tree, found)
-            if selector.finds_text and scopes is not None and not found.matches:
-                found = Found(list(_undrawn_rows_in(scopes)))
+            if selector.finds_text and selector.text and scopes is not None and not found.matches:
+                found = Found(list(_undrawn_in(scopes, selector.text)))
         return Found([]) if found is None else found
 
     def near_misses(self, tree: Tree) -> list[Node]:
@@ -169,15 +169,15 @@ class Query(NamedTuple):
         return [node for score, node in scored[:_NEAR_MISSES] if score >= _LEAST_LIKENESS]
 
 
-def _undrawn_rows_in(scopes: Found) -> Iterator[Match]:
+def _undrawn_in(scopes: Found, text: TextMatch) -> Iterator[Match]:
     """Yield a place for each scope that may hold a text in rows that it has not drawn."""
     for scope in scopes.matches:
-        if scope.node is not None and (why := facts.undrawn_rows(scope.node)) is not None:
+        if scope.node is not None and (why := content.undrawn_text(scope.node, text)) is not None:
             yield Match(None, why, is_undrawn=True)
 
 
 def _inside(tree: Tree, scopes: Found | None, selector: Selector) -> Iterator[Match]:
-    """Yield the descendants of the scopes, and each place among them where more may be."""
+    """Yield what is in the scopes, and each place there where more may be."""
 
     def overlooked(scope: Node | None) -> list[Match]:
         why = selector.overlooks(tree, scope) if selector.overlooks else None
@@ -196,8 +196,10 @@ def _inside(tree: Tree, scopes: Found | None, selector: Selector) -> Iterator[Ma
             continue
         yield from overlooked(scope.node)
         if not any(above in nested for above in scope.node.ancestors()):
-            children = _children(scope.node, scope.answer, selector.include_hidden)
-            yield from _walk(children, nested, selector)
+            tops = [scope]  # a row or a button may draw its text itself
+            if not selector.finds_text:
+                tops = _children(scope.node, scope.answer, selector.include_hidden)
+            yield from _walk(tops, nested, selector)
 
 
 def _walk(tops: list[Match], scopes: dict[Node, Answer], selector: Selector) -> list[Match]:

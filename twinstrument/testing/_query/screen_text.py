@@ -12,12 +12,17 @@ from twinstrument.testing._query.cells import ScreenTree, TextRun
 from twinstrument.testing._query.errors import NotKnown
 from twinstrument.testing._query.queries import Found, Match, Selector
 from twinstrument.testing._query.source import call
+from twinstrument.testing._tree import reading, texts
 from twinstrument.testing._tree.answers import Unknown
 from twinstrument.testing._tree.geometry import cells_of
 from twinstrument.testing._tree.texts import TextMatch, checked_text
 from twinstrument.testing._tree.tree import Node, Tree
 
 __tracebackhide__ = True
+
+_WRAPPED = (
+    "the screen may show it over several rows; use get_by_text() or expect(app).to_contain_text()"
+)
 
 
 def by_screen_text(text: TextMatch, exact: bool) -> Selector:
@@ -38,6 +43,15 @@ def by_screen_text(text: TextMatch, exact: bool) -> Selector:
             found = search(screen, pattern, cells.shown(tree, scope), wrapped)
         return list(map(TextRun, found))
 
+    def may_be_wrapped(tree: Tree, scope: Node | None) -> bool:
+        screen = tree.screen_text
+        if isinstance(tree, ScreenTree):
+            screen, tree = tree.screen.text, tree.layout() if scope is None else tree
+        rows = screen.split("\n") if scope is None else reading.rows_in(tree, scope, screen)
+        if any(map(pattern.search, rows)):  # it is whole, and belongs to what lies on top
+            return False
+        return reading.may_read(tree, scope, pattern if exact else text, texts.matches, screen)
+
     def matches(tree: Tree, scopes: Found | None) -> Iterator[Match]:
         seen: dict[str, Match] = {}  # scopes may lie inside each other
         for scope in [Match(None)] if scopes is None else scopes.drawn().matches:
@@ -49,6 +63,8 @@ def by_screen_text(text: TextMatch, exact: bool) -> Selector:
             except NotKnown as not_known:
                 yield Match(None, Unknown(str(not_known)))
                 continue
+            if not runs and may_be_wrapped(tree, scope.node):
+                yield Match(None, Unknown(_WRAPPED))
             for run in runs:
                 if run.id not in seen or seen[run.id].answer is not True:
                     seen[run.id] = Match(run, scope.answer)

@@ -107,6 +107,14 @@ def has_text(tree: Tree, node: Node, wanted: TextMatch, search: Search) -> Answe
     return next((doubt for doubt in doubts if doubt is not None), False)
 
 
+def undrawn_text(scope: Node, wanted: TextMatch) -> Unknown | None:
+    """Say why a text may be out of sight in a node: in a list's rows, or in a field's value."""
+    for field in scope.walk():
+        if "scroll" in field.wire and field.value and matches(wanted, field.value):
+            return Unknown(f"it is in the value of {named(field)}; use to_have_value()")
+    return undrawn_rows(scope)
+
+
 def is_whole_text(tree: Tree, node: Node, wanted: TextMatch) -> Answer:
     """Tell whether a node's text is this string, or has a match of this pattern."""
     text = text_of(node)
@@ -148,7 +156,12 @@ def shown_without_node(
     tree: Tree, scope: Node | None, wanted: TextMatch, *, exact: bool = False
 ) -> Unknown | None:
     """Say so if the screen shows a text that `get_by_text` finds in no node there."""
-    likely = [node for node in filter(may_show(wanted), tree.nodes) if _overlaps(node, scope)]
+    outside = set(scope.ancestors() if scope else ())  # a row's name repeats what is in it
+    likely = [
+        node
+        for node in filter(may_show(wanted), tree.nodes)
+        if node not in outside and _overlaps(node, scope)
+    ]
     if any(_is_own(wanted, n) and shows_text(n, wanted) is not False for n in likely):
         return None
     if not reading.may_read(tree, scope, wanted, matches):
@@ -176,6 +189,9 @@ def _parts(node: Node) -> Iterator[str | Gap | None]:
     """None stands between two texts that touch on the screen."""
     if node.role == "textbox":  # a masked value is no part of what its parent shows
         yield _gap(node) if _value_is_withheld(node) else node.value or ""
+        for child in node.children:
+            if child.displayed and child.role != "textbox":  # that one previews a search
+                yield from _parts(child)
         return
     children = [child for child in node.children if child.displayed]
     first = children[0] if children and _begins_with(node, children[0]) else None

@@ -1,0 +1,151 @@
+"""Keys, the wheel and drags fail if they reach another widget, and pass if they reach their own."""
+
+import pytest
+
+from tests.support.playing import start
+from twinstrument.testing import expect
+
+pytestmark = pytest.mark.needs("urwid")
+
+
+def test_keys_that_reach_another_field_fail(form, fails):
+    app = form("""
+        name, notes = urwid.Edit("Name: "), urwid.Edit("Notes: ")
+        class Diverts(urwid.Pile):
+            def keypress(self, size, key):
+                if len(key) == 1 and len(keys) < 9:
+                    return notes.insert_text(key)
+                return super().keypress(size, key)
+        rows = [Diverts([name, notes])]
+    """)
+    name, notes = app.get_by_label("Name"), app.get_by_label("Notes")
+    for send in (name.type, name.fill, name.paste, lambda text: name.press(" ".join(text))):
+        with fails('went to textbox "Notes:", not to textbox "Name:"'):
+            send("ab")
+    expect(notes).to_have_value("aaaba")  # only the paste went whole
+    name.press("ArrowDown x")  # a key that moves the focus is meant to
+    expect(notes).to_have_value("xaaaba")
+
+
+def test_a_field_is_filled_through_hints_that_pass_letters_on(form, fails):
+    app = form("""
+        field = urwid.Edit("City: ", "O")
+        page = urwid.Filler(field, "top")
+        body = urwid.WidgetPlaceholder(page)
+        class Hints(urwid.WidgetWrap):
+            def keypress(self, size, key):
+                if key == "down":
+                    return super().keypress(size, key)
+                return None if key == "!" else field.keypress((40,), key)
+        def show(*_):
+            hints = Hints(urwid.ListBox([button("Oslo"), button("Porto")]))
+            body.original_widget = urwid.Overlay(hints, page, "left", 20, "top", 2, top=1)
+        urwid.connect_signal(field, "postchange", show)
+    """)
+    city = app.get_by_label("City")
+    city.fill("Port")
+    city.type("o")
+    city.fill("Oslo")
+    expect(city).to_have_value("Oslo")
+    with fails("a pop-up has the focus and kept character 3"):
+        city.fill("Li!ma")
+
+
+def test_each_typed_key_is_routed_by_the_state_that_the_last_one_left(terminal):
+    app = start(terminal, """
+        import urwid
+        status, line = urwid.Text("nothing deleted"), urwid.Edit(":")
+        frame = urwid.Frame(urwid.Filler(status))
+        def route(keys, raw):
+            if len(keys) > 1:
+                status.set_text("taken for a paste")
+            if frame.footer is not None:
+                return keys
+            if ":" in keys:
+                frame.footer, frame.focus_position = line, "footer"
+            return []
+        urwid.MainLoop(frame, input_filter=route).run()
+    """)  # fmt: skip
+    app.type(":find é")
+    app.get_by_role("textbox").type("日本")
+    expect(app.get_by_role("textbox")).to_have_value("find é日本")
+    expect(app).to_contain_text("nothing deleted")
+    app.paste("at once")
+    expect(app).to_contain_text("taken for a paste")
+
+
+def test_a_program_without_a_probe_gets_one_key_for_each_read(terminal):
+    app = start(terminal, """
+        import os, tty
+        tty.setcbreak(0)
+        print("Keys:", end=" ", flush=True)
+        print([os.read(0, 99).decode() for _ in range(3)])
+    """)  # fmt: skip
+    app.type("abc")
+    expect(app).to_contain_text("['a', 'b', 'c']")
+
+
+def test_a_notch_a_move_and_a_drag_that_are_diverted_fail(form, fails):
+    app = form(r"""
+        class Dial(urwid.Text):
+            def mouse_event(self, size, event, button, col, row, focus):
+                say(f"{self.text.lower()} got {event}")
+                return True
+        speed = Dial("Speed")
+        class Diverts(urwid.WidgetWrap):
+            def mouse_event(self, size, event, button, col, row, focus):
+                target = self._w if (event, button) == ("mouse press", 1) else speed
+                return target.mouse_event(size, event, button, col, row, focus)
+        rows = [Diverts(pile(Dial("Volume"), speed)), Dial("Bass"), Dial("Treble")]
+        def started(): loop.set_alarm_in(0, lambda *_: os.write(1, b"\x1b[?1003h"))
+    """)
+    names = "Volume", "Speed", "Bass", "Treble"
+    volume, speed, bass, treble = (app.get_by_text(name, exact=True) for name in names)
+    for send in (lambda: volume.wheel(1), volume.hover, lambda: bass.drag_to(volume)):
+        with fails('went to text "Speed" <Dial>, not to text "Volume"'):
+            send()
+    volume.wheel(1, force=True)
+    speed.wheel(-1)
+    speed.hover()
+    bass.drag_to(treble)
+    expect(app).to_contain_text("treble got mouse release")
+
+
+def test_a_list_that_acts_for_a_row_has_taken_its_click(form, fails):
+    app = form("""
+        class Row(urwid.Text):
+            def selectable(self): return True
+        class Rows(urwid.ListBox):
+            def mouse_event(self, size, event, button, col, row, focus):
+                if event == "mouse release" and row != 4:
+                    self.focus_position = row + (row == 2)
+                    if self.focus.text.startswith("+"):
+                        self.focus.set_text(self.focus.text.replace("+", "-"))
+                    say(f"opened {self.focus_position}")
+        body = Rows([Row(name) for name in ("apple", "+ pear", "plum", "+ fig", "lime")])
+    """)
+    for name, position in [("pear", 1), ("apple", 0), ("apple", 0)]:
+        app.get_by_role("listitem", name=name).click()
+        expect(app).to_contain_text(f"opened {position}")
+    for name in ("plum", "lime"):  # one goes to the next row, and the other nowhere
+        with fails(f'went to list <Rows>, not to listitem "{name}"'):
+            app.get_by_role("listitem", name=name).click()
+
+
+@pytest.mark.needs("prompt_toolkit")
+def test_in_prompt_toolkit(terminal, fails):
+    app = start(terminal, """
+        from prompt_toolkit import Application
+        from prompt_toolkit.key_binding import KeyBindings
+        from prompt_toolkit.layout import HSplit, Layout
+        from prompt_toolkit.widgets import Button, TextArea
+        name, notes, keys = TextArea(prompt="Name: "), TextArea(prompt="Notes: "), KeyBindings()
+        keys.add("#")(lambda event: notes.buffer.insert_text("#"))
+        layout = Layout(HSplit([name, notes, Button("Save")]))
+        Application(layout, key_bindings=keys, full_screen=True).run()
+    """)  # fmt: skip
+    with fails('went to textbox "Notes:"'):
+        app.get_by_label("Name").type("a#b")
+    expect(app.get_by_label("Name")).to_have_value("a")
+    with fails("click() failed: the app has the mouse off"):  # and not "timed out"
+        app.get_by_role("button").click()

@@ -1,0 +1,114 @@
+"""Text that is, or may be, there passes no negation."""
+
+import re
+
+import pytest
+
+from tests.support.playing import start
+from twinstrument.testing import expect
+
+pytestmark = pytest.mark.needs("urwid")
+
+
+def assert_not_absent(fails, app, scope, text, reason):
+    expect(app).not_to_contain_text("no such text")  # it waits for rest, as `timeout=0` does not
+    for check, *arguments in [
+        (expect(scope).not_to_contain_text, text),
+        (expect(scope).not_to_have_text, re.compile(text)),
+        (expect(scope.get_by_text(text)).to_have_count, 0),
+        (expect(scope.filter(has_not_text=text)).to_have_count, 1),
+        (expect(scope.filter(has_not=app.get_by_text(text))).to_have_count, 1),
+    ]:
+        with fails(reason):
+            check(*arguments, timeout=0)
+
+
+def test_the_rows_that_a_list_has_not_drawn(form, fails):
+    app = form("""
+        class Walker(urwid.ListWalker):
+            focus = 0
+            def __init__(self, count): self.rows = [urwid.Text(f"Job {n}") for n in range(count)]
+            def __getitem__(self, at): return self.rows[at]
+            def next_position(self, at): return at + 1
+            def prev_position(self, at): return range(at)[-1]
+            def set_focus(self, at): self.focus = at
+        walkers = {"Long": [button(f"Job {n}") for n in range(40)], "Lazy": Walker(40)}
+        walkers |= {"Short": [button("Job 0")], "Brief": Walker(2)}
+        body = urwid.Columns([urwid.LineBox(urwid.ListBox(w), t) for t, w in walkers.items()])
+    """)
+    for title in ("Long", "Lazy"):
+        box = app.get_by_role("region", name=title)
+        for scope in (box, box.get_by_role("list")):
+            assert_not_absent(fails, app, scope, "Job 35", "rows that it has not drawn")
+        expect(box.get_by_text("Job 35")).to_be_hidden()
+    for title in ("Short", "Brief"):
+        expect(app.get_by_role("region", name=title)).not_to_contain_text("Job 35")
+
+
+@pytest.mark.needs("prompt_toolkit")
+def test_the_rows_that_prompt_toolkit_has_not_drawn(terminal, fails):
+    app = start(terminal, r"""
+        from prompt_toolkit import Application
+        from prompt_toolkit.layout import FormattedTextControl, HSplit, Layout, ScrollablePane
+        from prompt_toolkit.layout import VSplit, Window
+        from prompt_toolkit.widgets import Frame, Label, RadioList, TextArea
+        jobs = [f"Job {n}" for n in range(40)]
+        text = "\n".join(jobs)
+        panes = [
+            RadioList(list(enumerate(jobs))), Label(text), TextArea(text),
+            TextArea(text, read_only=True), Window(FormattedTextControl(text, focusable=True)),
+            ScrollablePane(HSplit([Label(job) for job in jobs])), Label("long " * 50 + "\nJob 35"),
+        ]
+        Application(Layout(VSplit([Frame(p, "Pane") for p in panes])), full_screen=True).run()
+    """, size=(120, 12))  # fmt: skip
+    for index in range(7):
+        assert_not_absent(fails, app, app.get_by_role("region").nth(index), "Job 35", "timed out")
+
+
+@pytest.mark.parametrize("base", ["Text", "Edit", "Button", "CheckBox", "SelectableIcon"])
+def test_what_a_widget_joins_to_its_canvas(form, fails, base):
+    app = form(f"""
+        class Bar(urwid.{base}):
+            counter = urwid.Text("3 errors")
+            def render(self, size, focus=False):
+                parts = super().render((20,), focus), self.counter.render((size[0] - 20,))
+                return urwid.CanvasJoin([(each, None, False, each.cols()) for each in parts])
+        rows = [Bar("idle")]
+    """)
+    bar = app.get_by_type("Bar")
+    assert_not_absent(fails, app, bar, "3 errors", "timed out")
+    expect(bar.get_by_text("3 errors")).to_be_visible()
+    with fails():
+        expect(bar).to_have_text("idle", timeout=0)
+    if base == "Edit":
+        bar.click()
+        bar.fill("x")
+        expect(bar).to_be_focused()
+
+
+def test_a_node_holds_the_text_that_it_draws_itself(form):
+    app = form("""
+        body = urwid.ListBox([urwid.SelectableIcon(name) for name in ("fig", "lime")])
+    """)
+    rows = app.get_by_role("listitem")
+    expect(rows.first.get_by_text("fig")).to_be_visible()
+    expect(rows.first.get_by_text("lime")).to_be_hidden()
+    expect(rows.filter(has_not=app.get_by_text("fig"))).to_have_text("lime")
+
+
+def test_on_screen_is_about_the_text_that_was_asked_for(form, fails):
+    app = form("""
+        bill = pile(urwid.Text("Total due: 1234567 EUR"), button("Pay by card"))
+        page = urwid.Filler(bill, "top")
+        shadow = urwid.Overlay(urwid.SolidFill("#"), page, "left", 40, "top", 3, left=9, top=1)
+        dialog = urwid.LineBox(urwid.Filler(urwid.Text("Sure?")))
+        body = urwid.Overlay(dialog, shadow, "left", 40, "top", 3, left=8)
+    """)
+    expect(app.get_by_role("dialog")).to_have_text("Sure?")  # the shadow is no second one
+    for text in ("Total", "Pay by"):
+        expect(app.get_by_text(text)).to_be_on_screen()
+    for text in ("1234567", "card", re.compile(r"\d+ EUR")):
+        expect(app.get_by_text(text)).to_be_visible()
+        expect(app.get_by_text(text)).not_to_be_on_screen()
+        with fails("wholly covered"):
+            expect(app.get_by_text(text)).to_be_on_screen(timeout=0)
