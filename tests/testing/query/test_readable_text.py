@@ -104,7 +104,7 @@ def scene():
 keys.add("f2")(lambda event: setattr(event.app, "layout", scene()))
 Application(scene(), key_bindings=keys, full_screen=True, color_depth=ColorDepth.TRUE_COLOR).run()
 """
-SCENES, PHRASES = 5, 3
+SCENES, PHRASES = 5, 4
 
 
 def painted(screen):

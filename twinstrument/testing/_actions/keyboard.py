@@ -84,7 +84,8 @@ def type_keys(step: Step, text: str, *, force: bool = False, to: Node | None = N
     for piece in filter(None, _CONTROL_INPUT.split(text)):
         is_text, sent, is_hidden = piece[0] >= " ", 0, False
         while sent < len(piece):
-            step.wait_until_ready(keyboard.type(piece), in_chord=_may_end_chord(step))
+            control = b"" if is_text else keyboard.type(piece)
+            step.wait_until_ready(control, in_chord=_may_end_chord(step))
             is_single = is_text and not (
                 step.verdict.is_guess or step.session.process.line_buffered
             )
