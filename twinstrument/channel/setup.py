@@ -16,7 +16,8 @@ from twinstrument.channel import control
 from twinstrument.errors import UserError
 
 VARIABLE = "TWINSTRUMENT_SETUP"
-"""A JSON object: `now`, `source` or `file` for the setup, and `library`, time-machine's folder."""
+"""A JSON object: `now`, `source` or `file` for the setup, `library` for time-machine's folder, and
+`warnings`, which says whether to report those."""
 
 _SOURCE_NAME = "<setup>"
 _OPTIONAL_IMPORTS = ("pytest", "dateutil", "dateutil.parser")  # time-machine's; slow, and not ours
@@ -25,7 +26,10 @@ _settings: dict[str, Any] = {}
 
 
 def take_settings(text: str) -> None:
+    is_first = not _settings
     _settings.update(json.loads(text))
+    if is_first and _settings.get("warnings") and sys.version_info >= (3, 11):  # noqa: UP036
+        import_module("twinstrument.channel.warning_reports").watch()
 
 
 def set_now() -> None:

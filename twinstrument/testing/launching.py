@@ -135,6 +135,7 @@ def launch_for(
     *,
     before_start: Callable[[str, str], object] | None = None,
     warm_modules: Sequence[str] = (),
+    reports_warnings: bool = False,
     on_cold: Callable[[str], object] = _logger.info,
 ) -> App:
     """`launch`, on behalf of a test runner.
@@ -156,7 +157,7 @@ def launch_for(
     folders = [cwd, *(Path(folder).absolute() for folder in options["search"]), Path.cwd()]
     variables: dict[str, str | None] = {"LANG": locales.available(options["locale"])}
     variables |= {name: None if v is None else str(v) for name, v in (options["env"] or {}).items()}
-    variables |= launch_setup.variables(setup, now, folders)
+    variables |= launch_setup.variables(setup, now, folders, warnings=reports_warnings)
     path = variables.get("PATH", os.environ.get("PATH")) or os.defpath
     resolver = commands.Resolver(folders, options["python"], path)
     resolved = resolver.resolve(arguments)

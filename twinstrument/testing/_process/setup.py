@@ -20,11 +20,14 @@ _LONGEST_VARIABLE = 100_000  # Linux refuses one of 128 KiB
 _YEARS = range(1970, 2262)  # nanoseconds since the epoch fit in 64 bits
 
 
-def variables(setup: Setup | None, now: Now | None, folders: Sequence[Path]) -> dict[str, str]:
+def variables(
+    setup: Setup | None, now: Now | None, folders: Sequence[Path], *, warnings: bool = False
+) -> dict[str, str]:
     """`folders` are where a relative path is looked for."""
     spec = find_spec("_time_machine")
     settings = {
         "library": [os.path.dirname(spec.origin)] if spec and spec.origin else [],
+        "warnings": warnings,
         **({} if setup is None else _setup(setup, folders)),
         **({} if now is None else {"now": _moment(now).isoformat()}),
     }

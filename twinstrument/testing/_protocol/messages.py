@@ -54,6 +54,14 @@ class UnhandledError(NamedTuple):
     fatal: bool
 
 
+class AppWarning(NamedTuple):
+    text: str
+    classes: Sequence[tuple[str, str]]  # the module and name of its category, then of each base
+    file: str
+    line: int
+    module: str
+
+
 class Widths(NamedTuple):
     grapheme_clusters: bool
 
@@ -142,6 +150,7 @@ _TYPES: dict[str, type] = {
     "status": Status,
     "state": LoopState,
     "error": UnhandledError,
+    "warning": AppWarning,
     "widths": Widths,
     "clock": ClockReply,
     "delivered": Delivery,

@@ -10,6 +10,7 @@ from typing import Any, Unpack
 import pytest
 
 from twinstrument.testing._pytest import launcher, stash
+from twinstrument.testing._pytest.app_warnings import issue_warnings
 from twinstrument.testing._query.errors import Never
 from twinstrument.testing._steps.driver import StepListener
 from twinstrument.testing._steps.step import Step
@@ -118,6 +119,7 @@ class _SharedApp(StepListener):
         has_failed = self._item is not None and stash.attempt_of(self._item).has_failed
         try:
             self.app._close(fails_on_crash=not has_failed)
+            issue_warnings([self.app], may_fail=not has_failed)
         except AssertionError:
             if self._item is None and (item := self._config.stash.get(stash.ITEM, None)):
                 if self._tracer:

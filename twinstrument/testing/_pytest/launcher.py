@@ -39,12 +39,15 @@ def launch_in(
     if options.get("trace", ...) is ...:
         options["trace"] = None if config.getoption("terminal_trace") == "off" else new_trace(item)
     certify = partial(_certify, item, folders, options["search"])
+    reports_warnings = config.getoption("terminal_warnings")
     return launch_for(
         runner_for(item, has_own_trace=given.get("trace", ...) is not ...),
         command,
         options,
         before_start=certify if config.getoption("terminal_certify") else None,
-        warm_modules=config.getini("terminal_warm_modules"),
+        # A module that the template imports would give its warnings there, to nobody.
+        warm_modules=() if reports_warnings else config.getini("terminal_warm_modules"),
+        reports_warnings=reports_warnings,
         on_cold=lambda text: item.user_properties.append((stash.COLD_PROPERTY, text)),
     )
 

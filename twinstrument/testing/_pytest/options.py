@@ -53,6 +53,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="fork each app from a process that has imported its framework",
     )
     group.addoption(
+        "--terminal-warnings",
+        action="store_true",
+        help="report the apps' Python warnings, hidden ones too, under pytest's filters",
+    )
+    group.addoption(
         "--terminal-pause-on-failure",
         action="store_true",
         help="hand the app to your terminal where a test fails",

@@ -18,7 +18,6 @@ from twinstrument.testing._pytest import stash
 if TYPE_CHECKING:
     from twinstrument.testing._pytest.factory import TerminalFactory
     from twinstrument.testing._pytest.terminal import Terminal
-    from twinstrument.testing.app import App
 
 __tracebackhide__ = True
 
@@ -97,21 +96,25 @@ def pytest_runtest_call_begins(item: pytest.Item) -> None:
 
 @pytest.hookimpl(trylast=True)  # after the test's own body, and only if that has passed
 def pytest_runtest_call(item: pytest.Item) -> None:
-    _finish_apps(stash.attempt_of(item).apps, fails=True)
+    _finish_apps(item, may_fail=True)
     if factory := item.config.stash.get(_FACTORY, None):
         factory._end_call()
 
 
 @pytest.hookimpl(trylast=True)  # after the fixtures, which leave only shared apps open
 def pytest_runtest_teardown(item: pytest.Item) -> None:
-    attempt = stash.attempt_of(item)
-    _finish_apps(attempt.apps, fails=not attempt.has_failed)
+    _finish_apps(item, may_fail=not stash.attempt_of(item).has_failed)
 
 
-def _finish_apps(apps: list[App], *, fails: bool) -> None:
-    for app in apps:
-        with nullcontext() if fails else suppress(AssertionError):
+def _finish_apps(item: pytest.Item, *, may_fail: bool) -> None:
+    """Wait for the test's apps, and pass on their crashes and warnings."""
+    for app in (apps := stash.attempt_of(item).apps):
+        with nullcontext() if may_fail else suppress(AssertionError):
             app._finish()
+    if apps and item.config.getoption("terminal_warnings"):
+        from twinstrument.testing._pytest.app_warnings import issue_warnings
+
+        issue_warnings(apps, may_fail=may_fail)
 
 
 @pytest.hookimpl(hookwrapper=True)  # the older form: any pytest that is installed loads this

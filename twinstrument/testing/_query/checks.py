@@ -32,7 +32,7 @@ class Verdict(NamedTuple):
 
 def visible(query: Query, tree: Tree) -> Verdict:
     found = unambiguous(query, tree)
-    answer = found.drawn().where(query.is_visible).exists
+    answer = found.drawn().where(query.visibility(tree)).exists
     word = "visible" if answer is True else "hidden"
     seen = f"{describe(found.nodes[0])} is {word}" if found.nodes else "nothing matches"
     return Verdict(answer, seen)

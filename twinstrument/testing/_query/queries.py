@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
+from functools import partial
 from typing import NamedTuple
 
 from twinstrument.testing._query.errors import Never, NotKnown, NotYet
@@ -14,6 +15,7 @@ from twinstrument.testing._tree.texts import TextMatch, matches
 from twinstrument.testing._tree.tree import Node, Tree
 
 _NEAR_MISSES, _LEAST_LIKENESS = 5, 0.5
+_WHICH_SIDE = "it is not known which of the two locators has found it"
 
 
 class Match(NamedTuple):
@@ -98,6 +100,15 @@ class Selector(NamedTuple):
     reads_cells: bool = False
     is_negated: bool = False  # it chooses a node for what that lacks
     may_choose: Callable[[Node], bool] | None = None  # a quick test that rules most nodes out
+    other: Other | None = None
+
+
+class Other(NamedTuple):
+    """The second locator of `or_` or `and_`, and how its matches join those of the first."""
+
+    query: Query
+    join: Callable[[Tree, Found, Found], Found]
+    join_answers: Callable[[list[Answer]], Answer]  # about a node that both have found
 
 
 class Query(NamedTuple):
@@ -107,10 +118,19 @@ class Query(NamedTuple):
         return ".".join(selector.source for selector in self.selectors)
 
     def then(self, selector: Selector) -> Query:
-        finds_runs = any(each.candidates for each in self.selectors)
-        if finds_runs and selector.descends and not selector.candidates:
+        if self.finds_runs and selector.descends and not selector.candidates:
             raise TypeError(f"{self} finds cells, which hold no nodes; call it last")
         return Query((*self.selectors, selector))
+
+    @property
+    def _others(self) -> list[Query]:
+        return [selector.other.query for selector in self.selectors if selector.other]
+
+    @property
+    def finds_runs(self) -> bool:
+        """Whether a match may be a run of cells, and no node."""
+        is_own = any(selector.candidates for selector in self.selectors)
+        return is_own or any(other.finds_runs for other in self._others)
 
     @property
     def reads_cells(self) -> bool:
@@ -123,18 +143,36 @@ class Query(NamedTuple):
 
     @property
     def needs_tree(self) -> bool:
-        return bool(self.selectors) and not self.selectors[0].candidates
+        is_own = bool(self.selectors) and not self.selectors[0].candidates
+        return is_own or any(other.needs_tree for other in self._others)
 
-    @property
-    def text(self) -> TextMatch | None:
-        """The text that it stands for, if its nodes are found by `get_by_text`."""
-        finders = [selector for selector in self.selectors if selector.descends]
-        return finders[-1].text if finders and finders[-1].finds_text else None
+    def visibility(self, tree: Tree) -> Callable[[Node], Answer]:
+        """Return a test of whether a match is on the screen. Found by a text, that has to be."""
+        return self.test_with_text(tree, _is_visible)
 
-    def is_visible(self, node: Node) -> Answer:
-        """Tell whether a match is on the screen. Found by a text, that text has to be."""
-        text = self.text
-        return facts.is_visible(node) if text is None else content.shows_text(node, text)
+    def test_with_text(
+        self, tree: Tree, test: Callable[[TextMatch | None, Node], Answer]
+    ) -> Callable[[Node], Answer]:
+        """Return a test of a match, which gives `test` the text by which `get_by_text` found it."""
+        finders = [
+            (at, each) for at, each in enumerate(self.selectors) if each.descends or each.other
+        ]
+        at, last = finders[-1] if finders else (0, None)
+        if last is None or (other := last.other) is None:
+            return partial(test, last.text if last and last.finds_text else None)
+        sides = [
+            (
+                {match.node.id for match in side.find(tree).matches if match.node},
+                side.test_with_text(tree, test),
+            )
+            for side in (Query(self.selectors[:at]), other.query)
+        ]
+
+        def joined(node: Node) -> Answer:
+            answers = [side_test(node) for ids, side_test in sides if node.id in ids]
+            return other.join_answers(answers) if answers else Unknown(_WHICH_SIDE)
+
+        return joined
 
     def find(self, tree: Tree, within: Node | None = None) -> Found:
         found = None if within is None else Found([Match(within)])
@@ -144,6 +182,8 @@ class Query(NamedTuple):
                 found = Found(list(selector.candidates(tree, found)))
             elif selector.descends or found is None:
                 found = Found(list(_inside(tree, found, selector)))
+            if other := selector.other:
+                found = other.join(tree, found, other.query.find(tree, within))
             found = selector.choose(tree, found)
             if selector.finds_text and selector.text and scopes is not None and not found.matches:
                 found = Found(list(_undrawn_in(scopes, selector.text)))
@@ -151,10 +191,10 @@ class Query(NamedTuple):
 
     def near_misses(self, tree: Tree) -> list[Node]:
         """Return the nodes most like what the first selector without a match asks for."""
-        prefixes = (Query(self.selectors[: count + 1]) for count in range(len(self.selectors)))
-        selector = next(
-            (each.selectors[-1] for each in prefixes if not each.find(tree).nodes), None
-        )
+        selector = None
+        for count, each in enumerate(self.selectors, 1):
+            is_found = Query(self.selectors[:count]).find(tree).nodes
+            selector = None if is_found else selector or each  # `or_` may mend a miss
         if selector is None or not (selector.role or selector.text):
             return []
         wanted = str(getattr(selector.text, "pattern", selector.text or "")).casefold()
@@ -167,6 +207,10 @@ class Query(NamedTuple):
 
         scored = sorted(((likeness(node), node) for node in tree.nodes), key=lambda x: -x[0])
         return [node for score, node in scored[:_NEAR_MISSES] if score >= _LEAST_LIKENESS]
+
+
+def _is_visible(text: TextMatch | None, node: Node) -> Answer:
+    return facts.is_visible(node) if text is None else content.shows_text(node, text)
 
 
 def _undrawn_in(scopes: Found, text: TextMatch) -> Iterator[Match]:

@@ -140,15 +140,17 @@ def filtering(
     """Each text and inner query comes with whether a node must have it, or lack it."""
 
     def answers(tree: Tree, node: Node) -> Iterator[Answer]:
-        if visible is not None:
-            yield equals(query.is_visible(node), visible)
         for text, wanted in texts:
             yield equals(content.has_text(tree, node, text, matches), wanted)
         for other, wanted in inner:
             yield equals(other.find(tree, node).exists, wanted)
 
     def choose(tree: Tree, found: Found) -> Found:
-        return (found.drawn() if visible else found).where(lambda n: all_of(answers(tree, n)))
+        if visible is not None:
+            is_visible = query.visibility(tree)
+            found = found.drawn() if visible else found
+            found = found.where(lambda node: equals(is_visible(node), visible))
+        return found.where(lambda node: all_of(answers(tree, node)))
 
     reads_cells = any(query.reads_cells for query, _ in inner)
     is_negated = visible is False or not all(wanted for _, wanted in (*texts, *inner))

@@ -77,8 +77,9 @@ class LooksAssertions(Assertions):
     def _on_screen(self, wanted: bool, patience: Patience) -> None:
         def check(tree: Tree) -> None:
             found = unambiguous(self._query, tree)
-            visible = found.drawn().where(self._query.is_visible)
-            answer = visible.where(partial(cells.is_on_screen, tree, self._query.text)).exists
+            visible = found.drawn().where(self._query.visibility(tree))
+            is_on_screen = self._query.test_with_text(tree, partial(cells.is_on_screen, tree))
+            answer = visible.where(is_on_screen).exists
             word = "on the screen" if answer is True else "hidden"
             word = "wholly covered" if answer is False and visible.nodes else word
             seen = f"{describe(found.nodes[0])} is {word}" if found.nodes else "nothing matches"
