@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from twinstrument.testing._actions import clicks, filling, navigation, prompts, scrolling
 from twinstrument.testing._actions import keyboard as actions
-from twinstrument.testing._query import arguments, cells, checks, queries, selectors
+from twinstrument.testing._query import arguments, cells, checks, combining, queries, selectors
 from twinstrument.testing._query.errors import Never, NotKnown
 from twinstrument.testing._query.queries import Query, Selector
 from twinstrument.testing._query.screen_text import by_screen_text
@@ -169,6 +169,19 @@ class Locator(Scope):
         )  # fmt: skip
         return self._then(selectors.filtering(source, self._query, wanted_texts, inner, visible))
 
+    def or_(self, other: Locator) -> Locator:
+        """Match what either locator matches. If both match, add `.first` to assert on one."""
+        return self._then(combining.either(self._query_of("or_", other)))
+
+    def and_(self, other: Locator) -> Locator:
+        """Match the nodes that both locators match."""
+        return self._then(combining.both(self._query, self._query_of("and_", other)))
+
+    def _query_of(self, method: str, other: Locator) -> Query:
+        if not isinstance(other, Locator) or other._driver is not self._driver:
+            raise TypeError(f"{method} takes a locator of the same app, not {other!r}")
+        return other._query
+
     @property
     def first(self) -> Locator:
         """The first match, in document order."""
@@ -310,8 +323,7 @@ class Locator(Scope):
         timeout: float | None = None,
     ) -> None:
         """Press the left button on this node, move onto the target, and release it there."""
-        if not isinstance(target, Locator) or target._driver is not self._driver:
-            raise TypeError(f"drag_to takes a locator of the same app, not {target!r}")
+        self._query_of("drag_to", target)
         start = gesture(position=source_position, force=force)
         end = gesture(position=target_position, force=force)
         name = f"{self!r}.{call('drag_to', target, force=force)}"

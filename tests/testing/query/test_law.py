@@ -140,6 +140,9 @@ def some_locator(chance, by_role_only, depth=0):
             locator = locator.get_by_role(role, include_hidden=chance.random() < 0.4, **options)
         else:
             locator = getattr(locator, f"get_by_{way}")(text, exact=exact)
+        if not depth and chance.random() < 0.3:
+            join = chance.choice([locator.or_, locator.or_, locator.and_])
+            locator = join(some_locator(chance, by_role_only, 1))
         narrowing = chance.choice(["has_text", "has_not_text", "has", "has_not", "visible", "", ""])
         if narrowing.endswith("text"):
             locator = locator.filter(**{narrowing: some_text(chance)})
