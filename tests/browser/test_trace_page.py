@@ -77,6 +77,9 @@ def test_a_click_has_its_own_frames(page, pages):
     page.click("#before")
     assert "Item 3 chosen" in page.text("#cells")
     assert page.text(NODE) == 'button "Item 5"'
+    page.click("#timeline .action", "Item 7")
+    assert page.text('#sides [aria-pressed="true"]') == "After"
+    page.click("#timeline .action", "Item 5")
     page.press("]")
     assert "frame" in page.text(ENTRY)
     assert "Item 5 chosen" in page.text("#cells")
@@ -118,9 +121,11 @@ def test_it_works_by_keyboard(page, order):
     for _ in range(12):
         if not page.texts("#screen:focus"):
             page.press("Tab")
-    for key in ["ArrowDown"] * 3 + ["ArrowRight"] * 2:
-        page.press(key)
     assert "Customer" in page.text(NODE)
+    for key in ("ArrowDown", "ArrowRight"):  # from the selection
+        page.press(key)
+    assert "Voucher" in page.text(NODE)
+    assert cells_under(page, "#marks .pointer") == (3, 2, 1, 1)
     assert page.texts("#grid div") == []
     page.press("g")
     assert cells_under(page, "#grid div") == (0, 0, 80, 1)

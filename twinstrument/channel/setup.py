@@ -28,7 +28,7 @@ _settings: dict[str, Any] = {}
 def take_settings(text: str) -> None:
     is_first = not _settings
     _settings.update(json.loads(text))
-    if is_first and _settings.get("warnings") and sys.version_info >= (3, 11):  # noqa: UP036
+    if is_first and _settings.get("warnings") and sys.version_info >= (3, 11):
         import_module("twinstrument.channel.warning_reports").watch()
 
 

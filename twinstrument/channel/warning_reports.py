@@ -96,7 +96,7 @@ def _action_for(warning: warnings.WarningMessage, module: str) -> object:
 
     for action, text, category, name, line in list(warnings.filters):
         is_here = matches(name, module) and line in (0, warning.lineno)
-        if is_here and issubclass(warning.category, category):
-            if matches(text, str(warning.message)):
-                return action
+        is_this = issubclass(warning.category, category) and matches(text, str(warning.message))
+        if is_here and is_this:
+            return action
     return None

@@ -238,8 +238,8 @@ class Output:
             raise Never(_PAST_THE_LIMIT)
 
     def _describe(self, step: Step) -> None:
-        """Have a failure's report show this text."""
-        outputs = self._driver.state.outputs
+        """Have a failure's report, and the trace, show this text."""
+        outputs, step.judged_output = self._driver.state.outputs, self._so_far
         if self._command is not None:
             step.printed = lambda: outputs.section(self._command)
         else:

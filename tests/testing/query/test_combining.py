@@ -6,7 +6,7 @@ from twinstrument.testing import expect
 
 FORM = """
     cut = urwid.Text("start" + " " * 100 + "Hidden end", wrap="clip")
-    boxes = [urwid.LineBox(button(name), title) for name, title in (("OK", "Left"), ("No", "Right"))]
+    boxes = [urwid.LineBox(button("OK"), "Left"), urwid.LineBox(button("No"), "Right")]
     rows = [button("Save"), urwid.CheckBox("Save a copy"), *boxes, button("Quit"), cut]
 """
 

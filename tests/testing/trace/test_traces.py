@@ -1,11 +1,15 @@
 """What a trace says of a test. The page itself is tested in tests/browser."""
 
+import re
+
 import pytest
 
 from tests.support import traced_project
 from tests.support.playing import start
 from tests.support.traces import loaded, names_of, screen_of, unpacked
 from twinstrument.testing import expect
+from twinstrument.testing._cells import screen_file
+from twinstrument.testing._trace.comparison import Comparison, differences
 
 
 def failure_of(trace):
@@ -142,3 +146,41 @@ def test_a_statement_does_not_give_away_what_was_typed(terminal, tmp_path):
     packed = unpacked(tmp_path / "trace.html")
     assert "log_in(" in packed
     assert not [text for text in ("é", "x37z", "never-") if text in packed]
+
+
+def test_a_diff_shows_a_values_unicode_form_and_ignores_a_names(terminal):
+    source = """
+        import urwid
+        rows = [urwid.Text("Caf\\xe9"), urwid.Text("Cafe\\u0301"), urwid.Edit("Name", "e\\u0301")]
+        urwid.MainLoop(urwid.Filler(urwid.Pile(rows))).run()
+    """
+    app = start(terminal, source)
+    outline = '- text "Caf\xe9"\n- text "Caf\xe9"\n- textbox "Name" [focused]: "\xe9"'
+    with pytest.raises(AssertionError) as failure:
+        expect(app).to_match_tree(outline, timeout=0, force=True)
+    assert re.findall(r"(?m)^[-+]- .*", str(failure.value)) == [
+        '-- textbox "Name" [focused]: "\xe9"',
+        '+- textbox "Name" [focused]: "e\\u0301"',
+    ]
+    with pytest.raises(AssertionError, match=r'"e.u0301", which is another Unicode form of "\xe9"'):
+        expect(app.get_by_role("textbox")).to_have_value("\xe9", timeout=0, force=True)
+
+
+@pytest.mark.parametrize(
+    ("expected", "actual", "cells"),
+    [
+        ("size: 6x1\n|a日b|", "size: 6x1\n|a本b|", [(0, 1, 2)]),
+        ("size: 6x1\n|日b|", "size: 6x1\n|aab|", [(0, 0, 2)]),
+        ("size: 2x1\n|too long|", "size: 3x2\n|too|\n|x|", [(0, 4, 4), (1, 0, 1)]),
+        ("size: 99999x0\n|\x1b[2J|", "size: 1x1\n|a|", [(0, 0, 9)]),
+        (
+            'size: 4x1\n|abcd|\nstyles:\n0:0-1 "ab" foreground=red bold\n7:0-1 "" foreground=x',
+            'size: 4x1\n|abcd|\nstyles:\n0:0-2 "abc" foreground=red bold',
+            [(0, 2, 1)],
+        ),
+    ],
+)
+def test_the_cells_in_which_two_screen_files_differ(expected, actual, cells):
+    files = (screen_file.parse(text, "a file") for text in (expected, actual))
+    screens = Comparison(*files, grapheme_clusters=False).screens()
+    assert [rect[:3] for rect in differences(*(each.cells for each in screens))] == cells

@@ -44,6 +44,12 @@ class ScreenFile(NamedTuple):
         rows = change("\n".join(self.rows)).split("\n") if self.rows else []
         return self._replace(rows=rows, styles=self.styles and list(map(change, self.styles)))
 
+    def style_runs(self) -> Iterator[tuple[int, slice, str]]:
+        """Yield the row, the columns and the description of each style."""
+        for found in filter(None, map(_STYLE.fullmatch, self.styles or ())):
+            row, first, last = map(int, re.split("[:-]", found[1]))
+            yield row, slice(first, last + 1), found[3]
+
     def says_the_same_as(self, other: ScreenFile) -> bool:
         """Blanks at the end of a row need not be counted, so a row can be edited by hand."""
         mine, theirs = ([row.rstrip(" ") for row in each.rows] for each in (self, other))

@@ -115,6 +115,14 @@ def describe_style(style: Style) -> str:
     return " ".join([*colours, *style.flags]) or "default"
 
 
+def parse_style(description: str) -> Style:
+    """Read what `describe_style` has written. Raises ValueError for an unknown colour."""
+    words = dict(word.partition("=")[::2] for word in description.split())
+    names = (words.get(key, "default") for key in _COLOURS)
+    foreground, background = (_parse_colour(int(n) if n.isdigit() else n) for n in names)
+    return Style(foreground, background, tuple(flag for flag in FLAGS if flag in words))
+
+
 def _colour_name(colour: int | Rgb) -> str:
     if isinstance(colour, tuple):
         return hexadecimal(colour)

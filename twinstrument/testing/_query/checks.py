@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
@@ -12,10 +13,12 @@ from twinstrument.testing._tree import content
 from twinstrument.testing._tree.answers import Answer, Unknown, all_of, equals
 from twinstrument.testing._tree.facts import state_of
 from twinstrument.testing._tree.outline import candidates, describe
-from twinstrument.testing._tree.texts import TextMatch, contains, matches, quoted
+from twinstrument.testing._tree.texts import TextMatch, contains, matches, quoted, with_form_shown
 from twinstrument.testing._tree.tree import Tree
 
 __tracebackhide__ = True
+
+_composed = partial(unicodedata.normalize, "NFC")
 
 
 class Verdict(NamedTuple):
@@ -50,7 +53,10 @@ def value(query: Query, wanted: TextMatch, tree: Tree) -> Verdict:
         why = "is too long to publish" if node.is_cut("value") else "is not known"
         return Verdict(Unknown(f"the value of {describe(node)} {why}"), "")
     same = node.value == wanted if isinstance(wanted, str) else matches(wanted, node.value)
-    return Verdict(same, f"the value is {quoted(node.value)}")
+    seen = f"the value is {with_form_shown(quoted(node.value))}"
+    if not same and isinstance(wanted, str) and _composed(wanted) == _composed(node.value):
+        seen += f", which is another Unicode form of {with_form_shown(quoted(wanted))}"
+    return Verdict(same, seen)
 
 
 def whole_text(query: Query, wanted: TextMatch, tree: Tree) -> Verdict:

@@ -55,6 +55,7 @@ def match_screen(
             if not is_same:
                 if wanted:
                     safe = expected.changed_by(step.secrets.hidden_in)
+                    step.compared = safe, actual
                     raise NotYet(f"the screen differs\n{_difference(safe, actual, origin)}")
                 doubts = [mask.find(tree).doubt for mask in masks]
                 doubts.append(tree.doubt if isinstance(tree, cells.ScreenTree) else None)

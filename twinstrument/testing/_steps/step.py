@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from twinstrument.testing._cells.screen_file import ScreenFile
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._query.errors import Never, NotKnown, NotYet
 from twinstrument.testing._query.queries import Query
@@ -68,6 +69,8 @@ class Step:
         self.judged_frame: PairedFrame | None = None  # if a check held on one that has gone
         # What a report shows of the output: by default, that of the last command.
         self.printed: Callable[[], dict[str, str]] = self.outputs.section
+        self.judged_output: Callable[[], str] | None = None  # whole, in a step about an output
+        self.compared: tuple[ScreenFile, ScreenFile] | None = None  # the last that differed
         self.restart_timer()
 
     def restart_timer(self) -> None:

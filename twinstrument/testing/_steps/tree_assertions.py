@@ -93,9 +93,9 @@ def _comparison(
             raise NotYet(f"nothing matches `{missing.source}` at its place in\n{outline(lines)}")
         nodes = [node for line in lines for node in line.node.walk()]
         actual = [line.removesuffix(":") for line in outline(lines).splitlines()]
-        difference = difflib.unified_diff(
-            patterns.as_lines(expected, nodes), actual, origin, "the app", lineterm=""
-        )
+        sides = (patterns.as_lines(expected, nodes), actual)
+        old, new = ([patterns.as_compared(line) for line in side] for side in sides)
+        difference = difflib.unified_diff(old, new, origin, "the app", lineterm="")
         raise NotYet("the tree differs\n" + "\n".join(difference))
 
     return compare

@@ -14,6 +14,7 @@ from twinstrument.testing._protocol.logs import LogRecord
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._session.outputs import Command
 from twinstrument.testing._terminal.screen import Screen
+from twinstrument.testing._trace.comparison import Comparison
 from twinstrument.testing._trace.sources import Location
 from twinstrument.testing._tree.tree import Node, Tree
 
@@ -55,6 +56,8 @@ class TracedStep:
     target: Target | None = None
     command: Command | None = None  # the one that it submitted
     output: str | None = None  # what that printed, or the text that an assertion judged
+    whole_output: str | None = None  # if `output` is only a part
+    comparison: Comparison | None = None
     tracebacks: list[str] = field(default_factory=list)  # of the app's crashes
     error: str | None = None
     exception: BaseException | None = None

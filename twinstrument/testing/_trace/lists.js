@@ -4,7 +4,7 @@ const ui = (id) => document.getElementById(id);
 const LIST_KEYS = { ArrowUp: -1, ArrowDown: 1, PageUp: -10, PageDown: 10, Home: -Infinity, End: Infinity };
 const LONGEST_LABEL = 160;
 const clamp = (value, last) => Math.max(0, Math.min(value, last));
-const shortened = (text) => (text.length > LONGEST_LABEL ? `${text.slice(0, LONGEST_LABEL)}…` : text);
+const shortened = (text) => (text.length > LONGEST_LABEL ? `${text.slice(0, LONGEST_LABEL - 20)}…${text.slice(-20)}` : text);
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const placeOf = (box) => (box ? `${box[2]}×${box[3]} at row ${box[0]}, column ${box[1]}` : "none");
 

@@ -45,6 +45,28 @@ function nodeAt(nodes, row, column) {
   return nodes.findLast(covers) ?? null;
 }
 
+// The text of each cell in a row. A wide character's second cell has none.
+function cellsOf(trace, moment, row) {
+  return (trace.rows[moment.rows[row]] ?? []).flatMap(([, cells]) => [...cells]);
+}
+
+// The rectangle of the character at a cell, which may be two cells wide.
+function characterAt(trace, moment, [row, column]) {
+  const cells = cellsOf(trace, moment, row);
+  const left = cells[column] === "" ? column - 1 : column;
+  return [row, left, cells[left + 1] === "" ? 2 : 1, 1];
+}
+
+// The first line of text in a rectangle, without the blanks around it.
+function textIn(trace, moment, [top, left, width, height]) {
+  for (let row = top; row < top + height; row++) {
+    const filled = cellsOf(trace, moment, row).slice(left, left + width).map((text) => text !== " ");
+    const first = filled.indexOf(true);
+    if (first >= 0) return [row, left + first, filled.lastIndexOf(true) + 1 - first, 1];
+  }
+  return [top, left, 1, 1];
+}
+
 function recipientAt(trace, moment, row, column) {
   const runs = trace.hits[moment.hits?.[row]] ?? [];
   return runs.find(([left, width]) => column >= left && column < left + width)?.[2];

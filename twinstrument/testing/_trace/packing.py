@@ -17,9 +17,10 @@ from itertools import groupby
 from typing import Any
 
 from twinstrument.model.ir import Rect
-from twinstrument.testing._terminal.screen import Row, Style
+from twinstrument.testing._terminal.screen import Row, Screen, Style
 from twinstrument.testing._terminal.themes import THEMES, DefaultColours
 from twinstrument.testing._trace import Helpers, Moment, Trace
+from twinstrument.testing._trace.comparison import Comparison, differences
 from twinstrument.testing._trace.steps import StepPacker
 from twinstrument.testing._tree.geometry import known_rect
 from twinstrument.testing._tree.snapshot import Json
@@ -65,9 +66,11 @@ class Packer:
     def pack(self, trace: Trace) -> Json:
         self._locate(trace)
         moments = [self._moment(moment, trace.started) for moment in trace.moments]
+        steps = StepPacker(trace, self._helpers).pack()
+        for packed, step in zip(steps["steps"], trace.steps, strict=True):
+            packed["comparison"] = step.comparison and self._comparison(step.comparison)
         tables: Json = {name: list(table) for name, table in self._tables.items()}
         tables["facts"] = [json.loads(text) for text in tables["facts"]]
-        steps = StepPacker(trace, self._helpers).pack()
         return {"format": FORMAT} | steps | tables | {"moments": moments}
 
     def _locate(self, trace: Trace) -> None:
@@ -85,12 +88,22 @@ class Packer:
                 ]
                 left -= len(found)
 
+    def _comparison(self, comparison: Comparison) -> Json:
+        expected, actual = comparison.screens()
+        return {
+            "expected": self._picture(expected),
+            "actual": self._picture(actual),
+            "differences": differences(expected.cells, actual.cells),
+        }
+
+    def _picture(self, screen: Screen) -> Json:
+        cells = self._helpers.without_secrets(screen).cells
+        return {"columns": screen.columns, "rows": self._screen(cells, screen.colours)}
+
     def _moment(self, moment: Moment, started: float) -> Json:
-        screen, frame = self._helpers.without_secrets(moment.screen), moment.frame
-        packed = {
+        screen, frame = moment.screen, moment.frame
+        packed = self._picture(screen) | {
             "ms": round((moment.time - started) * 1000),
-            "columns": screen.columns,
-            "rows": self._screen(screen.cells, screen.colours),
             "cursor": screen.cursor if screen.cursor_visible else None,
             "hasMouse": moment.has_mouse,
         }

@@ -12,7 +12,15 @@ from string import Template
 from twinstrument.testing._trace import Helpers, Trace
 from twinstrument.testing._trace.packing import FORMAT, Packer
 
-_SCRIPTS = ("model.js", "lists.js", "screen.js", "steps.js", "viewer.js")
+_SCRIPTS = (
+    "model.js",
+    "lists.js",
+    "screen.js",
+    "comparison.js",
+    "reports.js",
+    "steps.js",
+    "viewer.js",
+)
 
 
 def page_of(trace: Trace, helpers: Helpers) -> str:

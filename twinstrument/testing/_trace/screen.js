@@ -49,25 +49,25 @@ function boxOf(className, [row, column, width, height]) {
 }
 
 // `zoom` is a font size, "fit", or "auto": fit, but no smaller than can be read. Returns the size.
-function paintScreen(trace, moment, zoom) {
-  const [stage, screen] = [ui("stage"), ui("screen")];
+function paintScreen(trace, stage, { columns, rows }, zoom) {
+  const [screen, cells] = [".screen", ".cells"].map((each) => stage.querySelector(each));
   const { scrollLeft, scrollTop } = stage;
   const resize = (size) => Object.assign(screen.style, { fontSize: `${size}px`, lineHeight: `${Math.round(size * 1.17)}px` });
   const fits = () =>
     screen.offsetWidth <= stage.offsetWidth - STAGE_PADDING && screen.offsetHeight <= stage.offsetHeight - STAGE_PADDING;
-  ui("cells").replaceChildren(); // measuring is then cheap
-  Object.assign(screen.style, { width: `${moment.columns}ch`, height: `${moment.rows.length}lh` });
+  cells.replaceChildren(); // measuring is then cheap
+  Object.assign(screen.style, { width: `${columns}ch`, height: `${rows.length}lh` });
   let size = typeof zoom === "number" ? zoom : FONTS.usual;
   const least = { auto: FONTS.readable, fit: FONTS.smallest }[zoom] ?? size;
   for (resize(size); size > least && !fits(); ) resize(--size);
-  ui("cells").replaceChildren(...moment.rows.map((index) => rowOf(trace, trace.rows[index])));
+  cells.replaceChildren(...rows.map((index) => rowOf(trace, trace.rows[index])));
   stage.scrollTo(scrollLeft, scrollTop);
   return size;
 }
 
-// Scroll a box of the screen into the stage's view. One that is too big shows its start.
+// Scroll a box of the screen into its stage's view. One that is too big shows its start.
 function reveal(box) {
-  const stage = ui("stage");
+  const stage = box.closest(".stage");
   const [outer, inner] = [stage, box].map((each) => each.getBoundingClientRect());
   const distance = (start, whole, room) => {
     const length = whole > room * 0.8 ? room / 4 : whole;

@@ -51,12 +51,14 @@ function whereOf(trace, step) {
 function describeStep(trace, step, log) {
   const callers = step?.stack.slice(1) ?? [];
   fill("record", log?.text);
-  ui("step-panel").className = `${toneOf(trace, step)} ${step?.tracebacks.length ? "has-crash" : ""}`;
   fill("where", ...whereOf(trace, step));
   fill("verdict", ...verdictOf(trace, step));
-  fill("error", step?.error);
-  fill("crash", step?.tracebacks.join("\n\n"));
-  fill("output", typeof step?.output === "string" && (step.output || "(nothing)"));
+  fill("error", ...(step?.error ? errorOf(step) : []));
+  fill("crash-title", step?.tracebacks.length && "The app's traceback");
+  fill("crash", ...(step?.tracebacks ?? []).flatMap(tracebackOf));
+  describeOutput(trace, step);
   fill("callers", ...callers.map((at) => element("div", "caller", ...placeIn(at, "called from "))));
-  ui("step-panel").scrollTop = 0;
+  ui("step-panel").className = `${toneOf(trace, step)} ${step?.error?.includes("\n\nStill at work") ? "has-work" : ""}`;
+  for (const id of ["step-panel", "error", "output"]) ui(id).scrollTop = 0;
+  revealCrash();
 }

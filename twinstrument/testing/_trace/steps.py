@@ -22,6 +22,7 @@ class StepPacker:
         self._helpers = helpers
         self._first = trace.moments[0].number if trace.moments else 0
         self._sources = Sources()
+        self._outputs: dict[str, int] = {}
         self._locations: dict[Location, Json] = {}
         steps = [step for each in self._test.traces for step in each.steps]
         self._labels = {step: helpers.hidden_in_report(step.label) for step in steps}
@@ -42,6 +43,7 @@ class StepPacker:
             "apps": [{"title": hidden(e.title), "link": self._link(e)} for e in test.traces],
             "dropped": self._first,
             "steps": [self._step(step) for step in trace.steps],
+            "outputs": list(self._outputs),
             "logs": [
                 {"ms": self._ms(each.time), "level": each.level, "text": self._hidden_in(str(each))}
                 for each in trace.logs
@@ -78,11 +80,18 @@ class StepPacker:
             "after": index(step.after),
             "target": step.target and step.target._asdict(),
             "output": shown(step.output),
+            "wholeOutput": self._whole_output(shown(step.whole_output), shown(step.output)),
             "tracebacks": [shown(text) for text in step.tracebacks],
             "error": shown(step.error, ours if is_ours else self._helpers.hidden_in_output),
             "failsTestIn": step.fails_test_in,
             "failedIn": step.failed_in and self._test.traces.index(step.failed_in),
         }
+
+    def _whole_output(self, whole: str | None, excerpt: str | None) -> int | None:
+        """Return an index into `outputs`, which has each text once."""
+        if whole is None or whole == excerpt:
+            return None
+        return self._outputs.setdefault(whole, len(self._outputs))
 
     def _ms(self, time: float) -> int:
         return round((time - self._trace.started) * 1000)

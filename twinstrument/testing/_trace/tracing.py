@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 import traceback
 from bisect import insort
@@ -11,6 +12,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from twinstrument.testing._cells.screen_file import ScreenFile
 from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._query.cells import ScreenTree, TextRun
@@ -25,12 +27,17 @@ from twinstrument.testing._steps.failure import failure_of
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.screen import Screen
 from twinstrument.testing._trace import Helpers, Target, Trace, TracedStep, sources
+from twinstrument.testing._trace.comparison import Comparison
 from twinstrument.testing._tree.snapshot import NO_NODES
 from twinstrument.testing._tree.tree import Tree
 
 __tracebackhide__ = True
 
-_LONGEST_ERROR, _MOST_LOGS = 20_000, 2000
+_MOST_LOGS = 2000
+_LONGEST_ERROR, _MOST_OUTPUT = 200_000, 5_000_000  # in characters; the second is for all steps
+_GRAPHEME_CLUSTERS = 2027
+# The lines of a screen's diff that the page shows as screens, and those that say nothing else.
+_SHOWN_AS_SCREENS = re.compile(r"\n(?:--- |\+\+\+ |@@ |[-+]\|| ).*")
 
 
 class Tracer(StepListener):
@@ -90,7 +97,7 @@ class Tracer(StepListener):
         try:
             yield
         except BaseException as error:
-            self._fail(step, error)
+            self._fail(step, error, running.compared)
             raise
         finally:
             has_sent = self._current[1] is not self._session.last_input
@@ -173,7 +180,7 @@ class Tracer(StepListener):
         )
         for step in self.trace.steps:
             if step.command is not None:
-                step.output = self._state.outputs.excerpt(step.command.capture.text())
+                self._keep_output(step, step.command.capture.text())
         logs = self._session.channels.logs.records(hidden_in, _MOST_LOGS)
         self.trace.logs = [each for each in logs if each.time >= self.trace.started]
         page = page_of(self.trace, helpers)
@@ -184,13 +191,35 @@ class Tracer(StepListener):
     def _new(self, kind: str, label: str, now: int) -> TracedStep:
         return TracedStep(kind, label, sources.current_stack(), now, now)
 
-    def _fail(self, step: TracedStep, error: BaseException) -> None:
+    def _fail(
+        self,
+        step: TracedStep,
+        error: BaseException,
+        compared: tuple[ScreenFile, ScreenFile] | None = None,
+    ) -> None:
         if failure := failure_of(error):
+            if compared and "the screen differs\n" in failure.headline:
+                clusters = self._session.emulator.mode(_GRAPHEME_CLUSTERS)
+                step.comparison = Comparison(*compared, clusters)
+                failure = failure._replace(headline=_SHOWN_AS_SCREENS.sub("", failure.headline))
             text = failure.without_state().text(self._secrets)
         else:
             text = "".join(traceback.format_exception_only(error)).strip()
         step.exception = error
-        step.error = text[:_LONGEST_ERROR] + "…" * (len(text) > _LONGEST_ERROR)
+        half = _LONGEST_ERROR // 2  # the reason follows the expected text, however long that is
+        step.error = text if len(text) <= _LONGEST_ERROR else f"{text[:half]}…{text[-half:]}"
+
+    def _keep_output(self, step: TracedStep, text: str) -> None:
+        """Keep an excerpt, and the whole text too for as many of the newest steps as fit."""
+        step.output = self._state.outputs.excerpt(text)
+        if len(text) > _MOST_OUTPUT or step.output == text:
+            return
+        step.whole_output, kept = text, {text}
+        for each in reversed(self.trace.steps):
+            if each.whole_output is not None:
+                kept.add(each.whole_output)
+                if sum(map(len, kept)) > _MOST_OUTPUT:
+                    each.whole_output = None
 
     def _end(self, step: TracedStep, running: Step | None, *, has_sent: bool = False) -> None:
         steps = self.trace.steps
@@ -204,9 +233,8 @@ class Tracer(StepListener):
             step.label += " (settled by a quiet period)" * running.relied_on_a_guess
             if running.judged_frame is not None and not step.error and step.kind != "action":
                 step.after = self._number_of(running.judged_frame, step.after)
-            has_judged_output = running.printed != self._state.outputs.section
-            if has_judged_output and not step.error:  # an error quotes it
-                step.output = "\n".join(running.printed().values())
+            if running.judged_output is not None:
+                self._keep_output(step, running.judged_output())
         if running and (query := running.query) and query.selectors:
             is_aimed = step.kind == "action" and (has_sent or not step.error)
             step.target = self._target(query, step.before if is_aimed else step.after, step)

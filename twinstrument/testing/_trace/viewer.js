@@ -1,13 +1,14 @@
 // The page's state, and what changes it.
 
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+const SIDES = ["before", "after", "difference"];
 const PANELS = ["timeline", "step", "tree"];
 const MOST_FRAMES_LISTED_AT_FIRST = 200;
 const NO_MOMENT = { columns: 80, rows: [] };
 
 class Viewer {
   constructor(trace) {
-    Object.assign(this, { trace, selected: null, hovered: null, cell: null, side: "after", zoom: "auto" });
+    Object.assign(this, { trace, selected: null, hovered: null, cell: null, zoom: "auto" });
     describeTest(trace);
     ui("show-frames").checked = trace.moments.length <= MOST_FRAMES_LISTED_AT_FIRST;
     ui("logs-option").hidden = !trace.logs.length;
@@ -15,6 +16,7 @@ class Viewer {
     this.wireLists();
     this.wireScreen();
     this.wireControls();
+    wireComparison();
     this.list(firstShown(trace));
     ui("timeline").focus({ preventScroll: true });
   }
@@ -36,8 +38,10 @@ class Viewer {
     ui("screen").addEventListener("keydown", (event) => {
       if (!(event.key in ARROWS)) return;
       event.preventDefault();
-      const [[row, column], [down, right]] = [this.cell ?? [0, 0], ARROWS[event.key]];
-      this.point(this.cell ? [row + down, column + right] : [0, 0]);
+      const [down, right] = ARROWS[event.key];
+      const from = this.cell ?? this.selectedText() ?? this.moment.cursor ?? [0, 0];
+      const [row, column, width] = characterAt(this.trace, this.moment, from);
+      this.point(right ? [row, column + (right > 0 ? width : -1)] : [row + down, from[1]]);
     });
   }
 
@@ -46,6 +50,10 @@ class Viewer {
     const change = (changes) => Object.assign(this, changes).draw();
     for (const id of ["grid", "layout", ...PANELS]) on(`show-${id}`, "change", () => this.draw());
     for (const side of ["before", "after"]) on(side, "click", () => change({ side }));
+    on("difference", "click", () => {
+      const difference = this.side === "difference" ? this.difference + 1 : 0;
+      if (this.step?.comparison) change({ side: "difference", difference });
+    });
     for (const id of ["frames", "logs"]) on(`show-${id}`, "change", () => this.list(this.cause));
     on("zoom-fit", "click", () => change({ zoom: "fit" }));
     on("zoom-in", "click", () => change({ zoom: Math.min(FONTS.largest, this.fontSize + 2) }));
@@ -58,7 +66,7 @@ class Viewer {
     });
     const buttons = {
       g: "show-grid", l: "show-layout", f: "show-frames", 1: "show-timeline", 2: "show-step", 3: "show-tree",
-      b: "before", a: "after", "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", 0: "zoom-fit",
+      b: "before", a: "after", d: "difference", "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", 0: "zoom-fit",
     };
     addEventListener("keydown", ({ key, metaKey, ctrlKey, altKey }) => {
       if (metaKey || (ctrlKey && !altKey)) return;
@@ -77,7 +85,7 @@ class Viewer {
     this.at = index;
     this.step = this.entries[index].step;
     this.cause = this.entries.slice(0, index + 1).findLast(({ step }) => step)?.step ?? this.trace.steps[0];
-    this.cell = null;
+    Object.assign(this, { cell: null, side: this.step?.comparison ? "difference" : "after", difference: 0 });
     const { log } = this.entries[index];
     describeStep(this.trace, log ? null : this.cause, log); // a frame keeps the step that it is listed under
     this.draw(true);
@@ -87,16 +95,20 @@ class Viewer {
     const { trace, step } = this;
     for (const panel of PANELS) ui(`${panel}-panel`).hidden = !ui(`show-${panel}`).checked;
     markChosen(ui("timeline"), this.at);
-    this.moment = trace.moments[step ? step[this.side] : this.entries[this.at].moment] ?? NO_MOMENT;
+    this.moment = trace.moments[step ? step[this.side === "before" ? "before" : "after"] : this.entries[this.at].moment] ?? NO_MOMENT;
     this.nodes = nodesOf(trace, this.moment);
     this.hovered = null;
     const byId = (id) => this.nodes.find((node) => node.id === id);
     this.targets = (step?.target?.ids ?? []).map(byId).filter(Boolean);
 
     ui("sides").hidden = !step;
-    for (const side of ["before", "after"]) ui(side).ariaPressed = side === this.side;
+    for (const side of SIDES) ui(side).ariaPressed = side === this.side;
+    const comparison = this.side === "difference" && step.comparison;
+    ui("difference").hidden = !step?.comparison;
+    ui("comparison").hidden = !comparison;
+    for (const id of ["stage", "selection"]) ui(id).hidden = Boolean(comparison);
     ui("zoom-fit").ariaPressed = this.zoom === "fit";
-    fill("moment", this.caption());
+    fill("moment", comparison ? captionOf(comparison) : this.caption());
     fill("notice", ...this.notices((step?.target?.near_misses ?? []).map(byId).filter(Boolean)));
     const hasGrid = ui("show-grid").checked && this.moment.hasMouse && this.moment.onViewport;
     ui("grid").replaceChildren(...(hasGrid ? gridOf(trace, this.moment) : []));
@@ -111,8 +123,12 @@ class Viewer {
     const kept = isNewEntry && step ? null : byId(this.selected?.id);
     const own = step?.target ? this.targets[0] : this.nodes.find((node) => node.state?.focused);
     this.describe(kept ?? own ?? null); // first, as it may take room from the screen
-    this.fontSize = paintScreen(trace, this.moment, this.zoom);
+    this.fontSize = paintScreen(trace, ui("stage"), this.moment, this.zoom);
     this.mark(".visible", ".match", ".cursor");
+    if (comparison) {
+      this.fontSize = paintComparison(trace, comparison, this.zoom);
+      revealDifference(this.difference);
+    }
   }
 
   caption() {
@@ -189,6 +205,11 @@ class Viewer {
     markChosen(ui("tree"), this.listed.indexOf(node)); // last, as the facts take room from the list
   }
 
+  selectedText() {
+    const box = this.moment.onViewport && this.selected?.visible;
+    return box ? textIn(this.trace, this.moment, box) : null;
+  }
+
   // Draw the marks, and scroll to the first that there is of these.
   mark(...revealed) {
     const { cursor, onViewport } = this.moment;
@@ -198,17 +219,19 @@ class Viewer {
       ...this.targets.filter((node) => node !== selected).map((node) => ["match", node.visible]),
       ["intended", selected?.intended],
       ["visible", selected?.visible],
+      ["text", this.selectedText()],
       ["hovered", this.hovered?.visible],
     ];
     const marks = [
       ...(onViewport ? ofNodes : []),
       ...(this.side === judged ? (step?.target?.runs ?? []) : []).map((box) => ["match", box]),
-      ["cursor", cursor && [...cursor, 1, 1]],
-      ["pointer", this.cell && [...this.cell, 1, 1]],
+      ["cursor", cursor && characterAt(this.trace, this.moment, cursor)],
+      ["pointer", this.cell && characterAt(this.trace, this.moment, this.cell)],
     ];
     ui("marks").replaceChildren(...marks.filter(([, box]) => box?.[2] && box[3]).map(([name, box]) => boxOf(name, box)));
     const box = revealed.map((name) => ui("marks").querySelector(name)).find(Boolean);
     if (box) reveal(box);
+    if (box?.matches(".visible")) reveal(ui("marks").querySelector(".text")); // the box may be too big for its text to show
   }
 }
 

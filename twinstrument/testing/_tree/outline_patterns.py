@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -19,7 +20,7 @@ from twinstrument.testing._tree.outline import (
     lines_of,
     states_of,
 )
-from twinstrument.testing._tree.texts import TextMatch, matches
+from twinstrument.testing._tree.texts import TextMatch, matches, with_form_shown
 from twinstrument.testing._tree.tree import Node, Tree
 
 FORMAT = 1
@@ -237,3 +238,12 @@ def as_lines(patterns: Sequence[Pattern], nodes: Sequence[Node], depth: int = 0)
         written.append(f"{'  ' * depth}- {text.removesuffix(':')}")
         written += as_lines(pattern.children, nodes, depth + 1)
     return written
+
+
+def as_compared(line: str) -> str:
+    """Spell a line for a diff. A name's Unicode form does not count, and a value's has to show."""
+    content = line.lstrip()
+    if (parts := _LINE.fullmatch(content)) is None:
+        return line
+    value = len(line) - len(parts["value"] or "")
+    return unicodedata.normalize("NFC", line[:value]) + with_form_shown(line[value:])

@@ -75,6 +75,13 @@ def printable(text: str) -> str:
     )
 
 
+def with_form_shown(text: str) -> str:
+    """Spell out a text that is not in Unicode's composed form, as it looks like one that is."""
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    return "".join(each if each.isascii() else json.dumps(each)[1:-1] for each in text)
+
+
 def quoted(text: TextMatch) -> str:
     """Return a string literal that both JSON and Python read, or a pattern's repr."""
     if isinstance(text, re.Pattern):
