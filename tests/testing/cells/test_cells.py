@@ -80,10 +80,10 @@ def test_rows_are_joined_only_where_the_widget_wrapped_its_text():
     ],
 )
 def test_a_style_is_what_the_app_sent(codes, holds, does_not, described):
-    style = screen_after(f"\x1b[{codes}mx").cells[0][0].style
-    assert StylePattern(holds).matches(style)
-    assert not StylePattern(does_not).matches(style)
-    assert describe_style(style) == described
+    cell = screen_after(f"\x1b[{codes}mx").cells[0][0]
+    assert StylePattern(holds).matches(cell)
+    assert not StylePattern(does_not).matches(cell)
+    assert describe_style(cell.style) == described
 
 
 @pytest.mark.parametrize(
