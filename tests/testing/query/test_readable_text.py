@@ -122,7 +122,8 @@ def readable_phrases(chance, app):
     """Yield phrases that the screen shows whole, each with its cells."""
     texts = json.loads((app.home / "texts.json").read_text())
     found = painted(app._driver.session.screen(cells=True))
-    for colour in chance.choices(sorted(found), k=PHRASES) if found else ():
+    tallest = sorted(found, key=lambda colour: found[colour][0][1] - found[colour][-1][1])
+    for colour in tallest[:PHRASES]:
         text, cells = texts[colour - 16], found[colour]
         offsets = [index for index, character in enumerate(text) if character != " "]
         start = text.replace(" ", "").find("".join(cell[0] for cell in cells))
