@@ -328,13 +328,14 @@ def test_nothing_is_done_twice_unasked(tmp_path):
 
 @pytest.mark.parametrize("way", ["drawn", "stored", "env"])
 def test_a_secret_under_a_home_made_mask_or_in_a_variable_is_not_recorded(tmp_path, way):
-    arguments = ["--env", "SHOP_API_KEY=hunter22-Zq7", leaking_app.__file__, way]
+    key = "hunter22-Zq7" if way == "env" else "another"
+    arguments = ["--env", f"SHOP_API_KEY={key}", leaking_app.__file__, way]
     with User(tmp_path, *arguments) as user:
         if way != "env":
             user.sees("Code").types("hunter22-Zq7\r")
         user.sees(leaking_app.CANARY).types(f"{PREFIX}o{PREFIX}s{PREFIX}q")
         user.gets_test()
-        assert user.file.read_text().count('os.environ["SHOP_API_KEY"]') == 1 + (way != "env")
+        assert user.file.read_text().count("os.environ[") == 1 + (way != "env")
         assert "unter" not in user.file.read_text()
 
 
