@@ -120,11 +120,17 @@ class _Spelling:
                 if each.casefold() not in public
                 and (each[0].isalnum() or each.strip(each[0] + " "))
             }
+        self._lengths = set(map(len, self._wanted))
+        # Where in the secret each letter is, and each pair of letters.
         self._places: dict[str, list[int]] = defaultdict(list)
         for index, letter in enumerate(self._letters if wraps else ()):
             self._places[letter[-1]].append(index)
+            if index + 1 < count:
+                self._places[letter[-1] + self._letters[index + 1]].append(index)
         # A piece begins with the secret's first letter, or with any of them where a word begins.
-        self._starts = re.compile(rf"{re.escape(whole[:1])}|(?<![^\W_])\S")
+        self._starts = re.compile(
+            rf"{re.escape(whole[:1])}|(?<![^\W_])[{re.escape(''.join(set(whole) - {' '}) or ' ')}]"
+        )
         self._in_line = lru_cache(_CACHED_LINES)(self._search_line)
 
     def find(self, lines: Sequence[str]) -> Iterator[Span]:
@@ -151,7 +157,11 @@ class _Spelling:
 
     def _search_line(self, line: str) -> tuple[list[tuple[int, int]], list[_Piece]]:
         text, spans = _plain(line), list[tuple[int, int]]()
-        for wanted in filter(text.__contains__, self._wanted):
+        present: Iterable[str] = filter(text.__contains__, self._wanted)
+        if len(self._wanted) > len(text):  # as for a key file
+            windows = (text[at : at + n] for n in self._lengths for at in range(len(text)))
+            present = self._wanted.intersection(windows)
+        for wanted in present:
             at = -1
             while (at := text.find(wanted, at + 1)) >= 0:
                 spans.append((at, at + len(wanted)))
@@ -169,7 +179,13 @@ class _Spelling:
         letters = self._letters
         for found in self._starts.finditer(text):
             start = found.start()
-            for first in self._places.get(found[0], ()):
+            pair = text[start : start + 2]
+            firsts = self._places.get(pair if pair[1:].isalnum() else found[0], [])
+            if (
+                pair[1:].isalnum() and found[0] == letters[-1][-1]
+            ):  # the end needs no blank after it
+                firsts = [*firsts, len(letters) - 1]
+            for first in firsts:
                 if first and text[start - 1 : start].isalnum():
                     break
                 end, stop = start + 1, first + 1

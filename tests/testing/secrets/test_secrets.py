@@ -231,6 +231,18 @@ def test_useful(terminal):
 
 def test_unset(terminal):
     os.environ["NOT_SET"]
+
+def test_not_ours():
+    token = "SELECT"
+    assert token == "FROM"
+
+@pytest.fixture(scope="module")
+def shared(terminal_factory):
+    return log_in(terminal_factory, "pelican")
+
+def test_opens_it(shared): ...
+def test_closes_it(shared):
+    print("a pelican")
 """
 
 
@@ -238,6 +250,7 @@ def test_under_pytest_a_secret_lasts_as_long_as_what_marked_it(tmp_path):
     source = SCOPES.replace('["-c"', f'[{sys.executable!r}, "-c"')
     (tmp_path / "test_it.py").write_text(source)
     command = [sys.executable, "-m", "pytest", "-rA", "-vv", "-p", "no:cacheprovider"]
+    command += ["--junitxml=junit.xml", "-o", "junit_logging=all"]
     env = clean_environment(CLOUD_TOKEN="tk-Vb9Jm2")
     printed = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True).stdout
     assert "SEEN ••• orange ••• •••" in printed
@@ -245,6 +258,8 @@ def test_under_pytest_a_secret_lasts_as_long_as_what_marked_it(tmp_path):
     assert 'app.get_by_label("Customer").fill("Ada Lovelace", timeout=0)' in printed
     assert 'app = log_in(terminal, "•••")' in printed
     assert "'CLOUD_TOKEN': '•••'" in printed
+    assert "'SELECT' == 'FROM'" in printed
+    assert "a •••" in (tmp_path / "junit.xml").read_text(encoding="utf-8")
     trace = loaded(tmp_path / "trace.html")
     assert trace["test"] == "test_it.py::test_traced[ArrowDown-•••]"
     assert 'press("ArrowUp"' in trace["steps"][-1]["stack"][0]["source"]

@@ -42,11 +42,10 @@ def withhold_variables(item: pytest.Item, error: BaseException | None) -> None:
 
     The test may have failed before it gave them to an app, and pytest prints them.
     """
-    fixtures = getattr(item, "funcargs", None) or {}
-    if not (_current.test.drivers or {"terminal", "terminal_factory"} & fixtures.keys()):
+    secrets, fixtures = _current.test.shared(Secrets), getattr(item, "funcargs", None) or {}
+    if not (secrets.has_apps or {"terminal", "terminal_factory"} & fixtures.keys()):
         return  # it is no test of ours
     parameters = getattr(getattr(item, "callspec", None), "params", {})
-    secrets = _current.test.shared(Secrets)
     for variables in (fixtures, parameters, *_locals_of(error)):
         for name, value in list(variables.items()):
             for text, inner_name in _secrets_in(name, value):

@@ -49,6 +49,8 @@ class Secrets:
         self._searches: dict[tuple[str, str], SecretSearch] = {}
         self._withheld: dict[str, _Withheld] = {}
         self._report_lines: set[str] = set()
+        # Those of the apps that were open during this test. Its last report comes after their end.
+        self._of_apps: dict[Secrets, None] = {}
         self._changes = 0
 
     def __bool__(self) -> bool:
@@ -58,6 +60,12 @@ class Secrets:
     def additions(self) -> int:
         """A number that changes whenever more is to be hidden."""
         return sum(each._changes for each in self._related())
+
+    @property
+    def has_apps(self) -> bool:
+        """Whether the test has launched an app, or has had one open."""
+        self._related()
+        return bool(self._of_apps)
 
     @property
     def entries(self) -> list[Entry]:
@@ -167,8 +175,11 @@ class Secrets:
         return [*runs, *_unusual_runs([each.parts for each in withheld], text)]
 
     def _related(self) -> list[Secrets]:
-        of_apps = (each.secrets for each in list(_current.test.drivers) if not each.session.closed)
-        return list(dict.fromkeys([self, _lasting, _current.test.shared(Secrets), *of_apps]))
+        test = _current.test.shared(Secrets)
+        for driver in list(_current.test.drivers):
+            if not driver.session.closed:
+                test._of_apps[driver.secrets] = None
+        return list(dict.fromkeys([self, _lasting, test, *test._of_apps.copy()]))
 
     def _all_withheld(self) -> list[_Withheld]:
         return [entry for each in self._related() for entry in list(each._withheld.values())]
@@ -219,7 +230,9 @@ def secrets_for_launch() -> Secrets:
     if not test.is_known and all(each.session.closed for each in list(test.drivers)):
         _remember(t for entry in list(test.shared(Secrets)._entries.values()) for t in entry.texts)
         test.forget(Secrets)
-    return test.shared(Secrets)
+    secrets = test.shared(Secrets)
+    secrets._of_apps[secrets] = None
+    return secrets
 
 
 def _remember(texts: Iterable[str]) -> None:
