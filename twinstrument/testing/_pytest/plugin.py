@@ -24,7 +24,7 @@ __tracebackhide__ = True
 _FACTORY: pytest.StashKey[TerminalFactory] = pytest.StashKey()  # once a test has asked for it
 
 pytest_plugins = [
-    "twinstrument.testing._pytest.masking",
+    "twinstrument.testing._pytest.secret_hooks",
     "twinstrument.testing._pytest.options",
     "twinstrument.testing._pytest.waiting",
 ]

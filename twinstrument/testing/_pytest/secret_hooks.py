@@ -41,34 +41,34 @@ def pytest_runtest_makereport(
 ) -> Generator[None, Any, None]:
     report = (yield).get_result()
     if _is_in_use():
-        from twinstrument.testing._pytest import hiding
+        from twinstrument.testing._pytest import secret_reports
 
-        hiding.withhold_variables(item, call.excinfo.value if call.excinfo else None)
+        secret_reports.withhold_variables(item, call.excinfo.value if call.excinfo else None)
         if report.failed:
-            hiding.hide_in_report(report)
+            secret_reports.hide_in_report(report)
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)  # before the terminal, JUnit and xdist
 def pytest_runtest_logreport(report: pytest.TestReport) -> Iterator[None]:
     if _is_in_use():
-        from twinstrument.testing._pytest import hiding
+        from twinstrument.testing._pytest import secret_reports
 
-        hiding.hide_in_report(report)
+        secret_reports.hide_in_report(report)
     yield
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_collectreport(report: pytest.CollectReport) -> Iterator[None]:
     if _is_in_use():
-        from twinstrument.testing._pytest import hiding
+        from twinstrument.testing._pytest import secret_reports
 
-        hiding.hide_in_report(report)
+        secret_reports.hide_in_report(report)
     yield
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_warning_recorded(warning_message: Any) -> None:
     if _is_in_use():
-        from twinstrument.testing._pytest import hiding
+        from twinstrument.testing._pytest import secret_reports
 
-        hiding.hide_in_warning(warning_message)
+        secret_reports.hide_in_warning(warning_message)
