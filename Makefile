@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-SLOW_TESTS := tests/commands/test_explore.py tests/commands/test_record.py tests/conformance \
+SLOW_TESTS := tests/commands/test_shell.py \
+	tests/commands/test_explore.py tests/commands/test_record.py tests/conformance \
 	tests/docs/test_manual.py tests/faults tests/loader tests/termwright_driver \
 	tests/testing/steps/test_adversary.py
 STRICT_TESTS := tests/probes tests/testing/query tests/testing/protocol examples
@@ -22,7 +23,7 @@ $(READY): pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	test -x $(BIN)/uv || $(BIN)/python -m pip install --quiet --constraint constraints.txt uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
-		--constraints constraints.txt --group dev --editable '.[testing]'
+		--constraints constraints.txt --group dev --editable '.[testing,mcp]'
 	touch $@
 
 demo: setup

@@ -1,11 +1,14 @@
 """Settings for every test, and the version marker."""
 
 import os
+import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 from tests.support import REPOSITORY
+from tests.support.tiny_apps import command
 from twinstrument.build.requirements import parse_requirement
 from twinstrument.catalog.copies import importable_copy
 
@@ -30,3 +33,13 @@ def fails():
             assert fragment in str(failure.value)
 
     return fails
+
+
+@pytest.fixture
+def runtime(monkeypatch):
+    """A folder for the apps of `twinstrument start`, so that the user's own are left alone."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:  # a socket's path has to be short
+        monkeypatch.setenv("TWINSTRUMENT_RUNTIME_DIR", folder)
+        yield Path(folder)
+        for each in Path(folder).glob("*.sock"):
+            command("stop", "--name", each.stem)

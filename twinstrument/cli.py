@@ -13,6 +13,13 @@ from twinstrument.errors import UserError
 
 COMMANDS = {
     "inspect": "run an app and print its screen and semantic tree",
+    "start": "launch an app and leave it running, to drive it from the shell",
+    "do": "run steps in that app, and print what has changed",
+    "look": "print its outline or its screen",
+    "save": "write the steps that passed as a test",
+    "stop": "end it",
+    "mcp": "serve those five verbs to a coding agent",
+    "skill": "print the page that teaches a coding agent those verbs",
     "record": "use an app by hand, and write a test of what you did",
     "explore": "press an app's real buttons to find crashes, and write a test for each",
     "doctor": "say which installed frameworks will be instrumented",
@@ -21,20 +28,25 @@ COMMANDS = {
     "certify": "prove a release or an installed copy, and write its target",
     "conform": "check a probe against the termwright/3 rules",
 }
-_TESTING_EXTRA = ("psutil", "pyghostty", "pytest")
+_FUNCTIONS = {"start": "shell.start:main"} | {
+    verb: f"shell.client:{verb}" for verb in ("do", "look", "save", "stop")
+}
+_EXTRAS = {"psutil": "testing", "pyghostty": "testing", "pytest": "testing", "mcp": "mcp"}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     command = _parser().parse_args(arguments[:1]).command
+    module, function = _FUNCTIONS.get(command, f"{command}:main").split(":")
     try:
-        status: int = import_module(f"twinstrument.commands.{command}").main(arguments[1:])
+        run = getattr(import_module(f"twinstrument.commands.{module}"), function)
+        status: int = run(arguments[1:])
         sys.stdout.flush()
     except ModuleNotFoundError as error:
-        if error.name not in _TESTING_EXTRA:
+        if (extra := _EXTRAS.get(error.name or "")) is None:
             raise
         return _complain(
-            command, f"{error.name} is missing; install twinstrument's [testing] extra"
+            command, f"{error.name} is missing; install twinstrument's [{extra}] extra"
         )
     except BrokenPipeError:  # as after `| head`; the final flush must not fail again
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,6 +1,7 @@
 """`twinstrument inspect`."""
 
 import json
+import sys
 
 import pytest
 from termwright.validate import validate_snapshot
@@ -59,3 +60,22 @@ def test_an_app_that_crashes_shows_its_traceback(tmp_path):
     done = command("inspect", script(tmp_path, "import urwid\n1 / 0"))
     assert (done.returncode, "ZeroDivisionError" in done.stdout) == (1, True)
     assert "exited with status 1" in done.stderr
+
+
+def test_home_file_env_and_python_and_work_that_never_ends(tmp_path):
+    extra = """
+        import threading, time
+        def poll(): time.sleep(600)
+        on("p")(lambda: threading.Thread(target=poll, daemon=True).start())
+        show(f"{open('a').read()} {open('b').read()} {os.environ['C']}")
+        open("left", "w")
+    """
+    counter(tmp_path, "urwid", extra)
+    (tmp_path / "seed").mkdir()
+    (tmp_path / "seed/a").write_text("one")
+    (tmp_path / "b").write_text("two")
+    options = ["--home", "seed", "--file", "b", "--env", "C=3", "--python", sys.executable]
+    done = command("inspect", *options, "--timeout=2000", "--press", "p", "app.py", cwd=tmp_path)
+    assert (done.returncode, 'text "one two 3"' in done.stdout) == (0, True)
+    assert "the thread poll is sleeping" in done.stderr
+    assert not list(tmp_path.rglob("left"))

@@ -35,7 +35,7 @@ def run(command, folder):
 
 
 @pytest.mark.parametrize("name", RUNNABLE)
-def test_the_examples_run(name, tmp_path):
+def test_the_examples_run(name, tmp_path, runtime):
     shutil.copytree(
         REPOSITORY / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("__*")
     )

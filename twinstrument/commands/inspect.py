@@ -7,124 +7,89 @@ import json
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
-from twinstrument.commands.scratch import parse_size
+from twinstrument.commands import scratch
 from twinstrument.errors import UserError
-from twinstrument.testing._query.errors import Never, NotYet
+from twinstrument.testing._generate.scratch import Scratch
+from twinstrument.testing._generate.shell.answers import Answer, as_json
+from twinstrument.testing._generate.shell.running_app import RunningApp
+from twinstrument.testing._query.source import call
 from twinstrument.testing._session import exits
 from twinstrument.testing._steps import report
-from twinstrument.testing._steps.step import NoTree
 from twinstrument.testing._terminal.keys import parse_keys
 from twinstrument.testing._tree.outline import listing
-from twinstrument.testing._tree.tree import Tree
-from twinstrument.testing.app import App
-from twinstrument.testing.launching import launch
 
+_DESCRIPTION = """Run an app in a pseudo-terminal, and print its screen and its semantic tree.
+It has your own directory, HOME and environment, unless --home or --file gives it a scratch one."""
 # The terminal is ours, not the user's.
 _NOT_INHERITED = ("TERM", "COLORTERM", "COLUMNS", "LINES", "TMUX", "STY", "TERMWRIGHT_ENDPOINT",
                   "TERMWRIGHT_TOKEN")  # fmt: skip
-_OWN_OPTIONS = ("--press", "--type", "--html", "--size", "--all", "--json")
 
 
 def main(argv: Sequence[str]) -> int:
-    options, command = _parse(list(argv))
-    if options.html and not options.html.absolute().parent.is_dir():
-        raise UserError(f"the folder of {options.html} does not exist")
-    env = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
-    try:
-        for action, argument in options.inputs:
-            if action == "press":
-                parse_keys(argument)
-        app = launch(
-            command,
-            size=options.size,
-            env=env,
-            cwd=Path.cwd(),
-            home=Path.home(),
-            trace=options.html,
-        )
-    except ValueError as error:
-        raise UserError(str(error)) from None
-    with ExitStack() as stack:
-        stack.callback(app._close, fails_on_crash=False)  # the screen shows a crash
-        tree, failure = _look(app, options.inputs)
-        session = app._driver.session
-        secrets = app._driver.secrets
-        if options.json:
-            if tree and tree.nodes:
-                print(json.dumps(tree.snapshot, indent=2))
-        else:
-            print(report.framed(session, secrets, folds=False))
-            if tree and tree.nodes:
-                print(secrets.hidden_in_report(listing(tree, layout=options.all)))
-        status = session.exit_status
-    if options.html:
-        print(f"Trace: {options.html}", file=sys.stderr)
-    if failure:
-        raise UserError(failure)
-    if not (tree and tree.nodes):
+    given, plan = scratch.parse(_parser(), argv, is_home_optional=True)
+    if given.html and not given.html.absolute().parent.is_dir():
+        raise UserError(f"the folder of {given.html} does not exist")
+    with closing(RunningApp(plan.command, _options(plan) | {"trace": given.html})) as running:
+        failure = str(running.do(given.steps).facts.get("error", "")).partition("\n")[0]
+        _show(running, given)
+        if given.html:
+            running.write_trace(given.html)
+            print(f"Trace: {given.html}", file=sys.stderr)
+        reporter, status = running.reporter, running.app._driver.session.exit_status
+        reporter.show_work(work := Answer())
+    if work.text:
+        print(work.text, file=sys.stderr)
+    if failure or reporter.why_no_tree:
+        raise UserError(failure or reporter.why_no_tree)
+    if reporter.view.tree is None:
         why = "the app has left the screen" if status is None else exits.ending(status)
         print(f"No tree: {why}", file=sys.stderr)
     return 0
 
 
-def _look(app: App, inputs: Sequence[tuple[str, str]]) -> tuple[Tree | None, str | None]:
-    driver = app._driver
+def _options(plan: Scratch) -> dict[str, Any]:
+    if "home" in plan.options or "files" in plan.options:
+        return plan.launch_options()
+    env = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+    env |= plan.options.get("env", {})
+    return plan.options | {"env": env, "cwd": Path.cwd(), "home": Path.home()}
+
+
+def _show(running: RunningApp, given: argparse.Namespace) -> None:
+    tree, driver = running.reporter.view.tree, running.app._driver
+    if not given.json:
+        print(report.framed(driver.session, driver.secrets, folds=False))
+    if tree and given.json:
+        print(json.dumps(as_json(tree.snapshot, driver.secrets.hidden_in), indent=2))
+    elif tree:
+        print(driver.secrets.hidden_in_report(listing(tree, layout=given.all)))
+
+
+def _press(keys: str) -> str:
     try:
-        for action, argument in inputs:
-            (app.press if action == "press" else app.type)(argument)
-        with driver.step("", "inspect", None) as step:
-            step.fails_on_crash = False
-            try:
-                return step.read_tree(lambda tree: tree), None
-            except NoTree as error:
-                return None, error.reason
-            except (NotYet, Never) as error:
-                return None, str(error)
-    except (AssertionError, ValueError) as error:
-        return None, str(error).partition("\n")[0]
+        parse_keys(keys)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return call("press", keys)
 
 
-def _parse(argv: list[str]) -> tuple[argparse.Namespace, list[str]]:
-    parser = argparse.ArgumentParser(
-        "twinstrument inspect",
-        usage="%(prog)s [options] (SCRIPT | -m MODULE | PROGRAM) [ARGS...]",
-        description="Run an app in a pseudo-terminal, and print its screen and its semantic tree.",
-        allow_abbrev=False,
-    )
-    parser.add_argument("--size", type=parse_size, default=(80, 24), metavar="80x24")
-    parser.set_defaults(inputs=[])
-    parser.add_argument(
-        "--press",
-        dest="inputs",
-        action="append",
-        type=lambda keys: ("press", keys),
-        metavar="KEY",
-        help="such as Tab or Control+p",
-    )
-    parser.add_argument(
-        "--type",
-        dest="inputs",
-        action="append",
-        type=lambda text: ("type", text),
-        metavar="TEXT",
-        help="type this; it and --press may be repeated, and are sent in order",
-    )
-    parser.add_argument("--all", action="store_true", help="list anonymous layout nodes too")
-    parser.add_argument("--json", action="store_true", help="print the snapshot instead")
-    parser.add_argument("--html", type=Path, metavar="FILE", help="also write a trace page")
-    parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module")
-    parser.add_argument("app", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
-    parser.add_argument("-X", dest="python", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
-    options = parser.parse_args(argv)
-    if options.python is not None:
-        options.app = ["-X", *options.python, *options.app]
-    command = options.app if options.module is None else ["-m", *options.module, *options.app]
-    command = command[1:] if command[:1] == ["--"] else command
-    if command in ([], ["-m"]):
-        parser.error("name the app to run")
-    if late := [word for word in command if word.partition("=")[0] in _OWN_OPTIONS]:
-        print(f"Note: {late[0]} goes to the app; put inspect's options before it", file=sys.stderr)
-    return options, command
+def _type(text: str) -> str:
+    return call("type", text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = scratch.new_parser("inspect", _DESCRIPTION)
+    parser.set_defaults(steps=[])
+    add = parser.add_argument
+    help_ = "such as Tab or Control+p"
+    add("--press", dest="steps", action="append", type=_press, metavar="KEY", help=help_)
+    help_ = "type this; it and --press may be repeated, and are sent in order"
+    add("--type", dest="steps", action="append", type=_type, metavar="TEXT", help=help_)
+    add("--all", action="store_true", help="list anonymous layout nodes too")
+    add("--json", action="store_true", help="print the snapshot instead")
+    add("--html", type=Path, metavar="FILE", help="also write a trace page")
+    return parser

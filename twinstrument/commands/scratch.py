@@ -72,11 +72,12 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
 
 
 def parse(
-    parser: argparse.ArgumentParser, argv: Sequence[str]
+    parser: argparse.ArgumentParser, argv: Sequence[str], *, is_home_optional: bool = False
 ) -> tuple[argparse.Namespace, Scratch]:
     """Return the options and the app. Refuse what can be refused before the app starts.
 
-    The options gain `app_name`, which is fit for an identifier.
+    The options gain `app_name`, which is fit for an identifier. With `is_home_optional`, the app
+    stays in our own directory unless it is given files.
     """
     given = parser.parse_args(argv)
     command = given.app if given.module is None else ["-m", *given.module, *given.app]
@@ -90,7 +91,8 @@ def parse(
     target = next((w for w in command if not (w.startswith("-") or commands.is_python(w))), "")
     given.app_name = module.identifier(Path(target).name.removesuffix(".py"))
     for word in command[command.index(target) + 1 :] if target else ():
-        _note_argument(parser, word, files, given.home)
+        is_in_place = is_home_optional and not (files or given.home)
+        _note_argument(parser, word, files, Path() if is_in_place else given.home)
     env = dict(each.split("=", 1) for each in given.env)
     is_local = any(
         not os.path.isabs(word) and os.path.exists(each)

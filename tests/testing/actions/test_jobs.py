@@ -110,7 +110,7 @@ def test_nothing_is_left_after_sigterm_of_pytest(tmp_path):
     ) as run:
         _, sockets, *pids = next(line for line in run.stdout if line.startswith("ready")).split()
         processes = [psutil.Process(int(pid)) for pid in pids]
-        assert len(os.listdir(temporary)) == 2
+        assert len(os.listdir(temporary)) == 1
         os.killpg(run.pid, signal.SIGTERM)
         assert run.wait() == -signal.SIGTERM
 

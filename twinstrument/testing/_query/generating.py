@@ -54,6 +54,10 @@ class LocatorGenerator:
         )
         return min(queries, key=lambda query: len(str(query)), default=None)
 
+    def is_alone(self, node: Node) -> bool:
+        """Tell whether `get_by_role`, with the node's role and name, finds it and no other."""
+        return self._matches(_by_role(node.role, node.name or None, False, False)) == [node]
+
     def _indexed(self, node: Node, query: Query) -> Iterator[Query]:
         if (found := self._found.get(str(query))) is None:
             found = self._found[str(query)] = query.find(self._tree)

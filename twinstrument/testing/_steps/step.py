@@ -17,7 +17,7 @@ from twinstrument.testing._session.app_state import AppState
 from twinstrument.testing._session.outputs import Command
 from twinstrument.testing._session.ownership import require_own_screen, why_no_tree
 from twinstrument.testing._session.settling.claims import Claim, History, counts_before_rest
-from twinstrument.testing._session.settling.descriptions import can_excuse, name_of
+from twinstrument.testing._session.settling.descriptions import can_excuse, is_worth_naming, name_of
 from twinstrument.testing._session.settling.rule import SIGNAL_KEYS, Need, Verdict
 from twinstrument.testing._session.settling.work import Work
 from twinstrument.testing._steps.wait_log import WaitLog
@@ -128,7 +128,7 @@ class Step:
         exemptions = self.state.rest(self.timeout).rest
         assert exemptions is not None
         work = self.verdict.work or self.observer.work(exemptions)
-        return [each for each in work if not each.activity.is_turn or each.activity.where]
+        return [each for each in work if is_worth_naming(each)]
 
     def _meets(self, need: Need) -> bool:
         self.verdict = verdict = self.state.judge(need)

@@ -58,14 +58,14 @@ def outline(lines: Sequence[Line]) -> str:
     """Return the form that `to_match_tree` reads."""
     return "\n".join(
         f"{'  ' * depth}- {describe(node)}{':' * bool(children and not node.value)}"
-        for depth, (node, children) in _flattened(lines)
+        for depth, (node, children) in flattened(lines)
     )
 
 
 def listing(tree: Tree, *, layout: bool = False, widest: int = 100) -> str:
     """Return the tree with each node's class and rectangle."""
     rows = []
-    for depth, (node, _) in _flattened(lines_of(tree.roots, layout=layout, hidden=True)):
+    for depth, (node, _) in flattened(lines_of(tree.roots, layout=layout, hidden=True)):
         text = describe(node)
         text = text if len(text) <= widest else f"{text[: widest - 31]}…{text[-30:]}"
         rows.append(f"{'  ' * depth}{text}  <{printable(node.framework_type)}> {place_of(node)}")
@@ -86,7 +86,8 @@ def place_of(node: Node) -> str:
     return f"{rect.width}x{rect.height} at {rect.row},{rect.column}{clipped}"
 
 
-def _flattened(lines: Sequence[Line], depth: int = 0) -> Iterator[tuple[int, Line]]:
+def flattened(lines: Sequence[Line], depth: int = 0) -> Iterator[tuple[int, Line]]:
+    """Yield every line with its depth, in the order of an outline."""
     for line in lines:
         yield depth, line
-        yield from _flattened(line.children, depth + 1)
+        yield from flattened(line.children, depth + 1)

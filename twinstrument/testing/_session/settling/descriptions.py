@@ -36,15 +36,27 @@ def can_excuse(work: Work) -> bool:
     return bool(activity.names) and not (activity.is_turn or is_main_thread)
 
 
+def is_worth_naming(work: Work) -> bool:
+    """Tell whether this is more than a heartbeat's next tick, or a loop between two handlers."""
+    activity = work.activity
+    return not activity.is_turn or bool(activity.where and activity.state is ActivityState.RUNNING)
+
+
 def listing(work: Sequence[Work]) -> str:
     """Return each piece of work with its place and its cause, and what the test can do about it."""
-    entries = list(dict.fromkeys(map(_entry, work)))
-    if len(entries) > _MOST_LISTED:
-        entries[_MOST_LISTED:] = [f"… and {len(entries) - _MOST_LISTED} more"]
+    lines = [entries(work)]
     if names := background_names(work):
         written = ", ".join(map(quoted, names))
-        entries.append(f"If that is meant to go on, launch the app with background=[{written}].")
-    return printable("\n".join([*entries, "To judge the current frame anyway, pass force=True."]))
+        lines.append(f"If that is meant to go on, launch the app with background=[{written}].")
+    return printable("\n".join([*lines, "To judge the current frame anyway, pass force=True."]))
+
+
+def entries(work: Sequence[Work]) -> str:
+    """Return each piece of work with its place and its cause."""
+    lines = list(dict.fromkeys(map(_entry, work)))
+    if len(lines) > _MOST_LISTED:
+        lines[_MOST_LISTED:] = [f"… and {len(lines) - _MOST_LISTED} more"]
+    return "\n".join(lines)
 
 
 def _entry(work: Work) -> str:

@@ -86,6 +86,11 @@ class WorkTracker:
         """Tell whether what sleeps at this site has proved to be a heartbeat."""
         return site in self._heartbeats
 
+    @property
+    def has_seen_work(self) -> bool:
+        """Whether a census has shown any work since the last input, even if it has ended."""
+        return bool(self._since_input.turns or self._since_input.work_sites)
+
     def advance(self, seconds: float) -> None:
         """Take note that the app's clock has jumped, so that its timers are that much older."""
         for activity in self._activities:
