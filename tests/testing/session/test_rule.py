@@ -2,21 +2,38 @@
 
 import pytest
 
-from twinstrument.testing._process.readers import Reader
+from twinstrument.testing._process.foreground import Foreground, Reader
 from twinstrument.testing._protocol.messages import Activity, ActivityState, Phase
 from twinstrument.testing._session.settling.claims import Claim, History, counts_before_rest
 from twinstrument.testing._session.settling.facts import Facts, Look, Processes, PromptSigns
 from twinstrument.testing._session.settling.limits import LIMITS
 from twinstrument.testing._session.settling.rule import Need, judge
 from twinstrument.testing._session.settling.work import Exemptions, Work, launch
+from twinstrument.testing._terminal.known_prompts import Cue
 
+
+def seen(*readers, **fields):
+    return Processes(Foreground(readers, **fields))
+
+
+def idle(processes, **signs):
+    """An app that has been at a real prompt before, and in which the census finds no work."""
+    return Facts(processes=processes, prompt_signs=PromptSigns(**signs), has_blocked=True, work=[])
+
+
+COMMAND, ANSWER = Need(for_input=True, after_command=True), Need(for_input=True, is_asked=True)
 READY, INPUT, CHORD = Need(), Need(for_input=True), Need(in_chord=True)
 REST = Need(rest=Exemptions(timeout=5))
 SETTLED = Facts(phase=Phase.SETTLED, is_fresh=True, wakes=True)
-READING = Reader(pid=7, call="read", has_timeout=False, is_main_thread=True)
-POLLING = READING._replace(call="epoll", has_timeout=True)
-AT_PROMPT, BLIND = Processes([READING]), Processes(is_known=False)
-AFTER_TEXT = PromptSigns(is_cursor_after_text=True)
+READING = Reader(pid=7, call="read", timeout=None, is_main_thread=True)
+POLLING = READING._replace(call="epoll", timeout=0.5)
+TIMED = READING._replace(call="select", timeout=0.05)
+AT_PROMPT, BLIND = seen(READING), seen(is_known=False)
+BUSY_THREAD, RELAYED = seen(READING, is_running=True), seen(READING, is_relayed=True)
+REMOTE = seen(is_known=False, is_relayed=True)
+NAPPING = seen(shortest_sleep=0.01)._replace(polling_since=0)
+DRAWN = {"has_answered": True, "is_cursor_after_text": True}
+SUDO = Work(Activity("process", ActivityState.HIDDEN, ["sudo"]), launch)
 UPLOAD = Work(Activity("thread", ActivityState.SLEEPING, ["upload"]), launch)
 STOPPED = Facts(is_stopped=True, is_job_stopped=True)
 
@@ -40,20 +57,62 @@ VERDICTS = [
     (Facts(phase=Phase.BUSY, was_busy=True), READY, 0.01, "has not finished"),
     (Facts(phase=Phase.BUSY, was_busy=True), READY, 0.03, Look.PROCESSES),
     (Facts(phase=Phase.BUSY, probe_pid=7, processes=AT_PROMPT), READY, 1, "holds"),
-    (Facts(phase=Phase.BUSY, probe_pid=7, processes=Processes([POLLING])), READY, 1, "finished"),
+    (Facts(phase=Phase.BUSY, probe_pid=7, processes=seen(POLLING)), READY, 1, "finished"),
     (Facts(processes=AT_PROMPT), READY, 0, "holds"),
     (Facts(processes=AT_PROMPT, has_moved_on=True), READY, 0, "not waiting"),
     (Facts(processes=Processes()), READY, 99, "not waiting"),
-    (Facts(last_input=b"\x1b", processes=Processes([POLLING])), READY, 1, "not waiting"),
-    (Facts(last_input=b"\x1b", processes=Processes([POLLING])), READY, 2, "holds"),
-    # Where the system tells nothing.
-    (Facts(processes=BLIND), INPUT, 0.4, "not waiting"),
-    (Facts(processes=BLIND), INPUT, 0.6, Look.PROMPT_SIGNS),
-    (Facts(processes=BLIND, prompt_signs=AFTER_TEXT), INPUT, 0.6, "guess"),
-    (Facts(processes=BLIND, prompt_signs=AFTER_TEXT, is_building=True), INPUT, 9, "not waiting"),
-    (Facts(processes=BLIND, prompt_signs=PromptSigns(has_probe=True)), INPUT, 2, "not waiting"),
-    (Facts(processes=BLIND, prompt_signs=PromptSigns(has_probe=True)), INPUT, 4, "guess"),
-    (Facts(processes=BLIND, prompt_signs=PromptSigns(has_probe=True)), READY, 4, "not waiting"),
+    # The wait for the rest of an escape sequence is short.
+    (Facts(last_input=b"\x1b", processes=seen(POLLING)), READY, 1, "not waiting"),
+    (Facts(last_input=b"\x1b", processes=seen(POLLING)), READY, 2, "holds"),
+    (Facts(last_input=b"\x1b", processes=seen(POLLING._replace(timeout=4))), READY, 0, "holds"),
+    # A thread that runs beside the reader paces the input, and only the census excuses it.
+    (Facts(processes=BUSY_THREAD), INPUT, 0.05, "not waiting"),
+    (Facts(processes=BUSY_THREAD), INPUT, 0.2, "guess"),
+    (Facts(processes=BUSY_THREAD, work=[UPLOAD]), REST, 99, "upload is still at work"),
+    # A command that listens for a key to cancel it takes one, but no other command.
+    (idle(seen(READING._replace(is_main_thread=False))), INPUT, 0, "holds"),
+    (idle(seen(READING._replace(is_main_thread=False))), COMMAND, 9, "listening for a key"),
+    (idle(seen(TIMED)), INPUT, 0, "holds"),
+    (idle(seen(TIMED)), COMMAND, 9, "listening for a key"),
+    (idle(seen(TIMED)), REST, 9, "polls the keyboard"),
+    (idle(seen(TIMED), cue=Cue.KNOWN_PROMPT), REST, 0, "holds"),
+    (idle(seen(TIMED), is_in_editor=True), REST, 0, "holds"),
+    (idle(seen(TIMED))._replace(has_blocked=False), REST, 0, "holds"),
+    (idle(seen(TIMED._replace(timeout=30))), REST, 9, "polls the keyboard"),
+    (idle(seen(TIMED._replace(timeout=30)), is_cursor_after_text=True), REST, 0, "holds"),
+    # A program that polls without blocking.
+    (idle(NAPPING), INPUT, 0.4, "not waiting"),
+    (idle(NAPPING), INPUT, 0.6, "guess"),
+    (idle(NAPPING), REST, 9, "polls the keyboard"),
+    (idle(NAPPING, is_line_buffered=True), INPUT, 9, "not waiting"),
+    (idle(NAPPING, is_line_buffered=True), ANSWER, 0.6, "guess"),
+    # Behind a local relay, and by a Python's own word, a reader may be about to wake.
+    (idle(RELAYED, **DRAWN), REST, 0.01, "not waiting"),
+    (idle(RELAYED, **DRAWN), REST, 0.03, "holds"),
+    (idle(RELAYED, is_cursor_after_text=True), REST, 0.4, "not waiting"),
+    (idle(AT_PROMPT._replace(is_hearsay=True), has_answered=True), REST, 0.4, "not waiting"),
+    (idle(AT_PROMPT._replace(is_hearsay=True)), REST, 0.6, "holds"),
+    # Where the system tells nothing, silence lets input go, and only a cue gives rest.
+    (Facts(processes=BLIND), INPUT, 0.4, Look.PROMPT_SIGNS),
+    (idle(BLIND, **DRAWN), INPUT, 0.4, "not waiting"),
+    (idle(BLIND, **DRAWN), INPUT, 0.6, "guess"),
+    (idle(BLIND, **DRAWN), REST, 99, "until= or launch(prompt=)"),
+    (idle(BLIND, **DRAWN)._replace(is_building=True), INPUT, 9, "not waiting"),
+    (idle(BLIND, has_probe=True), INPUT, 2, "not waiting"),
+    (idle(BLIND, has_probe=True), INPUT, 4, "guess"),
+    (idle(BLIND, has_probe=True), READY, 4, "not waiting"),
+    (idle(REMOTE, has_written=True), COMMAND, 2, "not waiting"),
+    (idle(REMOTE, **DRAWN), REST, 99, "behind the relay"),
+    (idle(REMOTE, cue=Cue.ECHO), INPUT, 0.03, "guess"),
+    (idle(REMOTE, cue=Cue.NEW_EDITOR), REST, 0.03, "holds"),
+    (idle(REMOTE, cue=Cue.NAMED_END), REST, 0.03, "holds"),
+    (idle(REMOTE, cue=Cue.KNOWN_PROMPT), REST, 0.4, "not waiting"),
+    (idle(REMOTE, cue=Cue.KNOWN_PROMPT), REST, 0.6, "holds"),
+    # A child that we may not inspect is excused by a prompt that can be its own.
+    (idle(BLIND, cue=Cue.NEW_EDITOR)._replace(work=[SUDO]), REST, 1, "holds"),
+    (idle(BLIND, cue=Cue.NEW_EDITOR)._replace(work=[SUDO, UPLOAD]), REST, 1, "upload is still"),
+    (idle(BLIND, **DRAWN)._replace(work=[SUDO]), REST, 99, "does not tell"),
+    (idle(AT_PROMPT, cue=Cue.NEW_EDITOR)._replace(work=[SUDO]), REST, 99, "sudo is still"),
     # Rest takes a census, and only once the app is ready.
     (SETTLED._replace(is_fresh=False), REST, 0, "has not finished"),
     (SETTLED, REST, 0, Look.WORK),

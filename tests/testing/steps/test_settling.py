@@ -151,10 +151,11 @@ def test_loops_that_never_sleep_settle(terminal):
 
 
 def test_a_quiet_period_is_named_where_it_stands_in(terminal, fails, no_proc, tmp_path):
-    app = start(terminal, "print(input('Name? ')); input('Again? ')", trace=tmp_path / "t.html")
+    command = ["sh", "-c", "printf 'Name? '; read name; printf 'Again? '; read name"]
+    app = terminal.launch(command, trace=tmp_path / "t.html", timeout=30_000)
     app.type("Ada\n")
-    with fails("A quiet period stood in"):
-        expect(app).not_to_contain_text("Again?", timeout=1200)
+    with fails("A quiet period stood in", "does not tell whether the app has finished"):
+        expect(app).not_to_contain_text("Error", timeout=1200)
     app.close()
     assert "(settled by a quiet period)" in unpacked(tmp_path / "t.html")
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from types import FrameType, ModuleType
 from typing import Any, NamedTuple
 
+from twinstrument.channel import control
 from twinstrument.channel.census import calls, descriptors
 from twinstrument.channel.census.activity import (
     PARKED,
@@ -140,11 +141,12 @@ def _on_many(watched: list[tuple[int, object]], timeout: float | None) -> Wait:
     """Return the wait as it counts outside an event loop. A loop's own is judged by `watched`."""
     if descriptors.has_data(number for number, _ in watched):
         return Wait(RUNNING)
-    kinds = {descriptors.kind_of(number) for number, _ in watched}
-    if TERMINAL in kinds:
-        state = PARKED if timeout is None else SLEEPING
-    elif EXTERNAL in kinds:
+    ours = control.channel and control.channel.fileno()
+    kinds = {descriptors.kind_of(number) for number, _ in watched if number != ours}
+    if EXTERNAL in kinds:
         state = WAITING
+    elif TERMINAL in kinds:
+        state = PARKED if timeout is None else SLEEPING
     else:
         state = PARKED if timeout is None or LISTENER in kinds else SLEEPING
     return Wait(state, timeout, TERMINAL in kinds, watched=watched)

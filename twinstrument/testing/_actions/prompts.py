@@ -39,18 +39,19 @@ def checked_end(keyword: str, end: object) -> TextMatch | None:
 def wait_for_prompt(step: Step, question: TextMatch | None = None) -> None:
     """Wait until the app asks for text. A forced step waits only for its question to be shown."""
 
+    def is_asked() -> bool:
+        return question is not None and any(matches(question, each) for each in questions(step))
+
     def asks() -> None:
         if not step.is_forced:
-            step.require_ready(for_input=True)
+            step.require_prompt(is_asked=is_asked())
         if step.session.exit_status is not None:
             raise NotYet("there is nothing to send input to")
         if not step.is_forced and step.outputs.shows_progress_bar():
             raise NotYet("the app shows a progress bar, and no prompt")
-        if question is not None:
-            asked = questions(step)
-            if not any(matches(question, each) for each in asked):
-                shown = next(filter(str.strip, asked), "")[-_LONGEST_QUESTION:]
-                raise NotYet(f"the app is asking {quoted(shown.strip())}")
+        if question is not None and not is_asked():
+            shown = next(filter(str.strip, questions(step)), "")[-_LONGEST_QUESTION:]
+            raise NotYet(f"the app is asking {quoted(shown.strip())}")
         if not step.is_forced:
             step.require_no_ending_output()
 

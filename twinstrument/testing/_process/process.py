@@ -18,8 +18,9 @@ from typing import NamedTuple
 
 import psutil
 
-from twinstrument.testing._process import leader, leaders, readers, tty_modes
-from twinstrument.testing._process.tty_modes import INPUT_FLAGS, IUTF8, LOCAL_FLAGS
+from twinstrument.testing._process import leader, leaders, tty_modes
+from twinstrument.testing._process.foreground import Foreground, foreground
+from twinstrument.testing._process.tty_modes import INPUT_FLAGS, IUTF8, LOCAL_FLAGS, OUTPUT_FLAGS
 from twinstrument.testing._terminal.screen import CELL_HEIGHT, CELL_WIDTH
 
 Fork = Callable[[leaders.Start], bool]
@@ -143,6 +144,11 @@ class PtyProcess:
         return bool(self._modes()[LOCAL_FLAGS] & termios.ECHO)
 
     @property
+    def is_transparent(self) -> bool:
+        """Whether the terminal passes output on untouched, as it does for a relay."""
+        return not self._modes()[OUTPUT_FLAGS] & termios.OPOST
+
+    @property
     def has_flow_control(self) -> bool:
         """Whether the terminal itself takes Control+s, and then holds all output back."""
         return bool(self._modes()[INPUT_FLAGS] & termios.IXON)
@@ -159,9 +165,16 @@ class PtyProcess:
         except OSError:  # gVisor answers only about the caller's own terminal
             return self.pid
 
-    def foreground(self) -> readers.Foreground:
+    def is_in_foreground(self, pid: int) -> bool:
+        try:
+            return os.getpgid(pid) == self.foreground_group
+        except OSError:
+            return False
+
+    def foreground(self) -> Foreground:
         """Tell what the processes that own the terminal are doing."""
-        return readers.foreground(self.leader_pid, self.foreground_group, self.device)
+        group = self.foreground_group
+        return foreground(self.leader_pid, group, self.device, is_transparent=self.is_transparent)
 
     def resize(self, columns: int, rows: int) -> None:
         self.size = columns, rows

@@ -1,4 +1,4 @@
-"""Find out from Linux's /proc whether a foreground process is blocked on our terminal."""
+"""Read from Linux's /proc which system call a thread sleeps in, and on which descriptors."""
 
 from __future__ import annotations
 
@@ -6,9 +6,7 @@ import os
 import re
 import select
 import struct
-from collections.abc import Iterator
-from contextlib import suppress
-from typing import NamedTuple
+import time
 
 from twinstrument.testing._process import syscalls
 
@@ -16,49 +14,17 @@ PROC = "/proc"
 
 # By system call: how it names its descriptors, and which argument is its timeout.
 WAITS: dict[str, tuple[str, int | None]] = {
-    **dict.fromkeys(("read", "readv", "splice"), ("read", None)),
+    **dict.fromkeys(("read", "readv", "splice", "recvfrom", "recvmsg"), ("read", None)),
     **dict.fromkeys(("select", "pselect6"), ("select", 4)),
     **dict.fromkeys(("poll", "ppoll"), ("poll", 2)),
     **dict.fromkeys(("epoll_wait", "epoll_pwait", "epoll_pwait2"), ("epoll", 3)),
 }
-_NO_TIMEOUT = (0, 0xFFFFFFFF)  # a null pointer, or -1 milliseconds
+SLEEPS = ("futex", "nanosleep", "clock_nanosleep")
+_IN_MILLISECONDS = ("poll", "epoll_wait", "epoll_pwait")
+_TIMER_ABSTIME, _FUTEX_WAIT_BITSET, _FUTEX_CLOCK_REALTIME = 1, 9, 256
 _MOST_DESCRIPTORS = 1 << 16
-_STATE, _GROUP = 0, 2  # indexes into the fields of `stat` that follow the command's name
 _EPOLL_ENTRY = re.compile(rb"tfd:\s*(\d+)\s+events:\s*([0-9a-f]+)")
-_DEV_TTY = os.makedev(5, 0)
-
-
-class Reader(NamedTuple):
-    """A thread that sleeps until the terminal has input."""
-
-    pid: int
-    call: str  # read, select, poll or epoll
-    has_timeout: bool
-    is_main_thread: bool
-
-
-class Foreground(NamedTuple):
-    readers: list[Reader]
-    is_running: bool  # some thread of it is on a processor, or could be
-    is_known: bool = True  # False where the system does not tell, or not of every thread
-
-
-def foreground(leader: int, group: int, device: int) -> Foreground:
-    """Look at a process and its descendants, as far as they are in this process group."""
-    if not syscalls.names() or not os.path.exists(f"{PROC}/{leader}/syscall"):
-        return Foreground([], is_running=False, is_known=False)
-    readers, is_known = [], True
-    threads = list(_threads(leader))
-    for pid, thread in threads:
-        try:
-            if _is_in(thread, group, b"S") and (reader := _reader(pid, thread, device)):
-                readers.append(reader)
-        except PermissionError:
-            is_known = False
-        except (OSError, ValueError, struct.error):  # it has gone, or moved on
-            continue
-    # Afterwards, since a reader wakes the thread that it hands input to before it sleeps again.
-    return Foreground(readers, any(_is_in(each, group, b"RD") for _, each in threads), is_known)
+DEV_TTY, DEV_PTMX, PTS_MAJOR = os.makedev(5, 0), os.makedev(5, 2), 136
 
 
 def is_childless(pid: int) -> bool:
@@ -78,38 +44,36 @@ def program(pid: int) -> str:
         return ""
 
 
-def _threads(pid: int) -> Iterator[tuple[int, str]]:
-    with suppress(OSError):
-        for name in os.listdir(f"{PROC}/{pid}/task"):
-            yield pid, (thread := f"{PROC}/{pid}/task/{name}")
-            with suppress(OSError):
-                for child in read(f"{thread}/children").split():
-                    yield from _threads(int(child))
-
-
-def _is_in(thread: str, group: int, states: bytes) -> bool:
-    try:
-        stat = read(f"{thread}/stat").rpartition(b")")[2].split()
-    except OSError:
-        return False
-    return bool(stat) and stat[_STATE] in states and int(stat[_GROUP]) == group
-
-
-def _reader(pid: int, thread: str, device: int) -> Reader | None:
-    line = read(f"{thread}/syscall")
-    number, *arguments = (int(word, 0) for word in line.split())  # "running" is a ValueError
+def call_of(thread: str) -> tuple[str, list[int]]:
+    """Return the system call that a thread sleeps in. Raises ValueError if it is running."""
+    number, *arguments = (int(word, 0) for word in read(f"{thread}/syscall").split())
     name = syscalls.names().get(number, "")
     if name == "restart_syscall" and b"poll" in read(f"{thread}/wchan"):
-        name = "poll"  # it was stopped, and resumed
-    call, timeout = WAITS.get(name, ("", None))
-    if not call or not any(
-        is_terminal(thread, fd, device) for fd in awaited(thread, call, arguments)
-    ):
+        name = "poll"  # it was stopped and resumed, and keeps its arguments
+    return name, arguments
+
+
+def timeout_of(thread: str, name: str, arguments: list[int]) -> float | None:
+    """Return a call's timeout in seconds: what is left of it if that shows, or else the whole."""
+    index = {"futex": 3, "nanosleep": 0, "clock_nanosleep": 2}.get(name)
+    index = WAITS.get(name, ("", index))[1]
+    if index is None:
         return None
-    if read(f"{thread}/syscall") != line:  # the descriptors were another call's
+    if name in _IN_MILLISECONDS:
+        milliseconds = arguments[index] & 0xFFFFFFFF
+        return None if milliseconds >> 31 else milliseconds / 1000
+    if not arguments[index]:
         return None
-    has_timeout = timeout is not None and arguments[timeout] & 0xFFFFFFFF not in _NO_TIMEOUT
-    return Reader(pid, call, has_timeout, thread.endswith(f"/{pid}"))
+    whole, part = struct.unpack("qq", memory(thread, arguments[index], 16))
+    seconds: float = whole + part / (1e6 if name == "select" else 1e9)
+    if name == "clock_nanosleep" and arguments[1] & _TIMER_ABSTIME:
+        return seconds - time.clock_gettime(arguments[0])
+    if name == "futex" and arguments[1] & 0x7F == _FUTEX_WAIT_BITSET:
+        is_wall = arguments[1] & _FUTEX_CLOCK_REALTIME
+        return seconds - time.clock_gettime(
+            time.CLOCK_REALTIME if is_wall else time.CLOCK_MONOTONIC
+        )
+    return seconds
 
 
 def awaited(thread: str, call: str, arguments: list[int]) -> list[int]:
@@ -128,11 +92,12 @@ def awaited(thread: str, call: str, arguments: list[int]) -> list[int]:
     return [fd for fd in range(count) if bits >> fd & 1]
 
 
-def is_terminal(thread: str, descriptor: int, device: int) -> bool:
+def device_of(thread: str, descriptor: int) -> int:
+    """Return the device that a descriptor is open on, or 0."""
     try:
-        return os.stat(f"{thread}/fd/{descriptor}").st_rdev in (device, _DEV_TTY)
+        return os.stat(f"{thread}/fd/{descriptor}").st_rdev
     except FileNotFoundError:
-        return False
+        return 0
 
 
 def memory(thread: str, address: int, length: int) -> bytes:

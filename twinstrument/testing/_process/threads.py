@@ -6,7 +6,6 @@ import os
 import socket
 import stat
 import struct
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
@@ -14,8 +13,6 @@ from typing import NamedTuple
 from twinstrument.testing._process import readers, syscalls
 
 _PARKED_IN = ("wait4", "waitid", "pause", "rt_sigsuspend", "rt_sigtimedwait", "accept", "accept4")
-_IN_MILLISECONDS = ("poll", "epoll_wait", "epoll_pwait")
-_TIMER_ABSTIME, _FUTEX_WAIT_BITSET, _FUTEX_CLOCK_REALTIME = 1, 9, 256
 _TCP_LISTEN = "0A"
 # From Linux's sock_diag and unix_diag.
 _NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _UDIAG_SHOW_PEER, _UNIX_DIAG_PEER = 4, 20, 4, 2
@@ -76,38 +73,45 @@ def progress_of(pid: int, thread: int) -> Progress | None:
     return None if state in b"ZX" else Progress(state in b"RD", int(b"".join(switches) or 0))
 
 
-def wait_of(pid: int, thread: int, terminal: int, family: Iterable[int]) -> SystemWait:
-    """`terminal` is our device. Raises PermissionError for a process that we may not inspect."""
+def wait_of(pid: int, thread: int, family: Iterable[int]) -> SystemWait:
+    """Raises PermissionError for a process that we may not inspect."""
     folder = _folder(pid, thread)
     try:
-        number, *arguments = (int(word, 0) for word in readers.read(f"{folder}/syscall").split())
-        name = syscalls.names().get(number, "")
-        if name == "restart_syscall":  # it was stopped and resumed, and keeps its arguments
-            name = "poll" if b"poll" in readers.read(f"{folder}/wchan") else name
+        name, arguments = readers.call_of(folder)
         if name in _PARKED_IN or _state(pid, thread) in (b"T", b"t"):
             return SystemWait()
-        timeout = _timeout(folder, name, arguments)
-        if name in ("futex", "nanosleep", "clock_nanosleep"):
+        timeout = readers.timeout_of(folder, name, arguments)
+        if name in readers.SLEEPS:
             return SystemWait(timeout=timeout)
-        call = "read" if name in ("recvfrom", "recvmsg") else readers.WAITS.get(name, ("",))[0]
-        if not call:
+        if name not in readers.WAITS:
             return SystemWait(is_unknown=True)
-        awaited = readers.awaited(folder, call, arguments)
-        if any(readers.is_terminal(folder, each, terminal) for each in awaited):
-            return SystemWait(timeout=timeout, on_terminal=True)
+        awaited = readers.awaited(folder, readers.WAITS[name][0], arguments)
+        on_terminal = any(_is_terminal(readers.device_of(folder, each)) for each in awaited)
         paths = [f"{folder}/fd/{each}" for each in awaited]
-        links = [os.readlink(path) for path in paths]
-        sockets = [int(link[8:-1]) for link in links if link.startswith("socket:[")]
-        is_outside = any(_leads_outside(folder, inode, family) for inode in sockets)
-        is_outside |= any(  # anyone can write to a named pipe
-            link.startswith("/") and stat.S_ISFIFO(os.stat(path).st_mode)
-            for path, link in zip(paths, links, strict=True)
+        is_outside = awaits_connection(folder, awaited, family) or (
+            not on_terminal and any(map(_is_named_pipe, paths))  # anyone can write to one
         )
-        return SystemWait(timeout=timeout, on_connection=is_outside)
+        return SystemWait(timeout=timeout, on_terminal=on_terminal, on_connection=is_outside)
     except PermissionError:
         raise
     except (OSError, ValueError, struct.error):  # it is running, or has gone
         return SystemWait(is_unknown=True)
+
+
+def awaits_connection(folder: str, descriptors: Iterable[int], family: Iterable[int]) -> bool:
+    """Tell whether one of a thread's descriptors is a socket that leads outside the family."""
+    links = (os.readlink(f"{folder}/fd/{each}") for each in descriptors)
+    sockets = (int(link[8:-1]) for link in links if link.startswith("socket:["))
+    return any(_leads_outside(folder, inode, family) for inode in sockets)
+
+
+def _is_terminal(device: int) -> bool:
+    """Ours, or the one behind a relay."""
+    return device == readers.DEV_TTY or os.major(device) == readers.PTS_MAJOR
+
+
+def _is_named_pipe(path: str) -> bool:
+    return os.readlink(path).startswith("/") and stat.S_ISFIFO(os.stat(path).st_mode)
 
 
 def _folder(pid: int, thread: int) -> str:
@@ -123,28 +127,6 @@ def _state(pid: int, thread: int) -> bytes:
 
 def _is_zombie(pid: int) -> bool:
     return _state(pid, pid) in (b"Z", b"X") and len(threads_of(pid)) <= 1
-
-
-def _timeout(folder: str, name: str, arguments: list[int]) -> float | None:
-    index = {"futex": 3, "nanosleep": 0, "clock_nanosleep": 2}.get(name)
-    index = readers.WAITS.get(name, ("", index))[1]
-    if index is None:
-        return None
-    if name in _IN_MILLISECONDS:
-        milliseconds = arguments[index] & 0xFFFFFFFF
-        return None if milliseconds >> 31 else milliseconds / 1000
-    if not arguments[index]:
-        return None
-    whole, part = struct.unpack("qq", readers.memory(folder, arguments[index], 16))
-    seconds: float = whole + part / (1e6 if name == "select" else 1e9)
-    if name == "clock_nanosleep" and arguments[1] & _TIMER_ABSTIME:
-        return seconds - time.clock_gettime(arguments[0])
-    if name == "futex" and arguments[1] & 0x7F == _FUTEX_WAIT_BITSET:
-        is_wall = arguments[1] & _FUTEX_CLOCK_REALTIME
-        return seconds - time.clock_gettime(
-            time.CLOCK_REALTIME if is_wall else time.CLOCK_MONOTONIC
-        )
-    return seconds
 
 
 def _leads_outside(folder: str, inode: int, family: Iterable[int]) -> bool:

@@ -68,6 +68,10 @@ class Outputs:
         session.on_frame.append(self._keep_frame)
         session.on_input.append(self._on_input)
 
+    @property
+    def is_command_running(self) -> bool:
+        return self.last is not None and not self.last.capture.has_ended
+
     def add(self, command: Command, *, weakly: bool = False) -> None:
         """Follow a command until its output ends or, if `weakly`, until nobody refers to it."""
         self._open[command] = None if weakly else command
@@ -94,6 +98,7 @@ class Outputs:
         for command in list(self._open):
             if command.until is not None and not command.capture.has_ended:
                 command.until.end(command)
+                command.last_key.has_reached_named_end = command.capture.has_ended
             if command.capture.has_ended:
                 del self._open[command]
 

@@ -79,7 +79,8 @@ def why_no_tree(session: Session, *, has_shown_a_tree: bool) -> str | None:
     if set(pids) & set(control.pids):
         return "no probe has connected; run `twinstrument doctor`"
     for reader in foreground.readers:
-        if (has_shown_a_tree or not reader.has_timeout) and _python_arguments(reader.pid) is None:
+        has_prompt = has_shown_a_tree or reader.timeout is None
+        if has_prompt and _python_arguments(reader.pid) is None:
             return f"there is no tree: {_name(reader.pid)} has the terminal, and is not Python"
     return None
 

@@ -8,10 +8,12 @@ from twinstrument.testing._process.process import Job
 from twinstrument.testing._process.sandbox.denials import Denied
 from twinstrument.testing._protocol.messages import Widths
 from twinstrument.testing._protocol.server import Server
-from twinstrument.testing._session.transport import Offer, Transport
+from twinstrument.testing._session.transport import Offer, PromptState, Transport
 from twinstrument.testing._terminal.emulator import Emulator
+from twinstrument.testing._terminal.known_prompts import Cue
 from twinstrument.testing._terminal.screen import Screen
 from twinstrument.testing._terminal.themes import Theme
+from twinstrument.testing._terminal.transcript import Position
 
 _EVERYTHING = Offer()
 
@@ -31,6 +33,7 @@ class Session(Transport):
         """Unless `grapheme_clusters` says how the terminal measures text, the probes do."""
         self.reads_cells = False  # whether each screen has its cells, which takes time
         self.denials: Sequence[Denied] = ()  # by its sandbox. A thread adds to it, so read a copy
+        self._editor_at_input: Position | None = None
         self._follows_probe_widths = grapheme_clusters is None
         self.emulator = Emulator(job.size, self._reply, theme=theme, encoding=job.encoding)
         self.emulator.set_grapheme_clusters(bool(grapheme_clusters))
@@ -40,6 +43,21 @@ class Session(Transport):
         """Return what the terminal shows now."""
         with self.lock:
             return self.emulator.screen(cells=cells or self.reads_cells)
+
+    def prompt_state(self) -> PromptState:
+        transcript, cue = self.emulator.transcript, Cue.NONE
+        editor, is_covered = transcript.editor_start, transcript.is_covered
+        if self.last_input.has_reached_named_end:
+            cue = Cue.NAMED_END
+        elif self.has_written_since_input:
+            is_new = editor is not None and editor is not self._editor_at_input
+            cue = transcript.prompts.cue(
+                transcript.cursor_line(),
+                self.last_input.data.decode(self.emulator.encoding, "replace"),
+                is_in_editor=editor is not None or is_covered,
+                is_new_editor=is_new and not is_covered,
+            )
+        return PromptState(cue, editor is not None or is_covered, is_covered)
 
     def echo(self, data: bytes) -> None:
         """Show something as if the terminal had echoed it."""
@@ -54,6 +72,10 @@ class Session(Transport):
             self.process.resize(columns, rows)
             self.emulator.resize(columns, rows)
             self._write(b"")
+
+    def _note_input(self, data: bytes) -> None:
+        super()._note_input(data)
+        self._editor_at_input = self.emulator.transcript.editor_start
 
     def _reply(self, data: bytes) -> None:
         self._follow_width()

@@ -22,6 +22,7 @@ from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._protocol.server import Server
 from twinstrument.testing._query.errors import Never
 from twinstrument.testing._session.pump import Descriptors, Pump
+from twinstrument.testing._terminal.known_prompts import Cue
 from twinstrument.testing._terminal.screen import Screen
 
 T = TypeVar("T")
@@ -36,6 +37,12 @@ class Offer(NamedTuple):
 
     trees: bool = True
     control: bool = True  # then any number of its processes may connect
+
+
+class PromptState(NamedTuple):
+    cue: Cue = Cue.NONE
+    is_in_editor: bool = False
+    is_full_screen: bool = False
 
 
 @dataclass(eq=False)
@@ -55,6 +62,7 @@ class LastInput:
         False  # a positive assertion has passed on its change, or the app has rested
     )
     has_passed_assertion: bool = False
+    has_reached_named_end: bool = False  # its `until=` has come
     is_given_up: bool = False  # a step has waited for its effect in vain
 
 
@@ -140,6 +148,10 @@ class Transport:
     def screen(self) -> Screen:
         """Return what the terminal shows now. Without an emulator that is nothing."""
         return _BLANK
+
+    def prompt_state(self) -> PromptState:
+        """Return what the screen says of a prompt. Without an emulator that is nothing."""
+        return PromptState()
 
     def require_terminal(self) -> None:
         if self.process.is_terminal_closed:

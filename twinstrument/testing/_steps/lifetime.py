@@ -50,8 +50,13 @@ def finish(driver: Driver, *, force: bool = False) -> None:
     with driver.step("", "The end of the test", None) as step:
         last_input = step.session.last_input
         is_spent, last_input.is_given_up = force or last_input.is_given_up, True
+
+        def has_no_work() -> None:
+            if not (step.is_at_rest() or step.verdict.doubt):  # waiting would not end a doubt
+                raise NotYet(step.verdict.reason)
+
         try:
-            step.until(step.require_rest, at_most=0 if is_spent else None)
+            step.until(has_no_work, at_most=0 if is_spent else None)
         except NotYet:
             is_in_handler = step.observer.is_in_handler and not step.verdict.work
             if is_in_handler and not (is_spent or last_input.has_passed_assertion):

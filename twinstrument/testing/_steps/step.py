@@ -66,6 +66,7 @@ class Step:
         self.retries = True  # otherwise the first settled tree has the last word
         self.claims_exit = False  # the step judges the status of a crash that ends the app
         self.relied_on_a_guess = False
+        self._is_asked = False  # the input answers a question that the screen shows
         self.judged_frame: PairedFrame | None = None  # if a check held on one that has gone
         # What a report shows of the output: by default, that of the last command.
         self.printed: Callable[[], dict[str, str]] = self.outputs.section
@@ -109,7 +110,7 @@ class Step:
 
     def is_ready(self, *, for_input: bool = False, in_chord: bool = False) -> bool:
         """Tell whether the app waits for input. `verdict` then has the reason."""
-        return self._meets(Need(for_input, in_chord))
+        return self._meets(Need(for_input, in_chord, self._is_asked))
 
     def is_at_rest(self, *, before_run: Collection[str] | None = None) -> bool:
         """Tell whether the app waits for input with no work left. `verdict` then has the reason.
@@ -145,6 +146,13 @@ class Step:
     def require_ready(self, *, for_input: bool = False, in_chord: bool = False) -> None:
         if not self.is_ready(for_input=for_input, in_chord=in_chord):
             raise NotYet(self.verdict.reason)
+
+    def require_prompt(self, *, is_asked: bool) -> None:
+        """Raise unless the app can take a command or, if `is_asked`, an answer."""
+        after_command = not is_asked and self.outputs.is_command_running
+        if not self._meets(Need(for_input=True, is_asked=is_asked, after_command=after_command)):
+            raise NotYet(self.verdict.reason)
+        self._is_asked = is_asked
 
     def require_rest(self) -> None:
         """Raise unless the app is at rest, as a claim of absence needs, or the step is forced."""

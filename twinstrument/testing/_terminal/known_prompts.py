@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from enum import Enum, auto
 
 _NUMBER = re.compile(r"(?<=\D)\d+")
 _MOST_PROMPTS, _LONGEST_PROMPT = 32, 500
@@ -11,6 +12,16 @@ _CONTINUATION = re.compile(
     r"\s*(?:\.{3,}[>:]?|[-'\"`(]?>|\||\S+[-('\"][#>]"
     r"|(?:\w+ )*(?:d?quote|for|if|then|while|pipe|cmdand|cmdor|heredoc|function)>)\s*"
 )
+
+
+class Cue(Enum):
+    """What a program has shown since the last input, to say that it waits for the next."""
+
+    NONE = auto()
+    ECHO = auto()  # the text that was typed, in a line editor or at the named prompt
+    KNOWN_PROMPT = auto()  # one at which a command was entered before
+    NEW_EDITOR = auto()  # it has turned bracketed paste on again, and drawn a prompt
+    NAMED_END = auto()  # what the test has given as `prompt=` or `until=`
 
 
 class KnownPrompts:
@@ -26,6 +37,18 @@ class KnownPrompts:
             self._patterns[pattern] = None
             if len(self._patterns) > _MOST_PROMPTS:
                 del self._patterns[next(iter(self._patterns))]
+
+    def cue(self, line: str, typed: str, *, is_in_editor: bool, is_new_editor: bool) -> Cue:
+        """Read the cursor's line, which was drawn after `typed` was sent."""
+        if self.text_before_named(line) is not None:
+            return Cue.NAMED_END
+        if is_new_editor and line.strip():
+            return Cue.NEW_EDITOR
+        if typed.isprintable() and typed and line.rstrip().endswith(typed.rstrip()):
+            return Cue.ECHO if is_in_editor or self._has_named(line) else Cue.NONE
+        # An editor that has stayed open shows its prompt whatever goes on.
+        is_back = not is_in_editor and self.text_before(line) is not None
+        return Cue.KNOWN_PROMPT if is_back else Cue.NONE
 
     def is_known(self, line: str) -> bool:
         return self.text_before(line) == ""
@@ -56,6 +79,11 @@ class KnownPrompts:
                 if match[0] and not form[match.end() :].strip():
                     return form[: match.start()].rstrip()
         return None
+
+    def _has_named(self, line: str) -> bool:
+        if isinstance(self.named, re.Pattern):
+            return self.named.search(line) is not None
+        return self.named is not None and self.named.strip() in line
 
 
 def is_same_prompt(prompt: str, line: str) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import psutil
 
 from twinstrument.testing._process import threads
+from twinstrument.testing._process.foreground import Reader
 from twinstrument.testing._protocol.messages import Activity, ActivityState, CensusReply
 from twinstrument.testing._session.settling.limits import Limits
 from twinstrument.testing._session.transport import Transport
@@ -37,6 +38,17 @@ class CensusTaker:
         replies = self._ask(self._limits.census_glance, for_rest=False)
         others = (each for pid in parents if pid not in replies for each in self._of(pid, parents))
         return _joined(replies, others)
+
+    def readers(self) -> list[Reader]:
+        """Return the threads that our Pythons say are waiting for the terminal."""
+        replies = self._ask(self._limits.census_glance, for_rest=False)
+        return [
+            reader
+            for pid, reply in replies.items()
+            if self._process.is_in_foreground(pid)
+            for reader in map(_as_reader, reply.activities)
+            if reader is not None
+        ]
 
     def take(self) -> Census:
         """Return a census in which no hand-off between two threads or processes is lost.
@@ -123,7 +135,7 @@ class CensusTaker:
         if (progress := threads.progress_of(pid, thread)) is None or progress.is_running:
             return activity._replace(state=_RUNNING)
         try:
-            wait = threads.wait_of(pid, thread, self._process.device, family)
+            wait = threads.wait_of(pid, thread, family)
         except PermissionError:
             return activity._replace(state=ActivityState.HIDDEN)
         if wait.is_unknown or wait.on_connection:
@@ -134,6 +146,23 @@ class CensusTaker:
         return activity._replace(
             state=state, on_terminal=wait.on_terminal, period=wait.timeout, instance=instance
         )
+
+
+def _as_reader(activity: Activity) -> Reader | None:
+    is_parked = activity.state is ActivityState.PARKED or (
+        activity.state is ActivityState.UNKNOWN and not activity.is_in_loop  # as in curses
+    )
+    if activity.kind != "thread":
+        return None
+    if is_parked and activity.on_terminal and activity.is_unsure:  # as in `input` and `getpass`
+        call = "read"
+    elif is_parked and (activity.on_terminal or activity.is_in_loop):
+        call = "epoll"  # an event loop, whose timeout stands for its timers
+    elif activity.state is not _RUNNING and activity.on_terminal and not activity.is_in_loop:
+        call = "select"
+    else:
+        return None
+    return Reader(activity.pid, call, activity.period, activity.is_main)
 
 
 def _joined(replies: Mapping[int, CensusReply], others: Iterable[Activity]) -> Census:

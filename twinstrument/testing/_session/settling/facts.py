@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from twinstrument.testing._process.readers import Reader
+from twinstrument.testing._process.foreground import Foreground
 from twinstrument.testing._protocol.messages import Phase
 from twinstrument.testing._session.settling.work import Work
+from twinstrument.testing._terminal.known_prompts import Cue
 
 
 class Look(Enum):
@@ -20,22 +21,29 @@ class Look(Enum):
 
 
 class Processes(NamedTuple):
-    """What the system says of the processes that own the terminal."""
+    """Who waits for the terminal, and since when."""
 
-    readers: Sequence[Reader] = ()  # the threads that sleep until the terminal has input
-    is_running: bool = False  # some thread is on a processor, or could be
-    is_known: bool = True  # False where the system does not tell, or not of every thread
+    foreground: Foreground = Foreground()
+    is_hearsay: bool = False  # the readers are those that our Pythons name, and may have been woken
+    reading_since: float = 0.0  # every look since then and since the last input found these readers
+    polling_since: float | None = None  # every look since then found short sleeps, or no sleep
 
 
 class PromptSigns(NamedTuple):
-    """What suggests, without proving it, that a silent program has asked something."""
+    """What suggests that a program has asked something, where its waits do not prove that."""
 
+    cue: Cue = Cue.NONE
+    is_in_editor: bool = False  # bracketed paste is on, or the alternate screen is shown
+    is_full_screen: bool = False
+    is_cursor_after_text: bool = False
     is_line_buffered: bool = False
+    echoes: bool = False
+    is_transparent: bool = False  # the terminal is set as for a relay
     has_probe: bool = False
     is_uninstrumented: bool = False  # a live process has said that it will have no tree
     has_written: bool = False
+    has_answered: bool = False  # it has written since the last input
     has_raw_child: bool = False  # a child without a probe runs, and the terminal is raw
-    is_cursor_after_text: bool = False
 
 
 class Facts(NamedTuple):
@@ -44,6 +52,7 @@ class Facts(NamedTuple):
     active_at: float = 0.0  # of the last input or output
     has_unread_input: bool = False
     is_output_stopped: bool = False  # by Control+s
+    has_blocked: bool = False  # it has a prompt at which it waits with no timeout
 
     has_exited: bool = False
     is_stopped: bool = False  # by job control. A SIGSTOP inside its loop only delays it

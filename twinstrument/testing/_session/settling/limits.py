@@ -7,13 +7,13 @@ class Limits(NamedTuple):
     """In seconds."""
 
     # Where nothing proves that an app waits for input:
-    quiet: float = 0.5  # the silence that stands in for proof
+    quiet: float = 0.5  # the silence after which the next input may go
     silent_prompt: float = 3.0  # the same, where nothing else suggests that a question was asked
-    escape: float = (
-        1.7  # longer than a program without a probe takes to tell Escape from a sequence
-    )
+    in_transit: float = 0.02  # for the rest of a prompt to be written, and to pass a relay
+    hand_off: float = 0.1  # for a running thread to deal with a key. It paces input, and no more
+    key_poll: float = 0.25  # the longest sleep of a loop that is taken to poll the keyboard
+    escape: float = 1.7  # longer than a program takes to tell Escape from a sequence
 
-    busy_thread: float = 0.1  # a thread that never rests must not hold a test up for ever
     handler: float = 0.02  # the probe usually speaks within this, so no process is looked at sooner
     job_stopping: float = 1.0  # for a stopped app's children to put the terminal back
 
@@ -30,9 +30,7 @@ class Limits(NamedTuple):
     # Commands:
     enter: float = 1.0  # for a prompt to refuse a command. Its output tells of a later refusal
     unfinished_line: float = 0.2  # a line that stands for so long, in a busy app, is no prompt
-    last_output: float = (
-        1.0  # for running work to end, so that the next input leaves an output whole
-    )
+    last_output: float = 1.0  # for running work to end before the next input is sent
 
     # The launch:
     starting: float = 30  # Python's start and a first build are not charged to a step

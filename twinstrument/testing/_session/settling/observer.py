@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from twinstrument.testing._process.foreground import Foreground
 from twinstrument.testing._protocol.messages import Phase
 from twinstrument.testing._session.settling.census import CensusTaker
 from twinstrument.testing._session.settling.facts import Facts, Look, Processes, PromptSigns
@@ -21,6 +22,9 @@ class Observer:
         self._activity: tuple[object, float] = (None, transport.started)
         self._census = CensusTaker(transport, limits)
         self.tracker = WorkTracker(limits, transport.started)
+        self._limits, self._has_blocked = limits, False
+        self._reading: tuple[object, float] = (None, 0.0)
+        self._polling_since: float | None = None
         self._has_fresh_census = False  # the last one found no work, and no input has followed
 
     @property
@@ -59,12 +63,15 @@ class Observer:
         sync, has_unread_input = control.sync, process.has_unread_input
         transport.drain()
         loop = control.loop
+        if self.is_in_loop:
+            self._has_blocked, self._polling_since = True, None
         return Facts(
             last_input=last_input.data,
             input_at=last_input.time,
             active_at=self._active_at(),
             has_unread_input=has_unread_input or control.sync != sync,  # as an answer to a query
             is_output_stopped=transport.is_output_stopped,
+            has_blocked=self._has_blocked,
             is_stopped=is_stopped,
             is_job_stopped=is_job_stopped,
             phase=loop.phase,
@@ -100,9 +107,9 @@ class Observer:
         transport, control = self._transport, self._control
         before = control.loop, control.sync
         if at is Look.PROCESSES:
-            facts = facts._replace(processes=Processes(*transport.process.foreground()))
+            facts = facts._replace(processes=self._processes())
         else:
-            facts = facts._replace(prompt_signs=self._prompt_signs())
+            facts = facts._replace(prompt_signs=self._prompt_signs(facts.processes))
         transport.drain()
         has_moved_on = (control.loop, control.sync) != before or transport.channels.awaits_a_half
         return facts._replace(
@@ -116,14 +123,36 @@ class Observer:
             self._activity = activity, self._clock()
         return self._activity[1]
 
-    def _prompt_signs(self) -> PromptSigns:
+    def _processes(self) -> Processes:
+        found, is_hearsay = self._transport.process.foreground(), False
+        if not (found.is_known or found.readers or found.is_relayed):
+            found, is_hearsay = found._replace(readers=self._census.readers()), True
+        now, sleep = self._clock(), found.shortest_sleep
+        reading = self._transport.last_input, {(each.pid, each.call) for each in found.readers}
+        if reading != self._reading[0]:
+            self._reading = reading, now
+        self._has_blocked |= any(each.timeout is None for each in found.readers)
+        is_brief = sleep is not None and sleep <= self._limits.key_poll
+        may_poll = not found.readers and (found.is_running or is_brief)
+        self._polling_since = (self._polling_since or now) if may_poll else None
+        return Processes(found, is_hearsay, self._reading[1], self._polling_since)
+
+    def _prompt_signs(self, processes: Processes | None) -> PromptSigns:
         transport, control, process = self._transport, self._control, self._transport.process
         # A framework is still in raw mode for a moment after it has left its loop, and may start a
         # child once it is not. So the mode is read on both sides of the look at the processes.
-        has_child = not process.line_buffered and bool(process.family() - set(control.pids))
+        found = processes.foreground if processes else Foreground()
+        is_blind = not (found.is_known or found.readers or found.is_relayed)
+        has_child = (
+            is_blind and not process.line_buffered and bool(process.family() - set(control.pids))
+        )
         is_line_buffered = process.line_buffered
         return PromptSigns(
+            **transport.prompt_state()._asdict(),
             is_line_buffered=is_line_buffered,
+            echoes=process.echoes,
+            is_transparent=process.is_transparent,
+            has_answered=transport.has_written_since_input,
             has_probe=control.connected,
             is_uninstrumented=bool(control.statuses("uninstrumented", alive=True)),
             has_written=transport.output_length > 0,

@@ -1,22 +1,25 @@
 """The rule that says whether an app is ready for input, or at rest. It is pure.
 
 An app is ready when it waits for input. Inside a framework's loop the probe's word is the proof,
-and outside it the operating system's. Where there is neither, a quiet period stands in, and the
-verdict says so. An app is at rest when it is ready and no work is left.
+and outside it the operating system's. Where there is neither, what the program shows may be
+evidence of a prompt. A quiet period alone lets the next input go, and the verdict then has a doubt.
+An app is at rest when it is ready beyond doubt, and no work is left.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from twinstrument.testing._process.readers import Reader
-from twinstrument.testing._protocol.messages import ActivityState, Phase
+from twinstrument.testing._process.foreground import Reader
+from twinstrument.testing._protocol.messages import Activity, ActivityState, Phase
 from twinstrument.testing._session.settling.descriptions import name_of
 from twinstrument.testing._session.settling.facts import Facts, Look, Processes, PromptSigns
 from twinstrument.testing._session.settling.limits import Limits
 from twinstrument.testing._session.settling.work import Exemptions, Work
 from twinstrument.testing._terminal.keys import ESCAPE
+from twinstrument.testing._terminal.known_prompts import Cue
 
 SUSPEND_KEY = b"\x1a"
 SIGNAL_KEYS = (b"\x03", SUSPEND_KEY, b"\x1c")
@@ -33,6 +36,14 @@ _REASONS = {
     Phase.SETTLED: "the app has not finished with the last input",
     Phase.OUTSIDE: "the app is not waiting for input",
 }
+_REMEDY = "name its end with until= or launch(prompt=), or pass force=True"
+_RELAYED = f"nothing shows that the program behind the relay has finished; {_REMEDY}"
+_UNSEEN = f"the system does not tell whether the app has finished; {_REMEDY}"
+_POLLS = f"the app polls the keyboard, which does not show that it has finished; {_REMEDY}"
+_LISTENS = (
+    "the last command is still running, and may only be listening for a key; "
+    "if it has asked something, use answer()"
+)
 _HANDLING = (Phase.BUSY, Phase.WORKING, Phase.REDRAW)
 # In the other phases the framework owes something, so that what the processes do proves nothing.
 _NOTHING_OWED = (Phase.OUTSIDE, Phase.BUSY, Phase.SETTLED)
@@ -43,13 +54,16 @@ class Need(NamedTuple):
 
     for_input: bool = False  # it asks only whether more may be sent
     in_chord: bool = False  # that input may end a chord, so held keys are left alone
+    is_asked: bool = False  # the screen shows the question that the input answers
+    after_command: bool = False  # the input is a command, and the last one's output is still open
     rest: Exemptions | None = None  # no work may be left, but for this
 
 
 class Verdict(NamedTuple):
     holds: bool
     reason: str = ""  # why not
-    is_guess: bool = False  # a quiet period stood in for proof
+    is_guess: bool = False  # the input may go only because some time has passed
+    doubt: str = ""  # why the app may not be at a prompt, so that it is not at rest
     wants: Look | None = None  # no verdict yet: judge again with these facts
     work: Sequence[Work] = ()  # what keeps a ready app from rest
     ends_chord: bool = False  # held keys have to fire first
@@ -62,14 +76,37 @@ def judge(facts: Facts, need: Need, limits: Limits, now: float) -> Verdict:
         return ready
     if facts.work is None:
         return Verdict(False, wants=Look.WORK)
-    # Where a quiet period stands in, it does so for the processes that cannot be seen.
-    work = [
-        w for w in facts.work if not (ready.is_guess and w.activity.state is ActivityState.HIDDEN)
-    ]
-    if not work:
-        return ready
-    lasting = next((each for each in work if not each.activity.is_turn), work[0])
-    return Verdict(False, f"{name_of(lasting.activity)} is still at work", work=work)
+    work = [each for each in facts.work if not _is_opaque(each.activity, facts)]
+    if not work and facts.work and not ready.doubt:
+        if facts.prompt_signs is None:
+            return Verdict(False, wants=Look.PROMPT_SIGNS)
+        if not _vouches_for_opaque_work(facts, facts.prompt_signs, limits, now):
+            work = list(facts.work)
+    if work:
+        lasting = next((each.activity for each in work if not each.activity.is_turn), None)
+        reason = f"{name_of(lasting or work[0].activity)} is still at work"
+        has_opaque = any(_is_opaque(each.activity, facts) for each in work)
+        return Verdict(False, f"{reason}; {_REMEDY}" if has_opaque else reason, work=work)
+    return Verdict(False, ready.doubt, doubt=ready.doubt) if ready.doubt else Verdict(True)
+
+
+def _is_opaque(activity: Activity, facts: Facts) -> bool:
+    """Tell whether something would look the same if it were waiting at a prompt."""
+    relays = facts.processes.foreground.remote_relays if facts.processes else ()
+    return (
+        activity.state is ActivityState.HIDDEN
+        or (activity.state is ActivityState.WAITING and activity.on_terminal)
+        or (activity.kind == "process" and activity.pid in relays)
+    )
+
+
+def _vouches_for_opaque_work(facts: Facts, signs: PromptSigns, limits: Limits, now: float) -> bool:
+    """Tell whether the prompt is that work's own. One that the app keeps open beside it is not."""
+    if facts.processes is None:  # a probe has spoken
+        return False
+    found = facts.processes.foreground
+    may_own_prompt = signs.cue is Cue.NAMED_END or signs.is_transparent or not found.readers
+    return may_own_prompt and _shows_prompt(facts, signs, limits, now)
 
 
 def _judge_readiness(facts: Facts, need: Need, limits: Limits, now: float) -> Verdict:
@@ -94,7 +131,9 @@ def _judge_readiness(facts: Facts, need: Need, limits: Limits, now: float) -> Ve
     if facts.processes is None:
         return Verdict(False, wants=Look.PROCESSES)
     verdict = _judge_processes(facts, facts.processes, need, limits, now)
-    return verdict if verdict.wants or (verdict.holds and not facts.has_moved_on) else _no(facts)
+    if verdict.wants or (verdict.holds and not facts.has_moved_on):
+        return verdict
+    return _no(facts, verdict.reason)
 
 
 def is_suspended(facts: Facts, limits: Limits, now: float) -> bool:
@@ -120,36 +159,135 @@ def _no(facts: Facts, reason: str = "") -> Verdict:
 def _judge_processes(
     facts: Facts, processes: Processes, need: Need, limits: Limits, now: float
 ) -> Verdict:
-    since_input, quiet = now - facts.input_at, now - facts.active_at
-    is_in_escape = facts.last_input == ESCAPE and since_input <= limits.escape
-    readers = _prompt_readers(facts, processes.readers, is_in_escape=is_in_escape)
-    if readers and not processes.is_running:
-        return Verdict(True)
-    if any(reader.is_main_thread for reader in readers):
-        return Verdict(since_input > limits.busy_thread)
-    if readers:  # a thread that only reads may have handed the input to the one that runs
-        return Verdict(quiet > limits.quiet, is_guess=True)
-    if processes.is_known or facts.is_building or is_in_escape or quiet <= limits.quiet:
+    found = processes.foreground
+    is_in_escape = facts.last_input == ESCAPE and now - facts.input_at <= limits.escape
+    readers = _prompt_readers(facts, found.readers, limits.escape if is_in_escape else 0)
+    is_direct = not (found.is_relayed or processes.is_hearsay)
+    is_main_blocked = any(each.is_main_thread and _blocks(each) for each in readers)
+    if is_direct and is_main_blocked:
+        return _after_hand_off(facts, found.is_running, readers, limits, now)
+    may_poll = processes.polling_since is not None and facts.phase is Phase.OUTSIDE
+    if not readers and (facts.is_building or is_in_escape or (found.is_known and not may_poll)):
         return Verdict(False)
-    if facts.prompt_signs is None:
+    if (signs := facts.prompt_signs) is None:
         return Verdict(False, wants=Look.PROMPT_SIGNS)
-    is_silent = quiet > limits.silent_prompt
-    return Verdict(_seems_to_ask(facts, facts.prompt_signs, need, is_silent), is_guess=True)
+    if not readers:
+        judge_unread = _judge_polling if found.is_known else _judge_unseen
+        return judge_unread(facts, processes, signs, need, limits, now)
+    if not (is_direct or _has_stayed_asleep(facts, processes, signs, limits, now)):
+        return Verdict(False)
+    verdict = _after_hand_off(facts, found.is_running, readers, limits, now)
+    # An app that blocks at its prompt waits in another way only while it runs a command.
+    if verdict.holds and facts.has_blocked and signs.cue is Cue.NONE and not signs.is_in_editor:
+        if need.after_command and not is_main_blocked:
+            return Verdict(False, _LISTENS)
+        patience = limits.timer if signs.is_cursor_after_text else math.inf
+        if not any(_blocks(each) or (each.timeout or 0) > patience for each in readers):
+            return verdict._replace(doubt=_POLLS)
+    return verdict
 
 
-def _prompt_readers(facts: Facts, readers: Sequence[Reader], *, is_in_escape: bool) -> list[Reader]:
-    """Return the readers whose wait means that the app asks for more."""
+def _blocks(reader: Reader) -> bool:
+    """An event loop's timeout only stands for its timers, which the census counts."""
+    return reader.timeout is None or reader.call == "epoll"
+
+
+def _prompt_readers(facts: Facts, readers: Sequence[Reader], escape_wait: float) -> list[Reader]:
+    """Return the readers whose wait means that the app asks for more.
+
+    A wait of up to `escape_wait` may be one for the rest of an escape sequence.
+    """
 
     def is_between_handler_and_redraw(reader: Reader) -> bool:
         # Some loops sleep on the terminal there. `input()` does not use their calls.
         is_own = facts.phase is Phase.BUSY and reader.pid == facts.probe_pid
         return is_own and reader.call not in ("read", "select")
 
-    return [
-        reader
-        for reader in readers
-        if not (is_between_handler_and_redraw(reader) or (is_in_escape and reader.has_timeout))
-    ]
+    def is_in_escape(reader: Reader) -> bool:
+        return bool(escape_wait) and reader.timeout is not None and reader.timeout <= escape_wait
+
+    return [r for r in readers if not (is_between_handler_and_redraw(r) or is_in_escape(r))]
+
+
+def _after_hand_off(
+    facts: Facts, is_running: bool, readers: Sequence[Reader], limits: Limits, now: float
+) -> Verdict:
+    """A reader may have handed the input to a thread that runs. For rest, that thread is work."""
+    if not is_running:
+        return Verdict(True)
+    if any(reader.is_main_thread for reader in readers):
+        return Verdict(now - facts.input_at > limits.hand_off, is_guess=True)
+    return Verdict(now - facts.active_at > limits.quiet, is_guess=True)
+
+
+def _has_stayed_asleep(
+    facts: Facts, processes: Processes, signs: PromptSigns, limits: Limits, now: float
+) -> bool:
+    """Tell that a reader is not about to wake, with the input or its answer still on the way."""
+    if _is_collecting_line(facts, signs):
+        return True
+    has_prompt = signs.has_answered and (signs.is_cursor_after_text or signs.is_full_screen)
+    still_for = now - max(processes.reading_since, facts.active_at)
+    return (has_prompt and still_for > limits.in_transit) or (
+        now - processes.reading_since > limits.quiet
+    )
+
+
+def _is_collecting_line(facts: Facts, signs: PromptSigns) -> bool:
+    """Tell whether the terminal keeps the last input to itself, so that it has woken nobody."""
+    text = facts.last_input
+    is_text = bool(text) and min(text) >= ord(" ")
+    return is_text and signs.is_line_buffered and (signs.has_answered or not signs.echoes)
+
+
+def _judge_polling(
+    facts: Facts, processes: Processes, signs: PromptSigns, need: Need, limits: Limits, now: float
+) -> Verdict:
+    """A program that looks for a key without blocking is seen only to sleep briefly, or to run."""
+    if processes.polling_since is None or (signs.is_line_buffered and not need.is_asked):
+        return Verdict(False)
+    sleep, polled_for = processes.foreground.shortest_sleep, now - processes.polling_since
+    if sleep is not None and sleep <= limits.key_poll:
+        is_ready = polled_for > limits.quiet
+    else:
+        is_ready = need.for_input and min(polled_for, now - facts.active_at) > limits.silent_prompt
+    if not is_ready:
+        return Verdict(False)
+    if _shows_prompt(facts, signs, limits, now):
+        return Verdict(True)
+    if need.after_command:
+        return Verdict(False, _LISTENS)
+    return Verdict(True, is_guess=True, doubt=_POLLS)
+
+
+def _judge_unseen(
+    facts: Facts, processes: Processes, signs: PromptSigns, need: Need, limits: Limits, now: float
+) -> Verdict:
+    """Judge a program whose waits the system does not show, by what the program itself shows."""
+    if facts.phase is not Phase.BUSY and _shows_prompt(facts, signs, limits, now):
+        return Verdict(True)
+    quiet, is_relayed = now - facts.active_at, processes.foreground.is_relayed
+    doubt = _RELAYED if is_relayed else _UNSEEN
+    has_echoed = signs.cue is Cue.ECHO and quiet > limits.in_transit
+    if facts.phase is Phase.OUTSIDE and (has_echoed or _is_collecting_line(facts, signs)):
+        return Verdict(True, is_guess=True, doubt=doubt)
+    is_silent = quiet > limits.silent_prompt
+    if need.is_asked:  # a spinner beside the question is never quiet
+        seems_to_ask = quiet > limits.quiet or now - facts.input_at > limits.silent_prompt
+    elif is_relayed:
+        is_drawn = signs.is_cursor_after_text or signs.is_full_screen
+        seems_to_ask = is_silent or (is_drawn and quiet > limits.quiet)
+    else:
+        seems_to_ask = quiet > limits.quiet and _seems_to_ask(facts, signs, need, is_silent)
+    return Verdict(seems_to_ask, is_guess=True, doubt=doubt)
+
+
+def _shows_prompt(facts: Facts, signs: PromptSigns, limits: Limits, now: float) -> bool:
+    """Tell whether a program's own output is evidence that it waits at a prompt."""
+    if signs.cue is Cue.NONE:
+        return False
+    is_explicit = signs.cue in (Cue.NAMED_END, Cue.NEW_EDITOR)
+    return now - facts.active_at > (limits.in_transit if is_explicit else limits.quiet)
 
 
 def _seems_to_ask(facts: Facts, signs: PromptSigns, need: Need, is_silent: bool) -> bool:
