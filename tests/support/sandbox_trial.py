@@ -20,7 +20,7 @@ IN_THE_FOLDER, PORTS = {*FILES, "created", "socket"}, {"tcp", "udp"}
 EVERYTHING = {*IN_THE_FOLDER, *PORTS, "abstract", "process"}
 
 
-def trial(sandbox, *, in_a_grandchild=False):
+def trial(sandbox, *, in_a_grandchild=False, warm=False):
     """Return the names of what was reached, and the denials. `sandbox` is given the folder."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))).resolve()
@@ -44,7 +44,7 @@ def trial(sandbox, *, in_a_grandchild=False):
         command = [sys.executable, APP, *map(str, (folder, *ports, folder.name, echo.pid))]
         if in_a_grandchild:  # in a session of its own, and without our variables
             command = ["sh", "-c", 'env -i setsid --fork --wait "$@"; exit $?', "sh", *command]
-        with launch(command, sandbox=sandbox(folder), timeout=60_000) as app:
+        with launch(command, sandbox=sandbox(folder), warm=warm, timeout=60_000) as app:
             expect(app).to_exit(0)
             denials = [str(each).replace(str(folder), "") for each in app._driver.session.denials]
         reached = {name for name, state in before.items() if _state(folder / name) != state}

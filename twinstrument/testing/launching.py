@@ -185,13 +185,11 @@ def launch_for(
         temporary=temporary,
         encoding=locales.encoding_of(variables),
     )
-    if options["warm"]:  # the app's own modules must not be imported before its mocks and its date
-        job = job._replace(fork=partial(templates.fork, () if prepares else warm_modules, on_cold))
-    sandbox = None if access is None else Sandbox(access, home)
-    if sandbox is not None:
-        job = sandbox.confined(job)._replace(fork=None)
-        if options["warm"]:
-            on_cold("a warm launch started cold: it has a sandbox")
+    if options["warm"]:  # the app's own modules must wait for its mocks, its date and its sandbox
+        modules = () if prepares or access is not None else warm_modules
+        job = job._replace(fork=partial(templates.fork, modules, on_cold))
+    if (sandbox := None if access is None else Sandbox(access, home)) is not None:
+        job = sandbox.confined(job)
     with streams.opened(options["stdin"], options["stdout"], folders) as (reader, writer):
         session = Session(
             job._replace(stdin=reader, stdout=writer),
@@ -211,7 +209,7 @@ def launch_for(
     try:
         if sandbox is not None:
             session.denials = sandbox.denials
-            sandbox.admit(session.process.pid)
+            sandbox.admit(session.process.pid, session.server.endpoint)
         lifetime.wait_for_start(driver)
         _require_started(session, resolved)
         if failures := report.statuses(session, "setup"):

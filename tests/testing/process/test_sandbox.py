@@ -15,7 +15,7 @@ from tests.support import REPOSITORY, sandbox_trial
 from tests.support.sandbox_trial import EVERYTHING, IN_THE_FOLDER, PORTS, trial
 from twinstrument.errors import UserError
 from twinstrument.testing import expect
-from twinstrument.testing._process.sandbox import landlock
+from twinstrument.testing._process.sandbox import files, landlock
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox is Linux's")
 NOBODY = 65534
@@ -34,9 +34,23 @@ def test_an_app_and_its_children_reach_just_what_is_allowed(sandbox, in_a_grandc
     assert trial(sandbox, in_a_grandchild=in_a_grandchild)[0] == reachable
 
 
-def test_each_denial_is_named():
-    reached, denials = trial(lambda _: True)
+def test_the_first_version_of_landlock_is_enough(monkeypatch):
+    monkeypatch.setattr(landlock, "version", lambda: 1)  # as in Ubuntu 22.04
+    assert trial(lambda _: True)[0] == set()
+
+
+def test_the_kernel_itself_keeps_files_from_being_written(monkeypatch):
+    monkeypatch.setattr(files.FileRules, "check", lambda *_: None)
+    assert trial(lambda _: True)[0] == (
+        {"chmod"} if landlock.version() >= 3 else {"chmod", "truncated"}
+    )
+
+
+def test_a_warm_launch_is_confined_too_and_each_denial_is_named(caplog):
+    caplog.set_level("INFO", "twinstrument")
+    reached, denials = trial(lambda _: True, warm=True)
     assert not reached
+    assert "started cold" not in caplog.text or "coverage" in caplog.text
     assert [re.sub(r"\d+$|tmp\w+$", "N", each) for each in denials] == [
         "write /written",
         "remove /removed",
@@ -96,8 +110,10 @@ if __name__ == "__main__":
 """
 
 
-def test_what_an_app_does_among_its_own_things_works(terminal):
-    app = terminal.launch(["app.py"], files={"app.py": ORDINARY}, sandbox=True, timeout=30_000)
+@pytest.mark.parametrize("warm", [False, True])
+def test_what_an_app_does_among_its_own_things_works(terminal, warm):
+    options = {"files": {"app.py": ORDINARY}, "warm": warm, "timeout": 30_000}
+    app = terminal.launch(["app.py"], sandbox=True, **options)
     expect(app).to_exit(0)
     expect(app).to_contain_text(f"shown\n{os.getuid()} /")
     assert (app.home / ".config/app/settings").exists()

@@ -18,6 +18,7 @@ import select
 import sys
 
 LENGTH_BYTES = 8
+SANDBOX_VARIABLE = "TWINSTRUMENT_SANDBOX"
 _PR_SET_CHILD_SUBREAPER = 36
 _AT_DEFAULT = ("SIGPIPE", "SIGXFSZ", "SIGINT", "SIGQUIT", "SIGHUP", "SIGTSTP", "SIGTTIN", "SIGTTOU")
 
@@ -87,6 +88,8 @@ def lead(driver: int) -> None:
         os.close(wake)
         _take_foreground()
         _say(driver, "pid", os.getpid(), os.getsid(0), adopts)
+        if entrance := os.environ.pop(SANDBOX_VARIABLE, None):
+            _enter_sandbox(entrance)
         return
     nothing = os.open(os.devnull, os.O_RDWR)
     for target in (0, 1, 2):  # the streams are the app's alone
@@ -118,6 +121,15 @@ def _take_foreground() -> None:
         _signal.signal(getattr(_signal, name), _signal.SIG_DFL)
     if "TWINSTRUMENT_DRIVER" in os.environ:
         os.environ["TWINSTRUMENT_TERMINAL"] = f"{os.fstat(2).st_rdev} {os.getsid(0)}"
+
+
+def _enter_sandbox(entrance: str) -> None:
+    """Run `sandbox/enter.py`, which cannot be imported from here. If it fails, no app starts."""
+    script = os.path.join(os.path.dirname(__file__), "sandbox", "enter.py")
+    with open(script, "rb") as file:
+        code = compile(file.read(), script, "exec")
+    exec(code, names := {"__name__": "enter"})
+    names["enter"](entrance)  # type: ignore[operator]
 
 
 def _become(command: list[str], driver: int) -> None:

@@ -269,7 +269,7 @@ class Explorer:
         self, *, trace: Path | None = None, is_exact: bool = False, is_hurried: bool = False
     ) -> Iterator[Run]:
         options = self.app.launch_options()
-        is_warm = not is_exact and options.get("warm") is not False and options["sandbox"] is False
+        is_warm = not is_exact and options.get("warm") is not False
         app = self.launch(**options | {"trace": trace, "warm": is_warm})
         try:
             resting = self._resting

@@ -1,16 +1,15 @@
-"""A script that confines its own process, and then becomes the app.
+"""Confine the process that is about to become the app. The session's leader runs this file.
 
-Arguments: the name of the supervisor's abstract socket, and the command. The supervisor sends the
-Landlock ruleset with the seccomp filter, and gets back the filter's listener, or why there is none.
+The supervisor sends the Landlock ruleset, the seccomp filter and the variables to set. It gets back
+the filter's listener, or why there is none.
 """
 
-import _signal  # type: ignore[import-not-found]  # `signal` imports enum, which takes milliseconds
 import _socket
 import _thread
 import ctypes
+import marshal
 import os
 import struct
-import sys
 
 _PR_SET_NO_NEW_PRIVS, _LANDLOCK_RESTRICT_SELF = 38, 446
 _SET_MODE_FILTER, _NEW_LISTENER = 1, 1 << 3
@@ -43,42 +42,37 @@ def _confine(ruleset: int, seccomp: int, program: bytes) -> int:
     return _checked("seccomp", listener)
 
 
-def _enter(name: str) -> None:
+def enter(entrance: str) -> None:
+    """Return only once the supervisor, at this abstract socket, is in charge."""
     supervisor = _socket.socket(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
-    supervisor.connect(f"\0{name}")
-    data, ((_, _, ruleset),), _, _ = supervisor.recvmsg(1 << 16, _socket.CMSG_LEN(4))
-    confined, wake = os.pipe()
+    supervisor.connect(f"\0{entrance}")
+    data, ((_, _, rights),), _, _ = supervisor.recvmsg(1 << 16, _socket.CMSG_LEN(4))
+    (ruleset,), (seccomp, program, variables) = struct.unpack("i", rights), marshal.loads(data)
+    confined, handed_over = _thread.allocate_lock(), _thread.allocate_lock()
+    confined.acquire()
+    handed_over.acquire()
 
     def hand_over() -> None:
-        listener = os.read(confined, 4)
-        supervisor.sendmsg([b"."], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, listener)])
+        try:
+            confined.acquire()
+            descriptors = [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack("i", listener))]
+            supervisor.sendmsg([b"."], descriptors)
+        finally:
+            handed_over.release()
 
     # The filter holds `sendmsg` back until the supervisor has the listener, so a thread from before
-    # the filter sends it. That thread ends with `exec`.
+    # the filter sends it.
     _thread.start_new_thread(hand_over, ())
-    descriptor, seccomp = struct.unpack("ii", ruleset + data[:4])
     try:
-        os.write(wake, struct.pack("i", _confine(descriptor, seccomp, data[4:])))
+        listener = _confine(ruleset, seccomp, program)
     except OSError as error:
         supervisor.send(str(error.strerror).encode())
-    os.close(descriptor)
+        os._exit(126)
+    confined.release()
+    handed_over.acquire()
     if not supervisor.recv(1):
         os._exit(126)
-
-
-def _become(command: list[str]) -> None:
-    """Undo what Python's start has changed: ignored signals, and LC_CTYPE in the C locale."""
-    for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
-        _signal.signal(number, _signal.SIG_DFL)
-    with open("/proc/self/environ", "rb") as file:
-        entries = (each.partition(b"=") for each in file.read().split(b"\0") if each)
-    try:
-        os.execvpe(command[0], command, {name: value for name, _, value in entries})
-    except OSError as error:
-        print(f"{command[0]}: {error.strerror}", file=sys.stderr)
-        os._exit(127)
-
-
-if __name__ == "__main__":
-    _enter(sys.argv[1])
-    _become(sys.argv[2:])
+    supervisor.close()
+    os.close(ruleset)
+    os.close(listener)
+    os.environ.update(variables)

@@ -74,8 +74,14 @@ HELD = {
 class FileRules:
     """The files that one sandbox may change."""
 
-    def __init__(self, folders: Sequence[Path], terminal: Path, *, can_move: bool) -> None:
-        """`can_move` is false with Landlock's first version, which keeps a file in its folder."""
+    def __init__(
+        self, folders: Sequence[Path], terminal: Path, cache: Path, *, can_move: bool
+    ) -> None:
+        """`cache` is ours, so that a refusal there is none of the app's.
+
+        `can_move` is false with Landlock's first version, which keeps a file in its folder.
+        """
+        self._cache = cache
         self._folders, self._terminal, self._can_move = folders, terminal, can_move
         self.shared_memory: set[Path] = set()  # what the app has made there
 
@@ -118,7 +124,8 @@ class FileRules:
             creates = verb in ("create", "replace") or (verb == "write" and flags & os.O_CREAT)
             if not (creates and os.path.isdir(path.parent)):
                 raise OSError(errno.ENOENT, path)
-        if verb == "create" and "__pycache__" in path.parts[-2:]:  # Python does without
+        is_bytecode = verb == "create" and "__pycache__" in path.parts[-2:]
+        if is_bytecode or path.is_relative_to(self._cache):  # the launch does without
             raise OSError(errno.EACCES, path)
         changed = path if exists and not is_entry else path.parent
         if verb != "change" and not os.access(changed, os.W_OK):

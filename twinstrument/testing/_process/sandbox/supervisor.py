@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import marshal
 import os
 import platform
 import secrets
@@ -18,10 +19,9 @@ from functools import cache
 from pathlib import Path
 
 import psutil
-from termwright.client import ENV_ENDPOINT
 
 from twinstrument.catalog.settings import CACHE_VARIABLE, cache_folder
-from twinstrument.testing._process import homes
+from twinstrument.testing._process import homes, leader
 from twinstrument.testing._process.process import Job
 from twinstrument.testing._process.sandbox import files, landlock, processes, seccomp, sockets
 from twinstrument.testing._process.sandbox.caller import Caller
@@ -32,7 +32,7 @@ _MACHINES = ("x86_64", "aarch64", "riscv64")  # others have calls that the rules
 # A filter cannot see what these do. Programs do without them, as on an older kernel.
 _MISSING = ("io_uring_setup", "openat2")
 _MEASURING = ("COVERAGE_", "COV_CORE_")  # coverage.py could not write its data
-_ENTER = Path(__file__).with_name("enter.py")
+_MARSHAL_VERSION = 4  # a template's Python may be older than ours
 _ENTERING_SECONDS = 60
 _MOST_DENIALS = 100
 
@@ -49,7 +49,7 @@ class Sandbox:
         if sys.platform != "linux" or platform.machine() not in _MACHINES or sys.maxsize < 2**32:
             raise NoSandbox("it needs 64-bit Linux. Install a Linux container or virtual machine")
         self.denials = deque[Denied](maxlen=_MOST_DENIALS)  # the newest; any thread may copy it
-        self._can_move, self._program = landlock.version() > 1, _program()
+        self._can_move, self._filter = landlock.version() > 1, _filter()
         self._network, self._temporary = access.network, homes.new_home()
         # Only sandboxed apps read this cache, so none of them can leave code for other launches.
         self._cache = cache_folder() / "sandboxed"
@@ -67,13 +67,14 @@ class Sandbox:
     def confined(self, job: Job) -> Job:
         """Return a job that enters the sandbox, and then runs this job's command."""
         env = {name: value for name, value in job.env.items() if not name.startswith(_MEASURING)}
-        return job._replace(
-            command=[sys.executable, "-I", "-S", _ENTER, self._name, *job.command],
-            env={"TMPDIR": self._temporary, **env, CACHE_VARIABLE: str(self._cache)},
-        )
+        own = {"TMPDIR": env.get("TMPDIR", self._temporary), leader.SANDBOX_VARIABLE: self._name}
+        return job._replace(env=env | own)
 
-    def admit(self, pid: int) -> None:
-        """Confine the job's process, and let it run the command. Or raise NoSandbox."""
+    def admit(self, pid: int, driver: str) -> None:
+        """Confine the job's process, and let it run the command. Or raise NoSandbox.
+
+        `driver` is how the path of each of the driver's sockets begins.
+        """
         with ExitStack() as stack:
             stack.enter_context(self._entrance)
             while _peer(connection := stack.enter_context(self._entrance.accept()[0])) != pid:
@@ -88,24 +89,28 @@ class Sandbox:
             folders = [*self._folders, files.SHARED_MEMORY]
             ruleset = landlock.ruleset(folders, [*files.DEVICES, files.TERMINALS])
             stack.callback(os.close, ruleset)
-            socket.send_fds(connection, [self._program], [ruleset])
+            # Set this late, as a template process has to go on with the cache that it can trust.
+            variables = {CACHE_VARIABLE: str(self._cache)}
+            orders = seccomp.number_of("seccomp"), self._filter, variables
+            socket.send_fds(connection, [marshal.dumps(orders, _MARSHAL_VERSION)], [ruleset])
             said, listeners, _, _ = socket.recv_fds(connection, 1024, 1, socket.MSG_CMSG_CLOEXEC)
             if not listeners:
                 raise NoSandbox(
                     f"{said.decode()}. Run it outside any sandbox that supervises system calls"
                 )
             os.set_inheritable(listeners[0], False)
-            arguments = listeners[0], *self._rules(psutil.Process(pid))
+            arguments = listeners[0], *self._rules(psutil.Process(pid), os.path.realpath(driver))
             name = f"twinstrument-sandbox-{pid}"
             threading.Thread(target=self._supervise, args=arguments, name=name, daemon=True).start()
             connection.send(b".")
 
     def _rules(
-        self, process: psutil.Process
+        self, process: psutil.Process, driver: str
     ) -> tuple[files.FileRules, sockets.SocketRules, processes.ProcessRules]:
         terminal = Path(f"/proc/{process.pid}/fd/2").readlink()
-        driver = os.path.realpath(process.environ()[ENV_ENDPOINT])
-        file_rules = files.FileRules(self._folders, terminal, can_move=self._can_move)
+        file_rules = files.FileRules(
+            self._folders, terminal, self._cache.parent.resolve(), can_move=self._can_move
+        )
         socket_rules = sockets.SocketRules(file_rules, driver, network=self._network)
         return file_rules, socket_rules, processes.ProcessRules(process.ppid())
 
@@ -149,10 +154,8 @@ class Sandbox:
 
 
 @cache
-def _program() -> bytes:
-    """Return what `enter.py` expects: the number of the `seccomp` call, and then the filter."""
-    held = {**files.HELD, **sockets.HELD, **processes.HELD}
-    return struct.pack("i", seccomp.number_of("seccomp")) + seccomp.program(held, _MISSING)
+def _filter() -> bytes:
+    return seccomp.program({**files.HELD, **sockets.HELD, **processes.HELD}, _MISSING)
 
 
 def _peer(connection: socket.socket) -> int:
