@@ -1,37 +1,21 @@
-"""Every example and command in the manual runs, and every reference in it leads somewhere.
+"""Every example and command in the manual runs, and every reference in it leads somewhere."""
 
-A `python` or `toml` block that starts with `# file: NAME` is saved as that file, and any other
-`python` block is a test. In a `console` block, the lines after a command must be in its output.
-"""
-
-import os
 import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
-from tests.support import REPOSITORY, clean_environment
+from tests.docs.pages import BLOCK, INDEX, PAGES, run, run_console, save_file
+from tests.support import REPOSITORY
 from tests.support.references import missing_tests
 from twinstrument.testing import App, Locator, Terminal
 from twinstrument.testing.assertions import AppAssertions, LocatorAssertions
 from twinstrument.testing.polling import Poll
 
-PAGES = {page.name: page for page in [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/**/*.md")]}
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 RUNNABLE = [
     name for name in sorted(PAGES) if re.search("```(python|console)", PAGES[name].read_text())
 ]
-
-
-def run(command, folder):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    env = clean_environment(PATH=path)
-    done = subprocess.run(command, shell=True, cwd=folder, env=env, capture_output=True, text=True)
-    assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
-    return done.stdout + done.stderr
+RUNNABLE.remove("tutorial.md")  # it has a test of its own
 
 
 @pytest.mark.parametrize("name", RUNNABLE)
@@ -40,15 +24,13 @@ def test_the_examples_run(name, tmp_path, runtime):
         REPOSITORY / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("__*")
     )
     for number, (language, text) in enumerate(BLOCK.findall(PAGES[name].read_text())):
-        if file := re.match(r"# file: (\S+)", text):
-            (tmp_path / file[1]).write_text(text)
-        elif language == "python":
+        if save_file(text, tmp_path):
+            continue
+        if language == "python":
             (tmp_path / f"test_{number}.py").write_text(text)
             assert "1 passed" in run(f"pytest test_{number}.py --terminal-timeout 30000", tmp_path)
         elif language == "console":
-            for command, *expected in map(str.splitlines, re.split(r"(?m)^\$ ", text)[1:]):
-                output = run(command, tmp_path)
-                assert [line for line in expected if line not in output] == [], output
+            run_console(text, tmp_path)
 
 
 @pytest.mark.parametrize("name", sorted(PAGES))
@@ -65,6 +47,21 @@ def test_links_tests_and_make_targets_exist(name):
             assert not missing_tests([f"{target}::{label.strip('`')}"])
     for target in re.findall(r"(?m)(?:^|`)make ([\w-]+)", text):
         assert f"\n{target}:" in makefile
+
+
+def test_the_index_lists_every_page():
+    listed = {
+        (INDEX.parent / path).resolve() for path in re.findall(r"\]\((.*?)\)", INDEX.read_text())
+    }
+    assert set(REPOSITORY.glob("docs/*/*.md")) - listed == set()
+
+
+def test_the_pages_that_our_messages_and_comments_name_exist():
+    sources = [
+        each for end in ("py", "js", "md") for each in REPOSITORY.glob(f"twinstrument/**/*.{end}")
+    ]
+    named = {path for each in sources for path in re.findall(r"docs/[\w/-]+\.md", each.read_text())}
+    assert named and [path for path in named if not (REPOSITORY / path).exists()] == []
 
 
 def test_make_demo_shows_both_frameworks():
