@@ -1,4 +1,4 @@
-"""Settings for every test, and the version marker."""
+"""Settings for every test, and the markers that skip one."""
 
 import os
 import tempfile
@@ -16,6 +16,8 @@ os.environ.setdefault("TWINSTRUMENT_CACHE_DIR", str(REPOSITORY / ".cache" / "twi
 
 
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("needs_proc") and not os.path.exists("/proc/self/syscall"):
+        pytest.skip("is about /proc")
     for marker in item.iter_markers("needs"):
         for wanted in map(parse_requirement, marker.args):
             copy = importable_copy(wanted.distribution)

@@ -52,7 +52,6 @@ RELAYS = {
     "pty.spawn": [sys.executable, "-c", "import pty, sys; pty.spawn([sys.executable, 'app.py'])"],
     "script": ["script", "-qc", f"{sys.executable} app.py", "/dev/null"],
 }
-needs_proc = pytest.mark.skipif(not Path("/proc/self/syscall").exists(), reason="is about /proc")
 
 
 def needs(program):
@@ -81,7 +80,7 @@ def stays_open(fails):
     return stays_open
 
 
-@needs_proc
+@pytest.mark.needs_proc
 def test_a_command_that_listens_for_a_key_has_not_finished(terminal, fails, stays_open):
     app = start(terminal, REPL)
     output = app.submit("watched()")
@@ -101,7 +100,7 @@ def test_a_command_that_listens_for_a_key_has_not_finished(terminal, fails, stay
     assert app.answer("Allow it?", "y").text() == "got y"
 
 
-@needs_proc
+@pytest.mark.needs_proc
 @pytest.mark.parametrize("relay", ["pty.spawn", pytest.param("script", marks=needs("script"))])
 def test_a_local_relay_is_followed(terminal, stays_open, relay):
     app = terminal.launch(RELAYS[relay], files={"app.py": REPL}, timeout=12_000)
@@ -115,7 +114,7 @@ def test_a_local_relay_is_followed(terminal, stays_open, relay):
     assert (repr(output), output.text()) == ('app.answer("PIN", •••)', "4")
 
 
-@needs_proc
+@pytest.mark.needs_proc
 @needs("tmux")
 def test_tmux_takes_keys_and_its_pane_has_to_rest(terminal, fails):
     command = ["tmux", "-S", "socket", "-f", "/dev/null", "new", sys.executable, "app.py"]
@@ -213,7 +212,7 @@ def drop_privileges():
         ctypes.CDLL(None).prctl(24, capability, 0, 0, 0)  # PR_CAPBSET_DROP
 
 
-@needs_proc
+@pytest.mark.needs_proc
 def test_a_child_that_we_may_not_inspect_proves_nothing(terminal, stays_open, request, tmp_path):
     if not re.search(r"CapEff:\s0+\n", Path("/proc/self/status").read_text()):
         options = ["-q", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'inner'}"]
@@ -230,7 +229,7 @@ print("Saving... ", end="", flush=True); open("gate").read()"""
     assert output.text() == "Saving... Error"
 
 
-@needs_proc
+@pytest.mark.needs_proc
 @needs("vim")
 def test_escape_costs_vim_only_its_own_wait(terminal):
     app = terminal.launch(["vim", "-u", "NONE", "-N", "--cmd", "set ttimeout ttm=10 showmode"])

@@ -12,10 +12,9 @@ from twinstrument.testing import expect
 from twinstrument.testing._process import syscalls
 
 ASKS = [sys.executable, "-c", "print('Hello', ascii(input('Name? ')))"]
-needs_proc = pytest.mark.skipif(not Path("/proc/self/syscall").exists(), reason="is about /proc")
 
 
-@needs_proc
+@pytest.mark.needs_proc
 def test_system_calls_are_named_whatever_the_machine_is_called(monkeypatch):
     names = syscalls.names()
     other = "aarch64" if platform.machine() == "x86_64" else "x86_64"

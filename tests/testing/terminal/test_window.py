@@ -161,6 +161,35 @@ def test_hanging_up_kills_an_app_that_does_not_handle_it(terminal, framework):
     expect(app).to_exit(-signal.SIGHUP)
 
 
+@pytest.mark.needs_proc
+def test_an_app_that_outlives_its_terminal_has_none(terminal, fails):
+    source = """
+        import os, signal, threading, time
+        def on_hang_up(*_):
+            time.sleep(0.2)
+            try:
+                os.write(1, b"bye")
+            except OSError as error:
+                open("seen", "w").write(f"{error.errno} {os.read(0, 9)}")
+        signal.signal(signal.SIGHUP, on_hang_up)
+        try:
+            input("Name: ")
+        except (EOFError, OSError):
+            threading.Event().wait()
+    """
+    app = start(terminal, source)
+    app.hang_up()
+    expect(app).not_to_exit()
+    assert (app.home / "seen").read_text() == "5 b''"
+    expect(app).to_contain_text("Name:")
+    refused = [app.hang_up, app.blur_window, expect(app).to_have_restored_terminal]
+    for act in (*refused, lambda: app.press("a"), lambda: app.resize(9, 9)):
+        with fails("hang_up() has closed the terminal"):
+            act()
+    app.send_signal(signal.SIGTERM)
+    expect(app).to_exit(-signal.SIGTERM)
+
+
 def test_the_terminal_has_the_encoding_of_the_locale(terminal, fails, tmp_path):
     build = ["localedef", "-i", "de_DE", "-f", "ISO-8859-1", tmp_path / "de_DE"]
     if not shutil.which("localedef") or subprocess.run(build).returncode:

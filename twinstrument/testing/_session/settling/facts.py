@@ -52,6 +52,7 @@ class Facts(NamedTuple):
     active_at: float = 0.0  # of the last input or output
     has_unread_input: bool = False
     is_output_stopped: bool = False  # by Control+s
+    is_terminal_closed: bool = False
     has_blocked: bool = False  # it has a prompt at which it waits with no timeout
 
     has_exited: bool = False

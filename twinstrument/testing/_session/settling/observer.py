@@ -71,6 +71,7 @@ class Observer:
             active_at=self._active_at(),
             has_unread_input=has_unread_input or control.sync != sync,  # as an answer to a query
             is_output_stopped=transport.is_output_stopped,
+            is_terminal_closed=process.is_terminal_closed,
             has_blocked=self._has_blocked,
             is_stopped=is_stopped,
             is_job_stopped=is_job_stopped,

@@ -117,6 +117,8 @@ def _judge_readiness(facts: Facts, need: Need, limits: Limits, now: float) -> Ve
         if need.for_input:
             return _no(facts, "the app is suspended; call app.resume()")
         return Verdict(True)
+    if facts.is_terminal_closed:
+        return _judge_without_terminal(facts, need, limits, now)
     if facts.has_unread_input:
         return _no(facts, "the app has not read the last input")
     if facts.phase in (Phase.SETTLED, Phase.CHORD) and facts.is_fresh:
@@ -154,6 +156,17 @@ def has_just_begun(facts: Facts, limits: Limits, now: float) -> bool:
 def _no(facts: Facts, reason: str = "") -> Verdict:
     reason = _OUTPUT_STOPPED if facts.is_output_stopped else reason or _REASONS[facts.phase]
     return Verdict(False, reason)
+
+
+def _judge_without_terminal(facts: Facts, need: Need, limits: Limits, now: float) -> Verdict:
+    """After a hang-up there is no input to wait for, so an app is ready once it sleeps again."""
+    if need.for_input:  # a signal may go, and all else is refused
+        return Verdict(True)
+    if facts.processes is None:
+        return Verdict(False, wants=Look.PROCESSES)
+    if (found := facts.processes.foreground).is_known:
+        return Verdict(not found.is_running, "the app is still running after the hang-up")
+    return Verdict(now - facts.input_at > limits.quiet, _UNSEEN, is_guess=True, doubt=_UNSEEN)
 
 
 def _judge_processes(
