@@ -73,9 +73,10 @@ class FirstLookThenStored(FirstLook):
     def keypress(self, size, key):
         if self.second.keypress(size, "f5") is not None:
             return self.stored(size, key)
-class Keeps(Form):
+class ActsOnItsFocus(Form):
     def keypress(self, size, key):
-        return None if key in self.shortcuts else key
+        if key == "x":
+            self.focus.insert_text("x")
 
 def focused(root):
     nodes = snapshot_of(frame_of(root.render((20, 4), True), (20, 4)))["nodes"]
@@ -97,6 +98,12 @@ with observing():
                 return super().keypress(size, key)
             return self.second.keypress(size, key)
     assert focused(urwid.Filler(EnterStays())) == ["first"]
+
+    class Keeps(urwid.WidgetWrap):
+        def keypress(self, size, key):
+            return key
+    assert focused(urwid.Filler(Keeps(urwid.Edit("only")))) == []  # it is one control
+    assert focused(Keeps(urwid.ListBox([urwid.Edit("row")]))) == ["row"]
 """
 
 

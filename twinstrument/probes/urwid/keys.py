@@ -10,6 +10,7 @@ path is urwid's, and the driver checks where the keys that it sends arrive.
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
@@ -134,6 +135,10 @@ def onward(view: View, method: Method | None = None) -> list[Member]:
 
     receivers = _certain_receivers(cls, method)
     if receivers == ():
+        if not method.stock and _has_choice(view):
+            # A menu may keep every key, and yet move urwid's focus and act on what has it.
+            with suppress(Untraceable):
+                return _focus_path(view, method)
         return []
     if receivers and (callee := forwarding.callee(widget, method, "keypress", receivers[0])):
         if callee.method:
@@ -173,6 +178,15 @@ def _focus_path(view: View, method: Method) -> list[Member]:
             if view.renderer is not None:  # otherwise the app draws something else in its place
                 raise
     return [member] if (member := _drawn_focused(view)) else []
+
+
+def _has_choice(view: View) -> bool:
+    """Tell a container, whose focus picks one of several widgets, from one composite control."""
+    selectable = [member for member in view.members if is_selectable(member.box.widget)]
+    if len(selectable) != 1:
+        return bool(selectable)
+    inner = selectable[0].box.view
+    return selectable[0].slot is Slot.ROW or (inner is not None and _has_choice(inner))
 
 
 def _way_to(view: View, widget: Any) -> list[Member]:
