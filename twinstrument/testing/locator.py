@@ -61,7 +61,11 @@ class Scope:
         level: int | None = None,
         selected: bool | None = None,
     ) -> Locator:
-        """`name` is a substring in any case, the whole name with `exact`, or a pattern."""
+        """Find nodes by their role, and by their name and states if those are given.
+
+        `name` is a substring in any case, the whole name with `exact`, or a pattern. `focused` is
+        about the framework's own focus, and does not promise where the app sends a key.
+        """
         states = {
             "checked": checked, "disabled": disabled, "expanded": expanded, "focused": focused,
             "level": level, "selected": selected,
@@ -69,7 +73,7 @@ class Scope:
         return self._then(selectors.by_role(role, name, exact, include_hidden, states))
 
     def get_by_text(self, text: TextMatch, *, exact: bool = False) -> Locator:
-        """Find the innermost node that shows this text."""
+        """Find the innermost node that shows this text. It may be this locator's own."""
         return self._then(selectors.by_text(text, exact))
 
     def get_by_label(self, text: TextMatch, *, exact: bool = False) -> Locator:
