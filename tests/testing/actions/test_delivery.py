@@ -97,8 +97,9 @@ def test_a_notch_a_move_and_a_drag_that_are_diverted_fail(form, fails):
                 target = self._w if (event, button) == ("mouse press", 1) else speed
                 return target.mouse_event(size, event, button, col, row, focus)
         rows = [Diverts(pile(Dial("Volume"), speed)), Dial("Bass"), Dial("Treble")]
-        def started(): loop.set_alarm_in(0, lambda *_: os.write(1, b"\x1b[?1003h"))
+        keys["m"] = lambda: os.write(1, b"\x1b[?1003h")
     """)
+    app.press("m")  # asks for moves
     names = "Volume", "Speed", "Bass", "Treble"
     volume, speed, bass, treble = (app.get_by_text(name, exact=True) for name in names)
     for send in (lambda: volume.wheel(1), volume.hover, lambda: bass.drag_to(volume)):
@@ -109,6 +110,18 @@ def test_a_notch_a_move_and_a_drag_that_are_diverted_fail(form, fails):
     speed.hover()
     bass.drag_to(treble)
     expect(app).to_contain_text("treble got mouse release")
+
+
+def test_a_notch_that_a_filter_takes_is_judged_by_what_it_moves(form, fails):
+    app = form("""
+        lists = [urwid.ListBox([button(f"{side}{n}") for n in range(99)]) for side in "LR"]
+        body = urwid.Columns(lists)
+        def started(): loop._input_filter = lambda events, raw: ["page down"] * len(events)
+    """)
+    left, right = app.get_by_role("list").all()
+    left.wheel(1)
+    with fails("the wheel notch", "went to no widget, not to list"):
+        right.wheel(1)
 
 
 def test_a_list_that_acts_for_a_row_has_taken_its_click(form, fails):

@@ -14,6 +14,7 @@ from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._tree.geometry import cells_of
 from twinstrument.testing._tree.outline import describe
+from twinstrument.testing._tree.reading import rows_in
 from twinstrument.testing._tree.tree import Node, Tree
 
 __tracebackhide__ = True
@@ -73,6 +74,17 @@ def require_not_diverted(step: Step, aim: Aim, what: str, dragged: Node | None =
     strays = [stop for stop in route.stops if stop.nodes and not any(map(is_allowed, stop.nodes))]
     if strays or not route.is_watched:
         _fail(what, aim, route, strays[-1] if strays else None)
+    elif not route.stops and dragged is None and _has_acted_elsewhere(step, aim):
+        _fail(what, aim, route, None)
+
+
+def _has_acted_elsewhere(step: Step, aim: Aim) -> bool:
+    """Tell whether the screen has changed, but not at the node, as when a filter took the event."""
+    if not step.session.has_tree:
+        return False
+    before, after = aim.tree, step.session.last.tree
+    is_same_here = rows_in(before, aim.node) == rows_in(before, aim.node, after.screen_text)
+    return is_same_here and before.screen_text != after.screen_text
 
 
 def _follow(step: Step, aim: Aim) -> _Route:
