@@ -52,7 +52,7 @@ class Terminal:
 
         It stops after `seconds`, after `moves`, or with `first` at a finding. `avoid` names what
         to leave alone, `keys` more keys to press, and `lines` what may be submitted at a prompt.
-        `options` are those of `launch`, but `sandbox` is on unless it is False.
+        `options` are those of `launch`, but `sandbox` and `warm` are on by default.
         """
         from twinstrument.testing._generate.exploring import in_pytest
         from twinstrument.testing._generate.exploring.explorer import Explorer
@@ -64,9 +64,10 @@ class Terminal:
             stash.attempt_of(self._item).apps.pop()
             return self._apps.pop()  # the explorer closes it, and expects its crash
 
+        options = {"sandbox": True, "warm": True} | options
         options = dict(launcher.with_settings(self._item, cast("LaunchOptions", options)))
         limits = Limits(in_pytest.listed(avoid), in_pytest.listed(keys), in_pytest.listed(lines))
-        app = Scratch(command, {"sandbox": True} | options)
+        app = Scratch(command, options)
         explorer = Explorer(
             launch, app, limits, seconds, seed, moves, first, allowing=in_pytest.allowing
         )

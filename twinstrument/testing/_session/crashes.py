@@ -73,11 +73,14 @@ class Crashes:
         """Return the crashes that no step has been told of. A known one counts only if `wanted`."""
 
         def counts(crash: Crash) -> bool:
-            if crash.is_fatal or (wanted is not None and contains(wanted, crash.traceback)):
-                return True
-            return not any(contains(match, crash.traceback) for match in self.known)
+            is_wanted = wanted is not None and contains(wanted, crash.traceback)
+            return is_wanted or not self.is_tolerated(crash)
 
         return list(filter(counts, self.all()[self._reported :]))
+
+    def is_tolerated(self, crash: Crash) -> bool:
+        """Tell whether the launch has named this crash as known, and the command goes on."""
+        return not crash.is_fatal and any(contains(each, crash.traceback) for each in self.known)
 
     def mark_reported(self) -> None:
         self._reported = len(self._all)

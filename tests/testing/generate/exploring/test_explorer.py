@@ -151,3 +151,10 @@ def test_endless_work_that_crashes_is_not_excused_in_its_test(terminal, tmp_path
         terminal.explore([app], first=True, seed=1, timeout=1500, trace=None)
     (file,) = output.iterdir()
     assert "background" not in file.read_text()
+
+
+def test_a_known_crash_is_no_finding(terminal, tmp_path):
+    fails = "import threading; threading.Thread(target=int, args=['x']).start()"
+    app = script(tmp_path, ONE_BUTTON.format(fails))
+    covered = terminal.explore([app], moves=3, seed=1, known_crashes="ValueError", timeout=30_000)
+    assert "1 of 1 control operated, nothing found" in covered

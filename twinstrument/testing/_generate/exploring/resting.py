@@ -27,7 +27,8 @@ class Resting:
             state.background = set(self.background) - set(also_for)
 
             def rests() -> None:
-                if not (state.crashes.all() or step.is_at_rest()):
+                has_crashed = not all(map(state.crashes.is_tolerated, state.crashes.all()))
+                if not (has_crashed or step.is_at_rest()):
                     seen.update(background_names(step.verdict.work))
                     raise NotYet
 

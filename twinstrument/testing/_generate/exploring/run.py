@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Hashable, Sequence
 from contextlib import suppress
+from itertools import filterfalse
 from typing import NamedTuple
 
 from twinstrument.testing._actions import clicks, filling
@@ -226,7 +227,8 @@ class Run:
 
     def _problem(self, stuck: str) -> problems.Problem | None:
         session = self._driver.session
-        for crash in self._driver.state.crashes.all():
+        crashes = self._driver.state.crashes
+        for crash in filterfalse(crashes.is_tolerated, crashes.all()):
             problem = problems.crash(crash.traceback, session.exit_status)
             if problem.identity[0] != "KeyboardInterrupt":
                 return problems.in_sandbox(problem, crash.traceback, self.denials, self._move_began)
