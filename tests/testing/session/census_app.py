@@ -7,6 +7,7 @@ import os
 import queue
 import select
 import selectors
+import signal
 import socket
 import socketserver
 import subprocess
@@ -98,6 +99,10 @@ def waits_with_timeout():
     threading.Event().wait(LONG)
 
 
+def joins_with_timeout():
+    threading.main_thread().join(LONG)
+
+
 def receives():
     connection().recv(1)
 
@@ -135,12 +140,17 @@ async def asks():
 
 
 def working():
-    in_threads(sleeps, waits_with_timeout, receives, selects)
+    in_threads(sleeps, waits_with_timeout, joins_with_timeout, receives, selects)
     kept.append(pool := concurrent.futures.ThreadPoolExecutor())
     pool.submit(pooled)
     in_a_loop(naps, reads_a_stream, asks)
     child("sleep", str(LONG))
     kept.append(subprocess.Popen(["cat"], stdin=connection()))
+
+
+def alarm():
+    signal.signal(signal.SIGALRM, lambda *_: print("Error"))
+    signal.setitimer(signal.ITIMER_REAL, 0.3)
 
 
 while True:

@@ -11,7 +11,7 @@ from twinstrument.testing import expect
 APP = Path(__file__).with_name("census_app.py")
 WORK = [
     "sleeps", "waits_with_timeout", "receives", "selects", "pooled", "naps", "reads_a_stream",
-    "Client.data_received", "sleep", "cat",
+    "Client.data_received", "sleep", "cat", "joins_with_timeout",
 ]  # fmt: skip
 
 
@@ -25,6 +25,12 @@ def test_what_is_parked_is_no_work(terminal):
     app.type("parked\n")
     expect(app).to_contain_text("begun")
     expect(app).not_to_contain_text("Error")
+
+
+def test_the_timer_of_a_signal_is_work(terminal):
+    app = terminal.launch([APP], timeout=30_000)
+    app.type("alarm\n")
+    assert "Error" in app.screen_text()
 
 
 def test_a_failure_names_all_the_work_and_the_background_that_excuses_it(terminal):

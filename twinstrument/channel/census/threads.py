@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import gc
+import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
-from time import clock_gettime_ns
+from time import CLOCK_MONOTONIC, clock_gettime_ns
 from types import FrameType
 from typing import Any
 
@@ -14,6 +15,7 @@ from twinstrument.channel.census import origins
 from twinstrument.channel.census.activity import (
     PARKED,
     RUNNING,
+    SLEEPING,
     UNKNOWN,
     Activity,
     is_in,
@@ -59,7 +61,18 @@ def take(loop_thread: int | None, *, is_in_loop: bool = False) -> list[Activity]
                     activity |= {"state": RUNNING, "is_turn": True}
             activity["is_in_loop"] = is_loop
             found.append(activity)
-    return found
+    return [*found, *_alarm()]
+
+
+def _alarm() -> Iterator[Activity]:
+    """Yield the timer of `signal.alarm` or `signal.setitimer`, if one is set."""
+    due, period = signal.getitimer(signal.ITIMER_REAL)
+    if due:
+        instance = f"{clock_gettime_ns(CLOCK_MONOTONIC) / 1e9 + due:.2f}"
+        fields = {"kind": "timer", "state": SLEEPING, "due": due, "period": period or None}
+        timer = fields | {"instance": instance} | of_callback(signal.getsignal(signal.SIGALRM))
+        timer.pop("library", None)
+        yield timer
 
 
 def _of_thread(

@@ -42,6 +42,8 @@ def wait_of(frames: Sequence[FrameType]) -> Wait:
     if is_in(top, "threading", "wait"):
         return _on_condition(frames)
     if is_in(top, "threading", "join", "_wait_for_tstate_lock", "_shutdown"):
+        if (timeout := top.f_locals.get("timeout")) is not None and timeout >= 0:
+            return Wait(SLEEPING, timeout)
         return Wait(PARKED, is_unsure=True)  # the other thread is counted itself
     if is_in(top, "trio._core._thread_cache", "_work"):
         return Wait(PARKED, is_unsure=True)
