@@ -93,7 +93,10 @@ class _SharedApp(StepListener):
 
     def join(self, item: pytest.Item) -> None:
         self._item = item
-        self._driver.runner = launcher.runner_for(item, has_own_trace=self._has_own_trace)
+        run_folder = self._driver.runner.run_folder
+        self._driver.runner = launcher.runner_for(
+            item, run_folder, has_own_trace=self._has_own_trace
+        )
         launcher.enlist(item, self.app, with_trace=not self._has_own_trace)
 
     def require_no_earlier_crash(self) -> None:

@@ -38,10 +38,13 @@ def launch_in(
         options["warm"] = config.getoption("terminal_warm")
     if options.get("trace", ...) is ...:
         options["trace"] = None if config.getoption("terminal_trace") == "off" else new_trace(item)
-    certify = partial(_certify, item, folders, options["search"])
     reports_warnings = config.getoption("terminal_warnings")
+    run_folder = folders.getbasetemp()
+    if hasattr(config, "workerinput"):  # xdist gives each worker a subfolder
+        run_folder = run_folder.parent
+    certify = partial(_certify, item, run_folder, options["search"])
     return launch_for(
-        runner_for(item, has_own_trace=given.get("trace", ...) is not ...),
+        runner_for(item, run_folder, has_own_trace=given.get("trace", ...) is not ...),
         command,
         options,
         before_start=certify if config.getoption("terminal_certify") else None,
@@ -65,11 +68,12 @@ def with_settings(item: pytest.Item, given: LaunchOptions) -> LaunchOptions:
     return options
 
 
-def runner_for(item: pytest.Item, *, has_own_trace: bool) -> Runner:
+def runner_for(item: pytest.Item, run_folder: Path | None, *, has_own_trace: bool) -> Runner:
     """Return what pytest decides for an app during this test."""
     return Runner(
         snapshot_folder=item.path.parent,
         updates_snapshots=item.config.getoption("terminal_update_snapshots"),
+        run_folder=run_folder,
         reports_traces=True,
         writes_trace_on_close=has_own_trace or item.config.getoption("terminal_trace") == "on",
     )
@@ -105,17 +109,10 @@ def new_trace(item: pytest.Item) -> Path:
 
 
 def _certify(
-    item: pytest.Item,
-    folders: pytest.TempPathFactory,
-    search: Sequence[StrPath],
-    python: str,
-    import_path: str,
+    item: pytest.Item, run_folder: Path, search: Sequence[StrPath], python: str, import_path: str
 ) -> None:
     from twinstrument.testing._pytest.certifying import certify_unknown
 
-    shared = folders.getbasetemp()
-    if hasattr(item.config, "workerinput"):  # xdist gives each worker a subfolder
-        shared = shared.parent
     projects = [Path(folder).absolute() for folder in search] or [Path.cwd()]
-    for outcome in certify_unknown(python, import_path, projects, shared):
+    for outcome in certify_unknown(python, import_path, projects, run_folder):
         item.user_properties.append((stash.CERTIFY_PROPERTY, outcome))

@@ -32,7 +32,8 @@ class Runner(NamedTuple):
     """What the test runner decides for an app. The defaults are for use without one."""
 
     snapshot_folder: Path = Path()  # what the path of an outline is relative to
-    updates_snapshots: bool = False
+    updates_snapshots: bool = False  # it needs `run_folder`
+    run_folder: Path | None = None  # is new for each run, and shared by all its processes
     reports_traces: bool = False  # it names the trace file in its own report
     writes_trace_on_close: bool = True  # otherwise it has the tracer write, if it wants a trace
 
