@@ -109,10 +109,13 @@ class Poll:
             cause, is_last = None, monotonic() >= deadline
             needs_rest = not (is_evidence or has_changed or force)
             busy = [why for each in drivers if (why := _why_busy(each, label, timeout, needs_rest))]
+            crashes = _crashes_reported(drivers)
             try:
                 is_true = holds(value := self._read())
                 seen = f"it returned {secrets.hidden_in(repr(value))}"
             except Exception as error:
+                if _crashes_reported(drivers) != crashes:  # no later step would tell of it again
+                    raise
                 is_true, cause, seen = False, error, f"it raised {type(error).__name__}"
             if is_true and (has_changed or force or not busy):
                 for each in drivers:
@@ -134,6 +137,10 @@ class Poll:
             has_changed |= not is_true
             with driver.any_frame:
                 driver.any_frame.wait(_LOOK_AGAIN_SECONDS)
+
+
+def _crashes_reported(drivers: list[Driver]) -> int:
+    return sum(each.state.crashes.reported for each in drivers)
 
 
 def _why_busy(app: Driver, label: str, timeout: float, needs_rest: bool) -> str | None:

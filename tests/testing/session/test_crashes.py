@@ -305,3 +305,16 @@ def test_a_known_crash_passes_for_as_long_as_the_app_goes_on(terminal, fails):
 def test_known_crashes_must_name_some(known):
     with pytest.raises((TypeError, ValueError), match="known_crashes"):
         launch(["true"], known_crashes=known)
+
+
+def test_poll_does_not_retry_past_a_crash_that_its_function_met(terminal, fails):
+    app = start(terminal, "import threading\nwhile input(): threading.Timer(0.05, abs).start()")
+    app.type("x\n")
+    with fails("abs() takes exactly one argument"):
+        expect.poll(app.screen_text).to_contain("x")
+
+
+@pytest.mark.needs("urwid")
+def test_an_alarm_that_urwid_only_logs(terminal):
+    extra = "import logging; logging.disable(); loop.set_alarm_in(0.01, lambda *_: 1 / 0)"
+    expect(start(terminal, counter_source("urwid", extra))).to_crash("ZeroDivisionError")

@@ -36,7 +36,7 @@ class Crashes:
         self._session, self._pid = session, session.process.pid
         self.known: Sequence[TextMatch] = ()  # these fail no step, if the command goes on
         self._all: list[Crash] = []
-        self._reported = 0
+        self.reported = 0  # how many of them a step has been told of
         self._has_judged_exit = False
 
     def all(self) -> list[Crash]:
@@ -54,7 +54,7 @@ class Crashes:
         is_watched = self._pid in session.control.reporters
         if status == 0:  # as after a crash in Textual, which `to_exit(0)` must not accept
             self._all = [crash._replace(is_fatal=False) for crash in self._all]
-        elif self._all[self._reported :] and self._all[-1].ends_a_descendant:
+        elif self._all[self.reported :] and self._all[-1].ends_a_descendant:
             self._all[-1] = self._all[-1]._replace(is_fatal=True)
         elif -status in _FAULTS or (not is_watched and status - _SIGNALLED in _FAULTS):
             self._all.append(Crash(printed_traceback(session), is_fatal=True))
@@ -76,14 +76,14 @@ class Crashes:
             is_wanted = wanted is not None and contains(wanted, crash.traceback)
             return is_wanted or not self.is_tolerated(crash)
 
-        return list(filter(counts, self.all()[self._reported :]))
+        return list(filter(counts, self.all()[self.reported :]))
 
     def is_tolerated(self, crash: Crash) -> bool:
         """Tell whether the launch has named this crash as known, and the command goes on."""
         return not crash.is_fatal and any(contains(each, crash.traceback) for each in self.known)
 
     def mark_reported(self) -> None:
-        self._reported = len(self._all)
+        self.reported = len(self._all)
 
     def ended_the_app(self) -> bool:
         """Any death by a signal counts here, as it leaves the screen in no state to judge."""
