@@ -10,6 +10,8 @@ from tests.support.adversary.absences import ABSENCES
 from tests.support.adversary.app.handoffs import BESIDE, HANDOFFS, WAITS
 
 MEANWHILE = ["nothing", "a notice", "a frame from the handler", "progress", "a spinner"]
+# A clock gets a tick to show a result only after work was seen. These are, however soon they end.
+_LEAVE_A_TRACE = {"thread", "pool", "queue", "simple queue", "event", "timer thread", "child"}
 
 
 class Host(NamedTuple):
@@ -98,7 +100,6 @@ def generate(name, seed, count, *, longest=0.03, **only):
     chance = random.Random(f"{name} {seed}")
     beside = only.pop("beside", [each for each in BESIDE if chance.random() < 0.3])
     host = HOSTS[name]._replace(**only)
-    shows = [each for each in host.shows if each != "next tick" or "clock" in beside]
 
     def seconds():
         return round(chance.uniform(0, longest), 3)
@@ -107,7 +108,9 @@ def generate(name, seed, count, *, longest=0.03, **only):
         has_chain = bool(host.handoffs) and chance.random() < 0.85
         blocks = chance.choices(list(WAITS), k=chance.randint(0, 1) if has_chain else 2)
         chain = chance.choices(host.handoffs, k=chance.randint(1, 3)) if has_chain else []
-        meanwhile, way = chance.choice(host.meanwhile), chance.choice(shows)
+        may_tick = "clock" in beside and not _LEAVE_A_TRACE.isdisjoint(chain)
+        shows = [each for each in host.shows if each != "next tick" or may_tick]
+        meanwhile, way = chance.choice(host.meanwhile), chance.choice(shows or ["label"])
         after_positive = meanwhile != "nothing" and chance.random() < 0.5
         absences = [each for each in ABSENCES if ABSENCES[each].fits(host, way, after_positive)]
         return Step(

@@ -38,6 +38,12 @@ def test_a_probe_needs_no_proc(host, monkeypatch, tmp_path):
     assert not report(play(*scene_on(host, 1, 4, handoffs=sorted(handoffs), beside=[])))
 
 
+@pytest.mark.parametrize("host", ["Select", "prompt_toolkit", "prompt_toolkit-uvloop"])
+def test_a_request_that_follows_a_reply_at_once(host):
+    choices = {"handoffs": ["open connection"], "beside": [], "meanwhile": ["nothing"]}
+    assert not report(play(*scene_on(host, 0, 8, **choices)))
+
+
 def finds_a_false_pass(host, handoff, **choices):
     choices = {"handoffs": [handoff], "beside": [], "meanwhile": ["nothing"]} | choices
     findings = play(*scene_on(host, 0, 30, longest=0.1, **choices), stop_at=FALSE_PASS)

@@ -19,8 +19,10 @@ LISTENER = "listener"  # a socket that accepts, or a file watch
 INTERNAL = "internal"  # only the app and its children write to it, and they are counted themselves
 EXTERNAL = "external"  # a connection, or a named pipe
 
-# From Linux's `struct tcp_info`: milliseconds since data was sent and received, and bytes of each.
-_TCP_INFO = struct.Struct("44xI4xI64xQQ")
+# From Linux's `struct tcp_info`: unacknowledged segments; milliseconds since data was sent, data
+# was received and an acknowledgement was received; and the bytes sent and received.
+_TCP_INFO = struct.Struct("24xI16xI4xII60xQQ")
+_LONGEST_ACK_DELAY = 200  # milliseconds; a later one answers a keep-alive
 _poll = select.poll  # gevent removes it
 
 
@@ -65,12 +67,15 @@ def awaits_reply(descriptor: int) -> bool | None:
     try:
         with _as_socket(descriptor) as connection:
             info = connection.getsockopt(_socket.IPPROTO_TCP, _socket.TCP_INFO, _TCP_INFO.size)
-        since_sent, since_received, sent, received = _TCP_INFO.unpack(info)
+        unacked, since_sent, since_received, since_ack, sent, received = _TCP_INFO.unpack(info)
     except (OSError, AttributeError, struct.error):
         return None
     if not received:
         return True if sent > 1 else None  # the handshake counts as one byte
-    return None if since_sent == since_received else bool(since_sent < since_received)
+    if since_sent != since_received:
+        return bool(since_sent < since_received)
+    # Within one tick of the kernel. A reply would have brought the acknowledgement with it.
+    return True if unacked or 0 < since_sent - since_ack <= _LONGEST_ACK_DELAY else None
 
 
 def addresses(descriptor: int) -> tuple[object, object]:

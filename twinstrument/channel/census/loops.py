@@ -56,7 +56,7 @@ class Loops:
     def connections(self, watched: Sequence[tuple[int, object]]) -> Iterator[Activity]:
         """Yield those of a loop's connections that the app made, and may have asked something."""
         ours = control.channel and control.channel.fileno()  # the loop sleeps on it too
-        watched = [each for each in (*watched, *self.watched) if each[0] != ours]
+        watched = [each for each in dict([*watched, *self.watched]).items() if each[0] != ours]
         kinds = {number: descriptors.kind_of(number) for number, _ in watched}
         if descriptors.EXTERNAL not in kinds.values():
             return
@@ -76,7 +76,10 @@ class Loops:
 
     def _of(self, frame: FrameType, inner: Sequence[FrameType]) -> Iterator[Activity] | None:
         if is_in(frame, "asyncio.base_events", "_run_once"):
-            return tasks.of_asyncio(frame.f_locals["self"])
+            loop = frame.f_locals["self"]
+            keys = list(getattr(loop._selector, "_fd_to_key", {}).values())
+            self.watched += [(key.fd, key.data) for key in keys if key.data and key.data[0]]
+            return tasks.of_asyncio(loop)
         if is_in(frame, "trio._core._run", "run") and "runner" in frame.f_locals:
             return tasks.of_trio(frame.f_locals["runner"])
         if is_in(frame, "twisted.internet.base", "mainLoop"):
@@ -97,9 +100,8 @@ class Loops:
             return _of_glib(frame.f_locals["self"])
         if is_in(frame, "urwid", "_loop"):
             loop = frame.f_locals["self"]
-            self.watched += [
-                p for p in getattr(loop, "_queue_callbacks", {}).items() if type(p[0]) is int
-            ]
+            files = getattr(loop, "_queue_callbacks", None) or getattr(loop, "_watch_files", {})
+            self.watched += [each for each in list(files.items()) if type(each[0]) is int]
             return _of_urwid(frame, list(loop._alarms), owes_frame=loop._did_something)
         return None
 
@@ -135,7 +137,7 @@ def _watched_by_uvloop(loop: Any) -> Iterator[tuple[int, object]]:
         if type(holder) is WeakValueDictionary:
             for number, transport in list(holder.items()):
                 protocol: Any = type(transport.get_protocol())
-                is_read = hasattr(protocol, "data_received")
+                is_read = hasattr(protocol, "data_received") and transport.is_reading()
                 if is_read and not protocol.__module__.startswith(_STREAM_PROTOCOLS):
                     yield number, protocol.data_received
         elif type(holder) is dict:

@@ -106,7 +106,10 @@ def of_trio(runner: Any) -> Iterator[Activity]:
 
 def of_connection(descriptor: int, *callbacks: object) -> Iterator[Activity]:
     """Yield a connection that a loop watches for the app, if a reply may be on its way."""
-    if (awaits := descriptors.awaits_reply(descriptor)) is not False:
+    awaits = descriptors.awaits_reply(descriptor)
+    if descriptors.has_data([descriptor]):  # asked last, as a reply may come at any moment
+        awaits = True
+    if awaits is not False:
         peer = descriptors.addresses(descriptor)[1]
         fields = of_callback(*callbacks)
         site = f"{fields['site']} {descriptor} {peer}"
