@@ -54,8 +54,11 @@ class Entry:
     def send(self) -> Capture:
         """Type the text and press Enter. Return the output, which has only just begun."""
         step, text, field = self._step, self._text, self._field
-        if step.is_forced and not step.is_ready(for_input=True):
-            return self._type_ahead()
+        if step.is_forced:
+            try:
+                step.until(lambda: step.require_ready(for_input=True), at_most=step.limits.quiet)
+            except NotYet:
+                return self._type_ahead()
         if field is None or not field.value:
             self._transcript.prompts.add(self._prompt)
         if field is not None or not text:
@@ -114,10 +117,17 @@ class Entry:
         elif (
             self._field is None
             and capture.is_in_first_editor
-            and step.is_at_rest()
+            and self._only_waits()
             and capture.ending_now() is Ending.KEPT
         ):
             raise Never(f"the prompt has not taken the command, and still holds it; {_UNCHECKED}")
+
+    def _only_waits(self) -> bool:
+        """Tell whether the app has no work but a timeout on its wait for the terminal."""
+        if self._step.is_at_rest():
+            return True
+        work = self._step.verdict.work
+        return bool(work) and all(each.activity.on_terminal for each in work)
 
     def _compare(self, before: Tree, after: Tree, capture: Capture) -> None:
         """Tell from the frames on both sides of Enter what it has done."""

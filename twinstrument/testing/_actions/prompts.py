@@ -103,6 +103,7 @@ def submit(
     step.label = f"{opening}{entry.shown})"
     command = Command(step.label, capture, step.session.last_input, entry.is_in_pager, named)
     step.command = step.outputs.last = command
+    step.fails_on_crash = False  # what the command causes is for the next step, which may expect it
     if not step.is_forced:
         entry.require_taken(capture)
     step.outputs.add(command)

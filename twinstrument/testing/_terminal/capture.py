@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from enum import Enum, auto
 
-from twinstrument.testing._terminal.known_prompts import is_continuation, is_same_prompt
+from twinstrument.testing._terminal.known_prompts import is_same_prompt
 from twinstrument.testing._terminal.replay import Sighting
 from twinstrument.testing._terminal.transcript import Position, Transcript
 
@@ -126,6 +126,8 @@ class Capture:
             self._text, ending = self._at_prompt()
         else:
             self._text = self._after_echo(None) if self.is_in_first_editor else self._until(None)
+        if ending is Ending.CONTINUED:
+            transcript.prompts.add_continuation(self.next_prompt)
         if ending is Ending.IN_PLACE:
             self.last_screen = transcript.shown_from(self._start)
         self._was_complete = self.is_complete
@@ -185,7 +187,7 @@ class Capture:
                 return self.text_to_cursor().rstrip().removesuffix(prompt), Ending.PRINTED
             if before:
                 return text, Ending.UNDIVIDED
-        if not text and self._prompt and is_continuation(self._prompt, self.next_prompt):
+        if not text and self._prompt and transcript.prompts.is_continuation(self.next_prompt):
             return "", Ending.CONTINUED
         return text, Ending.PRINTED
 

@@ -30,6 +30,7 @@ class KnownPrompts:
     def __init__(self) -> None:
         self.named: str | re.Pattern[str] | None = None  # by `launch(prompt=)`
         self._patterns: dict[str, None] = {}  # the newest last
+        self._continuations: set[str] = set()
 
     def add(self, prompt: str) -> None:
         if 0 < len(prompt := prompt.strip()) <= _LONGEST_PROMPT:
@@ -49,6 +50,16 @@ class KnownPrompts:
         # An editor that has stayed open shows its prompt whatever goes on.
         is_back = not is_in_editor and self.text_before(line) is not None
         return Cue.KNOWN_PROMPT if is_back else Cue.NONE
+
+    def add_continuation(self, line: str) -> None:
+        self._continuations.add(_pattern(line.strip()))
+
+    def is_continuation(self, line: str) -> bool:
+        """Tell whether a line asks for more of a command. An app's first prompt may be ">" too."""
+        if not _CONTINUATION.fullmatch(line):
+            return False
+        is_ordinary = self.is_known(line) and _pattern(line.strip()) not in self._continuations
+        return "..." in line or not is_ordinary
 
     def is_known(self, line: str) -> bool:
         return self.text_before(line) == ""
@@ -88,11 +99,6 @@ class KnownPrompts:
 
 def is_same_prompt(prompt: str, line: str) -> bool:
     return _pattern(prompt.strip()) == _pattern(line.strip())
-
-
-def is_continuation(prompt: str, line: str) -> bool:
-    """Tell whether `line` asks for more of the command that was entered at `prompt`."""
-    return bool(_CONTINUATION.fullmatch(line)) and not is_same_prompt(prompt, line)
 
 
 def _pattern(prompt: str) -> str:

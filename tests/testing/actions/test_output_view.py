@@ -1,0 +1,136 @@
+"""A negation sees all that a command showed, and passes only if the command has run."""
+
+import re
+
+import pytest
+
+from tests.support.playing import start
+from twinstrument.testing import expect
+
+# Each line is Python.
+REPL = r"""
+import os, sys, threading, time
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import WordCompleter
+from prompt_toolkit.filters import has_completions
+from prompt_toolkit.key_binding import KeyBindings
+from prompt_toolkit.validation import Validator
+os.mkfifo("gate")
+def gate(): open("gate").read()
+def show(form): print(form % "Error", end="", flush=True)
+keys = KeyBindings()
+@keys.add("enter", filter=has_completions)
+def _(event): (b := event.current_buffer).apply_completion(b.complete_state.completions[0])
+@keys.add("{")
+def _(event): event.current_buffer.insert_text("{}"); event.current_buffer.cursor_left()
+session = PromptSession(
+    "> ", vi_mode=True, key_bindings=keys, completer=WordCompleter(["/saveall"], WORD=True),
+    complete_while_typing=True, validator=Validator.from_callable(lambda text: text != "bad"),
+)
+read = (lambda: input("> ")) if "input" in sys.argv else session.prompt
+while True:
+    try: exec(read())
+    except KeyboardInterrupt: print("\nStopped")
+"""
+FULL_SCREEN = """
+from prompt_toolkit import Application
+from prompt_toolkit.layout import HSplit, Layout
+from prompt_toolkit.widgets import Label, TextArea
+reply = Label("Ready")
+def run(buffer): reply.text = f"Error: no {buffer.text}" if buffer.text == "bogus" else "Done"
+field = TextArea(prompt="> ", multiline=False, accept_handler=run)
+Application(Layout(HSplit([reply, field])), full_screen=True).run()
+"""
+OUT_OF_SIGHT = [
+    r"\x1b[?1049h%s\x1b[?1049l",
+    r"\x1b[A\x1b[2K%s\n",
+    r"\x1b7\x1b[H%s\x1b8",
+    r"%s\r\x1b[K",
+    r"%s\rdone.\n",
+    r"%s\b\b\b\b\b     \n",
+    r"%s\n\x1b[A\x1b[J",
+    r"%s ",
+]
+
+
+def launch(terminal, kind):
+    env = {"TERMWRIGHT_TOKEN": None} if kind == "no probe" else {}
+    return start(terminal, REPL, kind, env=env, timeout=15_000)
+
+
+@pytest.mark.parametrize("kind", ["probe", "no probe", "input"])
+def test_text_that_is_in_no_output_still_fails_a_negation(terminal, fails, kind):
+    app = launch(terminal, kind)
+    for form in OUT_OF_SIGHT:
+        output = app.submit(f"show('{form}')")
+        with fails("failed: it was"):
+            expect(output).not_to_contain_text("Error")
+        with pytest.raises(AssertionError):
+            expect(output).to_have_text("")
+        expect(output).not_to_contain_text("Warning")
+        expect(app.submit("pass  # Error")).not_to_contain_text("Error")
+
+
+@pytest.mark.parametrize("kind", ["probe", "no probe"])
+def test_a_command_that_would_not_run_is_refused(terminal, fails, kind):
+    app = launch(terminal, kind)
+    for text, why in [
+        ("print({1", "Enter was not pressed"),
+        ("/save", "menu"),
+        ("bad", "validator"),
+    ]:
+        with fails(*[why] * (kind == "probe")):
+            app.submit(text)
+        app.press("Control+c")
+    app.press("Escape")
+    with fails("Enter was not pressed"):
+        app.submit("print('a' * 2)")
+    app.press("Control+c")
+    assert app.submit("print", force=True).text() == ""
+
+
+@pytest.mark.parametrize("command", [["bash", "--norc"], ["sh"], ["python", "-q"]])
+def test_no_negation_passes_between_the_lines_of_a_command(terminal, fails, command):
+    app = terminal.launch(command, env={"PS1": "$ "}, timeout=15_000)
+    lines = ["print(", "6 *", "7)"] if "python" in command else ["echo $((", "6 *", "7))"]
+    for line in lines[:-1]:
+        with fails("only began another line"):
+            expect(app.submit(line)).not_to_contain_text("42")
+    assert app.submit(lines[-1]).text() == "42"
+    expect(app.submit("")).to_have_text("")
+
+
+def test_a_full_screen_app_has_no_empty_output(terminal, fails):
+    app = start(terminal, FULL_SCREEN)
+    output = app.submit("bogus")
+    with fails("it was shown"):
+        expect(output).not_to_contain_text("Error")
+    with fails("draws its answer in place"):
+        output.text()
+    output = app.submit("fine", until=app.get_by_text("Done"))
+    expect(output).not_to_contain_text("Warning")
+
+
+def test_a_stream_is_read_as_it_comes_and_keys_have_outputs(terminal, fails):
+    app = launch(terminal, "probe")
+    output = app.submit("print('one two', end=' ', flush=True); gate()")
+    expect(output).to_contain_text("two")
+    assert output.text(force=True) == "one two"
+    expect(app.press("Control+c")).to_have_text("Stopped")
+
+    for until in "ready", re.compile("r.ady$", re.M):
+        output = app.submit("print('up', 'rea' + 'dy'); gate(); show('%s')", until=until)
+        expect(output).not_to_contain_text("Error")
+        (app.home / "gate").write_text("")
+        expect(app).to_contain_text("Error")
+        assert output.text() == "up ready"
+    with fails('"never" has not appeared'):
+        expect(app.submit("pass", until="never")).not_to_contain_text("Error", timeout=200)
+    with pytest.raises(ValueError, match="matches any output"):
+        app.submit("pass", until=re.compile("x*"))
+
+    cut = app.submit("threading.Thread(target=gate).start()")
+    app.submit("pass")
+    (app.home / "gate").write_text("")
+    with fails("the next command was entered while the thread gate"):
+        expect(cut).not_to_contain_text("Error")
