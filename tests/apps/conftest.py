@@ -15,6 +15,7 @@ APPS = {
     "mitmproxy": ("3.13", "mitmproxy==12.3.2", "urwid==4.2.5"),
     "ipython": ("3.12", "ipython==9.19.1", "prompt_toolkit==3.0.53"),
     "litecli": ("3.11", "litecli==1.17.1", "prompt_toolkit==3.0.53"),
+    "gpt-command-line": ("3.11", "gpt-command-line==0.4.3", "prompt_toolkit==3.0.53"),
     "questionary": ("3.11", "questionary==2.1.1", "prompt_toolkit==3.0.53"),
     "InquirerPy": ("3.11", "InquirerPy==0.3.4", "prompt_toolkit==3.0.53"),
 }
