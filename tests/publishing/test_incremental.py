@@ -157,7 +157,7 @@ def test_reuse_and_deltas_give_the_tree_that_is_made_from_scratch(seed):
         whole = json.loads(snapshot.text("-", 1))
         assert whole == from_scratch(shown, within)
         if base and (members := delta_members(base, snapshot)) is not None:
-            assert applied(rebuilt, json.loads(f'{{"v":3{members}}}')) == whole
+            assert applied(rebuilt, json.loads(f'{{"v":3{"".join(members)}}}')) == whole
             deltas += 1
         assert not base or spliced(rebuilt, base, snapshot) == whole
         base, rebuilt = snapshot, whole
@@ -179,7 +179,7 @@ def test_a_scrolled_row_is_what_it_would_be_from_scratch(seed):
         whole = json.loads(snapshot.text("-", 1))
         assert whole == from_scratch(shown, limits())
         if base and (members := delta_members(base, snapshot)) is not None:
-            assert applied(rebuilt, json.loads(f'{{"v":3{members}}}')) == whole
+            assert applied(rebuilt, json.loads(f'{{"v":3{"".join(members)}}}')) == whole
         assert not base or spliced(rebuilt, base, snapshot) == whole
         base, rebuilt = snapshot, whole
 
@@ -229,7 +229,7 @@ def test_one_change_is_encoded_and_sent_alone(monkeypatch):
     root = replace(root, children=(*root.children[:7], at(row, 7), *root.children[8:]))
     encoded, encode = [], FieldEncoder.encode
     monkeypatch.setattr(FieldEncoder, "encode", lambda *a: encoded.append(a) or encode(*a))
-    members = delta_members(base, composer.compose(frame(root, size=(20, 50))))
+    members = "".join(delta_members(base, composer.compose(frame(root, size=(20, 50)))))
     assert json.loads(f"{{{members[1:]}}}") == {
         "updateNodes": [{"id": f"n{cell.identity}", "set": {"name": "new"}}]
     }

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from functools import partial
+from pathlib import Path
 
 from tests.support import REPOSITORY
 from tools.benchmarks.environments import python_with
@@ -56,6 +57,27 @@ def driver_cpu(scene, keys):
             text = f"r{tick % 500 + 49}c19" if scene == "scroll" else f"{tick:05}"
             expect(app.get_by_text(text, exact=True)).to_be_visible()
         return (time.process_time() - started) * 1000 / keys
+
+
+def census(framework, runs):
+    """Return the milliseconds for one census of an idle app: waited, and of the app's CPU.
+
+    An input costs one: that of the assertion before it, or else a quicker one of its own.
+    """
+    command = [SCENES / f"{framework}_scene.py", "form"]
+    with launch(command, python=python_with(framework), timeout=60_000) as app:
+        state, tasks = app._driver.state, Path(f"/proc/{app.pid}/task")
+
+        def totals():
+            used = sum(int((t / "schedstat").read_text().split()[0]) for t in tasks.iterdir())
+            return time.perf_counter() * 1000, used / 1e6
+
+        expect(app.get_by_text("Nothing")).to_be_hidden()
+        with state.session.lock:
+            before = totals()
+            for _ in range(runs):
+                state.settling.observer.work(state.rest(60_000).rest)
+            return [(end - start) / runs for start, end in zip(before, totals(), strict=True)]
 
 
 def cold_build(framework, runs=2):

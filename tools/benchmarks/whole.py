@@ -32,8 +32,8 @@ def with_twinstrument(command, keys, **options):
         expect(app).to_exit(0)
 
 
-def with_pexpect(command, keys):
-    """With its sleeps off. The emulator takes in whatever has come before each look."""
+def with_pexpect(command, keys, *, sleeps=False):
+    """The emulator takes in whatever has come before each look. By default pexpect `sleeps`."""
     screen = pyte.Screen(80, 24)
     stream = pyte.ByteStream(screen)
 
@@ -44,8 +44,9 @@ def with_pexpect(command, keys):
     with tempfile.TemporaryDirectory() as home:
         env = clean_environment(home)
         child = pexpect.spawn(command[0], command[1:], env=env, dimensions=(24, 80))
-        child.delaybeforesend = None
-        child.delayafterclose = child.ptyproc.delayafterclose = 0
+        if not sleeps:
+            child.delaybeforesend = None
+            child.delayafterclose = child.ptyproc.delayafterclose = 0
         until(status(0))
         for position in range(1, keys + 1):
             child.send("\x1b[B")

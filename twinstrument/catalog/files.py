@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -26,10 +27,13 @@ __path__ = [os.path.dirname(json.__path__[0])]
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    def parse(text: str) -> object:
-        return import_module(f"{__name__}.tomllib").loads(text)
+    """Return a file's table, which callers share and must not change."""
+    return memos.remembered("toml", [str(path)], lambda: _read(path, _parse_toml, "TOML"))
 
-    return memos.remembered("toml", [str(path)], lambda: _read(path, parse, "TOML"))
+
+@lru_cache(maxsize=16)  # each launch reads the project's pyproject.toml
+def _parse_toml(text: str) -> object:
+    return import_module(f"{__name__}.tomllib").loads(text)
 
 
 def read_json(path: Path) -> dict[str, Any]:

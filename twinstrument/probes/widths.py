@@ -3,8 +3,13 @@
 from twinstrument.channel import control
 from twinstrument.probes import outlet
 
+_said: tuple[object, ...] = ()
+
 
 def announce(distribution: str) -> None:
-    """Call this before each frame's first byte: another framework may have drawn in between."""
+    """Say how this framework measures, if that is news. Call it before each frame's first byte."""
+    global _said
     is_by_cluster = "measures-grapheme-clusters" in outlet.quirks.get(distribution, ())
-    control.send("widths", grapheme_clusters=is_by_cluster)
+    if _said != (control.channel, is_by_cluster):  # a fork has a channel of its own
+        _said = control.channel, is_by_cluster
+        control.send("widths", grapheme_clusters=is_by_cluster)

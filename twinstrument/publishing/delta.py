@@ -11,8 +11,8 @@ from twinstrument.publishing.entries import Entry
 _id_of = attrgetter("id")
 
 
-def delta_members(base: Snapshot, new: Snapshot) -> str | None:
-    """Return the delta's operations as JSON members, each after a comma.
+def delta_members(base: Snapshot, new: Snapshot) -> list[str] | None:
+    """Return the delta's operations as the pieces of JSON members, each member after a comma.
 
     Return None if no delta can give the new document order: the driver keeps survivors where they
     are and appends additions.
@@ -47,7 +47,7 @@ def delta_members(base: Snapshot, new: Snapshot) -> str | None:
         changed.append(f'"clear":[{",".join(cleared)}]')
     if changed:
         members.append(f',"snapshot":{{{",".join(changed)}}}')
-    return "".join(members)
+    return members
 
 
 def _update(old: Entry, old_shift: int, new: Entry, shift: int) -> str | None:

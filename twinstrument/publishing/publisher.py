@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]  # `signal` makes an enum of each result
 import json
 import os
-import signal
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -84,16 +84,16 @@ class Publisher:
     def publish(self, frame: Frame, writer: Writer) -> None:
         # A handler for Ctrl+Z withdraws the tree and stops the process. If it interrupted this
         # frame, the withdrawal would have to wait for that to finish, and so for `fg`.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+        mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, ())
         try:
-            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTSTP])
+            _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGTSTP])
             with self._lock:
                 self._on_screen, self._dirty = (frame, writer), True
                 self._guarded(lambda: self._publish_pending(idle=False))
                 if self._open:
                     self._wake_socket_thread()
         finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            _signal.pthread_sigmask(_signal.SIG_SETMASK, mask)
 
     def send_log(self, message_at: Callable[[int], str | None]) -> None:
         """Send what `message_at` makes of the revision, unless the driver is far behind."""
@@ -223,7 +223,7 @@ class Publisher:
     def _commit(self, frame: Frame, writer: Writer, *, idle: bool) -> None:
         snapshot = self._composer.compose(frame)
         # A driver that has just resized would take such a repeat for the app's answer.
-        if writer.is_silent and self._base and delta_members(self._base, snapshot) == "":
+        if writer.is_silent and self._base and delta_members(self._base, snapshot) == []:
             return
         base, self._base = self._base if self._deltas else None, None
         self.revision = revision = self.revision + 1
@@ -241,8 +241,8 @@ class Publisher:
                 return message
         elif base is not None and (members := delta_members(base, snapshot)) is not None:
             head = f'"v":3,"sessionId":{quote(self._session_id)},"revision":{self.revision}'
-            delta = f'{{{head},"baseRevision":{self.revision - 1}{members}}}'
-            message = f'{{"type":"semantic-delta","delta":{delta}}}'
+            opening = f'{{"type":"semantic-delta","delta":{{{head},"baseRevision":'
+            message = "".join([opening, str(self.revision - 1), *members, "}}"])
             if len(message) < snapshot.size:
                 return message
         whole = snapshot.text(self._session_id, self.revision)

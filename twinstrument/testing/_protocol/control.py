@@ -21,6 +21,7 @@ from twinstrument.testing._protocol.messages import (
     Phase,
     SessionOpened,
     Status,
+    Widths,
     parse_message,
 )
 
@@ -37,6 +38,7 @@ class _Peer:
         self.reports = False  # of its loop and its crashes, which an old Python cannot
         self.session_id: str | None = None
         self.is_building = False
+        self.widths: Widths | None = None
         self.census: CensusReply | None = None
         self.census_from_loop: CensusReply | None = None
         self.unparsed, self.unsent = b"", bytearray()
@@ -209,17 +211,20 @@ class ControlServer:
 
     def poll(self) -> bool:
         """Handle what has arrived, and tell whether anything had."""
-        heard = False
-        with suppress(BlockingIOError):
-            connection, _ = self._listener.accept()
-            connection.setblocking(False)
-            self._peers.insert(0, _Peer(connection))
-            heard = True
+        ready = readable(self.descriptors(), 0)  # one call, where most polls find nothing
+        if heard := self._listener.fileno() in ready:
+            with suppress(BlockingIOError):
+                connection, _ = self._listener.accept()
+                connection.setblocking(False)
+                self._peers.insert(0, _Peer(connection))
         for peer in self._all_peers:
-            heard |= self._receive(peer)
+            if ready or peer.unsent:
+                heard |= self._receive(peer)
         if heard:
             inside = [peer for peer in self._peers if peer.loop.phase is not Phase.OUTSIDE]
-            self._current = (inside or self._peers or [_Peer(None)])[-1]
+            last, self._current = self._current, (inside or self._peers or [_Peer(None)])[-1]
+            if inside and self._current is not last and self._current.widths is not None:
+                self._inbox[Widths].append(self._current.widths)  # it does not say so again
         return heard
 
     def close(self) -> None:
@@ -267,6 +272,9 @@ class ControlServer:
                 peer.census = message
             case SessionOpened(session_id):
                 peer.session_id = session_id
+            case Widths():
+                peer.widths = message
+                self._inbox[Widths].append(message)
             case Building(active):
                 peer.is_building = active
             case Status(topic, text):

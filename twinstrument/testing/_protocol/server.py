@@ -14,6 +14,7 @@ from termwright.limits import DEFAULT_LIMITS, ProtocolLimits
 from termwright.messages import protocol_error
 
 from twinstrument.testing._monotonic import monotonic
+from twinstrument.testing._process.process import readable
 from twinstrument.testing._protocol.channel import Channel
 
 
@@ -53,6 +54,8 @@ class Server(Channel):
         self._folder.cleanup()
 
     def _accept(self) -> bool:
+        if not readable([self._listener.fileno()], 0):  # an `accept` in vain takes longer
+            return False
         try:
             peer, _ = self._listener.accept()
         except BlockingIOError:
