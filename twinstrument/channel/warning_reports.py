@@ -51,9 +51,8 @@ def watch() -> None:
 
     def report_and_show(warning: warnings.WarningMessage) -> None:
         name, key = _module_of(warning), (str(warning.message), warning.filename, warning.lineno)
-        is_recorded = isinstance(getattr(module._showwarnmsg_impl, "__self__", None), list)
         is_new = key not in seen and len(seen) < _MOST_WARNINGS
-        if is_new and not (is_recorded or warning.filename.startswith(_OUR_FOLDER)):
+        if is_new and not (_is_recorded() or warning.filename.startswith(_OUR_FOLDER)):
             seen.add(key)
             _report(warning, name)
         if _action_for(warning, name) is not _LET_THROUGH:
@@ -78,6 +77,17 @@ def _report(warning: warnings.WarningMessage, module: str) -> None:
     )
 
 
+def _context() -> Any:
+    """Return what `catch_warnings` has set for this thread or task, from Python 3.14 on."""
+    return getattr(warnings, "_get_context", lambda: None)()
+
+
+def _is_recorded() -> bool:
+    """Tell whether `catch_warnings(record=True)` is collecting warnings in a list."""
+    collector = getattr(vars(warnings)["_showwarnmsg_impl"], "__self__", None)
+    return isinstance(collector, list) or getattr(_context(), "log", None) is not None
+
+
 def _module_of(warning: warnings.WarningMessage) -> str:
     """Return the name by which filters know the code that a warning blames."""
     for frame, _ in traceback.walk_stack(sys._getframe()):
@@ -94,7 +104,9 @@ def _action_for(warning: warnings.WarningMessage, module: str) -> object:
             return pattern == text
         return pattern is None or pattern.match(text)
 
-    for action, text, category, name, line in list(warnings.filters):
+    for action, text, category, name, line in list(
+        getattr(_context(), "_filters", warnings.filters)
+    ):
         is_here = matches(name, module) and line in (0, warning.lineno)
         is_this = issubclass(warning.category, category) and matches(text, str(warning.message))
         if is_here and is_this:
