@@ -48,7 +48,7 @@ def test_a_failure_names_all_the_work_and_the_background_that_excuses_it(termina
 
     expect.poll(named).to_be(set(WORK), force=True)
     text = report()
-    assert f"the thread sleeps is sleeping at {line_of('time.sleep(LONG)')}" in text
+    assert f"the thread selects is waiting at {line_of('selector.select()')}" in text
     started = line_of("threading.Thread(target=function, daemon=True).start()")
     assert re.search(rf"started by app.type\(.*\), from {started}", text)
     assert "force=True" in text
