@@ -25,6 +25,18 @@ def connection():
     return kept[-1]
 
 
+def udp_server():
+    kept.append(listener := socket.socket(type=socket.SOCK_DGRAM))
+    listener.bind(("127.0.0.1", 0))
+    return listener
+
+
+def udp_request():
+    kept.append(client := socket.socket(type=socket.SOCK_DGRAM))
+    client.sendto(b"request", udp_server().getsockname())
+    return client
+
+
 def held():
     (lock := threading.Lock()).acquire()
     return lock
@@ -52,7 +64,7 @@ def parked():
     simple, lock, event = queue.SimpleQueue(), held(), threading.Event()
     (readable, _), pair, (receiver, _kept) = os.pipe(), socket.socketpair(), multiprocessing.Pipe()
     kept.extend([pair, _kept])
-    near, cat = pair[0], child("cat")
+    near, cat, udp = pair[0], child("cat"), udp_server()
     kept.append(pool := concurrent.futures.ThreadPoolExecutor())
     pool.submit(int).result()
 
@@ -76,6 +88,7 @@ def parked():
         lambda: select.select([readable], [], []),
         lambda: near.recv(1),
         receiver.recv,
+        lambda: udp.recvfrom(1),
         cat.stdout.readline,
         cat.wait,
     )
@@ -105,6 +118,11 @@ def joins_with_timeout():
 
 def receives():
     connection().recv(1)
+
+
+def receives_udp():
+    client = udp_request()
+    client.recvfrom(1)
 
 
 def selects():
@@ -140,12 +158,26 @@ async def asks():
 
 
 def working():
-    in_threads(sleeps, waits_with_timeout, joins_with_timeout, receives, selects)
+    in_threads(receives_udp, waits_with_timeout, joins_with_timeout, receives, selects, sleeps)
     kept.append(pool := concurrent.futures.ThreadPoolExecutor())
     pool.submit(pooled)
     in_a_loop(naps, reads_a_stream, asks)
     child("sleep", str(LONG))
     kept.append(subprocess.Popen(["cat"], stdin=connection()))
+    kept.append(subprocess.Popen(["head"], stdin=udp_request()))
+
+
+class Resolver(asyncio.DatagramProtocol):
+    def datagram_received(self, data, address):
+        print("Error")
+
+
+def datagram():
+    async def ask():
+        loop, client = asyncio.get_running_loop(), udp_request()
+        kept.append(await loop.create_datagram_endpoint(Resolver, sock=client))
+
+    in_a_loop(ask)
 
 
 def alarm():

@@ -11,7 +11,7 @@ from twinstrument.testing import expect
 APP = Path(__file__).with_name("census_app.py")
 WORK = [
     "sleeps", "waits_with_timeout", "receives", "selects", "pooled", "naps", "reads_a_stream",
-    "Client.data_received", "sleep", "cat", "joins_with_timeout",
+    "Client.data_received", "sleep", "cat", "joins_with_timeout", "receives_udp", "head",
 ]  # fmt: skip
 
 
@@ -31,6 +31,15 @@ def test_the_timer_of_a_signal_is_work(terminal):
     app = terminal.launch([APP], timeout=30_000)
     app.type("alarm\n")
     assert "Error" in app.screen_text()
+
+
+def test_a_loop_that_has_sent_a_datagram_is_given_time_for_the_reply(terminal, fails):
+    app = terminal.launch([APP], timeout=30_000)
+    app.type("datagram\n")
+    expect(app).to_contain_text("begun")
+    with fails("Resolver.datagram_received"):
+        app.screen_text(timeout=500)
+    app.close(force=True)
 
 
 def test_a_failure_names_all_the_work_and_the_background_that_excuses_it(terminal):

@@ -19,6 +19,8 @@ LISTENER = "listener"  # a socket that accepts, or a file watch
 INTERNAL = "internal"  # only the app and its children write to it, and they are counted themselves
 EXTERNAL = "external"  # a connection, or a named pipe
 
+FIRST_EPHEMERAL_PORT = 32768
+
 # From Linux's `struct tcp_info`: unacknowledged segments; milliseconds since data was sent, data
 # was received and an acknowledgement was received; and the bytes sent and received.
 _TCP_INFO = struct.Struct("24xI16xI4xII60xQQ")
@@ -91,10 +93,21 @@ def addresses(descriptor: int) -> tuple[object, object]:
     return own, peer
 
 
+def is_datagram_client(descriptor: int) -> bool:
+    """Tell whether a UDP socket seems to have got its address by sending, and not by `bind`."""
+    try:
+        with _as_socket(descriptor) as file:
+            kind, own = file.getsockopt(_socket.SOL_SOCKET, _socket.SO_TYPE), file.getsockname()
+    except OSError:
+        return False
+    is_udp = kind == _socket.SOCK_DGRAM and isinstance(own, tuple)
+    return is_udp and own[0] in ("0.0.0.0", "::") and own[1] >= FIRST_EPHEMERAL_PORT
+
+
 def _kind_of_socket(descriptor: int) -> str:
     own, peer = addresses(descriptor)
     if peer is None:
-        return LISTENER
+        return EXTERNAL if is_datagram_client(descriptor) else LISTENER
     return EXTERNAL if own or peer else INTERNAL  # the ends of a socket pair have no names
 
 

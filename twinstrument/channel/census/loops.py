@@ -63,14 +63,17 @@ class Loops:
         served = {descriptors.addresses(n)[0] for n in kinds if kinds[n] == descriptors.LISTENER}
         for number, reader in watched:
             own, peer = descriptors.addresses(number)
-            if kinds[number] == descriptors.EXTERNAL and peer and (not own or own not in served):
+            is_client = peer and (not own or own not in served)
+            is_client = is_client or descriptors.is_datagram_client(number)
+            if kinds[number] == descriptors.EXTERNAL and is_client:
                 if type(reader) is tuple:  # asyncio's handles for reading and for writing
                     handle = reader[0]
                     protocol = getattr(getattr(handle._callback, "__self__", None), "_protocol", 0)
                     if type(protocol).__module__.startswith(_STREAM_PROTOCOLS):
                         continue
-                    received = getattr(type(protocol), "data_received", None)
-                    yield from tasks.of_connection(number, received or handle._callback)
+                    yield from tasks.of_connection(
+                        number, _receiver_of(protocol) or handle._callback
+                    )
                 else:
                     yield from tasks.of_connection(number, reader)
 
@@ -106,6 +109,12 @@ class Loops:
         return None
 
 
+def _receiver_of(protocol: object) -> object:
+    """Return the function to which an asyncio transport hands what it reads, or None."""
+    kind = type(protocol)
+    return getattr(kind, "data_received", None) or getattr(kind, "datagram_received", None)
+
+
 def _is_loop_code(frame: FrameType) -> bool:
     """Tell whether a frame is part of a loop's sleep. A handler's frames are not."""
     module = module_of(frame)
@@ -136,10 +145,11 @@ def _watched_by_uvloop(loop: Any) -> Iterator[tuple[int, object]]:
     for holder in gc.get_referents(loop):
         if type(holder) is WeakValueDictionary:
             for number, transport in list(holder.items()):
-                protocol: Any = type(transport.get_protocol())
-                is_read = hasattr(protocol, "data_received") and transport.is_reading()
-                if is_read and not protocol.__module__.startswith(_STREAM_PROTOCOLS):
-                    yield number, protocol.data_received
+                protocol = transport.get_protocol()
+                is_stream = type(protocol).__module__.startswith(_STREAM_PROTOCOLS)
+                if (receiver := _receiver_of(protocol)) and not is_stream:
+                    is_paused = hasattr(protocol, "data_received") and not transport.is_reading()
+                    yield from [(number, receiver)] * (not is_paused)
         elif type(holder) is dict:
             for number, poll in list(holder.items()):
                 if type(poll).__name__ == "UVPoll":

@@ -10,10 +10,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
+from twinstrument.channel.census.descriptors import FIRST_EPHEMERAL_PORT
 from twinstrument.testing._process import readers, syscalls
 
 _PARKED_IN = ("wait4", "waitid", "pause", "rt_sigsuspend", "rt_sigtimedwait", "accept", "accept4")
-_TCP_LISTEN = "0A"
+_ESTABLISHED, _TCP_LISTEN = "01", "0A"
 # From Linux's sock_diag and unix_diag.
 _NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _UDIAG_SHOW_PEER, _UNIX_DIAG_PEER = 4, 20, 4, 2
 
@@ -131,11 +132,11 @@ def _is_zombie(pid: int) -> bool:
 
 def _leads_outside(folder: str, inode: int, family: Iterable[int]) -> bool:
     """Tell whether a socket is a connection, and no process of the app holds its other end."""
-    for table in ("tcp", "tcp6"):
+    for table in ("tcp", "tcp6", "udp", "udp6"):
         with suppress(FileNotFoundError):
             for line in readers.read(f"{folder}/net/{table}").decode().splitlines()[1:]:
                 if (fields := line.split())[9] == str(inode):
-                    return fields[3] != _TCP_LISTEN
+                    return fields[3] != _TCP_LISTEN if "tcp" in table else _is_udp_client(fields)
     if not (peer := _peer_of(inode)):
         return False
     for pid in family:
@@ -145,6 +146,12 @@ def _leads_outside(folder: str, inode: int, family: Iterable[int]) -> bool:
                 if any(os.readlink(each) == f"socket:[{peer}]" for each in descriptors):
                     return False
     return True
+
+
+def _is_udp_client(fields: list[str]) -> bool:
+    """Tell whether a socket is connected, or seems to have got its address by sending."""
+    host, port = (int(each, 16) for each in fields[1].split(":"))
+    return fields[3] == _ESTABLISHED or (not host and port >= FIRST_EPHEMERAL_PORT)
 
 
 def _peer_of(inode: int) -> int | None:
