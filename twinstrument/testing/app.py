@@ -58,6 +58,7 @@ class App(Scope):
         super().__init__(driver, Query())
         self._home, self._tracer, self._is_measured = home, tracer, is_measured
         self._mouse = Mouse(driver)
+        self._judged_input: object = None  # the last one of a test whose end has been judged
 
     def __repr__(self) -> str:
         return "app"
@@ -252,6 +253,15 @@ class App(Scope):
     def _finish(self, *, force: bool = False) -> None:
         if not self._driver.session.closed:
             lifetime.finish(self._driver, force=force)
+
+    def _end_test(self) -> None:
+        self._finish()
+        self._judged_input = self._driver.session.last_input
+
+    @property
+    def _is_judged(self) -> bool:
+        """Whether a crash now is no fault of a test's, as when a fixture stops the app's server."""
+        return self._judged_input is self._driver.session.last_input
 
     def _close(self, *, fails_on_crash: bool, force: bool = False) -> None:
         driver, session = self._driver, self._driver.session

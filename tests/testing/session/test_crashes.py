@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.counters import counter_source
 from tests.support.playing import script, start
+from tests.support.suites import run_suite
 from tests.testing.plugin.test_plugin import project  # noqa: F401
 from twinstrument.testing import expect, launch
 
@@ -318,3 +319,38 @@ def test_poll_does_not_retry_past_a_crash_that_its_function_met(terminal, fails)
 def test_an_alarm_that_urwid_only_logs(terminal):
     extra = "import logging; logging.disable(); loop.set_alarm_in(0.01, lambda *_: 1 / 0)"
     expect(start(terminal, counter_source("urwid", extra))).to_crash("ZeroDivisionError")
+
+
+def test_a_crash_during_teardown_counts_only_after_an_input(tmp_path):
+    script(tmp_path, """
+        import os, threading
+        os.mkfifo("server")
+        threading.Thread(target=lambda: int(open("server").read()), name="client").start()
+        while True: input()
+    """)  # fmt: skip
+    script(tmp_path, """
+        import pytest
+
+        @pytest.fixture(scope="class")
+        def shared(terminal_factory):
+            return terminal_factory.launch(["app.py"], background=["client"])
+
+        @pytest.fixture
+        def own(terminal):
+            return terminal.launch(["app.py"], background=["client"])
+
+        @pytest.fixture(params=["own", "shared", "typed"])
+        def app(request):
+            app = request.getfixturevalue(request.param.replace("typed", "own"))
+            yield app
+            if request.param == "typed":
+                app.press("Enter")
+            (app.home / "server").write_text("gone")
+            app._driver.session.wait(app._driver.state.crashes.all)
+
+        def test_it(app):
+            app.press("Enter")
+    """, "test_it.py")  # fmt: skip
+    run = run_suite(tmp_path, "--terminal-timeout=30000")
+    assert list(run.outcomes.values()) == ["passed", "passed", "error"], run.output
+    assert "'gone'" in run.output

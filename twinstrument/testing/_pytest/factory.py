@@ -121,7 +121,7 @@ class _SharedApp(StepListener):
         self._is_closing = True
         has_failed = self._item is not None and stash.attempt_of(self._item).has_failed
         try:
-            self.app._close(fails_on_crash=not has_failed)
+            self.app._close(fails_on_crash=not (has_failed or self.app._is_judged))
             issue_warnings([self.app], may_fail=not has_failed)
         except AssertionError:
             if self._item is None and (item := self._config.stash.get(stash.ITEM, None)):

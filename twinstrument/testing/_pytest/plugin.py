@@ -96,21 +96,24 @@ def pytest_runtest_call_begins(item: pytest.Item) -> None:
 
 @pytest.hookimpl(trylast=True)  # after the test's own body, and only if that has passed
 def pytest_runtest_call(item: pytest.Item) -> None:
-    _finish_apps(item, may_fail=True)
+    for app in stash.attempt_of(item).apps:
+        app._end_test()
+    _issue_warnings(item, may_fail=True)
     if factory := item.config.stash.get(_FACTORY, None):
         factory._end_call()
 
 
 @pytest.hookimpl(trylast=True)  # after the fixtures, which leave only shared apps open
 def pytest_runtest_teardown(item: pytest.Item) -> None:
-    _finish_apps(item, may_fail=not stash.attempt_of(item).has_failed)
-
-
-def _finish_apps(item: pytest.Item, *, may_fail: bool) -> None:
-    """Wait for the test's apps, and pass on their crashes and warnings."""
-    for app in (apps := stash.attempt_of(item).apps):
-        with nullcontext() if may_fail else suppress(AssertionError):
+    attempt = stash.attempt_of(item)
+    for app in attempt.apps:
+        with suppress(AssertionError) if attempt.has_failed or app._is_judged else nullcontext():
             app._finish()
+    _issue_warnings(item, may_fail=not attempt.has_failed)
+
+
+def _issue_warnings(item: pytest.Item, *, may_fail: bool) -> None:
+    apps = stash.attempt_of(item).apps
     if apps and item.config.getoption("terminal_warnings"):
         from twinstrument.testing._pytest.app_warnings import issue_warnings
 

@@ -79,4 +79,4 @@ class Terminal:
         has_failed = stash.attempt_of(self._item).has_failed
         with ExitStack() as stack:  # each is closed, whatever the others raise
             for app in self._apps:
-                stack.callback(app._close, fails_on_crash=not has_failed)
+                stack.callback(app._close, fails_on_crash=not (has_failed or app._is_judged))
