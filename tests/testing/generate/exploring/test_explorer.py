@@ -1,5 +1,7 @@
 """`terminal.explore`: what it finds, and what it leaves alone."""
 
+import sys
+
 import pytest
 
 from tests.support import REPOSITORY
@@ -7,6 +9,7 @@ from tests.support.playing import script
 from twinstrument.testing._generate.exploring import problems
 from twinstrument.testing._process.sandbox.denials import Denied
 
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="explore's sandbox is Linux's")
 PLANTED = REPOSITORY / "tests" / "support" / "planted_app.py"
 
 REPL = """
