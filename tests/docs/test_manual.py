@@ -42,7 +42,8 @@ def test_links_tests_and_make_targets_exist(name):
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings], anchor
+            slugs = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings]
+            assert anchor in slugs, anchor
         if re.fullmatch(r"`test_\w+`", label):
             assert not missing_tests([f"{target}::{label.strip('`')}"])
     for target in re.findall(r"(?m)(?:^|`)make ([\w-]+)", text):
