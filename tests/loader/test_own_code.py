@@ -77,3 +77,14 @@ def test_an_edit_that_keeps_the_size_and_the_time_is_seen(file, monkeypatch):
 def test_a_file_that_may_still_change_within_its_tick_is_not_remembered(file, monkeypatch):
     assert read_at(file, monkeypatch, seconds_after_change=0.001, computed="one") == "one"
     assert read_at(file, monkeypatch, seconds_after_change=5, computed="two") == "two"
+
+
+def test_the_emulators_declarations_are_parsed_once(tmp_path):
+    source = """if True:
+        import sys
+        from twinstrument.testing._terminal.keyboard import encode_keys
+        print(encode_keys("Control+ArrowUp"), "pycparser" in sys.modules)
+    """
+    env = {"TWINSTRUMENT_CACHE_DIR": str(tmp_path)}
+    runs = [subprocess.check_output([sys.executable, "-c", source], env=env) for _ in range(2)]
+    assert runs == [rb"b'\x1b[1;5A' True" + b"\n", rb"b'\x1b[1;5A' False" + b"\n"]

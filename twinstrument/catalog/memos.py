@@ -27,24 +27,32 @@ _folder: str | None = None
 
 
 def keep_in(cache: str | os.PathLike[str]) -> bool:
-    """Turn memos on, if the cache is private and writable. Only an app's process does so."""
+    """Turn memos on for all callers, if the cache allows. Only an app's process does so."""
     global _folder
+    _folder = folder_in(cache)
+    return _folder is not None
+
+
+def folder_in(cache: str | os.PathLike[str]) -> str | None:
+    """Return the folder for memos, or None unless the cache is private and writable."""
     folder = os.path.join(cache, "memos")
     with suppress(OSError):
         for each in (cache, folder):
             os.makedirs(each, mode=0o700, exist_ok=True)
             require_private(each, os.stat(each))
-        _folder = folder if os.access(folder, os.W_OK) else None
-    return _folder is not None
+        return folder if os.access(folder, os.W_OK) else None
+    return None
 
 
-def remembered(name: str, files: Sequence[str], compute: Callable[[], T]) -> T:
+def remembered(
+    name: str, files: Sequence[str], compute: Callable[[], T], folder: str | None = None
+) -> T:
     """Return `compute()`, which depends on `files` alone, and which `marshal` can store."""
-    if _folder is None:
+    if (folder := folder or _folder) is None:
         return compute()
     now, stamps = time.time_ns(), list(map(_stamp, files))
     # The hash is keyed with the interpreter's magic number.
-    path = f"{_folder}/{name}-{source_hash(os.fsencode(chr(0).join(files))).hex()}"
+    path = f"{folder}/{name}-{source_hash(os.fsencode(chr(0).join(files))).hex()}"
     with suppress(OSError), open(path, "rb", buffering=0) as file:
         require_private(path, os.fstat(file.fileno()))
         seal, payload = file.read(_SEAL_BYTES), file.readall()

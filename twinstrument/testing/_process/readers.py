@@ -106,5 +106,9 @@ def memory(thread: str, address: int, length: int) -> bytes:
 
 
 def read(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.read()
+    """Return a file of /proc. Each input reads a dozen, and `open` would take twice as long."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        return b"".join(iter(lambda: os.read(descriptor, 4096), b""))
+    finally:
+        os.close(descriptor)

@@ -6,9 +6,7 @@ import codecs
 from collections.abc import Callable
 from typing import Any
 
-from pyghostty import Terminal, ffi, lib
-from pyghostty.core import init_sized
-
+from twinstrument.testing._terminal.bindings import Terminal, ffi, init_sized, lib
 from twinstrument.testing._terminal.ghostty import Formatter, new_handle, set_option
 from twinstrument.testing._terminal.keyboard import Keyboard
 from twinstrument.testing._terminal.mouse_encoder import Mouse

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from pyghostty import Terminal, ffi, lib
-from pyghostty.core import check, init_sized
+from twinstrument.testing._terminal.bindings import Terminal, check, ffi, init_sized, lib
 
 _SEQUENCE_BYTES = 128  # more than any key or mouse report takes
 

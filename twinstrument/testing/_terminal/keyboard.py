@@ -10,8 +10,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from pyghostty import Terminal, ffi, lib
-
+from twinstrument.testing._terminal.bindings import Terminal, ffi, lib
 from twinstrument.testing._terminal.ghostty import encoded, new_handle
 from twinstrument.testing._terminal.keys import (
     ALT,

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from pyghostty import Terminal, ffi, lib
-
+from twinstrument.testing._terminal.bindings import Terminal, ffi, lib
 from twinstrument.testing._terminal.ghostty import encoded, new_handle
 from twinstrument.testing._terminal.mouse import Button, Direction, Position
 from twinstrument.testing._terminal.screen import CELL_HEIGHT, CELL_WIDTH

@@ -12,8 +12,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from pyghostty import Terminal, lib
-
+from twinstrument.testing._terminal.bindings import Terminal, lib
 from twinstrument.testing._terminal.ghostty import Formatter
 
 _BACKLOG_BYTES = 16 << 20  # past this, the oldest output is played without being asked for

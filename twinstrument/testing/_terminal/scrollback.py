@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 
-from pyghostty import Terminal, ffi, lib
-from pyghostty._ffi import union_fn
-from pyghostty.core import check
-
+from twinstrument.testing._terminal.bindings import Terminal, check, ffi, lib, union_fn
 from twinstrument.testing._terminal.ghostty import Formatter
 
 _TRACK = "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyTrackedGridRef*)"

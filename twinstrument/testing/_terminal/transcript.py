@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 from weakref import WeakSet
 
-from pyghostty import Terminal, lib
-
+from twinstrument.testing._terminal.bindings import Terminal, lib
 from twinstrument.testing._terminal.known_prompts import KnownPrompts
 from twinstrument.testing._terminal.replay import Replay
 from twinstrument.testing._terminal.scrollback import Scrollback

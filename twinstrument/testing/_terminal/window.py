@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from pyghostty import Terminal, ffi, lib
-
+from twinstrument.testing._terminal.bindings import Terminal, ffi, lib
 from twinstrument.testing._terminal.ghostty import decoded, set_option
 from twinstrument.testing._terminal.screen import CELL_HEIGHT, CELL_WIDTH
 from twinstrument.testing._terminal.themes import PALETTE, THEMES, Theme

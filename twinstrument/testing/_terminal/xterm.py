@@ -6,8 +6,7 @@ import re
 from collections import deque
 from collections.abc import Callable
 
-from pyghostty import Terminal
-
+from twinstrument.testing._terminal.bindings import Terminal
 from twinstrument.testing._terminal.ghostty import decoded
 from twinstrument.testing._terminal.screen import CELL_HEIGHT, CELL_WIDTH, CursorShape
 
