@@ -163,8 +163,7 @@ class App(Scope):
         """Resize the terminal, once the app has finished with the last input."""
         size = checked_size((columns, rows))
         with self._action(call("resize", *size), timeout) as step:
-            step.wait_until_ready()
-            step.session.resize(*size)
+            window.resize(step, *size)
 
     def blur_window(self, *, timeout: float | None = None) -> None:
         """Switch to another window. The app hears of it only if it has asked for focus reports."""

@@ -75,6 +75,21 @@ def test_a_resize_brings_a_frame_of_the_new_size(terminal, loop):
     assert app._driver.session.last.tree.find("button")[0].visible_rect == (1, 0, 40, 1)
 
 
+def test_curses_hears_of_a_resize_that_comes_right_after_a_key(terminal):
+    slow_to_read = """
+class Screen(curses.Screen):
+    def _getch(self, tenths):
+        sum(range(300_000))
+        return super()._getch(tenths)
+urwid.MainLoop(root, screen=Screen(), unhandled_input=handle).run()
+"""
+    app = start(terminal, FORM + slow_to_read)
+    for columns in range(40, 46):
+        app.press("n")
+        app.resize(columns, 5)
+        expect.poll(lambda: app.get_by_role("button").bounding_box().width).to_be(columns)
+
+
 @pytest.mark.parametrize("loop", ["select", "curses"])
 def test_a_click_reaches_its_control(terminal, loop):
     app = start(terminal, FORM + LOOPS[loop])

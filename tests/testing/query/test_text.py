@@ -112,3 +112,19 @@ def test_on_screen_is_about_the_text_that_was_asked_for(form, fails):
         expect(app.get_by_text(text)).not_to_be_on_screen()
         with fails("wholly covered"):
             expect(app.get_by_text(text)).to_be_on_screen(timeout=0)
+
+
+def test_a_wrapped_phrase_is_found_although_its_tree_comes_after_its_text(form):
+    app = form("""
+        import itertools
+        counts, box = itertools.count(), urwid.Columns([])
+        def show():
+            n = next(counts)  # so many new nodes take a while to publish
+            cells = [urwid.Columns([urwid.Text("x") for _ in range(60)]) for _ in range(15)]
+            parts = urwid.LineBox(urwid.Text(f"number {n} does not fit")), pile(*cells)
+            box.contents = [(part, box.options("given", w)) for part, w in zip(parts, (12, 60))]
+        rows, keys["n"] = [box], show
+    """)
+    for number in range(3):
+        app.press("n")
+        expect(app).to_contain_text(f"number {number} does not fit", timeout=8000)

@@ -1,4 +1,4 @@
-"""What a user does to the terminal's window: leave it, come back to it, and close it."""
+"""What a user does to the terminal's window: resize it, leave it, come back to it, and close it."""
 
 from __future__ import annotations
 
@@ -11,6 +11,24 @@ from twinstrument.testing._session.settling.rule import SIGNAL_KEYS
 from twinstrument.testing._steps.step import Step
 
 __tracebackhide__ = True
+
+
+def resize(step: Step, columns: int, rows: int) -> None:
+    """Resize the terminal once the app sleeps.
+
+    The probe speaks just before that, and curses notices only a SIGWINCH that interrupts its read.
+    """
+
+    def asleep() -> None:
+        found = step.session.process.foreground()
+        if found.is_known and not found.readers:
+            raise NotYet("the app is not yet reading")
+
+    step.wait_until_ready()
+    if step.observer.is_loop_idle and not step.observer.can_wake_loop:
+        with suppress(NotYet):
+            step.until(asleep, at_most=step.limits.falling_asleep)
+    step.session.resize(columns, rows)
 
 
 def set_focus(step: Step, *, has_focus: bool) -> None:

@@ -60,6 +60,6 @@ class CellStep(Step):
         tree, last = tree if tree and self._needs_tree else _NO_TREE, self._last
         if last is None or (last.source, last.doubt, last.screen) != (tree, doubt, screen):
             self._last = last = ScreenTree(tree, screen, doubt)
-            if tree is _NO_TREE and (frame := self.session.frame):
-                last.layout = lambda: frame.tree
+            if tree is _NO_TREE:
+                last.layout = lambda: frame.tree if (frame := self.session.frame) else _NO_TREE
         return last

@@ -247,7 +247,7 @@ class Step:
         busy: Callable[[], S | None],
     ) -> None:
         session, last_input = self.session, self.session.last_input
-        judge = _Judge(check, before)
+        judge = _Judge(check, before, lambda: session.frame_count)
 
         def counts(*, by_change: bool) -> bool:
             """Looking at the frame before the input takes time, so `by_change` is asked last."""
@@ -426,16 +426,24 @@ class Step:
 
 
 class _Judge(Generic[S]):
-    """Applies a check to one subject after another, and remembers how it has fared."""
+    """Applies a check to one subject after another, and remembers how it has fared.
 
-    def __init__(self, check: Callable[[S], object], before: Callable[[], S]) -> None:
-        self._check, self._before = check, before
+    A screen is judged again when a frame arrives, because its tree tells which rows are wrapped.
+    """
+
+    def __init__(
+        self, check: Callable[[S], object], before: Callable[[], S], frame_count: Callable[[], int]
+    ) -> None:
+        self._check, self._before, self._frame_count = check, before, frame_count
+        self._judged_at = 0
         self._last: tuple[S, Exception | None] | None = None
         self._has_held = self.has_relapsed = False
 
     def __call__(self, subject: S) -> None:
         """Raise the check's complaint, if it has one."""
-        if self._last is None or self._last[0] is not subject:
+        frame_count = self._frame_count()
+        if self._last is None or self._last[0] is not subject or self._judged_at != frame_count:
+            self._judged_at = frame_count
             try:
                 self._check(subject)
                 self._last, self._has_held = (subject, None), True

@@ -42,6 +42,7 @@ class Limits(NamedTuple):
     # Steps:
     signal_key: float = 1.0  # for the work that Control+c is to interrupt to have begun
     hold: float = 0.05  # a loop that we cannot wake is held only if it comes by in this time
+    falling_asleep: float = 0.25  # from the probe's word to the read, for a resize to be noticed
     exit_after_crash: float = 2.0  # so that the report can give the exit status
 
     # Nothing announces that a process has gone to sleep, so that is looked at, ever less often.
