@@ -53,6 +53,7 @@ FIRST = """
     def test_goes_on(app):
         app.press("n")
         expect(app).to_contain_text("count 2")
+        assert app.logs == []
 
     @pytest.fixture
     def untidy(app):

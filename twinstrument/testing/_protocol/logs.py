@@ -71,6 +71,11 @@ class Logs:
             kept.insert(0, _notice(f"{earlier} earlier records are left out", kept[0].time))
         return kept
 
+    def clear(self) -> None:
+        """Forget the records so far, as when the test that they belong to has ended."""
+        self._records.clear()
+        self._count = 0
+
     def _append(self, record: LogRecord) -> None:
         self._records.append(record)
         self._count += 1

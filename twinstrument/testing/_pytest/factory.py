@@ -109,6 +109,7 @@ class _SharedApp(StepListener):
         if self._item is None:
             return
         with self._driver.session.lock:
+            self._driver.session.channels.logs.clear()
             if self._driver.state.crashes.ended_the_app():
                 self._crashed_in = self._crashed_in or self._item.nodeid
         self._item, self._has_made_step = None, False

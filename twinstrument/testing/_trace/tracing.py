@@ -181,8 +181,7 @@ class Tracer(StepListener):
         for step in self.trace.steps:
             if step.command is not None:
                 self._keep_output(step, step.command.capture.text())
-        logs = self._session.channels.logs.records(hidden_in, _MOST_LOGS)
-        self.trace.logs = [each for each in logs if each.time >= self.trace.started]
+        self.trace.logs = self._session.channels.logs.records(hidden_in, _MOST_LOGS)
         page = page_of(self.trace, helpers)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(page, encoding="utf-8")
