@@ -28,6 +28,8 @@ def is_on_screen(text: str, before: str, after: str) -> bool:
     keeps_signs = not any(map(str.isalnum, text))
     typed, old, new = (_squeezed(each, keeps_signs) for each in (text, before, after))
     head, tail = typed[:_SAMPLE], typed[-_SAMPLE:]
+    if len(typed) in (_SAMPLE - 1, _SAMPLE):
+        tail = typed[1:]  # the first key may be a command, as "i" is in vi
     if new.count(head) > old.count(head) or new.count(tail) > old.count(tail):
         return True
     # A filter leaves fewer copies of it than there were, and a jump to a list's item as many.

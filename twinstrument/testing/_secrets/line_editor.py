@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from twinstrument.testing._secrets.extended_keys import as_legacy
+
 _KEY_OR_TEXT = re.compile(r"(\x1b\[[0-?]*[@-~]|\x1bO.|\x1b.?|[\x00-\x1f\x7f])|([^\x00-\x1f\x7f]+)")
 _PASTE_BRACKETS = ("\x1b[200~", "\x1b[201~")
-_CONTROL_AND_LETTER = re.compile(r"\x1b\[(?:27;5;(\d+)~|(\d+);5u)")  # in the newer encodings
 _Edit = Callable[[str, str], tuple[str, str]]  # the texts before and after the caret
 # Each edit, by the names of its keys and by the bytes that terminals send for them.
 _EDITS_BY_KEYS: dict[str, _Edit] = {
@@ -57,8 +58,7 @@ class Line:
     def feed(self, data: str, *, is_emptied_by_others: bool = False) -> bool:
         """Take what a terminal sends, and tell whether all of it was text or edits."""
         is_all_known = True
-        data = _CONTROL_AND_LETTER.sub(lambda key: chr(int(key[1] or key[2]) & 0x1F), data)
-        for key, text in _KEY_OR_TEXT.findall(data):
+        for key, text in _KEY_OR_TEXT.findall(as_legacy(data)):
             if text:
                 self.insert(text)
             elif key not in _PASTE_BRACKETS and not self.press(key):

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
+from twinstrument.model.secret_names import asks_for_a_secret
 from twinstrument.model.secret_search import SHORTEST
 from twinstrument.testing._secrets import echo
+from twinstrument.testing._secrets.extended_keys import as_legacy
 from twinstrument.testing._secrets.line_editor import Line
 from twinstrument.testing._secrets.secrets import HIDDEN, Entry, Secrets
 from twinstrument.testing._session.session import Session
@@ -32,6 +35,17 @@ class _Typing:
 
     def entry(self) -> Entry:
         return Entry(self.line.texts, self.screen, self.pressed, is_masked=self.has_mask)
+
+    def were_commands(self, screen: str, *, is_followed_by_text: bool) -> bool:
+        """Tell whether these were single keys that the app has acted on, as "q" in a pager.
+
+        A field that hides its text changes one row at most.
+        """
+        if not self.pressed or self.pressed != self.line.text:
+            return False
+        rows = zip_longest(self.screen.split("\n"), screen.split("\n"))
+        has_acted = sum(old != new for old, new in rows) > (0 if is_followed_by_text else 1)
+        return has_acted and not asks_for_a_secret(self.screen)
 
 
 class TypedSecrets:
@@ -76,17 +90,20 @@ class TypedSecrets:
         return f"{self._session.channels.owner.session_id} {node.id}" if node else ""
 
     def _follow(self, data: bytes) -> None:
-        keys = data.decode(self._session.emulator.encoding, "replace")
+        keys = as_legacy(data.decode(self._session.emulator.encoding, "replace"))
         pressed, self.next_is_pressed = keys * self.next_is_pressed, False
-        is_text = not data.startswith(b"\x1b") or b"200~" in data
+        is_text = not keys.startswith("\x1b") or "200~" in keys
         if not (is_text or self._masked or self._unproven):
             return  # there is nothing to edit yet, and a large tree is slow to build
         screen, node, typing = self._session.last_input.screen.text, self._focused, self._unproven
         is_unechoed = self._reads_a_line_unechoed
         place = "line" if is_unechoed else self._place_of(node)
         if typing is not None:
-            self._judge(typing, screen, is_entered=keys in _ENDS_OF_A_FIELD)
-            if typing.place != place:
+            is_typed = is_text and not pressed and keys[:1] >= " " and keys != "\x7f"
+            were_commands = typing.were_commands(screen, is_followed_by_text=is_typed)
+            self._judge(typing, screen, is_entered=keys in _ENDS_OF_A_FIELD and not were_commands)
+            is_masked = node is not None and node.masked
+            if typing.place != place or (were_commands and not (typing.has_mask or is_masked)):
                 self._unproven = typing = None
         if is_unechoed or (node is not None and node.masked):
             self._unproven = None
