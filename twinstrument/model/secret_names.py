@@ -13,7 +13,7 @@ _SECRET = (
 )
 # These say where a secret is kept or how it is handled, and do not hold it.
 _ABOUT_ONE = (
-    r"^(?:max|min|num|use|show|is|has) "
+    r"^(?:max|min|num|use|show|is|has) |\b(?:sort|order|group|foreign|partition) keys?$"
     r"| (?:file|path|dir|folder|name|type|prompt|label|length|limit|count|timeout|mode|bindings?)$"
 )
 

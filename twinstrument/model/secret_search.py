@@ -11,7 +11,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -22,6 +22,9 @@ FRAGMENT = 5
 _WRAPPED_FRAGMENT = 8  # pieces of adjacent rows meet by chance more often than those of one
 _SPACED_LENGTHS = range(4, 65)  # of a secret that may stand in boxes, or be written as keys
 _CACHED_LINES = 4096
+_CACHED_TEXTS = 4  # each of a test's reports holds the same captured output
+_LONG_TEXT = 10_000  # from here, it pays to compile a pattern that skips most lines
+_LONGEST_SIFTED = 200  # with more letters, that pattern is slower than reading each line
 
 
 class Span(NamedTuple):
@@ -42,11 +45,22 @@ class _Piece(NamedTuple):
 class SecretSearch:
     """Finds one secret, in each of its spellings."""
 
-    def __init__(self, secret: str, public: str = "", *, whole_only: bool = False) -> None:
-        """A fragment that is in `public` is the app's own word: hiding it would be a hint."""
+    def __init__(
+        self, secret: str, public: str = "", *, whole_only: bool = False, spares_words: bool = False
+    ) -> None:
+        """A fragment that is in `public` is the app's own word: hiding it would be a hint.
+
+        With `spares_words`, so is a short one inside a word, as "test-" is in "pytest-cov".
+        """
         public = _plain(public).casefold()
         self._spellings = [
-            _Spelling(each, public, fragments=not whole_only, wraps=not whole_only)
+            _Spelling(
+                each,
+                public,
+                fragments=not whole_only,
+                wraps=not whole_only,
+                spares_words=spares_words,
+            )
             for each in set(_spellings(secret))
         ]
         letters = "".join(secret.split())
@@ -56,6 +70,7 @@ class SecretSearch:
         ):
             is_varied = not whole_only and len(set(letters)) >= SHORTEST
             self._spellings.append(_Spelling(spaced, public, fragments=is_varied, wraps=False))
+        self._in_long_text = lru_cache(_CACHED_TEXTS)(self._search)
 
     def in_lines(self, lines: Sequence[str]) -> Iterator[Span]:
         """Yield where the rows of a screen, or any other lines, show it. Spans may overlap."""
@@ -64,10 +79,18 @@ class SecretSearch:
 
     def in_text(self, text: str) -> list[range]:
         """Return the runs of a text that show it, in order."""
+        return list(self._in_long_text(text)) if len(text) > _LONG_TEXT else self._search(text)
+
+    def _search(self, text: str) -> list[range]:
         found: list[range] = []
         # A quoted text has its line breaks spelled out.
         for form in (text, text.replace("\\n", " \n"))[: 1 + ("\\n" in text)]:
-            if spans := list(self.in_lines(lines := form.split("\n"))):
+            if len(form) > _LONG_TEXT:
+                lines, plain = _split(form)
+                spans = [span for each in self._spellings for span in each.sift(lines, plain)]
+            else:
+                spans = list(self.in_lines(lines := form.split("\n")))
+            if spans:
                 starts = [0, *accumulate(len(line) + 1 for line in lines)]
                 found += (range(starts[n] + start, starts[n] + end) for n, start, end in spans)
         return _merged(found)
@@ -103,8 +126,11 @@ def _spellings(text: str) -> Iterator[str]:
 class _Spelling:
     """Finds one spelling of a secret."""
 
-    def __init__(self, secret: str, public: str, *, fragments: bool, wraps: bool) -> None:
-        whole = _plain(secret)
+    def __init__(
+        self, secret: str, public: str, *, fragments: bool, wraps: bool, spares_words: bool = False
+    ) -> None:
+        self._whole = whole = _plain(secret)
+        self._spares_words = spares_words
         # Each letter, after a space if blanks come before it.
         self._letters: list[str] = re.findall(r" ?\S", whole)
         count = len(self._letters)
@@ -155,6 +181,38 @@ class _Spelling:
                 if others and others + stop - first >= enough:
                     yield Span(index, start, end)
 
+    def sift(self, lines: Sequence[str], plain: str) -> Iterator[Span]:
+        """Yield what `find` does, but read only the lines around a clue. See `_split`."""
+        if len(self._letters) > _LONGEST_SIFTED or not self._wanted:
+            yield from self.find(lines)
+            return
+        blocks, line, at = [], 0, 0
+        for clue in self._clue.finditer(plain):
+            line, at = line + plain.count("\n", at, clue.start()), clue.start()
+            blocks.append(range(max(line - 1, 0), line + 2))
+        for block in _merged(blocks):
+            spans = self.find(lines[block.start : block.stop])
+            yield from (each._replace(line=block.start + each.line) for each in spans)
+
+    @cached_property
+    def _clue(self) -> re.Pattern[str]:
+        """A pattern that is in, or next to, each line that shows some of the secret.
+
+        Of two wrapped rows, one has half of the letters. Of more, the inner ones are set apart.
+        """
+        if not self._places:
+            return re.compile(_any_of(self._wanted))
+        letters = self._letters
+        count, half = len(letters), (min(len(letters), _WRAPPED_FRAGMENT) + 1) // 2
+        long = {"".join(letters[at : at + half]).lstrip() for at in range(count - half + 1)}
+        short = {
+            "".join(letters[at : at + length]).lstrip()
+            for length in range(1, half)
+            for at in range(1, count - length)
+            if length > 1 or " " in letters[at] + letters[at + 1]
+        }
+        return re.compile(_any_of(long, short))
+
     def _search_line(self, line: str) -> tuple[list[tuple[int, int]], list[_Piece]]:
         text, spans = _plain(line), list[tuple[int, int]]()
         present: Iterable[str] = filter(text.__contains__, self._wanted)
@@ -165,6 +223,9 @@ class _Spelling:
             at = -1
             while (at := text.find(wanted, at + 1)) >= 0:
                 spans.append((at, at + len(wanted)))
+        if spans and self._spares_words:
+            runs = _merged(range(*each) for each in spans)
+            spans = [(run.start, run.stop) for run in runs if not self._is_in_a_word(text, run)]
         pieces = list(self._pieces(text)) if self._places else []
         if text == line or not (spans or pieces):
             return spans, pieces
@@ -173,6 +234,12 @@ class _Spelling:
             [(offsets[start], offsets[end - 1] + 1) for start, end in spans],
             [_Piece(offsets[start], offsets[end - 1] + 1, *rest) for start, end, *rest in pieces],
         )
+
+    def _is_in_a_word(self, text: str, run: range) -> bool:
+        part = text[run.start : run.stop]
+        if len(part) >= _WRAPPED_FRAGMENT or self._whole in part or re.search(r"[^a-z_-]", part):
+            return False
+        return text[run.start - 1 : run.start].isalpha() or text[run.stop : run.stop + 1].isalpha()
 
     def _pieces(self, text: str) -> Iterator[_Piece]:
         """Others' text may share the row, but a blank or a border sets it apart."""
@@ -207,6 +274,23 @@ def _extended(chains: dict[int, int], steps: list[tuple[int, int]]) -> dict[int,
     for source, target in steps:
         longer[target] = max(longer.get(target, 0), chains.get(source, 0) + abs(target - source))
     return longer
+
+
+def _any_of(texts: Iterable[str], set_apart: Iterable[str] = ()) -> str:
+    """Return a pattern whose branches begin with distinct literals, which `re` skips to quickly."""
+    endings = defaultdict[str, list[str]](list)
+    for text in texts:
+        endings[text[0]].append(re.escape(text[1:]))
+    for text in set_apart:
+        endings[text[0]].append(rf"{re.escape(text[1:])}(?![^\W_])(?<![^\W_].{{{len(text)}}})")
+    return "|".join(f"{re.escape(first)}(?:{'|'.join(rest)})" for first, rest in endings.items())
+
+
+@lru_cache(2)  # each secret is sought in the same text
+def _split(text: str) -> tuple[list[str], str]:
+    """Return the lines of a text, and their plain forms as one text."""
+    lines = text.split("\n")
+    return lines, "\n".join(map(_plain, lines))
 
 
 def _plain(text: str) -> str:

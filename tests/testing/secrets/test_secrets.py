@@ -12,12 +12,15 @@ import pytest
 from tests.support import clean_environment
 from tests.support.playing import start
 from tests.support.traces import loaded, screen_of, unpacked
+from twinstrument.model.secret_search import SecretSearch, hidden
 from twinstrument.testing import expect
 from twinstrument.testing._generate.variables import Variables
 from twinstrument.testing._secrets import given
 from twinstrument.testing._secrets.line_editor import Line
 from twinstrument.testing._secrets.secrets import Entry, Secrets
 from twinstrument.testing._steps.failure import Failure, Section
+from twinstrument.testing._terminal.emulator import Emulator
+from twinstrument.testing._terminal.keys import parse_keys
 
 SECRET = "Zq7'x\"Wk3é\\Vb9-Jm2Yp"
 LEAKS = """
@@ -129,6 +132,7 @@ def test_a_secret_is_hidden_at_any_width_and_in_any_long_fragment():
         ("KEYBOARD", "dvorak", []),
         ("MONKEY", "George", []),
         ("KEY_BINDINGS", "emacs", []),
+        ("SORT_KEY", "name", []),
         ("PASSWORD_FILE", "/run/password", []),
         ("MAX_TOKENS", "4096", []),
         ("TOKENIZERS_PARALLELISM", "none", []),
@@ -153,6 +157,64 @@ def test_a_variable_is_secret_when_its_name_or_its_url_says_so(name, value, secr
 def test_corrections_are_followed(data, texts):
     (line := Line()).feed(data)
     assert line.texts == texts
+
+
+@pytest.mark.parametrize("mode", [*(f">{flags}u" for flags in (1, 3, 8, 12, 25, 31)), ">4;2m"])
+def test_keys_are_followed_in_the_newer_encodings(mode):
+    (emulator := Emulator((9, 2), lambda reply: None)).feed(f"\x1b[{mode}".encode())
+    keyboard, line = emulator.keyboard, Line()
+    assert keyboard.is_extended()
+    data = keyboard.type("old") + keyboard.press(*parse_keys("Control+u"))
+    data += keyboard.type("Zq7 é!x") + b"".join(
+        map(keyboard.press, parse_keys("Backspace ArrowLeft _ Home Delete End ?"))
+    )
+    assert line.feed(data.decode())
+    assert line.texts == ["old", "Zq7 é!x", "Zq7 é_!", "q7 é_!?"]
+
+
+def test_a_password_is_told_from_commands_in_an_app_without_a_tree(terminal, fails):
+    source = r"""
+        import os, tty
+        tty.setraw(0)
+        def read_until(end, show):
+            typed = b""
+            while not typed.endswith(end):
+                os.write(1, b"\x1b[H\x1b[J" + show(typed).encode())
+                typed += os.read(0, 99)
+            return typed
+        read_until(b"\r", lambda keys: f"page {len(keys)}\r\n" * 3)
+        read_until(b"\r", lambda keys: f"INSERT {keys[1:].decode()}" if keys else "NORMAL")
+        read_until(b"\r", lambda keys: f"INSERT {keys[1:].decode()}" if keys else "NORMAL")
+        os.write(1, b"\x1b[>8u")
+        read_until(b"[13u", lambda keys: "Code " + "*" * keys.count(b"u"))
+        read_until(b"never", lambda keys: "jkl vim hello Zq7x!")
+    """
+    app = start(terminal, source)
+    app.press("j k l Enter i")
+    app.type("vim\nihello\nZq7x!\n")
+    expect(app).to_contain_text("jkl")
+    with fails("jkl vim hello •••••"):
+        expect(app).to_contain_text("more", timeout=0)
+
+
+def test_a_wordy_token_leaves_other_words_alone():
+    (secrets := Secrets()).add_given({"API_TOKEN": "test-token", "DB_PASS": "password"})
+    assert secrets.hidden_in(
+        "pytest-of-ada test-data Password: atest-tokens test-to… xtest-toke"
+    ) == ("pytest-of-ada test-data Password: a•••s •••… x•••")
+
+
+def test_a_long_text_is_searched_as_its_parts_are():
+    generator, filler = random.Random(28), ("=" * 1000 + "\n") * 11
+    for _ in range(300):
+        secret = "".join(generator.choices("abcdeXY12 -\\é", k=generator.randint(3, 20)))
+        rows = textwrap.wrap(secret[generator.choice([0, 0, 2]) :], generator.randint(1, 9))
+        sides = ["", "", "│", "ab ", " e", "1"]
+        text = "\n".join(generator.choice(sides) + row + generator.choice(sides) for row in rows)
+        search = SecretSearch(secret)
+        expected = hidden(text, search.in_text(text))
+        whole = f"{text}\n{filler}{text}"
+        assert hidden(whole, search.in_text(whole)) == f"{expected}\n{filler}{expected}", secret
 
 
 def test_text_that_the_app_shows_and_keys_that_are_commands_are_no_secrets(form, fails):
@@ -200,7 +262,7 @@ def test_a_test_can_assert_on_a_token_in_the_logs(form):
 
 
 SCOPES = """
-import os, pytest
+import logging, os, pytest
 from twinstrument.testing import expect, secret
 
 def log_in(terminal, password, **options):
@@ -225,8 +287,15 @@ def test_traced(terminal, key, code):
     with pytest.raises(AssertionError):
         app.get_by_role("button").press("ArrowUp", timeout=0)
 
+@pytest.mark.parametrize(("user", "password", "pin"), [("ada", "Wk3Vb9Jm", 739152)])
+def test_named(terminal, user, password, pin): ...
+
+@pytest.mark.parametrize("token", ["SELECT"])
+def test_lexer(token): ...
+
 def test_useful(terminal):
     app = log_in(terminal, "password123")
+    logging.error("sent %s", "password" + str(123))
     app.get_by_label("Customer").fill("Ada Lovelace", timeout=0)
 
 def test_unset(terminal):
@@ -250,11 +319,20 @@ def test_under_pytest_a_secret_lasts_as_long_as_what_marked_it(tmp_path):
     source = SCOPES.replace('["-c"', f'[{sys.executable!r}, "-c"')
     (tmp_path / "test_it.py").write_text(source)
     command = [sys.executable, "-m", "pytest", "-rA", "-vv", "-p", "no:cacheprovider"]
-    command += ["--junitxml=junit.xml", "-o", "junit_logging=all"]
+    command += [
+        "--junitxml=junit.xml",
+        "-o",
+        "junit_logging=all",
+        "--log-file=log",
+        "--log-cli-level=INFO",
+    ]
     env = clean_environment(CLOUD_TOKEN="tk-Vb9Jm2")
     printed = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True).stdout
     assert "SEEN ••• orange ••• •••" in printed
-    assert "test_later[word] PASSED" in printed
+    for name in "test_later[word]", "test_named[ada-password-pin]", "test_lexer[SELECT]":
+        assert f"PASSED test_it.py::{name}" in printed
+    assert "sent •••" in (tmp_path / "log").read_text(encoding="utf-8")
+    assert "password123" not in printed
     assert 'app.get_by_label("Customer").fill("Ada Lovelace", timeout=0)' in printed
     assert 'app = log_in(terminal, "•••")' in printed
     assert "'CLOUD_TOKEN': '•••'" in printed

@@ -17,7 +17,7 @@ import pytest
 
 from twinstrument.testing import _current
 from twinstrument.testing._secrets import given
-from twinstrument.testing._secrets.secrets import Secrets
+from twinstrument.testing._secrets.secrets import Secrets, is_marked_for_all
 
 # These say which test or file is meant and how to print it. pytest cannot work with them changed.
 _IDENTIFYING = {
@@ -50,6 +50,14 @@ def withhold_variables(item: pytest.Item, error: BaseException | None) -> None:
         for name, value in list(variables.items()):
             for text, inner_name in _secrets_in(name, value):
                 secrets.withhold(text, inner_name)
+
+
+def is_secret_parameter(name: str, value: object, *, is_ours: bool) -> bool:
+    """Tell whether `secret` has marked it, or in a test of ours, whether its name or form does."""
+    if isinstance(value, str) and is_marked_for_all(value):
+        return True
+    text = value.decode(errors="replace") if isinstance(value, bytes) else value
+    return is_ours and any(_secrets_in(name, text, is_member=True))
 
 
 def _secrets_in(name: object, value: Any, *, is_member: bool = False) -> Iterator[given.Given]:

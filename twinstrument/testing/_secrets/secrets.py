@@ -46,7 +46,7 @@ class Secrets:
 
     def __init__(self) -> None:
         self._entries: dict[Hashable, Entry] = {}
-        self._searches: dict[tuple[str, str], SecretSearch] = {}
+        self._searches: dict[tuple[str, str, bool], SecretSearch] = {}
         self._withheld: dict[str, _Withheld] = {}
         self._report_lines: set[str] = set()
         # Those of the apps that were open during this test. Its last report comes after their end.
@@ -126,7 +126,9 @@ class Secrets:
         """Hide secrets and withheld text in what a test or its runner has printed."""
         ours = set[str]().union(*(each._report_lines for each in self._related())) - {""}
         parts = []
-        for is_ours, lines in groupby(text.split("\n"), lambda e: _without_margin(e) in ours):
+        for is_ours, lines in groupby(
+            text.split("\n"), lambda line: bool(ours) and _without_margin(line) in ours
+        ):
             part = "\n".join(lines)
             if is_ours:
                 parts.append(self._hidden_among_words(part, self._named_runs))
@@ -186,9 +188,12 @@ class Secrets:
 
     def _searches_for(self, entries: Sequence[Entry]) -> list[SecretSearch]:
         publics = {text: entry.public for entry in reversed(entries) for text in entry.texts}
-        keys = [(text, public) for text, public in publics.items() if len(text) >= SHORTEST]
+        masked = {text for entry in entries if entry.is_masked for text in entry.texts}
+        keys = [(t, public, t not in masked) for t, public in publics.items() if len(t) >= SHORTEST]
         known = self._searches
-        self._searches = now = {key: known.get(key) or SecretSearch(*key) for key in keys}
+        self._searches = now = {
+            key: known.get(key) or SecretSearch(*key[:2], spares_words=key[2]) for key in keys
+        }
         return list(now.values())
 
 
