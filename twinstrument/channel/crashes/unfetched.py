@@ -60,6 +60,8 @@ def _of_asyncio() -> Iterator[BaseException]:
     # Before Python 3.12, a future does not refer to its class, and a task's references are hidden.
     listed = list(getattr(getattr(asyncio.tasks, "_all_tasks", None), "data", ()))
     tasks = [task for reference in listed if (task := reference()) is not None]
+    if not tasks and sys.version_info < (3, 12):
+        return
     referents = [*_subclasses(asyncio.Future), *{task._loop for task in tasks}]
     futures = {*tasks, *_referrers(referents, asyncio.Future)}
     awaited = {id(each) for future in futures if not future.done() for each in _members(future)}
@@ -90,7 +92,8 @@ def _members(future: Any) -> list[object]:
 
 def _of_twisted() -> Iterator[Any]:
     """Yield the `Failure` of each Deferred in which something was raised, and no errback ran."""
-    if kind := getattr(sys.modules.get("twisted.internet.defer"), "DebugInfo", None):
+    kind = getattr(sys.modules.get("twisted.internet.defer"), "DebugInfo", None)
+    if kind and "twisted.internet.reactor" in sys.modules:  # urwid imports Twisted if it is there
         for record in _referrers([kind], kind):
             if record.failResult is not None and record.failResult.frames:
                 yield record.failResult
