@@ -26,6 +26,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - if: matrix.target == 'apps' || matrix.target == 'test-slow'
+        run: sudo apt-get update && sudo apt-get install --yes openssh-server tmux vim
       - run: make ${{ matrix.target }}
 
   macos:

@@ -4,15 +4,15 @@ import ctypes
 import os
 import re
 import shutil
-import socket
 import subprocess
 import sys
-import threading
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from tests.support.playing import start
+from tests.support.remote import behind_a_connection
 from twinstrument.testing import expect
 from twinstrument.testing._process import readers
 
@@ -133,33 +133,9 @@ def test_tmux_takes_keys_and_its_pane_has_to_rest(terminal, fails):
 
 @pytest.fixture
 def remote(terminal, tmp_path):
-    """Launch a relay to the REPL, which a server of the test's runs as `sshd` would."""
-    relay = """
-        import os, select, socket, sys, tty
-        server = socket.create_connection(("127.0.0.1", int(sys.argv[1])))
-        tty.setraw(0)
-        while True:
-            if 0 in select.select([0, server], [], [])[0]: server.send(os.read(0, 4096))
-            else: os.write(1, server.recv(4096))
-    """
-    servers = []
-
-    def serve(listener):
-        with listener, listener.accept()[0] as connection:
-            options = {"stdin": connection, "stdout": connection, "cwd": tmp_path}
-            servers.append(subprocess.Popen(RELAYS["pty.spawn"], **options))
-
-    def launch(**options):
-        listener = socket.create_server(("127.0.0.1", 0))
-        port = str(listener.getsockname()[1])
-        threading.Thread(target=serve, args=[listener], daemon=True).start()
-        return start(terminal, relay, port, **options)
-
     (tmp_path / "app.py").write_text(REPL)
-    yield launch
-    for server in servers:
-        server.kill()
-        server.wait()
+    with behind_a_connection([sys.executable, "app.py"], cwd=tmp_path) as relay:
+        yield partial(terminal.launch, relay, timeout=12_000)
 
 
 @pytest.mark.parametrize("has_proc", [True, False])
@@ -227,6 +203,15 @@ print("Saving... ", end="", flush=True); open("gate").read()"""
     stays_open(app, output, "the system does not tell", "until=", timeout=1500)
     release(app)
     assert output.text() == "Saving... Error"
+
+
+@pytest.mark.needs_proc
+@needs("node")
+def test_a_timer_in_another_runtime_keeps_an_output_open(terminal):
+    app = terminal.launch(["node"], timeout=12_000)
+    first = app.submit("1 + 1")
+    expect(app.submit("void setTimeout(console.log, 900, 'Err' + 'or')")).to_contain_text("Error")
+    assert first.text() == "2"
 
 
 @pytest.mark.needs_proc

@@ -11,10 +11,11 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from twinstrument.testing._process.readers import program
-from twinstrument.testing._protocol.messages import ActivityState, ProgressBar
+from twinstrument.testing._protocol.messages import Activity, ActivityState, ProgressBar
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._secrets.secrets import Secrets
 from twinstrument.testing._session.session import Session
+from twinstrument.testing._session.settling.limits import Limits
 from twinstrument.testing._session.settling.rule import Need, Verdict
 from twinstrument.testing._session.settling.settling import Settling
 from twinstrument.testing._session.transport import LastInput
@@ -105,8 +106,8 @@ class Outputs:
     def is_about_to_end(self) -> bool:
         """Before an input to a ready app: end what can be ended, and tell whether to wait for more.
 
-        Only work that is on a processor is waited for, and briefly, as when a shell saves its
-        history. What the input brings would otherwise be mixed up with the open output.
+        Only brief work is waited for, as when a shell saves its history. What the input brings
+        would otherwise be mixed up with the open output.
         """
         if not self._open:
             return False
@@ -116,8 +117,7 @@ class Outputs:
         last_input, now = self._session.last_input, self._settling.clock()
         if self._busy_since is None or self._busy_since[0] is not last_input:
             self._busy_since = last_input, now
-        activities = [each.activity for each in verdict.work]
-        is_brief = all(each.state is ActivityState.RUNNING or each.is_turn for each in activities)
+        is_brief = all(_is_brief(each.activity, self._settling.limits) for each in verdict.work)
         is_recent = any(each.last_key is last_input for each in self._open)
         return (
             is_brief and is_recent and now - self._busy_since[1] < self._settling.limits.last_output
@@ -261,3 +261,10 @@ class Outputs:
                     delay = min(delay * 2, limits.quiet) if state == seen else limits.last_look
                     self._look()
                     seen, due, idle_looks = state, self._settling.clock() + delay, 0
+
+
+def _is_brief(activity: Activity, limits: Limits) -> bool:
+    """Tell work that no test would want to interrupt, such as another runtime's housekeeping."""
+    if activity.kind == "process" and activity.state is ActivityState.SLEEPING:
+        return not activity.is_main or (activity.wait or 0) <= limits.housekeeping
+    return activity.state is ActivityState.RUNNING or activity.is_turn

@@ -30,6 +30,7 @@ class Limits(NamedTuple):
     # Commands:
     enter: float = 1.0  # for a prompt to refuse a command. Its output tells of a later refusal
     unfinished_line: float = 0.2  # a line that stands for so long, in a busy app, is no prompt
+    housekeeping: float = 0.02  # a line editor's own timer, as Node's for telling a paste
     last_output: float = 1.0  # for running work to end before the next input is sent
 
     # The launch:

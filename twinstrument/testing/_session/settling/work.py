@@ -106,6 +106,12 @@ class WorkTracker:
         if starts != self._starts or has_woken:  # work that has come and gone between two looks
             since.work_sites.add("")
         self._starts, self._cpu = starts, cpu
+        # Another program's timers share one wait. If all were far ahead, what comes next is new.
+        for each in self._activities:
+            if each.kind == "process" and f"{each.site} {each.instance}" in self._later:
+                self._started_by.pop(each.key, None)
+                if each.is_main:
+                    self._heartbeats.pop(each.site, None)
         self._activities = [each for each in activities if each.state is not ActivityState.PARKED]
         # A timer that keeps setting itself is in no list while it runs.
         if not any(each.is_turn for each in self._activities):
