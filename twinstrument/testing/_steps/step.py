@@ -319,6 +319,9 @@ class Step:
         if session.exit_status:
             raise Never(exits.ending(session.exit_status))
         if reason := why_no_tree(session, has_shown_a_tree=self.state.has_shown_a_tree):
+            is_recent = self._clock() - self.settling.facts.active_at < self.limits.quiet
+            if self.verdict.is_guess and is_recent:  # an app that is exiting looks the same
+                raise NotKnown(reason)
             raise NoTree(reason)
         is_about_nodes = self.kind == "assertion" or bool(self.query and self.query.selectors)
         if session.exit_status is not None and is_about_nodes and not self.state.is_exit_expected:
