@@ -8,6 +8,7 @@ SLOW_TESTS := tests/commands/test_shell.py \
 	tests/testing/plugin/test_warnings.py \
 	tests/testing/steps/test_adversary.py tests/testing/actions/test_output_ends.py
 STRICT_TESTS := tests/probes tests/testing/query tests/testing/protocol examples
+PORTABLE_TESTS := $(addprefix tests/testing/,actions cells live process secrets session steps terminal trace) examples
 OTHER_TESTS := tests/apps tests/browser tests/certify/test_certify.py
 MIXED_PROMPTS := tests/testing/actions/test_output.py::test_every_kind_of_question
 QUICK_TESTS := $(addprefix --ignore=,$(SLOW_TESTS) $(OTHER_TESTS))
@@ -16,7 +17,7 @@ ACTIONLINT ?= $(shell command -v actionlint || echo .cache/actionlint/bin/action
 # One cache for the checkout, so that these targets leave the user's own alone.
 export TWINSTRUMENT_CACHE_DIR ?= $(CURDIR)/.cache/twinstrument
 
-.PHONY: test-strict test-slow reference soak setup dist demo test coverage lint matrix matrix-all registry apps bench test-browser test-certify
+.PHONY: test-portable test-strict test-slow reference soak setup dist demo test coverage lint matrix matrix-all registry apps bench test-browser test-certify
 
 setup: $(READY)
 
@@ -44,6 +45,10 @@ test-slow: setup
 # Users' tests trust our probe's trees. This pass has the driver validate each one.
 test-strict: setup
 	TWINSTRUMENT_STRICT=1 $(BIN)/pytest -n auto --dist worksteal $(STRICT_TESTS) $(ARGS)
+
+# Without /proc, with the macOS branches on, as an ordinary user. Quiet periods leave the cores idle.
+test-portable: setup
+	$(BIN)/python -m tools.portable -n 4 --dist worksteal $(or $(ARGS),$(PORTABLE_TESTS) --ignore=tests/testing/steps/test_adversary.py)
 
 # Every Python process below reads the settings as it starts. A failed test still gets its report.
 coverage: export TWINSTRUMENT_COVERAGE_DIR := $(CURDIR)/.cache/coverage

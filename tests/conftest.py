@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import REPOSITORY
+from tests.support.processes import HAS_PROC
 from tests.support.tiny_apps import command
 from twinstrument.build.requirements import parse_requirement
 from twinstrument.catalog.copies import importable_copy
@@ -16,7 +17,7 @@ os.environ.setdefault("TWINSTRUMENT_CACHE_DIR", str(REPOSITORY / ".cache" / "twi
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("needs_proc") and not os.path.exists("/proc/self/syscall"):
+    if item.get_closest_marker("needs_proc") and not HAS_PROC:
         pytest.skip("is about /proc")
     for marker in item.iter_markers("needs"):
         for wanted in map(parse_requirement, marker.args):

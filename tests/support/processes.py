@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+HAS_PROC = os.path.exists("/proc/self/syscall")  # without it, only our Pythons are seen to rest
 
 # Settings of the developer's shell or of CI that would change how a child behaves.
 _DROPPED = ("PYTHON", "TERMWRIGHT_", "PYTEST_", "COVERAGE_", "COV_CORE_", "TWINSTRUMENT_TARGETS")

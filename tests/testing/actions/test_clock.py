@@ -231,6 +231,7 @@ def test_the_clock_spans_prompts_and_a_debounced_completer_waits_for_it(terminal
 
 
 @pytest.mark.needs("prompt_toolkit>=3.0.42")
+@pytest.mark.needs_proc  # only the system can tell what the hook's `select` waits for
 def test_a_run_ends_with_what_its_timers_printed_also_under_an_input_hook(terminal):
     app = start(
         terminal,

@@ -3,10 +3,12 @@
 import json
 import re
 import shutil
+import sys
 
 import pytest
 
 from tests.support.playing import start
+from tests.support.processes import HAS_PROC
 from tests.support.traces import unpacked
 from twinstrument.testing import expect
 
@@ -159,7 +161,7 @@ def test_patch_stdout_redraws_are_no_prompts(terminal, fails):
     expect(field).to_have_value("bad")
 
 
-@pytest.mark.parametrize("probe", [True, False])
+@pytest.mark.parametrize("probe", [True, pytest.param(False, marks=pytest.mark.needs_proc)])
 def test_every_kind_of_question(terminal, fails, probe, tmp_path):
     app = launch(terminal, MIXED, probe=probe, trace=tmp_path / "trace.html")
     assert app.answer("Name:", "Ada").text() == ("got Ada" if probe else "got BobAda")
@@ -205,14 +207,15 @@ def test_a_line_that_the_terminal_edits(terminal, fails):
     input("First: "); input("Second: "); print("ok")
     """
     app = launch(terminal, source)
+    most = 1023 if sys.platform == "darwin" else 4095
     with fails("a line break would submit it"):
         app.submit("a\nb")
-    with fails("4095 bytes"):
-        app.submit("a" * 5000)
-    app.type("a" * 3000)
+    with fails(f"{most} bytes"):
+        app.submit("a" * (most + 1))
+    app.type("a" * (most - 9))
     for send in app.type, app.paste:
-        with fails("4095 bytes"):
-            send("b" * 2000)
+        with fails(f"{most} bytes"):
+            send("b" * 10)
     app.press("Control+u")
     with fails("left in a prompt"):
         expect(app.submit("word")).not_to_contain_text("word")
@@ -244,7 +247,7 @@ def test_the_output_goes_on_after_a_pager(terminal, fails):
         output = app.submit(f"echo before; seq 500 | less {options}; echo after")
         expect(app).to_contain_text("22\n23\n:")
         with fails("a pager"):
-            output.text(timeout=500)
+            output.text(timeout=500 if HAS_PROC else 1500)
         app.press("q")
         assert output.text().split("\n") == ["before", *paged, "after"]
     app.submit("read -p 'Who? ' who; echo hi $who")

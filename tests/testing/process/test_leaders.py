@@ -6,6 +6,7 @@ import resource
 import psutil
 import pytest
 
+from tests.support.processes import HAS_PROC
 from twinstrument.testing import expect
 
 REPORT = ["sh", "-c", "echo umask $(umask) files $(ulimit -n) value $VALUE; read line"]
@@ -21,7 +22,8 @@ def test_an_app_inherits_what_the_test_has_set_by_then(terminal, request):
     request.addfinalizer(lambda: resource.setrlimit(resource.RLIMIT_NOFILE, limits))
     first, second = (terminal.launch(REPORT, env={"VALUE": value}) for value in ("é", None))
     expect(first).to_contain_text(f"umask 0022 files {limits[0]} value é")
-    assert second.screen_text().strip().endswith("value")
+    expect(second).to_contain_text("value")
+    assert second.screen_text(force=not HAS_PROC).strip().endswith("value")
     assert server_of(first) == server_of(second)
     os.umask(0o027)
     resource.setrlimit(resource.RLIMIT_NOFILE, (222, limits[1]))

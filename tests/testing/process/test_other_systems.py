@@ -8,9 +8,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.support.playing import start
 from twinstrument.publishing.connection import Connection
 from twinstrument.testing import expect
-from twinstrument.testing._process import locales, process
+from twinstrument.testing._process import locales, process, readers
 
 MACOS = SimpleNamespace(platform="darwin", executable=sys.executable)
 
@@ -51,3 +52,19 @@ def test_a_refused_send_buffer_does_not_end_the_connection(monkeypatch, tmp_path
         monkeypatch.setattr(socket, "socket", Strict)
         Connection("driver", timeout=5).close()
     assert granted[0] == 1 << 20
+
+
+def test_without_proc_a_key_waits_for_a_python_that_is_still_starting(terminal, monkeypatch):
+    monkeypatch.setattr(readers, "PROC", "/no-proc")
+    source = """
+        import os, time, tty
+        print("Loading", end="", flush=True)  # this looks like a question
+        deadline = time.monotonic() + 1
+        while time.monotonic() < deadline:
+            pass
+        tty.setcbreak(0)  # this drops what has been typed
+        print(os.read(0, 1))
+    """
+    app = start(terminal, source)
+    app.press("n")
+    expect(app).to_contain_text("b'n'")

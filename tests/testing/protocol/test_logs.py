@@ -133,6 +133,6 @@ def test_the_budget_is_kept_and_a_gap_shows_what_was_dropped(tmp_path, enabled):
 
 
 def test_logs_are_not_known_without_a_probe(terminal, fails):
-    app = terminal.launch(["sh", "-c", "read line"])
+    app = terminal.launch(["sh", "-c", "printf :; read line"], prompt=":")
     with fails("no probe"):
         assert app.logs == []

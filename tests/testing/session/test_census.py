@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.processes import HAS_PROC
 from twinstrument.testing import expect
 
 APP = Path(__file__).with_name("census_app.py")
@@ -21,7 +22,7 @@ def line_of(text):
 
 
 def test_what_is_parked_is_no_work(terminal):
-    app = terminal.launch([APP], timeout=30_000)
+    app = terminal.launch([APP], background=[] if HAS_PROC else ["cat"], timeout=30_000)
     app.type("parked\n")
     expect(app).to_contain_text("begun")
     expect(app).not_to_contain_text("Error")
@@ -42,6 +43,7 @@ def test_a_loop_that_has_sent_a_datagram_is_given_time_for_the_reply(terminal, f
     app.close(force=True)
 
 
+@pytest.mark.needs_proc
 def test_a_failure_names_all_the_work_and_the_background_that_excuses_it(terminal):
     app = terminal.launch([APP], timeout=30_000)
     app.type("working\n")

@@ -100,9 +100,9 @@ def test_poll_has_the_apps_timeout_and_shows_its_screen(terminal, fails):
 
 def in_a_shell(terminal, source, **options):
     """Launch a descendant, whose exit status only the shell learns."""
-    command = ["sh", "-c", '"$0" app.py; echo done; read line', sys.executable]
+    command = ["sh", "-c", '"$0" app.py; printf "done> "; read line', sys.executable]
     files = {"app.py": f"import prompt_toolkit\n{dedent(source)}"}
-    return terminal.launch(command, files=files, timeout=30_000, **options)
+    return terminal.launch(command, files=files, prompt="done> ", timeout=30_000, **options)
 
 
 @pytest.mark.parametrize(
@@ -188,7 +188,7 @@ KEPT = """
 """
 
 
-@pytest.mark.parametrize("loop", ["asyncio", "uvloop"])
+@pytest.mark.parametrize("loop", ["asyncio", pytest.param("uvloop", marks=pytest.mark.needs_proc)])
 def test_a_failed_task_is_a_crash_once_if_nothing_asks_for_its_result(terminal, fails, loop):
     app = start(terminal, KEPT, loop)
     app.type("task\n")

@@ -134,7 +134,9 @@ def test_a_process_on_another_terminal_is_not_the_screens(launch, fails):
     [
         ("python -I -c 'input()'", "started with -I"),
         ("PYTHONPATH=. python -c 'input()'", "PYTHONPATH was replaced"),
-        ("cat", "cat has the terminal, and is not Python"),
+        pytest.param(
+            "cat", "cat has the terminal, and is not Python", marks=pytest.mark.needs_proc
+        ),
     ],
 )
 def test_a_locator_says_why_we_could_not_get_in(launch, fails, script, reason):

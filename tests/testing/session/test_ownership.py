@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.playing import start
+from tests.support.processes import HAS_PROC
 from twinstrument.testing import expect
 
 URWID = """
@@ -34,7 +35,7 @@ PROMPT_TOOLKIT = """
 
 def assert_not_known(app, fails, role):
     expect(app).to_contain_text("editing")
-    app.screen_text()  # it has settled
+    app.screen_text(force=not HAS_PROC)  # it has settled
     control = expect(app.get_by_role(role))
     for check in (control.to_be_visible, control.to_be_hidden):
         with fails("not known while a child process"):
@@ -60,5 +61,5 @@ def test_a_prompt_opened_in_an_editor(terminal, fails):
     app = start(terminal, PROMPT_TOOLKIT)
     app.press("Control+x Control+e")
     expect(app).to_contain_text("editing")
-    with fails("not known while a child process (sh)"):
+    with fails("not known while a child process", "(sh) has" if HAS_PROC else "may have"):
         expect(app.get_by_role("textbox")).to_have_count(0, timeout=500)

@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.counters import FRAMEWORKS, counter_source
 from tests.support.playing import Play, script, start
+from tests.support.processes import HAS_PROC
 from tests.support.session import Session
 from tests.support.traces import unpacked
 from twinstrument.testing import expect
@@ -130,7 +131,8 @@ def test_a_handler_may_ask_with_input_or_through_a_child(terminal):
     app = start(terminal, counter_source("urwid", extra))
     app.press("x")
     app.type("Ada\n")
-    assert app.screen_text().endswith("Town?")
+    expect(app).to_contain_text("Town?")
+    assert app.screen_text(force=not HAS_PROC).endswith("Town?")
     app.type("Rome\n")
     assert app.get_by_role("text").first.text_content() == "Ada"
 
@@ -175,6 +177,7 @@ def test_the_end_of_the_output_is_not_read_again_and_again():
 
 
 @pytest.mark.parametrize("framework", FRAMEWORKS)
+@pytest.mark.needs_proc
 def test_the_control_channel_changes_no_byte_not_even_of_ctrl_c(tmp_path, framework):
     app, endings = script(tmp_path, counter_source(framework)), []
     for way in ("plain", "instrumented"):

@@ -36,14 +36,6 @@ def is_childless(pid: int) -> bool:
         return False
 
 
-def program(pid: int) -> str:
-    """Return the name that a process was started by, or nothing once it has gone."""
-    try:
-        return os.fsdecode(read(f"{PROC}/{pid}/comm").strip())
-    except OSError:
-        return ""
-
-
 def call_of(thread: str) -> tuple[str, list[int]]:
     """Return the system call that a thread sleeps in. Raises ValueError if it is running."""
     number, *arguments = (int(word, 0) for word in read(f"{thread}/syscall").split())

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from twinstrument.testing._process.readers import program
+import psutil
+
 from twinstrument.testing._protocol.messages import Activity, ActivityState, ProgressBar
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._secrets.secrets import Secrets
@@ -205,8 +206,11 @@ class Outputs:
     def _runs_pager(self) -> bool:
         if self._session.has_tree:
             return False
-        readers = self._session.process.foreground().readers
-        return any(program(reader.pid) in _PAGERS for reader in readers)
+        process = self._session.process
+        if (found := process.foreground()).is_known or found.readers or process.line_buffered:
+            return any(_name(reader.pid) in _PAGERS for reader in found.readers)
+        # Nothing tells who reads, and a pager keeps the terminal out of line mode while it runs.
+        return any(_name(pid) in _PAGERS for pid in process.family())
 
     def _outside_pagers(self) -> list[Command]:
         """Return the open commands that have not opened the pager or editor which is in front."""
@@ -268,3 +272,10 @@ def _is_brief(activity: Activity, limits: Limits) -> bool:
     if activity.kind == "process" and activity.state is ActivityState.SLEEPING:
         return not activity.is_main or (activity.wait or 0) <= limits.housekeeping
     return activity.state is ActivityState.RUNNING or activity.is_turn
+
+
+def _name(pid: int) -> str:
+    try:
+        return psutil.Process(pid).name()
+    except psutil.Error:
+        return ""

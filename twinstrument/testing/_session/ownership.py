@@ -39,14 +39,16 @@ def require_own_screen(session: Session) -> None:
         return  # the usual case, which must not cost a look at the processes
     if is_childless(owner):
         return
-    readers = [each.pid for each in session.process.foreground().readers if each.pid != owner]
-    if not ((readers or is_overwritten) and (children := _children(owner))):
+    found = session.process.foreground()
+    readers = [each.pid for each in found.readers if each.pid != owner]
+    is_unseen = not (found.is_known or found.readers or channels.has_tree)  # any child may read
+    if not ((readers or is_overwritten or is_unseen) and (children := _children(owner))):
         return
     readers = [pid for pid in readers if pid in children]
-    if readers or is_overwritten:
+    if readers or is_overwritten or is_unseen:
         who = f"({_name(readers[0])}) has" if readers else "may have"
         reasons = control.statuses("uninstrumented", alive=True)
-        reasons += filter(None, map(_why_unreached, readers))
+        reasons += filter(None, map(_why_unreached, readers if found.is_known else children))
         why = f": {printable(reasons[0])}" if reasons else ""
         raise NotKnown(
             f"the tree is not known while a child process {who} the screen{why}; "

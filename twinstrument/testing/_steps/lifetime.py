@@ -18,10 +18,10 @@ def wait_for_start(driver: Driver) -> None:
     limits, clock = state.settling.limits, state.settling.clock
     step = Step(state, limits.starting * 1000)
     step.fails_on_crash = False
-    last_seen_working, first_frame_at = clock(), 0.0
+    last_seen_working, first_frame_at, has_written = clock(), 0.0, False
 
     def attempt() -> None:
-        nonlocal last_seen_working, first_frame_at
+        nonlocal last_seen_working, first_frame_at, has_written
         if step.is_ready():
             return
         if state.has_shown_a_tree:
@@ -32,9 +32,15 @@ def wait_for_start(driver: Driver) -> None:
             ):
                 return
             raise NotYet
-        if session.control.is_building or session.process.foreground().is_running:
+        found = session.process.foreground()
+        is_first_output = bool(session.output_length) and not has_written
+        has_written |= is_first_output
+        if session.control.is_building or found.is_running or is_first_output:
             last_seen_working = clock()
-        enough = limits.asleep_after_output if session.output_length else limits.asleep_in_silence
+        # Where the system does not tell who runs, a loop without a frame may be drawing one.
+        is_drawing = not found.is_known and step.observer.is_in_loop
+        is_silent = is_drawing or not has_written
+        enough = limits.asleep_in_silence if is_silent else limits.asleep_after_output
         if clock() - last_seen_working < enough:
             raise NotYet
 

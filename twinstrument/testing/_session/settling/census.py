@@ -24,6 +24,11 @@ class Census(NamedTuple):
     starts: int = 0  # how many threads and children the app's Pythons have started so far
 
 
+class Hearsay(NamedTuple):
+    readers: list[Reader]  # the threads that wait for the terminal
+    is_working: bool  # a main thread runs or sleeps, and no other program could be asking
+
+
 class CensusTaker:
     """Call its methods with the transport's lock held."""
 
@@ -39,16 +44,20 @@ class CensusTaker:
         others = (each for pid in parents if pid not in replies for each in self._of(pid, parents))
         return _joined(replies, others)
 
-    def readers(self) -> list[Reader]:
-        """Return the threads that our Pythons say are waiting for the terminal."""
+    def hearsay(self) -> Hearsay:
+        """Return what our Pythons say of themselves, for where the system tells nothing."""
         replies = self._ask(self._limits.census_glance, for_rest=False)
-        return [
-            reader
+        found = [
+            activity
             for pid, reply in replies.items()
             if self._process.is_in_foreground(pid)
-            for reader in map(_as_reader, reply.activities)
-            if reader is not None
+            for activity in reply.activities
         ]
+        readers = [reader for reader in map(_as_reader, found) if reader is not None]
+        is_working = not readers and any(
+            each.is_main and each.state in (_RUNNING, _SLEEPING) for each in found
+        )
+        return Hearsay(readers, is_working and self._parents().keys() <= replies.keys())
 
     def take(self) -> Census:
         """Return a census in which no hand-off between two threads or processes is lost.

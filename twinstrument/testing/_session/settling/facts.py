@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
@@ -27,6 +28,7 @@ class Processes(NamedTuple):
     is_hearsay: bool = False  # the readers are those that our Pythons name, and may have been woken
     reading_since: float = 0.0  # every look since then and since the last input found these readers
     polling_since: float | None = None  # every look since then found short sleeps, or no sleep
+    working_at: float = -math.inf  # when our Pythons last said that they work, and ask nothing
 
 
 class PromptSigns(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 
 from twinstrument.testing._process.foreground import Foreground
@@ -25,6 +26,7 @@ class Observer:
         self._limits, self._has_blocked = limits, False
         self._reading: tuple[object, float] = (None, 0.0)
         self._polling_since: float | None = None
+        self._working_at = -math.inf
         self._has_fresh_census = False  # the last one found no work, and no input has followed
 
     @property
@@ -127,7 +129,9 @@ class Observer:
     def _processes(self) -> Processes:
         found, is_hearsay = self._transport.process.foreground(), False
         if not (found.is_known or found.readers or found.is_relayed):
-            found, is_hearsay = found._replace(readers=self._census.readers()), True
+            hearsay = self._census.hearsay()
+            found, is_hearsay = found._replace(readers=hearsay.readers), True
+            self._working_at = self._clock() if hearsay.is_working else self._working_at
         now, sleep = self._clock(), found.shortest_sleep
         reading = self._transport.last_input, {(each.pid, each.call) for each in found.readers}
         if reading != self._reading[0]:
@@ -136,7 +140,7 @@ class Observer:
         is_brief = sleep is not None and sleep <= self._limits.key_poll
         may_poll = not found.readers and (found.is_running or is_brief)
         self._polling_since = (self._polling_since or now) if may_poll else None
-        return Processes(found, is_hearsay, self._reading[1], self._polling_since)
+        return Processes(found, is_hearsay, self._reading[1], self._polling_since, self._working_at)
 
     def _prompt_signs(self, processes: Processes | None) -> PromptSigns:
         transport, control, process = self._transport, self._control, self._transport.process

@@ -287,6 +287,8 @@ def _judge_unseen(
     is_silent = quiet > limits.silent_prompt
     if need.is_asked:  # a spinner beside the question is never quiet
         seems_to_ask = quiet > limits.quiet or now - facts.input_at > limits.silent_prompt
+    elif signs.is_line_buffered and now - processes.working_at <= limits.quiet:
+        seems_to_ask = False  # a framework that is still starting would throw a key away
     elif is_relayed:
         is_drawn = signs.is_cursor_after_text or signs.is_full_screen
         seems_to_ask = is_silent or (is_drawn and quiet > limits.quiet)
@@ -313,7 +315,7 @@ def _seems_to_ask(facts: Facts, signs: PromptSigns, need: Need, is_silent: bool)
         return is_silent or facts.last_input in (b"", *SIGNAL_KEYS)
     return (
         (signs.has_written and not signs.has_probe)
-        or signs.is_uninstrumented
+        or (signs.is_uninstrumented and not signs.is_line_buffered)
         or signs.has_raw_child
         or signs.is_cursor_after_text
     )
