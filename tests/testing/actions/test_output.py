@@ -246,8 +246,8 @@ def test_the_output_goes_on_after_a_pager(terminal, fails):
     for options, paged in ("", []), ("-X", [str(number) for number in range(1, 24)]):
         output = app.submit(f"echo before; seq 500 | less {options}; echo after")
         expect(app).to_contain_text("22\n23\n:")
-        with fails("a pager"):
-            output.text(timeout=500 if HAS_PROC else 1500)
+        with fails("a pager" if HAS_PROC else "the program less"):
+            output.text(timeout=500)
         app.press("q")
         assert output.text().split("\n") == ["before", *paged, "after"]
     app.submit("read -p 'Who? ' who; echo hi $who")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import psutil
 
+from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._process import threads
 from twinstrument.testing._process.foreground import Reader
 from twinstrument.testing._protocol.messages import Activity, ActivityState, CensusReply
@@ -35,6 +36,7 @@ class CensusTaker:
     def __init__(self, transport: Transport, limits: Limits) -> None:
         self._control, self._process, self._limits = transport.control, transport.process, limits
         self._origins: dict[int, str] = {}
+        self._processor_time = (0.0, 0.0)  # how much our Pythons had used, and when
 
     def glance(self) -> Census:
         """Return what is under way, quickly. It shows when work began, and proves no rest."""
@@ -54,8 +56,9 @@ class CensusTaker:
             for activity in reply.activities
         ]
         readers = [reader for reader in map(_as_reader, found) if reader is not None]
-        is_working = not readers and any(
-            each.is_main and each.state in (_RUNNING, _SLEEPING) for each in found
+        is_working = not readers and (
+            self._have_computed(replies)
+            or any(each.is_main and each.state in (_RUNNING, _SLEEPING) for each in found)
         )
         return Hearsay(readers, is_working and self._parents().keys() <= replies.keys())
 
@@ -71,6 +74,19 @@ class CensusTaker:
         if len(parents) > 1 or parents.keys() != replies.keys() or unsure:
             return self._confirmed(parents, replies)
         return _joined(replies, self._newcomers(parents))
+
+    def _have_computed(self, pids: Iterable[int]) -> bool:
+        """Tell whether processes have just used a processor. A thread in a call may be blocked."""
+        used, now = 0.0, monotonic()
+        for pid in pids:
+            with suppress(psutil.Error):
+                used += sum(psutil.Process(pid).cpu_times()[:2])
+        before, since = self._processor_time
+        is_enough = used - before > self._limits.computing
+        is_late = now - since > self._limits.quiet
+        if is_enough or is_late:
+            self._processor_time = used, now
+        return is_enough and not is_late
 
     def _confirmed(self, parents: dict[int, int], first: Mapping[int, CensusReply]) -> Census:
         watched = [(pid, each) for pid in parents for each in threads.threads_of(pid)]

@@ -9,6 +9,7 @@ class Limits(NamedTuple):
     # Where nothing proves that an app waits for input:
     quiet: float = 0.5  # the silence after which the next input may go
     silent_prompt: float = 3.0  # the same, where nothing else suggests that a question was asked
+    computing: float = 0.05  # more processor time than our looks cost an app in a quiet period
     in_transit: float = 0.02  # for the rest of a prompt to be written, and to pass a relay
     hand_off: float = 0.1  # for a running thread to deal with a key. It paces input, and no more
     key_poll: float = 0.25  # the longest sleep of a loop that is taken to poll the keyboard

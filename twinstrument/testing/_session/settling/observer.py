@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from twinstrument.testing._process.foreground import Foreground
 from twinstrument.testing._protocol.messages import Phase
 from twinstrument.testing._session.settling.census import CensusTaker
 from twinstrument.testing._session.settling.facts import Facts, Look, Processes, PromptSigns
@@ -146,8 +145,7 @@ class Observer:
         transport, control, process = self._transport, self._control, self._transport.process
         # A framework is still in raw mode for a moment after it has left its loop, and may start a
         # child once it is not. So the mode is read on both sides of the look at the processes.
-        found = processes.foreground if processes else Foreground()
-        is_blind = not (found.is_known or found.readers or found.is_relayed)
+        is_blind = bool(processes and processes.is_hearsay)
         has_child = (
             is_blind and not process.line_buffered and bool(process.family() - set(control.pids))
         )

@@ -308,7 +308,7 @@ def _shows_prompt(facts: Facts, signs: PromptSigns, limits: Limits, now: float) 
 def _seems_to_ask(facts: Facts, signs: PromptSigns, need: Need, is_silent: bool) -> bool:
     """A probe tells of its own loop, so silence means something only at another's prompt."""
     if facts.phase is Phase.BUSY:
-        return signs.is_line_buffered
+        return signs.is_line_buffered or (signs.has_raw_child and signs.has_answered)
     if is_silent and (need.for_input or not signs.has_probe):
         return True
     if facts.phase is Phase.SETTLED:  # keys make it say busy, but a signal need not
