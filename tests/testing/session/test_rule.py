@@ -80,6 +80,7 @@ VERDICTS = [
     (idle(seen(TIMED))._replace(has_blocked=False), REST, 0, "holds"),
     (idle(seen(TIMED._replace(timeout=30))), REST, 9, "polls the keyboard"),
     (idle(seen(TIMED._replace(timeout=30)), is_cursor_after_text=True), REST, 0, "holds"),
+    (idle(seen(TIMED._replace(timeout=2)), is_cursor_after_text=True), REST, 0, "polls"),
     # A program that polls without blocking.
     (idle(NAPPING), INPUT, 0.4, "not waiting"),
     (idle(NAPPING), INPUT, 0.6, "guess"),

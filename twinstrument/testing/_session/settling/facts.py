@@ -35,6 +35,7 @@ class PromptSigns(NamedTuple):
     """What suggests that a program has asked something, where its waits do not prove that."""
 
     cue: Cue = Cue.NONE
+    changed_at: float = 0.0  # of the last input or change on the screen. A new title is none
     is_in_editor: bool = False  # bracketed paste is on, or the alternate screen is shown
     is_full_screen: bool = False
     is_cursor_after_text: bool = False

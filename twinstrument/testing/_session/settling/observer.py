@@ -24,6 +24,7 @@ class Observer:
         self.tracker = WorkTracker(limits, transport.started)
         self._limits, self._has_blocked = limits, False
         self._reading: tuple[object, float] = (None, 0.0)
+        self._shown: tuple[object, float] = (None, 0.0)
         self._polling_since: float | None = None
         self._working_at = -math.inf
         self._has_fresh_census = False  # the last one found no work, and no input has followed
@@ -150,7 +151,11 @@ class Observer:
             is_blind and not process.line_buffered and bool(process.family() - set(control.pids))
         )
         is_line_buffered = process.line_buffered
+        screen = transport.screen()
+        if (shown := (transport.last_input, screen.text, screen.cursor)) != self._shown[0]:
+            self._shown = shown, self._clock()
         return PromptSigns(
+            changed_at=self._shown[1],
             **transport.prompt_state()._asdict(),
             is_line_buffered=is_line_buffered,
             echoes=process.echoes,
@@ -160,5 +165,5 @@ class Observer:
             is_uninstrumented=bool(control.statuses("uninstrumented", alive=True)),
             has_written=transport.output_length > 0,
             has_raw_child=has_child and not is_line_buffered,
-            is_cursor_after_text=transport.screen().cursor[1] > 0,
+            is_cursor_after_text=screen.cursor[1] > 0,
         )

@@ -106,7 +106,7 @@ def _vouches_for_opaque_work(facts: Facts, signs: PromptSigns, limits: Limits, n
         return False
     found = facts.processes.foreground
     may_own_prompt = signs.cue is Cue.NAMED_END or signs.is_transparent or not found.readers
-    return may_own_prompt and _shows_prompt(facts, signs, limits, now)
+    return may_own_prompt and _shows_prompt(signs, limits, now)
 
 
 def _judge_readiness(facts: Facts, need: Need, limits: Limits, now: float) -> Verdict:
@@ -194,7 +194,8 @@ def _judge_processes(
     if verdict.holds and facts.has_blocked and signs.cue is Cue.NONE and not signs.is_in_editor:
         if need.after_command and not is_main_blocked:
             return Verdict(False, _LISTENS)
-        patience = limits.timer if signs.is_cursor_after_text else math.inf
+        # A question may have a time limit. One that the step can sit out may be a countdown.
+        patience = need.rest.timeout if need.rest and signs.is_cursor_after_text else math.inf
         if not any(_blocks(each) or (each.timeout or 0) > patience for each in readers):
             return verdict._replace(doubt=_POLLS)
     return verdict
@@ -264,9 +265,11 @@ def _judge_polling(
         is_ready = polled_for > limits.quiet
     else:
         is_ready = need.for_input and min(polled_for, now - facts.active_at) > limits.silent_prompt
-    if not is_ready:
+    # Behind a relay, nothing shows that the last key has been read.
+    may_be_unread = processes.foreground.is_relayed and now - facts.input_at <= limits.key_poll
+    if may_be_unread or not is_ready:
         return Verdict(False)
-    if _shows_prompt(facts, signs, limits, now):
+    if _shows_prompt(signs, limits, now):
         return Verdict(True)
     if need.after_command:
         return Verdict(False, _LISTENS)
@@ -277,11 +280,11 @@ def _judge_unseen(
     facts: Facts, processes: Processes, signs: PromptSigns, need: Need, limits: Limits, now: float
 ) -> Verdict:
     """Judge a program whose waits the system does not show, by what the program itself shows."""
-    if facts.phase is not Phase.BUSY and _shows_prompt(facts, signs, limits, now):
+    if facts.phase is not Phase.BUSY and _shows_prompt(signs, limits, now):
         return Verdict(True)
     quiet, is_relayed = now - facts.active_at, processes.foreground.is_relayed
     doubt = _RELAYED if is_relayed else _UNSEEN
-    has_echoed = signs.cue is Cue.ECHO and quiet > limits.in_transit
+    has_echoed = signs.cue is Cue.ECHO and now - signs.changed_at > limits.in_transit
     if facts.phase is Phase.OUTSIDE and (has_echoed or _is_collecting_line(facts, signs)):
         return Verdict(True, is_guess=True, doubt=doubt)
     is_silent = quiet > limits.silent_prompt
@@ -290,19 +293,21 @@ def _judge_unseen(
     elif signs.is_line_buffered and now - processes.working_at <= limits.quiet:
         seems_to_ask = False  # a framework that is still starting would throw a key away
     elif is_relayed:
+        # A full-screen app may redraw a clock for ever.
+        still_for = now - (facts.input_at if signs.is_full_screen else signs.changed_at)
         is_drawn = signs.is_cursor_after_text or signs.is_full_screen
-        seems_to_ask = is_silent or (is_drawn and quiet > limits.quiet)
+        seems_to_ask = still_for > (limits.quiet if is_drawn else limits.silent_prompt)
     else:
         seems_to_ask = quiet > limits.quiet and _seems_to_ask(facts, signs, need, is_silent)
     return Verdict(seems_to_ask, is_guess=True, doubt=doubt)
 
 
-def _shows_prompt(facts: Facts, signs: PromptSigns, limits: Limits, now: float) -> bool:
+def _shows_prompt(signs: PromptSigns, limits: Limits, now: float) -> bool:
     """Tell whether a program's own output is evidence that it waits at a prompt."""
     if signs.cue is Cue.NONE:
         return False
     is_explicit = signs.cue in (Cue.NAMED_END, Cue.NEW_EDITOR)
-    return now - facts.active_at > (limits.in_transit if is_explicit else limits.quiet)
+    return now - signs.changed_at > (limits.in_transit if is_explicit else limits.quiet)
 
 
 def _seems_to_ask(facts: Facts, signs: PromptSigns, need: Need, is_silent: bool) -> bool:
