@@ -58,6 +58,13 @@ ABSENCES = {
     "poll": Absence(
         lambda s: expect.poll(s.app.screen_text, timeout=s.timeout).not_to_contain(s.error)
     ),
+    "not in the output": Absence(
+        lambda s: expect(s.output).not_to_contain_text(s.error, timeout=s.timeout), "output"
+    ),
+    "no match in the output": Absence(
+        lambda s: expect(s.output).not_to_contain_text(re.compile(r"Error \d"), timeout=s.timeout),
+        "output",
+    ),
     "not_to_crash": Absence(lambda s: expect(s.app).not_to_crash(timeout=s.timeout), "crash"),
     "to_be_hidden": Absence(lambda s: expect(s.node).to_be_hidden(timeout=s.timeout), "tree"),
     "not_to_be_visible": Absence(

@@ -2,17 +2,24 @@
 
 import json
 import socketserver
+import sys
 import threading
 import time
 import traceback
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+import pytest
+
 from tests.support.adversary.absences import ABSENCES, Subject
+from tests.support.adversary.scenes import OUT_OF_SIGHT
+from tests.support.remote import behind_a_connection
 from twinstrument.testing import expect, launch
 
 APP = Path(__file__).with_name("app") / "main.py"
+_LOCAL_RELAY = "import pty, sys; pty.spawn(sys.argv[1:])"
 TIMEOUT = 6_000
 # Less than the 1.5 s for which a timer that is mistaken for work would be waited for.
 PROMPT_SECONDS = 1.0
@@ -32,9 +39,15 @@ class Finding(NamedTuple):
 def play(scene, steps, *, stop_at=None, **options):
     """Return the findings. It ends early at one of the kind `stop_at`. `options` go to `launch`."""
     findings = []
-    with _slow_server() as port:
+    with _slow_server() as port, ExitStack() as stack:
         env = {"SERVER_PORT": str(port), **options.pop("env", {})}
         command = [APP, json.dumps(scene._asdict())]
+        if scene.host == "relay":
+            command, options["children"] = ["-c", _LOCAL_RELAY, sys.executable, *command], True
+        elif scene.host == "remote relay":
+            home = options["home"] = stack.enter_context(TemporaryDirectory())
+            remote = behind_a_connection([sys.executable, *command], cwd=home, env=env)
+            command = stack.enter_context(remote)
         with launch(command, env=env, timeout=TIMEOUT, **options) as app:
             player = _Player(app, is_typed=steps[0].key is not None)
             for step in steps:
@@ -118,6 +131,9 @@ class _Player:
             expect(app).to_contain_text(error)
             self._send("n", None)
             expect(app).not_to_contain_text(error)
+        elif step.shows in OUT_OF_SIGHT:
+            with pytest.raises(AssertionError, match="failed: it was"):
+                expect(app.transcript).not_to_contain_text(error)
         else:
             expect(app).to_contain_text(error)
 

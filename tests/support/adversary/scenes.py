@@ -30,10 +30,13 @@ _URWID = Host(("urwid",), ("n", "n", "Escape"), _ON_SCREEN)
 _PROMPT_TOOLKIT = Host(
     ("prompt_toolkit",), ("n", "Escape", "Control+x", "Tab"), (*_ON_SCREEN, "from its thread")
 )
+# These leave the error on no screen, or in no output.
+OUT_OF_SIGHT = ("erased", "overwritten", "alternate screen", "over the echo", "top row")
+_PRINTS = ("print", "stderr", "descriptor", "log", *OUT_OF_SIGHT)
 _LINES = Host(
     (),
     (),
-    ("print", "stderr", "descriptor", "log", "crash"),
+    (*_PRINTS, "crash"),
     has_tree=False,
     # Here a thread would read the connection, and one that does is work for as long as it lives.
     handoffs=tuple(each for each in HANDOFFS if each != "open connection"),
@@ -66,6 +69,12 @@ HOSTS = {
     "select": _LINES,
     "sh": _LINES,
     "asyncio": _LINES,
+    "cancel key": _LINES,
+    "relay": _LINES._replace(shows=_PRINTS),
+    # Nothing can show work that goes on behind a connection once the prompt is back.
+    "remote relay": _LINES._replace(
+        shows=(*_PRINTS, "no line break"), handoffs=(), meanwhile=tuple(MEANWHILE[:3])
+    ),
     "textual": Host(("textual",), ("n",), _ON_SCREEN, has_tree=False),
 }
 
@@ -113,6 +122,8 @@ def generate(name, seed, count, *, longest=0.03, **only):
         meanwhile, way = chance.choice(host.meanwhile), chance.choice(shows or ["label"])
         after_positive = meanwhile != "nothing" and chance.random() < 0.5
         absences = [each for each in ABSENCES if ABSENCES[each].fits(host, way, after_positive)]
+        if way in OUT_OF_SIGHT:
+            absences = [each for each in absences if ABSENCES[each].needs == "output"]
         return Step(
             chance.choice(host.keys) if host.keys else None,
             [(wait, seconds()) for wait in blocks],

@@ -8,6 +8,7 @@ from twinstrument.testing._process import readers
 from twinstrument.testing._protocol.messages import ActivityState, Phase
 from twinstrument.testing._session.settling import rule
 from twinstrument.testing._session.settling.work import WorkTracker
+from twinstrument.testing._terminal.capture import Capture
 
 
 def report(findings):
@@ -81,3 +82,8 @@ def test_a_rule_that_only_sees_input_read_is_caught(monkeypatch):
 
     monkeypatch.setattr(rule, "judge", judge)
     assert finds_a_false_pass("Select", "timer")
+
+
+def test_a_negation_that_reads_only_what_is_left_is_caught(monkeypatch):
+    monkeypatch.setattr(Capture, "sightings", lambda _: [])
+    assert finds_a_false_pass("input", "thread", shows=["erased"])

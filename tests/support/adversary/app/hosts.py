@@ -9,12 +9,20 @@ import sys
 import threading
 import time
 from collections import deque
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 
 from handoffs import in_thread
 
 TICK = 0.05
 FINE = "All is well"
+_FORMS = {
+    "erased": "\n%s\r\x1b[K",
+    "overwritten": "\n%s\rSaved at last.\n",
+    "alternate screen": "\x1b[?1049h%s\x1b[?1049l",
+    "over the echo": "\x1b7\x1b[A\r\x1b[K%s\x1b8",
+    "top row": "\x1b7\x1b[H%s\x1b8",
+    "no line break": "%s ",
+}
 
 
 class Host:
@@ -81,6 +89,8 @@ class Lines(Host):
             "descriptor": lambda text: os.write(1, f"{text}\n".encode()),
             "log": lambda text: logging.getLogger("app").error(text),
         }
+        for name, form in _FORMS.items():
+            self.shows[name] = lambda text, form=form: os.write(1, (form % text).encode())
 
     def clear(self):
         pass
@@ -108,7 +118,8 @@ class Lines(Host):
         with context:
             while True:
                 read()
-                handle_input()
+                with _listening_for_a_key() if self.name == "cancel key" else nullcontext():
+                    handle_input()
 
     def reader(self):
         if self.name == "repl":
@@ -116,11 +127,26 @@ class Lines(Host):
             from prompt_toolkit.patch_stdout import patch_stdout
 
             return PromptSession("> ").prompt, patch_stdout()
+        if self.name == "remote relay":
+            return lambda: input("\x1b[?2004h> ") and os.write(1, b"\x1b[?2004l"), nullcontext()
         return {
-            "input": lambda: input("> "),
             "select": lambda: (os.write(1, b"> "), select.select([0], [], []), os.read(0, 99)),
             "sh": lambda: subprocess.run(["sh", "-c", "printf '> '; read line"]),
-        }[self.name], nullcontext()
+        }.get(self.name, lambda: input("> ")), nullcontext()
+
+
+@contextmanager
+def _listening_for_a_key():
+    def listen():
+        while 0 in select.select([0, stopped], [], [])[0]:
+            os.read(0, 1)
+
+    stopped, stop = os.pipe()
+    (listener := threading.Thread(target=listen)).start()
+    yield
+    os.close(stop)
+    listener.join()
+    os.close(stopped)
 
 
 class Screen(Host):
@@ -391,6 +417,7 @@ HOSTS = (
     dict.fromkeys(_URWID, Urwid)
     | dict.fromkeys(["own", "own-polling"], OwnLoop)
     | dict.fromkeys(_PROMPT_TOOLKIT, PromptToolkit)
-    | dict.fromkeys(["repl", "input", "select", "sh", "asyncio"], Lines)
+    | dict.fromkeys(["repl", "input", "select", "sh", "asyncio", "cancel key"], Lines)
+    | dict.fromkeys(["relay", "remote relay"], Lines)
     | {"textual": Textual}
 )
