@@ -139,7 +139,7 @@ def _report(reader: Reader, pending: Pending, *, wakes: bool, may_hold: bool = T
         return
     _state.busy_thread = None
     if pending is Pending.NOTHING:
-        census.on_loop_settled()
+        census.on_loop_settled(_revision(), lambda: reader.pending() is Pending.REDRAW)
     while (channel := control.channel) is not None:
         held = _state.holding and may_hold and pending is Pending.NOTHING
         _say((pending.value, _revision(), _state.sync, held, wakes))

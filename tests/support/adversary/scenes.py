@@ -10,8 +10,6 @@ from tests.support.adversary.absences import ABSENCES
 from tests.support.adversary.app.handoffs import BESIDE, HANDOFFS, WAITS
 
 MEANWHILE = ["nothing", "a notice", "a frame from the handler", "progress", "a spinner"]
-# A clock gets a tick to show a result only after work was seen. These are, however soon they end.
-_LEAVE_A_TRACE = {"thread", "pool", "queue", "simple queue", "event", "timer thread", "child"}
 
 
 class Host(NamedTuple):
@@ -117,8 +115,7 @@ def generate(name, seed, count, *, longest=0.03, **only):
         has_chain = bool(host.handoffs) and chance.random() < 0.85
         blocks = chance.choices(list(WAITS), k=chance.randint(0, 1) if has_chain else 2)
         chain = chance.choices(host.handoffs, k=chance.randint(1, 3)) if has_chain else []
-        may_tick = "clock" in beside and not _LEAVE_A_TRACE.isdisjoint(chain)
-        shows = [each for each in host.shows if each != "next tick" or may_tick]
+        shows = [each for each in host.shows if each != "next tick" or "clock" in beside]
         meanwhile, way = chance.choice(host.meanwhile), chance.choice(shows or ["label"])
         after_positive = meanwhile != "nothing" and chance.random() < 0.5
         absences = [each for each in ABSENCES if ABSENCES[each].fits(host, way, after_positive)]

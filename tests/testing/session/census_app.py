@@ -185,6 +185,24 @@ def alarm():
     signal.setitimer(signal.ITIMER_REAL, 0.3)
 
 
+def asks_on_a_unix_socket():
+    """The first call connects, and is not answered. A later one is, from outside."""
+    if not isinstance(kept and kept[-1], socket.socket):
+        kept.append(client := socket.socket(socket.AF_UNIX))
+        client.connect(sys.argv[1])
+
+        async def watch():
+            asyncio.get_running_loop().add_reader(client, lambda: print(client.recv(9).decode()))
+
+        return threading.Thread(target=lambda: asyncio.run(forever(watch)), daemon=True).start()
+    return kept[-1].send(b"?")
+
+
+async def forever(function):
+    await function()
+    await asyncio.Future()
+
+
 while True:
     globals()[input("> ")]()
     print("begun", file=sys.stderr)

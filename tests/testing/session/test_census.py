@@ -1,7 +1,10 @@
 """The census of real threads, tasks and children, in a program without a framework."""
 
 import re
+import socket
 import sys
+import threading
+import time
 from pathlib import Path
 
 import pytest
@@ -44,6 +47,26 @@ def test_a_loop_that_has_sent_a_datagram_is_given_time_for_the_reply(terminal, f
 
 
 @pytest.mark.needs_proc
+
+
+def test_each_input_may_have_asked_on_a_unix_socket(terminal, runtime):
+    def answer():
+        with server.accept()[0] as connection:
+            connection.recv(1)
+            time.sleep(0.3)
+            connection.send(b"Error")
+            connection.recv(1)
+
+    with socket.create_server(path := f"{runtime}/server", family=socket.AF_UNIX) as server:
+        threading.Thread(target=answer, daemon=True).start()
+        app = terminal.launch([APP, path], timeout=30_000)
+        app.type("asks_on_a_unix_socket\n")
+        assert "Error" not in app.screen_text()
+        app.type("asks_on_a_unix_socket\n")
+        assert "Error" in app.screen_text()
+        app.close(force=True)
+
+
 def test_a_failure_names_all_the_work_and_the_background_that_excuses_it(terminal):
     app = terminal.launch([APP], timeout=30_000)
     app.type("working\n")

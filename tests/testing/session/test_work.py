@@ -48,18 +48,19 @@ CASES = {
     "one timer": (lambda now: [timer(1.4, now)] * (now < 1.4), KEY, 1.4, 1.4),
     "a later event, however near it comes": (lambda now: [timer(1.6, now)], KEY, 0, 0),
     "three retries": (lambda now: [timer(0.4, now)] * (now < 1.2), KEY, 1.2, 1.2),
-    "a key's animation": (lambda now: [timer(0.1, now)], KEY, 1.5, 1.5),
+    "a key's animation": (lambda now: [timer(0.2, now)], KEY, 1.5, 1.6),
     "the launch's clock": (lambda now: [timer(0.3, now)], "launch", 0.3, 0.3),
-    "the launch's heartbeat": (lambda now: [sleeper(0.1)], "launch", 0.1, 0.2),
+    "the launch's heartbeat": (lambda now: [sleeper(0.2)], "launch", 0.2, 0.3),
+    "a frame clock gets one more tick": (lambda now: [sleeper(0.1)], "launch", 0.25, 0.3),
     "the launch's slow heartbeat": (lambda now: [sleeper(3)], "launch", 0, 0),
     "one whose period is not seen": (lambda now: [sleeper(None)], "launch", 1.5, 1.5),
-    "the launch's countdown": (lambda now: [sleeper(0.1, loop="for")], "launch", 1.5, 1.5),
+    "the launch's countdown": (lambda now: [sleeper(0.2, loop="for")], "launch", 1.5, 1.5),
     "the launch's one sleep": (lambda now: [sleeper(3, loop=None)] * (now < 3), "launch", 3, 3),
     "a key's loop of sleeps": (lambda now: [sleeper(0.1)], KEY, None, None),
     "a key's long sleep": (lambda now: [sleeper(60, loop=None)], KEY, None, None),
     "a task within the timeout": (lambda now: [sleeper(4, "task", due=4)], KEY, None, None),
     "a task past the timeout": (lambda now: [sleeper(6, "task", due=6)], KEY, 0, 0),
-    "a poll of the terminal": (lambda now: [sleeper(0.1, on_terminal=True)], KEY, 1.5, 1.5),
+    "a poll of the terminal": (lambda now: [sleeper(0.2, on_terminal=True)], KEY, 1.5, 1.5),
 }
 
 

@@ -27,6 +27,7 @@ class _State:
     thread: SocketThread | None = None
     is_watching = False
     wanted_from_loop: int | None = None  # the number of a request that found the loop awake
+    unsent: tuple[int, dict[str, Any]] | None = None  # a revision, and the reply made at it
 
 
 def start(endpoint: str) -> None:
@@ -45,11 +46,25 @@ def start(endpoint: str) -> None:
         _serve()
 
 
-def on_loop_settled() -> None:
-    """Answer from the loop's own thread. One that never sleeps is otherwise always found awake."""
-    if (number := _State.wanted_from_loop) is not None:
-        _State.wanted_from_loop = None
-        _send(number, is_in_loop=True)
+def on_loop_settled(revision: int, owes_frame: Callable[[], bool]) -> None:
+    """Answer from the loop's own thread. One that never sleeps is otherwise always found awake.
+
+    A loop that keeps drawing settles with a frame owed. That frame may show what work has left,
+    so the answer waits for it.
+    """
+    if (number := _State.wanted_from_loop) is None:
+        return
+    if not owes_frame():
+        reply = _take(number, is_in_loop=True)
+    elif _State.unsent is None:
+        _State.unsent = revision, _take(number, is_in_loop=True)
+        return
+    elif revision == _State.unsent[0]:
+        return
+    else:
+        reply = _State.unsent[1]
+    _State.wanted_from_loop = _State.unsent = None
+    _send(reply)
 
 
 def outside_the_loop() -> set[object]:
@@ -65,26 +80,29 @@ def outside_the_loop() -> set[object]:
 
 
 def _answer(request: dict[str, Any]) -> None:
-    activities = _send(request["number"], is_in_loop=False)
+    _send(reply := _take(request["number"], is_in_loop=False))
     is_awake = any(
         each["state"] == RUNNING or (each["kind"] == "thread" and each["state"] != PARKED)
-        for each in activities
+        for each in reply["activities"]
         if each.get("is_in_loop")
     )
     _State.wanted_from_loop = request["number"] if is_awake and request["for_rest"] else None
 
 
-def _send(number: int, *, is_in_loop: bool) -> list[dict[str, Any]]:
+def _take(number: int, *, is_in_loop: bool) -> dict[str, Any]:
     try:
         activities = threads.take(loop_thread(), is_in_loop=is_in_loop)
         children = origins.of_children()
     except Exception as error:  # a thread may have changed what was being read; it is asked again
         name = f"a census that failed with {error!r}"
         activities, children = [{"kind": "thread", "state": RUNNING, "names": [name]}], {}
+    fields = {"activities": activities, "children": children, "starts": origins.count}
+    return fields | {"number": number, "is_from_loop": is_in_loop}
+
+
+def _send(reply: dict[str, Any]) -> None:
     if (channel := _State.channel) is not None:
-        fields = {"activities": activities, "children": children, "starts": origins.count}
-        channel.send("census", number=number, is_from_loop=is_in_loop, **fields)
-    return activities
+        channel.send("census", **reply)
 
 
 def _serve() -> None:

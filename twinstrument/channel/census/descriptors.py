@@ -66,18 +66,29 @@ def has_data(descriptors: Iterable[int], *, or_ended: bool = False) -> bool:
 
 def awaits_reply(descriptor: int) -> bool | None:
     """Tell whether the app spoke last on a connection. None where the system does not tell."""
-    try:
-        with _as_socket(descriptor) as connection:
-            info = connection.getsockopt(_socket.IPPROTO_TCP, _socket.TCP_INFO, _TCP_INFO.size)
-        unacked, since_sent, since_received, since_ack, sent, received = _TCP_INFO.unpack(info)
-    except (OSError, AttributeError, struct.error):
+    if (info := _tcp_info(descriptor)) is None:
         return None
+    unacked, since_sent, since_received, since_ack, sent, received = info
     if not received:
         return True if sent > 1 else None  # the handshake counts as one byte
     if since_sent != since_received:
         return bool(since_sent < since_received)
     # Within one tick of the kernel. A reply would have brought the acknowledgement with it.
     return True if unacked or 0 < since_sent - since_ack <= _LONGEST_ACK_DELAY else None
+
+
+def bytes_sent(descriptor: int) -> int | None:
+    """Return how much the app has sent on a connection, if the system counts that."""
+    return None if (info := _tcp_info(descriptor)) is None else info[4]
+
+
+def _tcp_info(descriptor: int) -> tuple[int, ...] | None:
+    try:
+        with _as_socket(descriptor) as connection:
+            info = connection.getsockopt(_socket.IPPROTO_TCP, _socket.TCP_INFO, _TCP_INFO.size)
+        return _TCP_INFO.unpack(info)
+    except (OSError, AttributeError, struct.error):
+        return None
 
 
 def addresses(descriptor: int) -> tuple[object, object]:

@@ -112,9 +112,11 @@ def of_connection(descriptor: int, *callbacks: object) -> Iterator[Activity]:
     if awaits is not False:
         peer = descriptors.addresses(descriptor)[1]
         fields = of_callback(*callbacks)
-        site = f"{fields['site']} {descriptor} {peer}"
+        sent = None if awaits else descriptors.bytes_sent(descriptor)
+        site = f"{fields['site']} {descriptor} {peer} {sent}"  # each request is work of its own
         # One that may or may not be waiting is given the time of a timer that keeps setting itself.
         unsure = {"state": SLEEPING, "due": 0, "instance": str(monotonic()), "loop": "for"}
+        unsure["is_unmetered"] = sent is None
         yield (
             fields
             | {"kind": "connection", "site": site, "library": None}

@@ -23,7 +23,7 @@ class Limits(NamedTuple):
         1.5  # one further ahead is a later event, and one that repeats for longer a heartbeat
     )
     late_sleep: float = 0.05  # how much longer than asked a sleep may take on a busy machine
-    frame_period: float = 0.04  # a heartbeat this quick is a frame clock, which paints any input
+    frame_period: float = 0.105  # a heartbeat this quick may be what paints any input
     polling_period: float = 0.5  # one this quick may be how the app fetches a worker's result
     census: float = 1.0  # for a Python to answer; a call in C may be keeping the interpreter
     census_glance: float = 0.05  # the same, where the answer only says when work began

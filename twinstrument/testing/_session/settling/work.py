@@ -76,6 +76,10 @@ class WorkTracker:
 
     def on_input(self, step: Label) -> None:
         self._step, self._since_input = step, _SinceInput()
+        for activity in self._activities:
+            if activity.is_unmetered:
+                self._heartbeats.pop(activity.site, None)
+                self._started_by[activity.key] = step
 
     @property
     def activities(self) -> Sequence[Activity]:
