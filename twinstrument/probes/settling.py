@@ -134,12 +134,14 @@ def owes_redraw(reader: Reader) -> None:
         _say((Pending.REDRAW.value, *_state.said[1:]))
 
 
-def _report(reader: Reader, pending: Pending, *, wakes: bool, may_hold: bool = True) -> None:
+def _report(
+    reader: Reader, pending: Pending, *, wakes: bool, may_hold: bool = True, sleeps: bool = True
+) -> None:
     if _state.busy_thread not in (None, reader.thread()):
         return
     _state.busy_thread = None
     if pending is Pending.NOTHING:
-        census.on_loop_settled(_revision(), lambda: reader.pending() is Pending.REDRAW)
+        census.on_loop_settled(_revision(), sleeps, lambda: reader.pending() is Pending.REDRAW)
     while (channel := control.channel) is not None:
         held = _state.holding and may_hold and pending is Pending.NOTHING
         _say((pending.value, _revision(), _state.sync, held, wakes))
@@ -256,7 +258,7 @@ def _select(
                     return events
             may_hold = (sleeps and not events) or _never_sleeps()
             sync = _state.sync
-            _report(reader, pending, wakes=True, may_hold=may_hold)
+            _report(reader, pending, wakes=True, may_hold=may_hold, sleeps=sleeps and not events)
             if _state.sync != sync:  # it came during a hold, and has yet to be answered
                 continue
             wait = partial(_select_with, channel.fileno(), selector, original)

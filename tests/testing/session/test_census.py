@@ -46,9 +46,6 @@ def test_a_loop_that_has_sent_a_datagram_is_given_time_for_the_reply(terminal, f
     app.close(force=True)
 
 
-@pytest.mark.needs_proc
-
-
 def test_each_input_may_have_asked_on_a_unix_socket(terminal, runtime):
     def answer():
         with server.accept()[0] as connection:
@@ -67,6 +64,7 @@ def test_each_input_may_have_asked_on_a_unix_socket(terminal, runtime):
         app.close(force=True)
 
 
+@pytest.mark.needs_proc
 def test_a_failure_names_all_the_work_and_the_background_that_excuses_it(terminal):
     app = terminal.launch([APP], timeout=30_000)
     app.type("working\n")

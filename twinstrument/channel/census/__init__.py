@@ -18,6 +18,8 @@ from twinstrument.channel.census import origins, threads
 from twinstrument.channel.census.activity import PARKED, RUNNING, WAITING
 from twinstrument.channel.socket_thread import SocketThread
 
+_TURNS = 8  # a loop that does not say that it owes a frame draws it within so many
+
 loop_thread: Callable[[], int | None] = lambda: None  # noqa: E731
 """Returns the thread in which a framework reads the terminal. The probe sets it."""
 
@@ -27,7 +29,8 @@ class _State:
     thread: SocketThread | None = None
     is_watching = False
     wanted_from_loop: int | None = None  # the number of a request that found the loop awake
-    unsent: tuple[int, dict[str, Any]] | None = None  # a revision, and the reply made at it
+    unsent: dict[str, Any] | None = None  # the loop's reply to it
+    revision = turns = 0  # at which that was made, and since then
 
 
 def start(endpoint: str) -> None:
@@ -46,25 +49,21 @@ def start(endpoint: str) -> None:
         _serve()
 
 
-def on_loop_settled(revision: int, owes_frame: Callable[[], bool]) -> None:
+def on_loop_settled(revision: int, sleeps: bool, owes_frame: Callable[[], bool]) -> None:
     """Answer from the loop's own thread. One that never sleeps is otherwise always found awake.
 
-    A loop that keeps drawing settles with a frame owed. That frame may show what work has left,
-    so the answer waits for it.
+    A loop that keeps drawing settles before its next frame. That frame may show what work has
+    left, so the answer waits for it, or until it is plain that none will come.
     """
     if (number := _State.wanted_from_loop) is None:
         return
-    if not owes_frame():
-        reply = _take(number, is_in_loop=True)
-    elif _State.unsent is None:
-        _State.unsent = revision, _take(number, is_in_loop=True)
-        return
-    elif revision == _State.unsent[0]:
-        return
-    else:
-        reply = _State.unsent[1]
-    _State.wanted_from_loop = _State.unsent = None
-    _send(reply)
+    is_done = sleeps and not owes_frame()
+    if is_done or _State.unsent is None:
+        _State.unsent, _State.revision, _State.turns = _take(number, is_in_loop=True), revision, 0
+    _State.turns += 1
+    if is_done or revision != _State.revision or (_State.turns > _TURNS and not owes_frame()):
+        _send(_State.unsent)
+        _State.wanted_from_loop = _State.unsent = None
 
 
 def outside_the_loop() -> set[object]:
