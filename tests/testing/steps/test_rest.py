@@ -100,11 +100,11 @@ def test_an_app_that_has_quit_hides_nothing(launch, fails):
 def test_the_end_of_a_test_minds_a_hung_handler_and_no_other_work(launch, fails):
     app = launch()
     app.press("u")
-    app.timeout = 200
+    app._driver.timeout = 200
     app.close()
     hung = launch()
     hung.press("h")
-    hung.timeout = 200
+    hung._driver.timeout = 200
     with fails("has not returned", "app.close(force=True)"):
         hung.close()
 

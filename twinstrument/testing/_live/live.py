@@ -86,7 +86,16 @@ def pause(driver: Driver, failure: str = "") -> None:
     finally:
         screen = session.screen()
         if size != (screen.columns, screen.rows) and session.exit_status is None:
-            session.resize(*size)
+            _resize(driver, size)
+
+
+def _resize(driver: Driver, size: tuple[int, int]) -> None:
+    """Wait for the redraw too, as the test's next step may take any frame since this input."""
+    driver.session.resize(*size)
+    step = Step(driver.state, driver.timeout)
+    step.fails_on_crash = False
+    with driver.session.lock, suppress(NotYet, Never):
+        step.until(step.require_ready)
 
 
 def _serve(driver: Driver, relay: Relay, console: Console, failure: str) -> None:

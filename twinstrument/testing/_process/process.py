@@ -241,6 +241,8 @@ class PtyProcess:
         if not self._is_killed:
             self._is_killed = True
             if not (self._leader_adopts and _has_no_child(self.leader_pid)):
+                with suppress(PermissionError):  # first, or it could see its children die
+                    self.send_signal(signal.SIGKILL)
                 leader.kill_family(self.leader_pid)
             with suppress(OSError):
                 self._socket.send(b"\0done", getattr(socket, "MSG_NOSIGNAL", 0))
