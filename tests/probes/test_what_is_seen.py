@@ -2,6 +2,8 @@
 
 import re
 
+import signal
+
 import pytest
 
 from tests.support.playing import frame_of, start
@@ -197,20 +199,30 @@ def test_two_applications_that_draw_at_once_are_both_published(terminal, tmp_pat
     expect(bar).to_be_visible()
 
 
-def test_a_layout_that_a_print_has_moved_is_no_longer_placed(terminal):
-    source = """
-        from prompt_toolkit import prompt
-        from prompt_toolkit.key_binding import KeyBindings
-        keys = KeyBindings()
-        keys.add("f2")(lambda event: print("stray"))
-        prompt("Name: ", key_bindings=keys)
+@pytest.mark.parametrize(("lines_before", "hides_cursor"), [(0, True), (40, False)])
+def test_a_layout_that_a_print_has_moved_is_not_placed_until_it_is_drawn_anew(
+    terminal, lines_before, hides_cursor
+):
+    source = f"""
+        import signal
+        from prompt_toolkit import PromptSession
+        print("before\\n" * {lines_before}, end="")
+        signal.signal(signal.SIGUSR1, lambda *_: print("stray"))
+        session = PromptSession()
+        session.layout.current_window.always_hide_cursor = lambda: {hides_cursor}
+        session.prompt("Name: ")
     """
     app = start(terminal, source)
     session = app._driver.session
     wait_for_frame(session, lambda frame: frame.tree.nodes and frame.tree.on_viewport)
-    app.press("F2 a")
+    app.send_signal(signal.SIGUSR1)
+    expect(app).to_contain_text("stray")
+    assert not session.last.tree.on_viewport  # though nothing was drawn
+    app.press("a")
     expect(app.get_by_role("textbox")).to_have_value("a")
     assert not frame_of(app).tree.on_viewport
+    app.press("Control+l")
+    wait_for_frame(session, lambda frame: frame.tree.nodes and frame.tree.on_viewport)
 
 
 URWID_CLIPPED = """

@@ -29,7 +29,8 @@ class PairedFrame:
     def is_displaced(self) -> bool:
         """Tell whether other output has moved an inline layout behind the framework's back."""
         cursor = self.snapshot.get("cursor", {})
-        return bool(cursor.get("visible") and cursor["row"] != self.screen.cursor[0])
+        is_on_another_row = cursor.get("visible") and cursor["row"] != self.screen.cursor[0]
+        return bool(self.screen.has_moved_layout or is_on_another_row)
 
     @cached_property
     def tree(self) -> Tree:

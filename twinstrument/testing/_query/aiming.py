@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from twinstrument.model import roles
-from twinstrument.testing._query.cells import TextRun, uncovered
+from twinstrument.testing._query.cells import UNPLACED, TextRun, uncovered
 from twinstrument.testing._query.errors import NotYet
 from twinstrument.testing._terminal.mouse import Position
 from twinstrument.testing._tree.geometry import area, cells_of, nearest_to_centre
@@ -41,10 +41,7 @@ def aim(
     if not node.visible or whole is None or visible is None:
         raise NotYet(f"{describe(node)} is out of sight; scroll to it, or {BY_KEYBOARD}")
     if not tree.on_viewport and not isinstance(node, TextRun):
-        raise NotYet(
-            f"{describe(node)} owns no cell, as the terminal has not yet told the app where its "
-            "layout begins"
-        )
+        raise NotYet(f"{describe(node)} owns no cell, as {UNPLACED}")
     cells = cells_of(visible)
     if position is not None:
         cell = visible.row + position[0], visible.column + position[1]

@@ -19,6 +19,10 @@ from twinstrument.testing._tree.outline import describe
 from twinstrument.testing._tree.texts import TextMatch, own_text
 from twinstrument.testing._tree.tree import Node, Tree
 
+UNPLACED = (
+    "the terminal has not told the app where its layout begins, or a print() outside "
+    "patch_stdout has moved the layout since"
+)
 _COVERED = "twinstrument:covered"
 _PARTLY_COVERED = "a part of that text is covered; ask for the part that is, or that is not"
 
@@ -59,7 +63,7 @@ def bounding_box(tree: Tree, node: Node) -> Rect | None:
     if node.visible is None:
         raise NotKnown(f"it is not known where {describe(node)} is")
     if not tree.on_viewport and not isinstance(node, TextRun):
-        raise NotKnown("the terminal has not told the app where its layout begins")
+        raise NotKnown(UNPLACED)
     return node.visible_rect
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from twinstrument.testing._process.process import Job
 from twinstrument.testing._process.sandbox.denials import Denied
@@ -93,6 +94,13 @@ class Session(Transport):
             super()._show(data)
             self.emulator.feed(data)
             self._follow_width()
+            self._note_moved_layout()
+
+    def _note_moved_layout(self) -> None:
+        """Take the newest frame's place back, as the app need not draw again after a print."""
+        frame = self.frame
+        if frame and not frame.screen.has_moved_layout and self.emulator.has_moved_layout:
+            self.frame = replace(frame, screen=frame.screen._replace(has_moved_layout=True))
 
     def _follow_width(self) -> None:
         """Resize the pty after the app has switched between 80 and 132 columns."""

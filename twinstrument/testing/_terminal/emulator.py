@@ -19,6 +19,7 @@ from twinstrument.testing._terminal.screen import (
     Screen,
     Style,
 )
+from twinstrument.testing._terminal.stray_output import StrayOutput
 from twinstrument.testing._terminal.themes import THEMES, DefaultColours, Theme
 from twinstrument.testing._terminal.transcript import Transcript
 from twinstrument.testing._terminal.window import Window
@@ -52,7 +53,8 @@ class Emulator:
         self.resize(*size)  # only this tells Ghostty the size of a cell
         self.keyboard, self.mouse = Keyboard(terminal, encoding), Mouse(terminal)
         self.transcript = Transcript(terminal)
-        self._xterm = Xterm(terminal, self.transcript.feed, reply)
+        self._stray_output = StrayOutput(terminal, self.transcript.feed)
+        self._xterm = Xterm(terminal, self._stray_output.feed, reply)
         self._decoder = codecs.getincrementaldecoder(encoding)("replace")
         self._formatter = Formatter(terminal)
         self._rows: list[Row] = []
@@ -66,6 +68,11 @@ class Emulator:
         """Columns and rows. An app can change the first, by the 132-column mode."""
         columns, rows = self._terminal.size
         return columns, rows
+
+    @property
+    def has_moved_layout(self) -> bool:
+        """Whether output that is not the framework's has moved an inline layout."""
+        return self._stray_output.has_moved_layout and not self.transcript.is_covered
 
     def feed(self, data: bytes) -> None:
         self._screen = None
@@ -140,6 +147,7 @@ class Emulator:
             self._formatter.text(*corners, unwrap=True),
             self._xterm.cursor_shape,
             self._default_colours() if cells else THEMES["dark"],
+            self.has_moved_layout,
         )
 
     def _default_colours(self) -> DefaultColours:

@@ -53,6 +53,7 @@ class Screen(NamedTuple):
     unwrapped: str = ""  # `text`, with the rows that the terminal wrapped joined
     cursor_shape: CursorShape = "block"
     colours: DefaultColours = THEMES["dark"]  # with `cells`
+    has_moved_layout: bool = False  # as by a plain `print()` during a prompt
 
     def text_in(self, rect: Rect) -> str:
         """Return the text of a rectangle, a line for each row. This needs `cells`."""
