@@ -27,6 +27,28 @@ def test_keys_that_reach_another_field_fail(form, fails):
     expect(notes).to_have_value("xaaaba")
 
 
+def test_text_of_which_only_a_part_reaches_another_field_fails(form, fails):
+    app = form("""
+        name, digits = urwid.Edit("Name: "), urwid.Edit("Digits: ")
+        class Diverts(urwid.Pile):
+            def keypress(self, size, key):
+                if key == "/":
+                    self.focus_position = 1
+                elif key.isdigit():
+                    digits.insert_text(key)
+                elif key != "!":
+                    return super().keypress(size, key)
+        rows = [Diverts([name, digits])]
+    """)
+    name = app.get_by_label("Name")
+    name.paste("a!b")  # the app may drop what it does not want
+    with fails('went to textbox "Digits:", not to textbox "Name:"'):
+        name.paste("c7d")
+    with fails('the focus has moved on to textbox "Digits:"'):
+        name.type("e/fg")
+    expect(app.get_by_label("Digits")).to_have_value("7")
+
+
 def test_a_field_is_filled_through_hints_that_pass_letters_on(form, fails):
     app = form("""
         field = urwid.Edit("City: ", "O")

@@ -6,6 +6,7 @@ no hook sees, such as a call of `insert_text`, but the next frame shows which fi
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
@@ -56,11 +57,13 @@ class KeyCheck:
         """Without a node it checks nothing."""
         self._step, self._node = step, node
         self._before: Tree | None = None  # the frame on which the last key was sent
+        self._was_text = False  # that key is one that a field takes as text
 
     @contextmanager
     def around(self, change: TextChange | None) -> Iterator[None]:
         """Enter this when the app is ready, and send the input inside."""
         before = self._before = self._start(change)
+        self._was_text = bool(change and change.inserted)
         yield
         if change and before and self._node and _other_fields(before, self._node):
             self._confirm(before, self._node, change)
@@ -73,7 +76,7 @@ class KeyCheck:
         now = counterpart(node, tree)
         if now is not None and (before is None or has_state(now, "focused") is True):
             self._node = now
-        elif now is None or before is None or not was_edited(node, before, tree):
+        elif now is None or before is None or not self._was_for_field(node, before, tree):
             self._node = None  # a key such as Tab was meant to move on
         elif change and (focused := tree.focused) and is_editable(focused):
             raise Never(
@@ -82,6 +85,10 @@ class KeyCheck:
         else:
             self._node = now
         return tree
+
+    def _was_for_field(self, node: Node, before: Tree, after: Tree) -> bool:
+        """Tell whether the last key was meant as the field's text, even if a shortcut took it."""
+        return (self._was_text and is_editable(node)) or was_edited(node, before, after)
 
     def _confirm(self, before: Tree, node: Node, change: TextChange) -> None:
         step, session = self._step, self._step.session
@@ -109,14 +116,30 @@ def crash_deferred(step: Step) -> Iterator[None]:
 
 
 def require_not_diverted(node: Node, change: TextChange, before: Tree, after: Tree) -> None:
-    """Raise if another field took the input, and no field in the node did."""
+    """Raise if another field took the input, or the part of it that the node did not take."""
     if any(was_edited(each, before, after) for each in node.walk() if is_editable(each)):
-        return
+        if not (lost := _not_taken(node, change, before, after)):
+            return
+        change = TextChange(lost)
     for field in _other_fields(before, node):
         if was_edited(field, before, after) and (now := counterpart(field, after)):
             old, new = field.value, now.value
             if old is None or new is None or change.explains(old, new):
                 raise Never(f"the keys went to {named(field)}, not to {named(node)}; {_ANYWHERE}")
+
+
+def _not_taken(field: Node, change: TextChange, before: Tree, after: Tree) -> str:
+    """Return the characters that a field has left out, if it has inserted only the others."""
+    old, new = (getattr(counterpart(field, tree), "value", None) for tree in (before, after))
+    if old is None or new is None:
+        return ""
+    taken, lost = Counter(new) - Counter(old), ""
+    for character in change.inserted:
+        if taken[character]:
+            taken[character] -= 1
+        else:
+            lost += character
+    return lost if len(new) - len(old) == len(change.inserted) - len(lost) else ""
 
 
 def is_editable(node: Node) -> bool:
