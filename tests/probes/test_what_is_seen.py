@@ -1,7 +1,6 @@
 """A node says what a person sees, on both frameworks."""
 
 import re
-
 import signal
 
 import pytest

@@ -41,8 +41,17 @@ def test_the_rows_that_a_list_has_not_drawn(form, fails):
         for scope in (box, box.get_by_role("list")):
             assert_not_absent(fails, app, scope, "Job 35", "rows that it has not drawn")
         expect(box.get_by_text("Job 35")).to_be_hidden()
+    long = app.get_by_role("region", name="Long")
+    rows = long.get_by_role("button").filter(has_text="Job 35")
+    for row in (long.get_by_role("button", name="Job 35"), rows):
+        with fails("rows that it has not drawn"):
+            expect(row).to_have_count(0, timeout=0)
+    for row in (rows.filter(visible=True), long.get_by_role("dialog", name="Job 35")):
+        expect(row).to_have_count(0)
     for title in ("Short", "Brief"):
-        expect(app.get_by_role("region", name=title)).not_to_contain_text("Job 35")
+        box = app.get_by_role("region", name=title)
+        expect(box).not_to_contain_text("Job 35")
+        expect(box.get_by_role("button", name="Job 35")).to_have_count(0)
 
 
 @pytest.mark.needs("prompt_toolkit")

@@ -84,6 +84,9 @@ def texts(query: Query, wanted: Sequence[TextMatch], tree: Tree) -> Verdict:
 def count(query: Query, wanted: int, tree: Tree) -> Verdict:
     found = query.find(tree)
     seen = f"{len(found.nodes)} match"
-    if isinstance(answer := found.numbers(wanted), Unknown):
+    answer = found.numbers(wanted)
+    if not found.matches and not wanted and (why := query.undrawn_match(tree)) is not None:
+        answer = why
+    if isinstance(answer, Unknown):
         answer = Unknown(f"{seen}, but {answer.reason}")
     return Verdict(answer, f"{seen}\n{candidates(found.nodes)}".rstrip())

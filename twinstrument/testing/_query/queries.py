@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from functools import partial
 from typing import NamedTuple
 
+from twinstrument.model import roles
 from twinstrument.testing._query.errors import Never, NotKnown, NotYet
 from twinstrument.testing._tree import content, facts
 from twinstrument.testing._tree.answers import Answer, Unknown, all_of, any_of
@@ -99,6 +100,8 @@ class Selector(NamedTuple):
     candidates: Callable[[Tree, Found | None], Iterator[Match]] | None = None
     reads_cells: bool = False
     is_negated: bool = False  # it chooses a node for what that lacks
+    reads_content: bool = False  # it chooses a node for what that holds
+    needs_visible: bool = False
     may_choose: Callable[[Node], bool] | None = None  # a quick test that rules most nodes out
     other: Other | None = None
 
@@ -188,6 +191,22 @@ class Query(NamedTuple):
             if selector.finds_text and selector.text and scopes is not None and not found.matches:
                 found = Found(list(_undrawn_in(scopes, selector.text)))
         return Found([]) if found is None else found
+
+    def undrawn_match(self, tree: Tree) -> Unknown | None:
+        """Say why the row or control that this names may be among a list's undrawn rows.
+
+        Without a parent, a locator is about the screen, unless only a list can hold its role.
+        """
+        at = max((at for at, each in enumerate(self.selectors) if each.descends), default=0)
+        parent, own = Query(self.selectors[:at]), self.selectors[at:]
+        is_named = any(each.text is not None or each.reads_content for each in own)
+        if not is_named or self.finds_runs or any(each.needs_visible for each in own):
+            return None
+        role = own[0].role
+        scopes = parent.find(tree).nodes if at else tree.roots if role in roles.ITEMS else []
+        lists = (each for scope in scopes for each in scope.walk() if facts.scrolls(each))
+        alike = (each for each in lists if any(role in (None, n.role) for n in each.walk()))
+        return next((why for why in map(facts.undrawn_rows, alike) if why is not None), None)
 
     def near_misses(self, tree: Tree) -> list[Node]:
         """Return the nodes most like what the first selector without a match asks for."""

@@ -155,7 +155,15 @@ def filtering(
     reads_cells = any(query.reads_cells for query, _ in inner)
     is_negated = visible is False or not all(wanted for _, wanted in (*texts, *inner))
     is_negated |= any(other.is_negated for other, _ in inner)
-    return Selector(source, choose, descends=False, reads_cells=reads_cells, is_negated=is_negated)
+    return Selector(
+        source,
+        choose,
+        descends=False,
+        reads_cells=reads_cells,
+        is_negated=is_negated,
+        reads_content=bool(texts or inner),
+        needs_visible=visible is True,
+    )
 
 
 def at(source: str, index: int) -> Selector:

@@ -145,7 +145,11 @@ class LocatorAssertions(FieldAssertions, LooksAssertions):
         self._contains(False, text, Patience(timeout, force))
 
     def to_have_count(self, count: int, *, force: bool = False, timeout: Timeout = None) -> None:
-        """Only the rows of a list that are on the screen have nodes to count."""
+        """Only the rows of a list that are on the screen have nodes to count.
+
+        So a count of 0 for a named row fails on a list that may have rows that it has not drawn.
+        To ask about the screen alone, add `filter(visible=True)`.
+        """
         self._count(True, count, Patience(timeout, force))
 
     def not_to_have_count(
