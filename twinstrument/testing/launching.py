@@ -174,7 +174,11 @@ def launch_for(
         if targets := target_folders(*folders):
             variables.setdefault(TARGETS_VARIABLE, os.pathsep.join(map(str, targets)))
     variables |= injection.variables(
-        python_path, is_python=resolved.is_python, children=options["children"], prepares=prepares
+        python_path,
+        is_python=resolved.is_python,
+        children=options["children"],
+        prepares=prepares,
+        warns=reports_warnings,
     )
 
     job = Job(

@@ -60,6 +60,11 @@ TESTS = """
         expect(app).to_exit(0)
         pathlib.Path("screen").write_text(app.screen_text())
 
+    @pytest.mark.filterwarnings("error")
+    def test_wrapped(terminal):
+        code = "import warnings; warnings.warn('no framework', PendingDeprecationWarning)"
+        expect(terminal.launch(["sh", "-c", 'python -c "$0"; exit', code])).to_exit(0)
+
     @pytest.fixture(scope="module")
     def form(terminal_factory):
         return terminal_factory.launch(["form.py"], warm=True)
@@ -85,11 +90,13 @@ def test_warnings_reach_pytest_and_the_screen_is_as_it_was(tmp_path):
     run = run_suite(tmp_path, "--terminal-warnings", "--terminal-timeout=30000", "-n1", *options)
     assert run.outcomes == {
         "script": "passed",
+        "wrapped": "failure",
         "import": "passed",
         "key": "failure",
         "no_more": "passed",
     }, run.output
     assert "parts.py:5: PendingDeprecationWarning: on a key" in run.cases["key"].text
+    assert "<string>:1: PendingDeprecationWarning: no framework" in run.cases["wrapped"].text
 
     summary = run.output.partition("warnings summary")[2].partition("-- Docs")[0]
     assert sorted(re.findall(r"(\w+\.py:\d+: \w+: \S+ \S+)", summary)) == [

@@ -19,16 +19,19 @@ FOLDER = str(PACKAGE / "loader" / "entry" / "injected")
 
 
 def variables(
-    python_path: list[str], *, is_python: bool, children: bool, prepares: bool
+    python_path: list[str], *, is_python: bool, children: bool, prepares: bool, warns: bool = False
 ) -> dict[str, str | None]:
-    """`prepares` says that there is work to do before each Python's first line."""
+    """`prepares` says that there is work to do before each Python's first line.
+
+    With `warns`, each Python reports its warnings from that line on.
+    """
     return {
         "PYTHONPATH": os.pathsep.join([FOLDER, *python_path]),
         injector.VARIABLE: json.dumps([sys.executable, *_import_path()]),
         "TWINSTRUMENT_PACKAGES": " ".join(each.package for each in distributions()),
         "TWINSTRUMENT_APP": "first" if is_python else None,
         "TWINSTRUMENT_CHILDREN": "1" if children or not is_python else None,
-        "TWINSTRUMENT_PREPARE": "1" if prepares else None,
+        "TWINSTRUMENT_PREPARE": "setup" if prepares else "warnings" if warns else None,
     }
 
 

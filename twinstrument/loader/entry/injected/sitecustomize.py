@@ -13,7 +13,7 @@ _APP = "TWINSTRUMENT_APP"  # "first": the next Python to start is the app. Then 
 _CHILDREN = "TWINSTRUMENT_CHILDREN"
 _PACKAGES = "TWINSTRUMENT_PACKAGES"  # a process that imports one of these may draw
 _SETUP = "TWINSTRUMENT_SETUP"
-_PREPARE = "TWINSTRUMENT_PREPARE"  # the test gave `setup=` or `now=`
+_PREPARE = "TWINSTRUMENT_PREPARE"  # "setup" for `setup=` or `now=`, or else "warnings"
 _CONTROL = "TWINSTRUMENT_CONTROL"
 _TERMWRIGHT = ("TERMWRIGHT_ENDPOINT", "TERMWRIGHT_TOKEN")
 _INJECTED = (_APP, _CHILDREN, _PACKAGES, _SETUP, _PREPARE, _CONTROL, "TWINSTRUMENT_DRIVER")
@@ -219,9 +219,11 @@ def start(run_the_displaced_one=lambda: None):
     try:
         run_the_displaced_one()
     finally:
-        if process.is_app or _PREPARE in process.variables or _is_a_worker():
+        prepares = process.variables.get(_PREPARE)
+        warns = prepares == "warnings" and sys.version_info >= (3, 11)
+        if process.is_app or prepares == "setup" or warns or _is_a_worker():
             process.attach(_app_folder())
-        if _PREPARE in process.variables:
+        if prepares == "setup":
             process.run_setup(_app_folder())
         if _CHILDREN in process.variables:
             os.environ.update(process.variables)
