@@ -1,8 +1,10 @@
 """`launch(sandbox=)`. Each target is the test's own, and itself tells whether it was reached."""
 
+import ctypes
 import json
 import os
 import re
+import resource
 import subprocess
 import sys
 import sysconfig
@@ -15,7 +17,7 @@ from tests.support import REPOSITORY, sandbox_trial
 from tests.support.sandbox_trial import EVERYTHING, IN_THE_FOLDER, PORTS, trial
 from twinstrument.errors import UserError
 from twinstrument.testing import expect
-from twinstrument.testing._process.sandbox import files, landlock
+from twinstrument.testing._process.sandbox import files, landlock, seccomp, supervisor
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox is Linux's")
 NOBODY = 65534
@@ -120,6 +122,54 @@ def test_what_an_app_does_among_its_own_things_works(terminal, warm):
     assert not app._driver.session.denials
 
 
+OTHER_WAYS = """
+import ctypes, os, resource, socket, sys
+pid, queue = map(int, sys.argv[1:])
+def listen(bind):
+    with socket.socket() as server:
+        bind(server)
+        server.listen()
+        print("listened")
+def send():
+    ctypes.CDLL(None).msgsnd(queue, bytes(ctypes.c_long(1)) + b".", ctypes.c_size_t(1), 0)
+for attempt in (
+    lambda: listen(lambda server: server.bind(("127.0.0.1", 0))),
+    send,
+    lambda: os.setpriority(os.PRIO_PROCESS, pid, 19),
+    lambda: os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0)),
+    lambda: resource.prlimit(pid, resource.RLIMIT_NOFILE, (17, 17)),
+):
+    try: attempt()
+    except PermissionError: pass
+os.setpriority(os.PRIO_PROCESS, os.getpid(), 19)
+resource.prlimit(pid, resource.RLIMIT_NOFILE)
+"""
+
+
+@pytest.mark.parametrize("sandbox", [False, True])
+def test_listening_message_queues_priorities_and_limits(terminal, request, sandbox):
+    libc, no_wait = ctypes.CDLL(None), 0o4000
+    if (queue := libc.msgget(0, 0o600)) < 0:  # the key 0 makes a private one
+        pytest.skip("this kernel has no System V IPC")
+    request.addfinalizer(lambda: libc.msgctl(queue, 0, None))  # 0 removes it
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other:
+        command = ["app.py", str(other.pid), str(queue)]
+        app = terminal.launch(command, files={"app.py": OTHER_WAYS}, sandbox=sandbox)
+        expect(app).to_exit(0, timeout=30_000)
+        message, size, kind = ctypes.create_string_buffer(16), ctypes.c_size_t(1), ctypes.c_long(0)
+        reached = [
+            "listened" in app.screen_text(),
+            libc.msgrcv(queue, message, size, kind, no_wait) == 1,
+            os.getpriority(os.PRIO_PROCESS, other.pid) == 19,
+            os.sched_getscheduler(other.pid) == os.SCHED_BATCH,
+            resource.prlimit(other.pid, resource.RLIMIT_NOFILE) == (17, 17),
+        ]
+    assert reached == [not sandbox] * 5
+    denials = ["listen on a port", "use System V or POSIX IPC (msgsnd)"]
+    denials += [f"adjust process {other.pid}"] * 3
+    assert list(map(str, app._driver.session.denials)) == denials * sandbox
+
+
 def test_roles_work_and_a_report_names_the_denial(form, fails, tmp_path):
     (precious := tmp_path / "precious").touch()
     source = f"rows = [button('Hi'), urwid.Button('Wipe', lambda _: os.remove({str(precious)!r}))]"
@@ -136,6 +186,15 @@ def test_roles_work_and_a_report_names_the_denial(form, fails, tmp_path):
 def test_without_landlock_the_app_is_not_started(terminal, monkeypatch, tmp_path):
     monkeypatch.setattr(landlock, "_CREATE_RULESET", -1)  # ENOSYS, as on an older kernel
     with pytest.raises(UserError, match=r"Install Linux 5\.13.*--no-sandbox"):
+        terminal.launch(["touch", tmp_path / "ran"], sandbox=True)
+    assert not (tmp_path / "ran").exists()
+
+
+def test_without_libseccomp_the_app_is_not_started(terminal, monkeypatch, tmp_path):
+    monkeypatch.setattr(seccomp, "_LIBRARY", str(tmp_path / "libseccomp.so.2"))
+    seccomp._library.cache_clear()
+    supervisor._filter.cache_clear()
+    with pytest.raises(UserError, match=r"apt install libseccomp2.*--no-sandbox"):
         terminal.launch(["touch", tmp_path / "ran"], sandbox=True)
     assert not (tmp_path / "ran").exists()
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from twinstrument.testing._process.sandbox.options import NoSandbox
 
+_LIBRARY = "libseccomp.so.2"
 _ALLOW, _NOTIFY, _FAIL = 0x7FFF0000, 0x7FC00000, 0x00050000
 _NOT_EQUAL, _MASKED_EQUAL = 1, 7
 _RECEIVE, _SEND, _CONTINUE = 0xC0502100, 0xC0182101, 1
@@ -94,7 +95,7 @@ def respond(listener: int, call: Notification, error: int) -> None:
 @cache
 def _library() -> ctypes.CDLL:
     try:
-        library = ctypes.CDLL("libseccomp.so.2")
+        library = ctypes.CDLL(_LIBRARY)
     except OSError:
         raise NoSandbox(
             "libseccomp is missing. Install it, as with `apt install libseccomp2`"
