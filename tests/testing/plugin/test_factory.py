@@ -66,6 +66,9 @@ FIRST = """
     def test_fails_without_a_step(app):
         assert (app.home / "saved").exists()
 
+    def test_fails_later(app):
+        expect(app).to_contain_text("count 7", timeout=0)
+
     def test_crash(app):
         app.press("c")
 
@@ -112,6 +115,7 @@ def test_each_test_that_uses_a_shared_app_is_checked_and_traced(tmp_path):
         "goes_on": "passed",
         "crash_in_teardown": "error",
         "fails_without_a_step": "failure",
+        "fails_later": "failure",
         "crash": "failure",
         "after_the_crash": "failure",
         "unrelated": "failure",
@@ -120,6 +124,7 @@ def test_each_test_that_uses_a_shared_app_is_checked_and_traced(tmp_path):
         "last": "error",
     }, run.output
     assert "OSError: late" in run.cases["late_crash"].text
+    assert "The app's traceback" not in run.cases["fails_later"].text
     assert "already crashed, in suite/a/test_a.py::test_crash" in run.output
     assert "ZeroDivisionError" in run.cases["last"].text
     assert (suite / "b" / "own.screen").exists()

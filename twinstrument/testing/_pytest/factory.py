@@ -110,6 +110,8 @@ class _SharedApp(StepListener):
             return
         with self._driver.session.lock:
             self._driver.session.channels.logs.clear()
+            self._driver.session.denials.clear()
+            self._driver.state.crashes.end_test()
             if self._driver.state.crashes.ended_the_app():
                 self._crashed_in = self._crashed_in or self._item.nodeid
         self._item, self._has_made_step = None, False

@@ -37,6 +37,7 @@ class Crashes:
         self.known: Sequence[TextMatch] = ()  # these fail no step, if the command goes on
         self._all: list[Crash] = []
         self.reported = 0  # how many of them a step has been told of
+        self._earlier = 0  # how many of them belong to earlier tests of a shared app
         self._has_judged_exit = False
 
     def all(self) -> list[Crash]:
@@ -84,6 +85,16 @@ class Crashes:
 
     def mark_reported(self) -> None:
         self.reported = len(self._all)
+
+    def end_test(self) -> None:
+        """Leave what this test has been told of, or has tolerated, out of later tests' reports."""
+        if not self.unreported():
+            self.mark_reported()
+        self._earlier = self.reported
+
+    def of_this_test(self) -> list[Crash]:
+        """Return the crashes that a report shows. One that ended the app concerns every test."""
+        return [each for at, each in enumerate(self.all()) if at >= self._earlier or each.is_fatal]
 
     def ended_the_app(self) -> bool:
         """Any death by a signal counts here, as it leaves the screen in no state to judge."""

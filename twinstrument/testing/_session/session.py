@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import deque
 from dataclasses import replace
 
 from twinstrument.testing._process.process import Job
@@ -33,7 +33,7 @@ class Session(Transport):
     ) -> None:
         """Unless `grapheme_clusters` says how the terminal measures text, the probes do."""
         self.reads_cells = False  # whether each screen has its cells, which takes time
-        self.denials: Sequence[Denied] = ()  # by its sandbox. A thread adds to it, so read a copy
+        self.denials = deque[Denied]()  # by its sandbox. A thread adds to it, so read a copy
         self._editor_at_input: Position | None = None
         self._follows_probe_widths = grapheme_clusters is None
         self.emulator = Emulator(job.size, self._reply, theme=theme, encoding=job.encoding)

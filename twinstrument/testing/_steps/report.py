@@ -77,9 +77,10 @@ def of_step(step: Step, label: str, complaint: Exception) -> Failure:
     nodes = listing(tree).splitlines() if tree else []
     if len(nodes) > _MOST_TREE_LINES:
         nodes[_MOST_TREE_LINES:] = [f"… and {len(nodes) - _MOST_TREE_LINES} more"]
-    tracebacks = list(dict.fromkeys(crash.traceback for crash in step.crashes.all()))
+    tracebacks = list(dict.fromkeys(crash.traceback for crash in step.crashes.of_this_test()))
     traceback = "\n\n".join(tracebacks[-_MOST_TRACEBACKS:])
-    if not (traceback or (printed and session.exit_status is None)):
+    is_reported = any(crash.traceback for crash in step.crashes.all())
+    if not (is_reported or (printed and session.exit_status is None)):
         traceback = printed_traceback(session)
     near_misses = candidates(query.near_misses(tree)) if query and tree else ""
     sections = [
