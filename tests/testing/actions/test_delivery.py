@@ -43,7 +43,7 @@ def test_text_of_which_only_a_part_reaches_another_field_fails(form, fails):
     name = app.get_by_label("Name")
     name.paste("a!b")  # the app may drop what it does not want
     with fails('went to textbox "Digits:", not to textbox "Name:"'):
-        name.paste("c7d")
+        name.paste("c7!d")
     with fails('the focus has moved on to textbox "Digits:"'):
         name.type("e/fg")
     expect(app.get_by_label("Digits")).to_have_value("7")

@@ -72,6 +72,8 @@ def test_the_rows_that_prompt_toolkit_has_not_drawn(terminal, fails):
     """, size=(120, 12))  # fmt: skip
     for index in range(7):
         assert_not_absent(fails, app, app.get_by_role("region").nth(index), "Job 35", "timed out")
+    with fails("rows that it has not drawn"):
+        expect(app.get_by_role("radio", name="Job 35")).to_have_count(0, timeout=0)
 
 
 @pytest.mark.parametrize("base", ["Text", "Edit", "Button", "CheckBox", "SelectableIcon"])

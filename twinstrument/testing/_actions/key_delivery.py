@@ -42,12 +42,11 @@ class TextChange(NamedTuple):
         return cls(deleted=1) if chord.name in ("Backspace", "Delete") else None
 
     def explains(self, before: str, after: str) -> bool:
-        """Tell whether this change turns one value into the other. A field may change the case."""
+        """Tell whether all or part of this change turns one value into the other, in any case."""
         if not self.inserted:
             return 0 < len(before) - len(after) <= self.deleted
-        text = self.inserted.casefold()
-        is_added = after.casefold().count(text) > before.casefold().count(text)
-        return is_added and len(after) - len(before) == len(self.inserted)
+        old, new = Counter(before.casefold()), Counter(after.casefold())
+        return old < new and new - old <= Counter(self.inserted.casefold())
 
 
 class KeyCheck:

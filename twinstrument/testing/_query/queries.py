@@ -16,6 +16,7 @@ from twinstrument.testing._tree.texts import TextMatch, matches
 from twinstrument.testing._tree.tree import Node, Tree
 
 _NEAR_MISSES, _LEAST_LIKENESS = 5, 0.5
+_ENTRIES = roles.ITEMS | {"menuitem", "radio", "checkbox"}
 _WHICH_SIDE = "it is not known which of the two locators has found it"
 
 
@@ -195,7 +196,7 @@ class Query(NamedTuple):
     def undrawn_match(self, tree: Tree) -> Unknown | None:
         """Say why the row or control that this names may be among a list's undrawn rows.
 
-        Without a parent, a locator is about the screen, unless only a list can hold its role.
+        Without a parent, a locator is about the screen, unless it asks for an entry or a choice.
         """
         at = max((at for at, each in enumerate(self.selectors) if each.descends), default=0)
         parent, own = Query(self.selectors[:at]), self.selectors[at:]
@@ -203,7 +204,7 @@ class Query(NamedTuple):
         if not is_named or self.finds_runs or any(each.needs_visible for each in own):
             return None
         role = own[0].role
-        scopes = parent.find(tree).nodes if at else tree.roots if role in roles.ITEMS else []
+        scopes = parent.find(tree).nodes if at else tree.roots if role in _ENTRIES else []
         lists = (each for scope in scopes for each in scope.walk() if facts.scrolls(each))
         alike = (each for each in lists if any(role in (None, n.role) for n in each.walk()))
         return next((why for why in map(facts.undrawn_rows, alike) if why is not None), None)
