@@ -71,7 +71,7 @@ def test_text_that_is_in_no_output_still_fails_a_negation(terminal, fails, kind)
         expect(app.submit("pass  # Error")).not_to_contain_text("Error")
 
 
-@pytest.mark.parametrize("kind", ["probe", "no probe"])
+@pytest.mark.parametrize("kind", ["probe", pytest.param("no probe", marks=pytest.mark.needs_proc)])
 def test_a_command_that_would_not_run_is_refused(terminal, fails, kind):
     app = launch(terminal, kind)
     for text, why in [
