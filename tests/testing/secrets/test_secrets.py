@@ -185,15 +185,19 @@ def test_a_password_is_told_from_commands_in_an_app_without_a_tree(terminal, fai
         read_until(b"\r", lambda keys: f"page {len(keys)}\r\n" * 3)
         read_until(b"\r", lambda keys: f"INSERT {keys[1:].decode()}" if keys else "NORMAL")
         read_until(b"\r", lambda keys: f"INSERT {keys[1:].decode()}" if keys else "NORMAL")
+        read_until(b"\t", lambda keys: "Name")  # it draws late
+        read_until(b"\r", lambda keys: "Name Ada")
         os.write(1, b"\x1b[>8u")
         read_until(b"[13u", lambda keys: "Code " + "*" * keys.count(b"u"))
-        read_until(b"never", lambda keys: "jkl vim hello Zq7x!")
+        read_until(b"never", lambda keys: "jkl vim hello Ada Zq7x!")
     """
     app = start(terminal, source)
     app.press("j k l Enter i")
-    app.type("vim\nihello\nZq7x!\n")
+    app.type("vim\nihello\nAda\t")
+    expect(app).to_contain_text("Name Ada")
+    app.type("\nZq7x!\n")
     expect(app).to_contain_text("jkl")
-    with fails("jkl vim hello •••••"):
+    with fails("jkl vim hello Ada •••••"):
         expect(app).to_contain_text("more", timeout=0)
 
 

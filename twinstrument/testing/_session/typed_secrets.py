@@ -17,6 +17,7 @@ from twinstrument.testing._tree.tree import Node
 
 _LONGEST_PASSWORD = 512  # more text than this is a document, unless a mask is drawn for it
 _ENDS_OF_A_FIELD = ("\r", "\n", "\t")
+_MOVES = ("\t", "\x1b[Z", "\x1b[A", "\x1b[B", "\x1bOA", "\x1bOB")  # these submit nothing
 
 
 @dataclass(eq=False)
@@ -59,6 +60,8 @@ class TypedSecrets:
         self._session, self._secrets = session, secrets
         self._masked: dict[str, _Typing] = {}
         self._unproven: _Typing | None = None
+        # Fields that were left before an app without a tree had drawn them.
+        self._left: list[_Typing] = []
         self.next_is_pressed = False  # the test has named the next input as a key, not as text
         session.on_input.append(self._follow)
         session.on_frame.append(lambda _: self.look())
@@ -66,7 +69,7 @@ class TypedSecrets:
     def redact(self, text: str, *, is_key: bool = False) -> str:
         """Return text that is about to be typed, as a report may show it."""
         focused = self._focused
-        if (focused is not None and focused.masked) or self._reads_a_line_unechoed:
+        if self.is_unseen:
             return HIDDEN
         if focused is None and not (is_key and self._session.has_tree):
             return HIDDEN  # it may be `getpass` that reads it
@@ -76,6 +79,20 @@ class TypedSecrets:
         """Judge the text that is being typed by what the app shows now."""
         if (typing := self._unproven) is not None and len(typing.line.text) >= SHORTEST:
             self._judge(typing, self._session.screen().text)
+        if self._left:
+            self._clear_drawn(self._session.screen().text)
+
+    def _clear_drawn(self, screen: str) -> None:
+        for typing in list(self._left):
+            if echo.is_on_screen(typing.line.text.strip(), typing.screen, screen):
+                self._left.remove(typing)
+                self._secrets.put(typing, None)
+
+    @property
+    def is_unseen(self) -> bool:
+        """Whether the probe or the terminal says that text which is typed now is not shown."""
+        focused = self._focused
+        return (focused is not None and focused.masked) or self._reads_a_line_unechoed
 
     @property
     def _focused(self) -> Node | None:
@@ -93,6 +110,9 @@ class TypedSecrets:
         keys = as_legacy(data.decode(self._session.emulator.encoding, "replace"))
         pressed, self.next_is_pressed = keys * self.next_is_pressed, False
         is_text = not keys.startswith("\x1b") or "200~" in keys
+        if self._left and not (keys.isprintable() or keys in _MOVES):
+            self._clear_drawn(self._session.last_input.screen.text)
+            self._left.clear()  # what the app shows after a submission may be a leak
         if not (is_text or self._masked or self._unproven):
             return  # there is nothing to edit yet, and a large tree is slow to build
         screen, node, typing = self._session.last_input.screen.text, self._focused, self._unproven
@@ -103,6 +123,8 @@ class TypedSecrets:
             were_commands = typing.were_commands(screen, is_followed_by_text=is_typed)
             self._judge(typing, screen, is_entered=keys in _ENDS_OF_A_FIELD and not were_commands)
             is_masked = node is not None and node.masked
+            if keys in _MOVES and not (typing.has_mask or self._session.has_tree):
+                self._left.append(typing)
             if typing.place != place or (were_commands and not (typing.has_mask or is_masked)):
                 self._unproven = typing = None
         if is_unechoed or (node is not None and node.masked):
