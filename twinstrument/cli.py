@@ -36,7 +36,10 @@ _EXTRAS = {"psutil": "testing", "pyghostty": "testing", "pytest": "testing", "mc
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
-    command = _parser().parse_args(arguments[:1]).command
+    parser = _parser()
+    if arguments and arguments[0].startswith(("--name", "--json")):
+        parser.error("put the command first, as in `twinstrument look --name NAME`")
+    command = parser.parse_args(arguments[:1]).command
     module, function = _FUNCTIONS.get(command, f"{command}:main").split(":")
     try:
         run = getattr(import_module(f"twinstrument.commands.{module}"), function)

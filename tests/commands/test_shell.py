@@ -6,7 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -19,6 +19,7 @@ from tests.support.tiny_apps import command
 from tests.support.traces import unpacked
 from twinstrument.testing import App, expect
 from twinstrument.testing._generate.shell.parsing import parse_steps
+from twinstrument.testing._generate.shell.running_app import RunningApp
 
 SLOW_MACHINE = ("--timeout", "30000")
 LOADING = """
@@ -50,10 +51,24 @@ def run(tmp_path, runtime):
     return run
 
 
-def passes(test_file, **variables):
+@contextmanager
+def running(folder, source):
+    """Yield `do` for an app in this process, which is quicker than a command for each step."""
+    with closing(RunningApp([script(folder, source)], {"timeout": 30_000})) as app:
+        app.look()
+        yield lambda *steps: app.do(steps).text
+
+
+def report_of(test_file, **variables):
     words = [sys.executable, "-m", "pytest", "-q", test_file, "--terminal-timeout", "30000"]
-    done = subprocess.run(words, env=clean_environment(**variables), capture_output=True, text=True)
-    return done.returncode == 0 or print(done.stdout, test_file.read_text())
+    env = clean_environment(PYTEST_DISABLE_PLUGIN_AUTOLOAD=1, **variables)
+    words += ["-p", "twinstrument.testing._pytest.entry_point"]  # other plugins are slow to load
+    return subprocess.run(words, env=env, capture_output=True, text=True).stdout
+
+
+def passes(test_file, **variables):
+    report = report_of(test_file, **variables)
+    return re.search(r"(?m)^1 passed", report) or print(report, test_file.read_text())
 
 
 def server_of(runtime, name="default"):
@@ -101,8 +116,9 @@ def test_look_act_assert_and_save(run, tmp_path, framework):
     assert "exists" in run("save", "test_other.py", "--trace", "it.html", status=1)
     assert not (tmp_path / "test_other.py").exists()
     assert passes(tmp_path / "test_it.py", TEST_PASSWORD="73-1942", TEST_KEYS="q")
-    counter(tmp_path, framework, "on('t')(lambda: add('broken'))")
-    assert not passes(tmp_path / "test_it.py", TEST_PASSWORD="73-1942", TEST_KEYS="q")
+    counter(tmp_path, framework, "on('t')(leave)")  # an app that stayed would be waited for
+    report = report_of(tmp_path / "test_it.py", TEST_PASSWORD="73-1942", TEST_KEYS="q")
+    assert re.search(r'(?m)^> +expect\(app.get_by_text\("count 2 again', report)
 
 
 def test_work_is_waited_for_or_named_and_the_test_waits_where_do_did(run, tmp_path):
@@ -116,7 +132,7 @@ def test_work_is_waited_for_or_named_and_the_test_waits_where_do_did(run, tmp_pa
         r"The app crashed:\n(.*\n)*ZeroDivisionError", run("do", "press('c')", status=1)
     )
     assert "fails until it is mended" in run("save", "test_crash.py")
-    assert not passes(tmp_path / "test_crash.py")
+    assert re.search(r"ZeroDivisionError(?s:.*)\n1 failed", report_of(tmp_path / "test_crash.py"))
 
     run("start", "--name", "busy", "--timeout", "1500", "app.py")
     answer = run("do", "--name", "busy", "press('p')")
@@ -147,6 +163,50 @@ def test_a_repl_without_a_tree_and_a_long_answer(run, tmp_path):
     run("save")
     assert 'output = app.submit("6 * 7")' in (tmp_path / "test_app.py").read_text()
     assert passes(tmp_path / "test_app.py")
+
+
+def test_changes_that_no_node_tells_of(tmp_path):
+    source = r"""
+        from prompt_toolkit import Application
+        from prompt_toolkit.key_binding import KeyBindings
+        from prompt_toolkit.layout import FormattedTextControl, HSplit, Layout, Window
+        from prompt_toolkit.widgets import Label, TextArea
+        keys, chosen, status = KeyBindings(), ["tea"], Label("ready")
+        keys.add("c-n")(lambda event: chosen.append("milk"))
+        keys.add("c-b")(lambda event: event.app.output.bell())
+        @keys.add("c-g")
+        def _(event): status.text, area.buffer.cursor_position = "moved", len(area.text)
+        menu = lambda: [("reverse" * (e == chosen[-1]), e + "\n") for e in ("tea", "milk")]
+        area = TextArea("\n".join(f"line {n}" for n in range(60)), height=2)
+        rows = HSplit([Window(FormattedTextControl(menu), height=2), status, area])
+        Application(Layout(rows, area), key_bindings=keys, full_screen=True).run()
+    """
+    with running(tmp_path, source) as do:
+        assert do("press('Control+n')") == 'New styles:\n  "tea": default\n  "milk": inverse'
+        assert do("press('ArrowDown')") == "The cursor is now at row 4, column 0."
+        assert do("press('Control+b')") == "The bell rang."
+        assert do("press('Control+g')") == (
+            '- text "ready"\n+ text "moved"\nNew on the screen:\n  line 58\n  line 59'
+        )
+        assert do("type('!')").endswith("New on the screen:\n  line 59!")
+
+
+def test_rows_that_go_are_told_and_a_bad_step_repeats_no_password(tmp_path):
+    source = r"""
+        import getpass
+        while line := input("> "):
+            print("\x1b[H\x1b[J" if line == "clear" else line * 2 + "\n", end="")
+        getpass.getpass("Code: ")
+    """
+    with running(tmp_path, source) as do:
+        assert "  aa\n" in do(r"type('a\n')", "submit('b')")
+        assert do("submit('clear')").startswith("Gone from the screen:\n  > a\n")
+        assert do("submit", "swordfish").endswith('submit("swordfish")')
+        assert "swordfish" not in do("get_by_label('Password').fil('swordfish')")
+        do("submit('')")
+        assert do("answer('Code', 'swordfish'").endswith('answer("Code", "•••")')
+        for steps in ["type(swordfish)"], ["type", "swordfish"], ["press('swordfish')"]:
+            assert "•••" in (said := do(*steps)) and "sword" not in said
 
 
 def test_an_apps_text_stays_text(run, tmp_path):
@@ -199,11 +259,13 @@ def test_bad_input_gets_a_message(run, tmp_path, runtime):
     assert "ZeroDivisionError" in run("start", *SLOW_MACHINE, "crashes.py", status=1)
     assert "no app is running" in json.loads(run("stop", "--json", status=1))["error"]
     assert "letters, digits" in run("look", "--name", "../x", status=1)
-    run("start", "--name", "one", *SLOW_MACHINE, "app.py")
+    run("start", "--name", "one", *SLOW_MACHINE, "python app.py")
+    assert "put the command first" in run("--name", "one", "look", status=2)
+    assert "Zq7x" not in run("start", "--env", "TOKEN:Zq7x", "app.py", status=2)
     assert "give --name one of one" in run("do", "press('n')", status=1)
     assert "Try:" in run("look", "--name", "one", "get_by_role('button').click()", status=2)
     assert ".svg" in run("look", "--name", "one", "--picture", "a.png", status=1)
-    assert "not a Python file" in run("save", "--name", "one", "notes.txt", status=1)
+    assert "not a Python file" in run("save", "--name", "one", "-o", "notes.txt", status=1)
     runtime.chmod(0o755)
     assert "only you can enter" in run("look", "--name", "one", status=1)
     runtime.chmod(0o700)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import argparse
 import os
 import re
+import shlex
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from twinstrument.errors import UserError
@@ -82,10 +84,14 @@ def parse(
     given = parser.parse_args(argv)
     command = given.app if given.module is None else ["-m", *given.module, *given.app]
     command = command[1:] if command[:1] == ["--"] else command
+    if len(command) == 1 and " " in command[0].strip() and not os.path.exists(command[0]):
+        with suppress(ValueError):  # the whole command in quotes, as `launch` takes it
+            command = shlex.split(command[0])
     if command in ([], ["-m"]) or not command[0]:
         parser.error("name the app to run")
     if bad := [each for each in given.env if not each.partition("=")[0] or "=" not in each]:
-        parser.error(f"write --env {bad[0]} as NAME=VALUE")
+        name = re.split(r"\W", bad[0])[0]  # what follows may be a secret
+        parser.error(f"write --env {name} as NAME=VALUE")
     files = dict(map(_seed_file, given.file))
     _check_seed(given.home, files)
     target = next((w for w in command if not (w.startswith("-") or commands.is_python(w))), "")
@@ -109,9 +115,9 @@ def checked_output(output: Path | None, name: str, *, overwrite: bool) -> Path:
     """Return the file for a test: the one that was given, or a new one for this name."""
     output = output or module.free_path(Path(f"test_{name}.py"))
     if output.is_dir() or output.suffix != ".py":
-        raise UserError(f"-o {output} is not a Python file; name one such as test_app.py")
+        raise UserError(f"{output} is not a Python file; name one such as test_app.py")
     if (output.exists() or output.is_symlink()) and not overwrite:
-        raise UserError(f"{output} exists; name another file with -o, or add --overwrite")
+        raise UserError(f"{output} exists; name another file, or add --overwrite")
     if not os.access(folder := output.absolute().parent, os.W_OK) or not folder.is_dir():
         raise UserError(f"the folder of {output} does not exist, or cannot be written to")
     return output

@@ -22,6 +22,7 @@ def sources(*lines):
         ("type('a\\x1b')  # why", 'app.type("a\\x1b")'),
         ("expect(transcript).to_have_text('')", 'expect(app.transcript).to_have_text("")'),
         ("mouse.wheel(-2)", "app.mouse.wheel(-2)"),
+        ("send_signal(signal.SIGHUP)", "app.send_signal(signal.SIGHUP)"),
         ("cursor", "app.cursor"),
         (
             r"expect(app).to_contain_text(re.compile('\d', re.I | re.M), timeout=1e3)",
@@ -58,6 +59,7 @@ def test_a_name_is_known_to_the_steps_after_it():
         ("click Save", f"{SAVE}.click()"),
         ("fill('Name', 'Ada')", 'get_by_role("textbox", name="Name").fill("Ada")'),
         ("press Enter", 'press("Enter")'),
+        ("press('Tab', 'Enter')", 'press("Tab Enter")'),
         ("press()", "press(KEYS)"),
         (f"{SAVE}.to_be_visible()", f"expect({SAVE}).to_be_visible()"),
         (f"expect({SAVE})", f"expect({SAVE}).to_be_visible()"),

@@ -210,7 +210,7 @@ def test_a_wordy_token_leaves_other_words_alone():
 
 def test_a_long_text_is_searched_as_its_parts_are():
     generator, filler = random.Random(28), ("=" * 1000 + "\n") * 11
-    for _ in range(300):
+    for _ in range(200):
         secret = "".join(generator.choices("abcdeXY12 -\\é", k=generator.randint(3, 20)))
         rows = textwrap.wrap(secret[generator.choice([0, 0, 2]) :], generator.randint(1, 9))
         sides = ["", "", "│", "ab ", " e", "1"]

@@ -41,9 +41,14 @@ def look(argv: Sequence[str]) -> int:
 def save(argv: Sequence[str]) -> int:
     parser = _parser("save", "Write the steps that passed as a pytest test. The app goes on.")
     parser.add_argument("file", nargs="?", metavar="FILE", help="by default a new file here")
+    parser.add_argument("-o", "--output", help=argparse.SUPPRESS)  # as `record` has it
     parser.add_argument("--trace", metavar="FILE.html", help="write a trace page too")
     parser.add_argument("--overwrite", action="store_true", help="replace files that exist")
-    return _run("save", parser.parse_args(argv))
+    given = parser.parse_args(argv)
+    if given.file and given.output:
+        parser.error("name one file for the test")
+    given.file = given.file or given.output
+    return _run("save", given)
 
 
 def stop(argv: Sequence[str]) -> int:

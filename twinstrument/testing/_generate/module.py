@@ -17,7 +17,7 @@ from twinstrument.testing._query.source import literal
 
 # What a statement may use besides `terminal` and `tmp_path`, in isort's sections and order.
 _PREAMBLE = (
-    {"os": "import os", "re": "import re", "shutil": "import shutil",
+    {"os": "import os", "re": "import re", "shutil": "import shutil", "signal": "import signal",
      "Path": "from pathlib import Path"},
     {"expect": "from twinstrument.testing import expect",
      "secret": "from twinstrument.testing import secret"},

@@ -31,7 +31,8 @@ class History:
         if LAST_OUTPUT in step.uses and self._last_output is not None:
             self._last_output.name = LAST_OUTPUT
         if self._owes_wait and "action" in kinds:
-            self._statements += map(_Statement, [_WAIT_COMMENT, _WAIT])
+            is_first = _Statement(_WAIT_COMMENT) not in self._statements
+            self._statements += map(_Statement, [_WAIT_COMMENT] * is_first + [_WAIT])
             self._owes_wait = False
         self._statements.append(statement := _Statement(step.expression.source, step.name))
         if step.name == LAST_OUTPUT or (step.expression.is_command and step.name is None):

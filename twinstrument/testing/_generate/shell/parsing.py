@@ -10,13 +10,15 @@ import ast
 import difflib
 import inspect
 import re
+import signal
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from twinstrument.testing._query.source import Code, call, literal
 from twinstrument.testing._secrets.secrets import secret
+from twinstrument.testing._secrets.wording import names_keys
 from twinstrument.testing.app import App
 from twinstrument.testing.assertions import (
     AppAssertions,
@@ -45,10 +47,29 @@ _ENDINGS = {
     LocatorAssertions: "to_be_visible()", OutputAssertions: 'to_contain_text("Saved")',
 }  # fmt: skip
 _REFUSED = {"close": "end the app with `twinstrument stop`", "pause": "it needs your terminal"}
-_RESERVED = ("app", "expect", "home", "os", "re", "secret", "shutil", "terminal", "tmp_path")
+_RESERVED = (
+    "app",
+    "expect",
+    "home",
+    "os",
+    "re",
+    "secret",
+    "shutil",
+    "signal",
+    "terminal",
+    "tmp_path",
+)
+_PROPERTIES = [name for name in dir(App) if isinstance(getattr(App, name), property)]
 _FLAGS = re.compile(r"re\.[A-Z]+( \| re\.[A-Z]+)+")
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _STRAIGHT_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
+_LOCATING = re.compile(r"(?i)get_?by\w*\([^()]*\)")
+# A text in quotes that may lack their end, an argument without quotes, or the words after a verb.
+_ENTERED = re.compile(
+    r""" "((?:\\.|[^"])*)"? | '((?:\\.|[^'])*)'? | [(,=]\s*([^\s"'(),=]+)(?=\s*(?:[,)]|$))
+    | ^\s*\w+\s+([^=].*) """,
+    re.VERBOSE,
+)
 _EXAMPLE_LOCATOR = 'get_by_role("button", name="Save")'
 _EXAMPLE = f"{_EXAMPLE_LOCATOR}.click()"
 
@@ -99,6 +120,19 @@ def parse_locator(line: str, names: Names) -> Expression:
     form = _Parser(kinds).mended(each[0]) if (each := _syntax_of(line)) else _EXAMPLE
     form = form.removesuffix(".click()") if form.startswith("get_by") else _EXAMPLE_LOCATOR
     raise BadStep(f"{_shortened(line)!r} is not a locator. Try:\n    {form}")
+
+
+def rejoined(lines: Sequence[str]) -> Sequence[str]:
+    """Return one line for the words of a step that had no quotes, as in `do press Enter`."""
+    is_verb = lines[1:] and lines[0].isidentifier() and lines[0] not in _PROPERTIES
+    return [" ".join(lines)] if is_verb else lines
+
+
+def entered_texts(line: str) -> Iterator[str]:
+    """Yield the texts that a line, however badly written, may be meant to enter."""
+    for groups in _ENTERED.findall(_LOCATING.sub("()", line.translate(_STRAIGHT_QUOTES))):
+        if (text := "".join(groups).strip()) not in ("app", LAST_OUTPUT) and not names_keys(text):
+            yield text
 
 
 def _statements(line: str, kinds: dict[str, type]) -> Iterator[ast.stmt]:
@@ -187,6 +221,8 @@ class _Parser:
                 return Expression(source, lambda n: {k: e.evaluate(n) for k, e in entries.items()})
             case ast.Attribute(ast.Name("re"), flag) if flag in re.RegexFlag.__members__:
                 return Expression(Code(f"re.{flag}"), lambda _: re.RegexFlag[flag])
+            case ast.Attribute(ast.Name("signal"), name) if name in signal.Signals.__members__:
+                return Expression(Code(f"signal.{name}"), lambda _: signal.Signals[name])
             case ast.BinOp(op=ast.BitOr()) if _FLAGS.fullmatch(ast.unparse(node)):
                 one, other = self._expression(node.left), self._expression(node.right)
                 source = Code(f"{one.source} | {other.source}")
@@ -302,8 +338,8 @@ class _Parser:
         positional, named = list(node.args), [(each.arg, each.value) for each in node.keywords]
         if positional[1:] and isinstance(options := positional[-1], ast.Dict):
             self._complaints.append(f"{name} takes its options as keywords")
-            keys = (ast.unparse(key).strip("'") if key else None for key in options.keys)
-            positional, named = positional[:-1], [*named, *zip(keys, options.values, strict=True)]
+            words = (ast.unparse(key).strip("'") if key else None for key in options.keys)
+            positional, named = positional[:-1], [*named, *zip(words, options.values, strict=True)]
         arguments, keywords = [self._argument(each) for each in positional], {}
         for given, value in named:
             if given not in parameters:
@@ -313,6 +349,10 @@ class _Parser:
             if given:
                 keywords[given] = self._argument(value)
         slots = [each for each in parameters.values() if each.kind is not each.KEYWORD_ONLY]
+        keys = [each.value for each in positional if isinstance(each, ast.Constant)]
+        if name == "press" and len(arguments) == len(keys) > 1:
+            self._complaints.append("press takes its keys in one text")
+            arguments = [_constant(" ".join(map(str, keys)))]
         if surplus := arguments[len(slots) :]:
             self._complaints.append(f"{name} takes {len(slots)} without a keyword")
             free = [each for each in list(parameters)[len(slots) :] if each not in keywords]

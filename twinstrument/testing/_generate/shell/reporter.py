@@ -14,10 +14,14 @@ from twinstrument.testing._session.settling import descriptions
 from twinstrument.testing._steps import report
 from twinstrument.testing._steps.driver import Driver
 from twinstrument.testing._steps.step import NoTree, Step
+from twinstrument.testing._terminal.screen import Screen
+from twinstrument.testing._tree.texts import quoted
 from twinstrument.testing._tree.tree import Node
 
 _MOST_REMOVED = 8  # when a whole screen has gone, its nodes are no news
+_MOST_STYLES = 8
 _CRASH_LINES = 16
+_NO_SCREEN = Screen("", 0, 0, (0, 0), cursor_visible=False, synchronizing=False)
 
 
 class Reporter:
@@ -25,7 +29,7 @@ class Reporter:
 
     def __init__(self, driver: Driver) -> None:
         self._driver, self._secrets = driver, driver.secrets
-        self.view = self._told = View(None, [], driver.secrets, is_full_screen=False)
+        self.view = self._told = View(None, _NO_SCREEN, driver.secrets, is_full_screen=False)
         self.why_no_tree = ""  # empty if there is one, or if the app has only left the screen
         self.unfinished = ""
         self._lasting: set[str] = set()  # the names of work that has outlasted a wait
@@ -56,10 +60,9 @@ class Reporter:
             self.why_no_tree = self._secrets.hidden_in_report(error.reason)
         except (NotYet, Never) as error:
             self.why_no_tree = self._secrets.hidden_in_report(str(error))
-        rows = report.framed(session, self._secrets, folds=False).split("\n")[1:-1]
         is_full_screen = session.emulator.transcript.is_covered
         tree = tree if tree and tree.nodes else None
-        return View(tree, rows, self._secrets, is_full_screen=is_full_screen)
+        return View(tree, session.screen(cells=True), self._secrets, is_full_screen=is_full_screen)
 
     def show(self, answer: Answer, *, screen: bool = False, part: Query | None = None) -> None:
         """Add the outline of all or of a part, and the screen if the outline may lack some text."""
@@ -89,7 +92,8 @@ class Reporter:
                 raise Never(self.why_no_tree or "nothing matches")
         return [node for node in nodes if not any(above in nodes for above in node.ancestors())]
 
-    def show_changes(self, answer: Answer, *, has_shown_output: bool) -> None:
+    def show_changes(self, answer: Answer, printed: list[str], *, has_other_input: bool) -> None:
+        """Add what is new, apart from the outputs of commands, which are `printed` already."""
         view, earlier = self.view, self._told
         changes = list(view.changes_since(earlier)) if view.tree or view.is_full_screen else []
         lines = [f"{sign} {view.line(each.node)}" for sign, each in changes if sign != REMOVED]
@@ -101,14 +105,47 @@ class Reporter:
             for sign, each in changes
         ]
         answer.add("\n".join(said + lines), changes=facts)
-        rows = view.rows_since(earlier)
-        if has_shown_output:  # of which the screen says the same, apart from the next prompt
+        told = {n for sign, each in changes if sign != REMOVED for n in view.rows_of(each.node)}
+        if view.is_full_screen:  # elsewhere, printed text takes the place of nodes that have gone
+            told.update(n for each in gone for n in earlier.rows_of(each.node))
+        rows = view.rows_since(earlier, told)
+        if printed and has_other_input and not view.is_full_screen:
+            known = {line.rstrip() for text in printed for line in text.split("\n")}
+            rows = [row for row in rows if row not in known]
+        elif printed and not view.is_full_screen:  # that is all but the next prompt
             rows = [] if view.tree else [row for row in view.rows if row][-1:]
-        elif changes and view.tree:  # an app may also print, above its own nodes
-            rows = [] if view.is_full_screen or len(rows) <= len(lines) else rows
         if rows:
             answer.add("\n".join(rows), title="New on the screen", rows=rows)
+        self._show_styles(answer, told)
+        self._show_terminal(answer, is_all=not (changes or rows or printed))
         self._told = view
+
+    def _show_styles(self, answer: Answer, told: set[int]) -> None:
+        """Many apps show which item is chosen by its colours alone. A border's say little."""
+        if styles := list(self.view.styles_since(self._told, told)):
+            styles = [each for each in styles if any(map(str.isalnum, each[0]))] or styles[:1]
+            lines = [f"{quoted(text)}: {style}" for text, style in styles]
+            if len(lines) > _MOST_STYLES:
+                lines[_MOST_STYLES:] = [f"and {len(lines) - _MOST_STYLES} more"]
+            facts = [{"text": text, "style": style} for text, style in styles]
+            answer.add("\n".join(lines), title="New styles", styles=facts)
+
+    def _show_terminal(self, answer: Answer, *, is_all: bool) -> None:
+        """Add the bell. If no other text has changed, add the rows that went, or the cursor."""
+        now, before = self.view.screen, self._told.screen
+        if now.bells > before.bells:
+            answer.add("The bell rang.", bells=now.bells - before.bells)
+        if not is_all:
+            return
+        if gone := self._told.rows_since(self.view):
+            # A secret may have become known since they were shown.
+            gone = self._secrets.hidden_in("\n".join(gone)).split("\n")
+            text = "\n".join(gone) if len(gone) <= _MOST_REMOVED else f"{len(gone)} rows"
+            answer.add(text, title="Gone from the screen", gone=gone)
+        elif now.cursor_visible and now.cursor != before.cursor:
+            row, column = now.cursor
+            text = f"The cursor is now at row {row}, column {column}."
+            answer.add(text, cursor={"row": row, "column": column})
 
     def skip_changes(self) -> None:
         """Take note that a failure's report has shown all there is."""

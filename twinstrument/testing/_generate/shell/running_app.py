@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
 from twinstrument.errors import UserError
+from twinstrument.model.secret_names import asks_for_a_secret
+from twinstrument.model.secret_search import SecretSearch, hidden
 from twinstrument.testing._generate import module
 from twinstrument.testing._generate.scratch import Scratch
 from twinstrument.testing._generate.shell.answers import BAD_STEP, FAILED, Answer, as_json
@@ -16,8 +18,10 @@ from twinstrument.testing._generate.shell.parsing import (
     LAST_OUTPUT,
     BadStep,
     ParsedStep,
+    entered_texts,
     parse_locator,
     parse_steps,
+    rejoined,
 )
 from twinstrument.testing._generate.shell.reporter import Reporter
 from twinstrument.testing._query.source import call, literal
@@ -49,19 +53,21 @@ class RunningApp(StepListener):
     def before_step(self, step: Step) -> None:
         self._kinds.add(step.kind)
 
-    def do(self, lines: Iterable[str]) -> Answer:
+    def do(self, lines: Sequence[str]) -> Answer:
         """Run steps up to the first that fails, wait for rest, and say what has changed."""
         answer, outputs, values = Answer(), list[Output](), list[object]()
+        lines = rejoined(lines)
         try:
             steps = parse_steps(lines, self._names)
         except BadStep as error:
-            return self._refusal(error)
-        passed, failure = 0, None
+            return self._refusal(error, lines)
+        passed, failure, has_other_input = 0, None, False
         try:
             for step in steps:
                 result = self._run(step)
                 outputs += [result] * step.expression.is_command
                 values += [result] * step.expression.is_read
+                has_other_input |= "action" in self._kinds and not step.expression.is_command
                 passed += 1
         except (AssertionError, ValueError, TypeError, OSError) as error:
             failure = error
@@ -69,15 +75,15 @@ class RunningApp(StepListener):
         self.wait(timeout=0 if is_reported else None)
         if failure is not None:
             answer.status = FAILED if is_reported else BAD_STEP
-            text = str(failure) if is_reported else self._hidden(str(failure))
+            text = str(failure) if is_reported else self._hidden(str(failure), lines)
             which = f"Step {passed + 1} of {len(steps)} failed, and ended this call.\n"
             answer.add(which * (len(steps) > 1) + text, error=text)
         answer.add("", passed=passed)
-        has_shown_output = self._show_results(answer, values, outputs)
+        printed = self._show_results(answer, values, outputs)
         if is_reported:
             self.reporter.skip_changes()
             return answer
-        self.reporter.show_changes(answer, has_shown_output=has_shown_output)
+        self.reporter.show_changes(answer, printed, has_other_input=has_other_input)
         self.reporter.show_state(answer)
         if not answer.parts:
             answer.add("Passed. Nothing has changed.")
@@ -89,7 +95,7 @@ class RunningApp(StepListener):
         try:
             part = parse_locator(locator, self._names).evaluate(self._names) if locator else None
         except (BadStep, ValueError, TypeError) as error:
-            return self._refusal(error)
+            return self._refusal(error, [locator or ""])
         self.wait()
         try:
             if part is not None and (screen or part._query.reads_cells):
@@ -162,8 +168,10 @@ class RunningApp(StepListener):
             self._names[step.name or LAST_OUTPUT] = result
         return result
 
-    def _show_results(self, answer: Answer, values: list[object], outputs: list[Output]) -> bool:
-        """Add what the steps have read and printed. Tell whether they have printed anything."""
+    def _show_results(
+        self, answer: Answer, values: list[object], outputs: list[Output]
+    ) -> list[str]:
+        """Add what the steps have read and printed. Return the printed texts."""
         hidden_in = self._driver.secrets.hidden_in
         with self._driver.session.lock:
             printed = [
@@ -178,15 +186,23 @@ class RunningApp(StepListener):
         for text in printed:
             answer.add(text, title="Output")
         answer.add("", values=facts, outputs=printed)
-        return bool(printed)
+        return printed
 
-    def _refusal(self, error: Exception) -> Answer:
-        text = self._driver.secrets.hidden_in_source(str(error))
+    def _refusal(self, error: Exception, lines: Sequence[str]) -> Answer:
+        text = self._hidden(str(error), lines)
         (answer := Answer(BAD_STEP)).add(text, error=text)
         return answer
 
-    def _hidden(self, text: str) -> str:
-        return self._driver.secrets.hidden_in_report(text)
+    def _hidden(self, message: str, lines: Sequence[str]) -> str:
+        """Return what is said of bad steps. They may hold a password that no app has had yet."""
+        with self._driver.session.lock:
+            is_unseen = self._driver.state.typed_secrets.is_unseen
+        screen = self.reporter.view.screen.text
+        if is_unseen or any(map(asks_for_a_secret, [screen, *lines])):
+            texts = [text for line in lines for text in entered_texts(line) if text not in screen]
+            searches = (SecretSearch(text, screen) for text in texts)
+            message = hidden(message, (run for each in searches for run in each.in_text(message)))
+        return self._driver.secrets.hidden_in_source(message)
 
 
 @contextmanager

@@ -3,18 +3,25 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Container, Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
+from twinstrument.testing._cells.grid import text_of
+from twinstrument.testing._cells.styles import describe_style
 from twinstrument.testing._query.generating import LocatorGenerator
 from twinstrument.testing._secrets.secrets import Secrets
+from twinstrument.testing._terminal.screen import Screen
 from twinstrument.testing._tree.outline import Line, describe, flattened, lines_of, states_of
+from twinstrument.testing._tree.texts import printable
 from twinstrument.testing._tree.tree import Node, Tree
 
 ADDED, CHANGED, REMOVED = "+", "~", "-"
 
 _HEAD, _TAIL = 160, 40
+_LONG_RULE = re.compile(r"(\W)\1{7,}")
 
 
 class Entry(NamedTuple):
@@ -28,10 +35,14 @@ class View:
     """The tree, if there is one, and the screen's rows. Secrets are hidden in what it returns."""
 
     def __init__(
-        self, tree: Tree | None, rows: Sequence[str], secrets: Secrets, *, is_full_screen: bool
+        self, tree: Tree | None, screen: Screen, secrets: Secrets, *, is_full_screen: bool
     ) -> None:
-        self.tree, self.rows, self.is_full_screen = tree, rows, is_full_screen
-        self._secrets = secrets
+        """`screen` has its cells."""
+        self.tree, self.screen, self.is_full_screen = tree, screen, is_full_screen
+        self._secrets, self._cells = secrets, secrets.hidden_on(screen.cells)
+        self.rows = (
+            printable("\n".join(text_of(row).rstrip() for row in self._cells)).rstrip().split("\n")
+        )
 
     def entries(self, roots: Sequence[Node] | None = None) -> list[Entry]:
         lines: list[Line] = (
@@ -72,11 +83,30 @@ class View:
                 if describe(was.node) != describe(now.node):
                     yield CHANGED, now
 
-    def rows_since(self, earlier: View) -> list[str]:
+    def rows_of(self, node: Node) -> range:
+        """Return the rows that a node's description accounts for. A cut one accounts for none."""
+        rect = node.visible_rect
+        is_whole = len(describe(node)) < _HEAD + 2 * _TAIL
+        return range(rect.row, rect.row + rect.height) if rect and is_whole else range(0)
+
+    def rows_since(self, earlier: View, apart_from: Container[int] = ()) -> list[str]:
         """Return the rows that are new. One that has only scrolled is not."""
         matcher = difflib.SequenceMatcher(None, earlier.rows, self.rows, autojunk=False)
-        spans = (each[3:] for each in matcher.get_opcodes() if each[0] != "equal")
-        return [row for start, end in spans for row in self.rows[start:end] if row]
+        spans = (range(*each[3:]) for each in matcher.get_opcodes() if each[0] != "equal")
+        return [
+            self.rows[n] for span in spans for n in span if self.rows[n] and n not in apart_from
+        ]
+
+    def styles_since(self, earlier: View, apart_from: Container[int]) -> Iterator[tuple[str, str]]:
+        """Yield each text that has kept its place and has a new style, with that style."""
+        for index, (old, new) in enumerate(zip(earlier._cells, self._cells, strict=False)):
+            if old == new or index in apart_from or text_of(old) != text_of(new):
+                continue
+            pairs = zip(old, new, strict=False)
+            for style, run in groupby(pairs, lambda e: e[1].style if e[0] != e[1] else None):
+                if style is not None:
+                    text = text_of(cell for _, cell in run).strip() or " "
+                    yield printable(_LONG_RULE.sub(r"\1\1…", text)), describe_style(style)
 
     def _locator(self, node: Node) -> str | None:
         if self._generator.is_alone(node):
