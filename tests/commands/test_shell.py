@@ -93,7 +93,7 @@ def test_look_act_assert_and_save(run, tmp_path, framework):
     assert run("look", "get_by_role('button')") == '- button "Save" [focused]\n'
     assert "nothing matches" in run("look", "get_by_role('dialog')", status=1)
     assert run("look", "--screen").startswith("Screen:\n  count 2\n")
-    assert run("do", "get_by_role('text').count()") == "= 2\n"
+    assert run("do", "get_by_role('text').count()", "logs") == "= 2\n= []\n"
 
     report = run(
         "do", "get_by_role('button', name='Svae').click(timeout=0)", "press('n')", status=1
@@ -109,7 +109,7 @@ def test_look_act_assert_and_save(run, tmp_path, framework):
     assert run("do", "press('q')").endswith("The app exited with status 7\n")
     assert "TEST_PASSWORD" in run("save", "test_it.py", "--trace", "it.html")
     saved = (tmp_path / "test_it.py").read_text()
-    assert not re.search("Svae|Entre|1942|count\\(", saved)
+    assert not re.search("Svae|Entre|1942|logs|count\\(", saved)
     assert saved.endswith("expect(app).to_exit(7)\n")
     assert "count 2 again" in (trace := unpacked(tmp_path / "it.html")) and "73-1942" not in trace
     assert "exists" in run("save", "test_it.py", status=1)

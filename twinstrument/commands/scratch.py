@@ -95,7 +95,8 @@ def parse(
     files = dict(map(_seed_file, given.file))
     _check_seed(given.home, files)
     target = next((w for w in command if not (w.startswith("-") or commands.is_python(w))), "")
-    given.app_name = module.identifier(Path(target).name.removesuffix(".py"))
+    is_code = bool(target) and "-c" in command[: command.index(target)]
+    given.app_name = module.identifier("" if is_code else Path(target).name.removesuffix(".py"))
     for word in command[command.index(target) + 1 :] if target else ():
         is_in_place = is_home_optional and not (files or given.home)
         _note_argument(parser, word, files, Path() if is_in_place else given.home)

@@ -3,7 +3,7 @@
 import pytest
 
 from twinstrument.testing import App
-from twinstrument.testing._generate.shell.answers import first_page
+from twinstrument.testing._generate.shell.answers import as_json, first_page
 from twinstrument.testing._generate.shell.parsing import BadStep, parse_steps
 
 NAMES = {"app": App.__new__(App)}
@@ -122,3 +122,9 @@ def test_pages_are_small_and_lose_nothing(text):
         pages.append(page)
     assert max(len(page.encode()) for page in pages) < 3900
     assert "".join(pages).replace("\n", "") == text.replace("\n", "")
+
+
+def test_a_secret_is_hidden_in_the_keys_of_a_value_too():
+    assert as_json({"state": {"tk-Zq7": ["tk-Zq7"]}}, lambda _: "•••") == {
+        "state": {"•••": ["•••"]}
+    }

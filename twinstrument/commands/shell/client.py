@@ -73,7 +73,11 @@ def ask(address: Address, request: dict[str, object]) -> dict[str, object]:
 
 def exchange(connection: socket.socket, request: dict[str, object]) -> dict[str, object]:
     try:
-        connection.sendall(json.dumps(request | {"cwd": os.getcwd()}).encode() + b"\n")
+        cwd = os.getcwd()
+    except FileNotFoundError:
+        raise UserError("the current directory has been removed; change to another") from None
+    try:
+        connection.sendall(json.dumps(request | {"cwd": cwd}).encode() + b"\n")
         with connection.makefile("rb") as file:
             reply: dict[str, object] = json.loads(file.readline())
     except (ConnectionError, ValueError):

@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from twinstrument.testing._secrets.wording import is_ordinary
 from twinstrument.testing._tree.texts import printable
 
 FAILED, BAD_STEP = 1, 2
@@ -46,9 +47,16 @@ def as_json(value: object, hidden_in: Callable[[str], str]) -> object:
         case None | int() | float():
             return value
         case dict():
-            return {key: as_json(each, hidden_in) for key, each in value.items()}
+            return {
+                _key(str(key), hidden_in): as_json(each, hidden_in) for key, each in value.items()
+            }
         case tuple() if hasattr(value, "_asdict"):
             return as_json(value._asdict(), hidden_in)
         case list() | tuple():
             return [as_json(each, hidden_in) for each in value]
     return hidden_in(str(value))
+
+
+def _key(text: str, hidden_in: Callable[[str], str]) -> str:
+    """Return a key without secrets. One such as "state" is the format's own word, and stays."""
+    return text if text.isalpha() and is_ordinary(text, range(len(text))) else hidden_in(text)

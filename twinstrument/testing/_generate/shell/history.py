@@ -26,7 +26,7 @@ class History:
 
     def add(self, step: ParsedStep, kinds: set[str]) -> None:
         """Take a step that has passed. `kinds` are those of the driver's steps that it made."""
-        if kinds == {"read"} and step.name is None:
+        if (step.expression.is_read or kinds == {"read"}) and step.name is None:
             return
         if LAST_OUTPUT in step.uses and self._last_output is not None:
             self._last_output.name = LAST_OUTPUT
