@@ -191,6 +191,17 @@ def test_changes_that_no_node_tells_of(tmp_path):
         assert do("type('!')").endswith("New on the screen:\n  line 59!")
 
 
+def test_a_row_that_goes_while_another_changes_is_told(tmp_path):
+    source = r"""
+        for rows in ["alert", "body", "tick 1"], ["", "body", "tick 2"]:
+            input("\x1b[?1049h\x1b[H\x1b[J" + "\n".join(rows))
+    """
+    with running(tmp_path, source) as do:
+        assert (
+            do("press('Enter')") == "New on the screen:\n  tick 2\nGone from the screen:\n  alert"
+        )
+
+
 def test_rows_that_go_are_told_and_a_bad_step_repeats_no_password(tmp_path):
     source = r"""
         import getpass

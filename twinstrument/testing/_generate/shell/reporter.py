@@ -117,7 +117,12 @@ class Reporter:
         if rows:
             answer.add("\n".join(rows), title="New on the screen", rows=rows)
         self._show_styles(answer, told)
-        self._show_terminal(answer, is_all=not (changes or rows or printed))
+        is_quiet = not (changes or rows or printed)
+        if is_quiet or (
+            view.is_full_screen and earlier.is_full_screen
+        ):  # else rows just scroll off
+            self._show_gone(answer, told)
+        self._show_terminal(answer, is_quiet=is_quiet and "gone" not in answer.facts)
         self._told = view
 
     def _show_styles(self, answer: Answer, told: set[int]) -> None:
@@ -130,19 +135,19 @@ class Reporter:
             facts = [{"text": text, "style": style} for text, style in styles]
             answer.add("\n".join(lines), title="New styles", styles=facts)
 
-    def _show_terminal(self, answer: Answer, *, is_all: bool) -> None:
-        """Add the bell. If no other text has changed, add the rows that went, or the cursor."""
-        now, before = self.view.screen, self._told.screen
-        if now.bells > before.bells:
-            answer.add("The bell rang.", bells=now.bells - before.bells)
-        if not is_all:
-            return
-        if gone := self._told.rows_since(self.view):
+    def _show_gone(self, answer: Answer, told: set[int]) -> None:
+        if gone := self.view.rows_gone_since(self._told, told):
             # A secret may have become known since they were shown.
             gone = self._secrets.hidden_in("\n".join(gone)).split("\n")
             text = "\n".join(gone) if len(gone) <= _MOST_REMOVED else f"{len(gone)} rows"
             answer.add(text, title="Gone from the screen", gone=gone)
-        elif now.cursor_visible and now.cursor != before.cursor:
+
+    def _show_terminal(self, answer: Answer, *, is_quiet: bool) -> None:
+        """Add the bell, and the cursor's move if no text has changed."""
+        now, before = self.view.screen, self._told.screen
+        if now.bells > before.bells:
+            answer.add("The bell rang.", bells=now.bells - before.bells)
+        if is_quiet and now.cursor_visible and now.cursor != before.cursor:
             row, column = now.cursor
             text = f"The cursor is now at row {row}, column {column}."
             answer.add(text, cursor={"row": row, "column": column})

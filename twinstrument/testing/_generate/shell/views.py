@@ -97,6 +97,17 @@ class View:
             self.rows[n] for span in spans for n in span if self.rows[n] and n not in apart_from
         ]
 
+    def rows_gone_since(self, earlier: View, apart_from: Container[int]) -> list[str]:
+        """Return the rows that have gone, and whose place no new row has taken."""
+        matcher = difflib.SequenceMatcher(None, earlier.rows, self.rows, autojunk=False)
+        return [
+            earlier.rows[index]
+            for _, start, end, new_start, new_end in matcher.get_opcodes()
+            if not any(self.rows[new_start:new_end])
+            for index in range(start, end)
+            if earlier.rows[index] and index not in apart_from
+        ]
+
     def styles_since(self, earlier: View, apart_from: Container[int]) -> Iterator[tuple[str, str]]:
         """Yield each text that has kept its place and has a new style, with that style."""
         for index, (old, new) in enumerate(zip(earlier._cells, self._cells, strict=False)):
