@@ -13,7 +13,7 @@ import socket
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 ENDPOINT_VARIABLE = "TWINSTRUMENT_CONTROL"
 
@@ -23,7 +23,8 @@ _NO_SIGPIPE = getattr(socket, "MSG_NOSIGNAL", 0)  # an app may have restored the
 channel: Channel | None = None
 """None without our driver, once it has gone, and in a forked child."""
 
-Commands = dict[str, Callable[[dict[str, Any]], object]]
+if TYPE_CHECKING:  # Python 3.8 runs this module too, for `setup=`
+    Commands = dict[str, Callable[[dict[str, Any]], object]]
 
 commands: Commands = {}
 """What to do with each type of message from the driver. It runs on the event loop's thread."""

@@ -14,7 +14,6 @@ import socket
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import invalidate_caches
 from importlib.util import module_from_spec, spec_from_file_location
 from typing import Any
 
@@ -114,7 +113,7 @@ class _Template:
         sys.orig_argv[:] = launch["command"]
         self._preloaded.reseed()
         diagnostics.reopen()
-        invalidate_caches()
+        sys.path_importer_cache.clear()  # `invalidate_caches` imports `importlib.metadata`
 
     def _answer(self, **fields: object) -> None:
         with suppress(OSError):  # the driver has gone, as the next read will show
