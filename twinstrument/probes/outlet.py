@@ -44,11 +44,14 @@ def is_our_terminal(fileno: int) -> bool:
         return False
     device = os.fstat(fileno).st_rdev
     if injector.terminal:
+        if device == injector.terminal:
+            return True
         with suppress(OSError):
-            is_alias = device == os.stat("/dev/tty").st_rdev and os.getsid(0) == injector.session
-            return is_alias or device == injector.terminal
-        return device == injector.terminal
-    if any(os.isatty(standard) and os.fstat(standard).st_rdev == device for standard in range(3)):
+            return device == os.stat("/dev/tty").st_rdev and os.getsid(0) == injector.session
+        return False
+    if fileno < 3 or any(
+        os.isatty(standard) and os.fstat(standard).st_rdev == device for standard in range(3)
+    ):
         return True
     with suppress(OSError):  # /dev/tty is a device of its own
         return device == os.stat("/dev/tty").st_rdev or os.tcgetpgrp(fileno) == os.getpgrp()

@@ -39,12 +39,12 @@ def is_available(pid: int) -> bool:
     return bool(syscalls.names()) and os.path.exists(f"{readers.PROC}/{pid}/syscall")
 
 
-def descendants(pid: int) -> dict[int, int]:
-    """Return the parent of each process under this one. A zombie is left out."""
+def descendants(leader: int) -> dict[int, int]:
+    """Return the parent of each process under a session's leader. A zombie is left out."""
     parents: dict[int, int] = {}
-    waiting = [pid]
+    waiting = [leader]
     for parent in waiting:
-        for thread in threads_of(parent):
+        for thread in [leader] if parent == leader else threads_of(parent):  # it has only one
             with suppress(OSError):
                 children = readers.read(f"{_folder(parent, thread)}/children").split()
                 parents |= dict.fromkeys(map(int, children), parent)

@@ -264,6 +264,10 @@ class Step:
 
         def attempt() -> None:
             is_ready = self.is_ready()
+            is_positive = self.claim is Claim.POSITIVE and not self.is_forced
+            if is_positive and self.settling.has_just_begun and not self.is_time_up:
+                # Most apps are at rest in a moment, and then one frame is searched and not two.
+                raise NotYet(self._unsettled(self.verdict.reason))
             brief = [frame for frame in self.state.arrivals if frame is not session.last]
             self.state.arrivals.clear()
             for frame in filter(lambda frame: frame.snapshot["nodes"], brief):
