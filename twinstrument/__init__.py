@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from twinstrument.annotations import annotate, semantic
 
 __all__ = ["annotate", "install", "semantic"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def install(*frameworks: str) -> bool:

@@ -20,7 +20,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [test, test-slow, test-portable, lint, apps, test-browser, test-certify]
+        target: [test, test-slow, test-strict, test-portable, lint, apps, test-browser, test-certify]
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
