@@ -34,7 +34,9 @@ HIDING = """
 
 @pytest.mark.parametrize("cause", ["a terminal", "a long value"])
 def test_text_that_has_no_node_is_not_absent(terminal, form, fails, cause):
-    app = form(TERMINAL) if cause == "a terminal" else start(terminal, LONG_VALUE)
+    app = (
+        form(TERMINAL, background=["sh"]) if cause == "a terminal" else start(terminal, LONG_VALUE)
+    )
     expect(app).to_contain_text("ERROR disk full")
     regions, warning = app.get_by_role("region"), app.get_by_text("WARN")
     log, other = (app.get_by_role("region", name=name) for name in ("Log", "Other"))
