@@ -49,3 +49,17 @@ def test_an_app_finds_the_submodules_that_it_does_without_us(terminal, tmp_path,
         subprocess.run([sys.executable, script, plain, *steps], env=clean_environment(), check=True)
         expect(terminal.launch([script, ours, *steps], timeout=30_000, **options)).to_exit(0)
         assert ours.read_text().splitlines() == plain.read_text().splitlines()
+
+
+@pytest.mark.parametrize("warm", [False, True])
+@pytest.mark.parametrize(
+    ("command", "source"),
+    [
+        (["-m", "main"], "import importlib; importlib.util"),  # runpy has imported it
+        (["main.py"], "from urllib import parse; import urllib; urllib.parse"),
+        (["main.py"], "import urllib; __import__('urllib.parse'); urllib.parse"),
+    ],
+)
+def test_an_import_that_python_makes_for_the_app_counts(terminal, command, source, warm):
+    app = terminal.launch(command, files={"main.py": source}, warm=warm, timeout=30_000)
+    expect(app).to_exit(0)

@@ -108,7 +108,8 @@ class _ImportListener:
 def _importer(frame: "FrameType") -> str:
     """Return the name of the module that is being loaded, in or above this frame."""
     while frame.f_code.co_name != "<module>" and frame.f_back is not None:
-        if str(frame.f_globals.get("__name__")).startswith(_OURS):
+        is_recorder = frame.f_globals is globals()  # it lies above an extension module's imports
+        if str(frame.f_globals.get("__name__")).startswith(_OURS) and not is_recorder:
             break
         frame = frame.f_back
     name = str(frame.f_globals.get("__name__"))
@@ -119,7 +120,8 @@ def _is_for_us(frame: "FrameType | None") -> bool:
     """Tell whether the frame is ours, or in a module that only we can be using."""
     name = "" if frame is None else str(frame.f_globals.get("__name__"))
     is_inside = _thread.get_ident() == HiddenImports.thread
-    return is_inside or name.startswith(_OURS) or name in _only_ours
+    is_import_system = name.startswith("importlib._bootstrap")  # which acts for anyone
+    return is_inside or name.startswith(_OURS) or (name in _only_ours and not is_import_system)
 
 
 def _hide(name: str) -> None:

@@ -14,6 +14,7 @@ import socket
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from typing import Any
 
@@ -39,6 +40,8 @@ def serve(descriptor: int, modules_at_start: set[str], attach: Callable[[], None
                 break
     template.become_app(launch, *descriptors)
     attach()
+    if app.module is not None:
+        import_module("runpy")  # as Python does for -m, which gives the app `importlib.util`
     if app.folder is not None:
         sys.path.insert(0, app.folder)
     return app
