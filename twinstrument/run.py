@@ -18,7 +18,7 @@ Run an app as Python would. Under a driver, publish its semantic tree.
   --framework NAME  instrument only this framework (may be repeated)"""
 
 
-class App:
+class Program:
     """A script to execute, or a module for runpy, with what Python would set up for it."""
 
     def __init__(self, argv0: str, folder: str | None, module: str | None = None) -> None:
@@ -74,21 +74,21 @@ def _parse(arguments: list[str]) -> tuple[list[str], list[str]]:
     return frameworks, arguments
 
 
-def locate(command: list[str]) -> tuple[App, list[str]]:
+def locate(command: list[str]) -> tuple[Program, list[str]]:
     name, *arguments = command
     safe = sys.flags.safe_path
     if name.startswith("-m"):
         module = name[2:] or arguments.pop(0)
-        return App("-m", None if safe else os.getcwd(), module), arguments
+        return Program("-m", None if safe else os.getcwd(), module), arguments
     if os.path.exists(name) and PathFinder.find_spec("__main__", [_absolute(name)]):
-        return App(name, _absolute(name), "__main__"), arguments  # a folder or a zip file
+        return Program(name, _absolute(name), "__main__"), arguments  # a folder or a zip file
     if not os.path.exists(name) or os.path.isdir(name):
         from twinstrument.console_scripts import find_console_script
 
         name = find_console_script(name)
     if not os.access(name, os.R_OK):
         raise UserError(f"no permission to read {name!r}")
-    return App(name, None if safe else os.path.dirname(os.path.realpath(name))), arguments
+    return Program(name, None if safe else os.path.dirname(os.path.realpath(name))), arguments
 
 
 def _absolute(path: str) -> str:
@@ -111,7 +111,7 @@ def _instrument(frameworks: list[str], app_folder: str | None) -> None:
         forget_shadowed(before, app_folder)
 
 
-def execute(app: App) -> None:
+def execute(app: Program) -> None:
     module = sys.modules["__main__"] = ModuleType("__main__")
     if sys.version_info < (3, 14):
         module.__annotations__ = {}

@@ -13,7 +13,7 @@ from tests.support.session import Session
 from tests.support.tiny_apps import FRAMEWORKS, finish, installed, launch, write_app
 from twinstrument.catalog.copies import matching_target
 from twinstrument.loader.patching import cache as cache_module
-from twinstrument.loader.patching.cache import Bundle, Entry
+from twinstrument.loader.patching.cache import Bundle, CacheEntry
 from twinstrument.testing._process.environment import launcher
 
 BUNDLE = Bundle({"a.py": compile("x = 1", "a.py", "exec")}, frozenset({"quirk"}))
@@ -21,7 +21,7 @@ BUNDLE = Bundle({"a.py": compile("x = 1", "a.py", "exec")}, frozenset({"quirk"})
 
 def entry_of(framework, cache):
     copy = installed(framework)
-    return Entry(cache, copy.distribution, matching_target(copy))
+    return CacheEntry(cache, copy.distribution, matching_target(copy))
 
 
 @pytest.fixture
@@ -142,7 +142,7 @@ def test_an_upgrade_of_anything_that_shapes_the_code_is_a_miss(tmp_path, cache, 
     monkeypatch.setattr(cache_module, "PACKAGE", package)
 
     def place(target=target):
-        return Entry(cache, copy.distribution._replace(patches=patches), target).path
+        return CacheEntry(cache, copy.distribution._replace(patches=patches), target).path
 
     places = [place()]
     assert places == [place()]

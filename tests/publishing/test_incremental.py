@@ -8,7 +8,7 @@ import pytest
 from termwright.validate import validate_snapshot
 
 from tests.support.toy import at, frame, limits, stack, text, widget
-from twinstrument.model.ir import Annotation, Cursor, Facts, Rect, Slot, Status
+from twinstrument.model.ir import Annotation, CursorPlace, Facts, Rect, Slot, Status
 from twinstrument.publishing import snapshot_of
 from twinstrument.publishing.composer import Composer
 from twinstrument.publishing.delta import delta_members
@@ -110,7 +110,7 @@ def random_frames(seed, count=40):
         elif dice < 0.92:
             more["origin_known"] = rng.random() < 0.7
         else:
-            more["cursor"] = rng.choice([None, Cursor(rng.randrange(4), 0)])
+            more["cursor"] = rng.choice([None, CursorPlace(rng.randrange(4), 0)])
         yield frame() if rng.random() < 0.03 else frame(root, **more)
 
 

@@ -14,7 +14,7 @@ from tests.support.toy import (
     text,
     widget,
 )
-from twinstrument.model.ir import Annotation, Cursor, Recipe, Rect, Route, Scroll, Status
+from twinstrument.model.ir import Annotation, CursorPlace, Recipe, Rect, Route, Scroll, Status
 from twinstrument.publishing.composer import LimitError
 
 CUT = "twinstrument:cut"
@@ -74,7 +74,7 @@ def test_a_relation_names_only_published_nodes():
 
 def test_impossible_facts_are_left_out():
     odd = widget("checkbox", checked=2, level=0, scroll=Scroll("vertical", 5, 5, 6), size=(-1, 1))
-    tree = published(odd, cursor=Cursor(10, 0))
+    tree = published(odd, cursor=CursorPlace(10, 0))
     assert only(tree, "checkbox")["state"] == {"hidden": True}
     assert "scroll" not in only(tree, "checkbox")
     assert "cursor" not in tree

@@ -16,7 +16,7 @@ from twinstrument.catalog.copies import Copy
 from twinstrument.catalog.settings import CACHE_VARIABLE, TARGETS_VARIABLE, target_folders
 from twinstrument.catalog.targets import Target
 from twinstrument.certify.candidates import Candidate
-from twinstrument.loader.patching.cache import Entry
+from twinstrument.loader.patching.cache import CacheEntry
 from twinstrument.testing._process import locales
 
 
@@ -47,7 +47,7 @@ class Stage:
         trial = target._replace(version=self._version)
         targets, cache = self._folder / "targets", self._folder / "cache"
         trial.write(targets)
-        Entry(cache, self._copy.distribution, trial).write(build_bundle(self._copy, trial))
+        CacheEntry(cache, self._copy.distribution, trial).write(build_bundle(self._copy, trial))
         inherited = os.environ.get("PYTHONPATH", "").split(os.pathsep)
         packages = [self._folder / "packages", self._folder / "needed"]
         packages += [Path(each).absolute() for each in inherited if each]

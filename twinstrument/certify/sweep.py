@@ -21,7 +21,7 @@ from twinstrument.certify.trial import certify
 from twinstrument.errors import UserError
 
 
-class Outcome(NamedTuple):
+class ReleaseOutcome(NamedTuple):
     version: str
     verdict: Literal["certified", "FAILED", "NOT EXAMINED"]
     detail: str
@@ -38,7 +38,7 @@ def due_releases(wanted: Wanted, folder: Path, again: bool) -> list[str]:
 
 def sweep(
     distribution: Distribution, versions: Sequence[str], folder: Path, jobs: int
-) -> Iterator[Outcome]:
+) -> Iterator[ReleaseOutcome]:
     pool = ProcessPoolExecutor(jobs)
     try:
         yield from pool.map(_certify_release, repeat(distribution), versions, repeat(folder))
@@ -46,15 +46,15 @@ def sweep(
         pool.shutdown(cancel_futures=True)
 
 
-def _certify_release(distribution: Distribution, version: str, folder: Path) -> Outcome:
+def _certify_release(distribution: Distribution, version: str, folder: Path) -> ReleaseOutcome:
     try:
         with tempfile.TemporaryDirectory() as scratch:
             candidate = release(distribution, version, Path(scratch))
             target = certify(candidate, Path(scratch), lambda step: None)
     except Failed as failure:  # a release that does not pass must not stay listed
         (folder / distribution.name / f"{version}.json").unlink(missing_ok=True)
-        return Outcome(version, "FAILED", str(failure))
+        return ReleaseOutcome(version, "FAILED", str(failure))
     except UserError as refusal:
-        return Outcome(version, "NOT EXAMINED", f"so any target of it stays: {refusal}")
+        return ReleaseOutcome(version, "NOT EXAMINED", f"so any target of it stays: {refusal}")
     target.write(folder)
-    return Outcome(version, "certified", f"patch set {target.patch_set}")
+    return ReleaseOutcome(version, "certified", f"patch set {target.patch_set}")

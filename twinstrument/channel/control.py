@@ -20,7 +20,7 @@ ENDPOINT_VARIABLE = "TWINSTRUMENT_CONTROL"
 _CONNECT_TIMEOUT = 2.0
 _NO_SIGPIPE = getattr(socket, "MSG_NOSIGNAL", 0)  # an app may have restored the signal's default
 
-channel: Channel | None = None
+channel: ControlConnection | None = None
 """None without our driver, once it has gone, and in a forked child."""
 
 if TYPE_CHECKING:  # Python 3.8 runs this module too, for `setup=`
@@ -30,7 +30,7 @@ commands: Commands = {}
 """What to do with each type of message from the driver. It runs on the event loop's thread."""
 
 
-class Channel:
+class ControlConnection:
     """Nothing here raises: a channel that fails is closed, and the app runs on."""
 
     def __init__(self, connection: socket.socket, commands: Commands) -> None:
@@ -72,7 +72,7 @@ class Channel:
             self._socket.close()
 
 
-def open_channel(endpoint: str, commands: Commands) -> Channel | None:
+def open_channel(endpoint: str, commands: Commands) -> ControlConnection | None:
     connection = socket.socket(socket.AF_UNIX)
     try:
         connection.settimeout(_CONNECT_TIMEOUT)
@@ -82,7 +82,7 @@ def open_channel(endpoint: str, commands: Commands) -> Channel | None:
         return None
     connection.settimeout(None)
     atexit.register(connection.detach)  # `-X dev` would warn of it, and only the exit may close it
-    return Channel(connection, commands)
+    return ControlConnection(connection, commands)
 
 
 def connect(endpoint: str | None = None, *, reports: bool = True) -> None:

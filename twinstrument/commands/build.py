@@ -18,7 +18,7 @@ from twinstrument.catalog.distributions import distributions
 from twinstrument.catalog.settings import CACHE_VARIABLE, cache_folder
 from twinstrument.catalog.targets import Target
 from twinstrument.errors import UserError
-from twinstrument.loader.patching.cache import Entry
+from twinstrument.loader.patching.cache import CacheEntry
 
 
 def main(argv: Sequence[str]) -> int:
@@ -83,7 +83,7 @@ class _Builder:
             print(f"note: {_about_installed(installed)}", file=self._notes)
 
     def _build(self, copy: Copy, target: Target) -> None:
-        entry = Entry(cache_folder(), copy.distribution, target)
+        entry = CacheEntry(cache_folder(), copy.distribution, target)
         try:
             bundle, verb = entry.read(), "up to date:"
         except OSError:

@@ -17,7 +17,7 @@ from twinstrument.catalog.distributions import distribution_named, distributions
 from twinstrument.catalog.settings import cache_folder, target_folders
 from twinstrument.catalog.targets import Target, read_targets
 from twinstrument.errors import UserError
-from twinstrument.loader.patching.cache import Entry, prepare_folder
+from twinstrument.loader.patching.cache import CacheEntry, prepare_folder
 
 
 def main(argv: Sequence[str]) -> int:
@@ -95,7 +95,7 @@ def _target_in_effect(copy: Copy) -> Target:
 
 def _build_state(copy: Copy, target: Target) -> str:
     try:
-        Entry(cache_folder(), copy.distribution, target).read()
+        CacheEntry(cache_folder(), copy.distribution, target).read()
     except OSError:
         return f"patch set {target.patch_set}; the first launch builds it"
     return f"patch set {target.patch_set}; built"

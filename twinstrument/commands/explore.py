@@ -15,7 +15,7 @@ from twinstrument.commands import scratch
 from twinstrument.errors import UserError
 from twinstrument.testing._generate import module
 from twinstrument.testing._generate.exploring.explorer import Explorer
-from twinstrument.testing._generate.exploring.moves import Limits
+from twinstrument.testing._generate.exploring.moves import Permissions
 from twinstrument.testing._generate.scratch import Scratch
 from twinstrument.testing._process import commands
 from twinstrument.testing._tree.texts import printable
@@ -40,7 +40,7 @@ def _explore(options: argparse.Namespace, app: Scratch) -> int:
     output = scratch.checked_output(options.output, name, overwrite=options.overwrite)
     sandbox = scratch.sandbox_option(options, options.sandbox)
     app = Scratch(app.command, app.options | {"sandbox": sandbox})
-    progress, limits = _Progress(), Limits(options.avoid, options.key, options.line)
+    progress, limits = _Progress(), Permissions(options.avoid, options.key, options.line)
     explorer = Explorer(
         partial(launch, app.command), app, limits, options.seconds, options.seed, options.moves,
         options.first, progress.say, progress.tick,

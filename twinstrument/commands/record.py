@@ -16,7 +16,7 @@ from twinstrument.testing._generate.recording.recorder import Recorder
 from twinstrument.testing._generate.recording.replay import replay
 from twinstrument.testing._generate.recording.saving import Saver
 from twinstrument.testing._live.console import Console, NoTerminal
-from twinstrument.testing._live.relay import PREFIX_NAME, Command, Relay, Resize
+from twinstrument.testing._live.relay import PREFIX_NAME, PrefixCommand, Relay, Resize
 from twinstrument.testing._query.source import call
 from twinstrument.testing._session.session import Session
 from twinstrument.testing._tree.texts import printable
@@ -110,7 +110,7 @@ def _relay(console: Console, session: Session, recorder: Recorder, follows_size:
     commands = pointing.COMMANDS | {"q": "stop"}
     with Relay(session, console, "Recording", commands) as relay, suppress(EOFError):
         for event in relay.events():
-            if isinstance(event, Command):
+            if isinstance(event, PrefixCommand):
                 if event.key == "q":
                     return True
                 pointing.point_out(event.key, relay, recorder, session)

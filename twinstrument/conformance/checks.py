@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from twinstrument.conformance import rules
-from twinstrument.conformance.runs import REST_SECONDS, Run, Script, Stuck
+from twinstrument.conformance.runs import REST_SECONDS, ProbeRun, Script, Stuck
 from twinstrument.testing._process.environment import StrPath
 from twinstrument.testing._protocol.markers import first_difference
 from twinstrument.testing._tree.texts import contains, quoted
@@ -34,7 +34,7 @@ def examine(script: Script) -> dict[str, list[str]]:
 
 def _dormant(script: Script) -> Iterator[Fault]:
     for attempts_left in reversed(range(_PARITY_ATTEMPTS)):
-        with Run(script, script.spawn, driver=False) as run:
+        with ProbeRun(script, script.spawn, driver=False) as run:
             try:
                 run.get_ready()
             except Stuck as stuck:
@@ -49,8 +49,8 @@ def _dormant(script: Script) -> Iterator[Fault]:
                 yield "parity", fault
 
 
-def _difference(script: Script, baseline: Sequence[StrPath], dormant: Run) -> str | None:
-    with Run(script, baseline, driver=False) as plain:
+def _difference(script: Script, baseline: Sequence[StrPath], dormant: ProbeRun) -> str | None:
+    with ProbeRun(script, baseline, driver=False) as plain:
         try:
             plain.get_ready()
         except Stuck as stuck:
@@ -70,7 +70,7 @@ def _difference(script: Script, baseline: Sequence[StrPath], dormant: Run) -> st
 
 
 def _connected(script: Script) -> Iterator[Fault]:
-    with Run(script, script.spawn, driver=True) as run:
+    with ProbeRun(script, script.spawn, driver=True) as run:
         server, reached = run.server, "first tree"
         first: Tree | None = None
         try:
@@ -105,23 +105,23 @@ def _connected(script: Script) -> Iterator[Fault]:
     yield from (("order", fault) for fault in _order(run))
 
 
-def _await_connection(run: Run) -> None:
+def _await_connection(run: ProbeRun) -> None:
     """A probe may connect after its app's first frame, for as long as a driver would admit it."""
     left = run.started + _ADMISSION_SECONDS - time.monotonic()
     run.holds(lambda: run.server.connections, max(left, 0.001))
 
 
-def _first_tree(run: Run) -> Tree | None:
+def _first_tree(run: ProbeRun) -> Tree | None:
     tree = run.server.tree
     is_named = tree and any(node["name"] or node.get("testId") for node in tree["nodes"])
     return Tree(tree) if tree and is_named else None
 
 
-def _is_marked(run: Run, script: Script) -> bool:
+def _is_marked(run: ProbeRun, script: Script) -> bool:
     return bool(run.frames) and contains(script.effect, run.last.screen.text)
 
 
-def _handshake(run: Run) -> Iterator[Fault]:
+def _handshake(run: ProbeRun) -> Iterator[Fault]:
     server = run.server
     if len(server.connections) != 1:
         yield "handshake", f"it connected {len(server.connections)} times"
@@ -133,7 +133,7 @@ def _handshake(run: Run) -> Iterator[Fault]:
         yield "handshake", server.violation or "it sent no hello"
 
 
-def _messages(run: Run) -> Iterator[Fault]:
+def _messages(run: ProbeRun) -> Iterator[Fault]:
     server = run.server
     declared = (server.hello or {})["capabilities"]
     if violation := server.violation:
@@ -154,7 +154,7 @@ def _messages(run: Run) -> Iterator[Fault]:
         yield "logs", "`seq` does not increase"
 
 
-def _order(run: Run) -> Iterator[str]:
+def _order(run: ProbeRun) -> Iterator[str]:
     if run.server.violation:
         return
     revisions = [marker.revision for marker in run.markers if marker.revision is not None]
@@ -174,7 +174,7 @@ def _order(run: Run) -> Iterator[str]:
 
 
 def _disconnected(script: Script) -> Iterator[Fault]:
-    with Run(script, script.spawn, driver=True) as run:
+    with ProbeRun(script, script.spawn, driver=True) as run:
         try:
             run.get_ready()
             _await_connection(run)

@@ -43,7 +43,7 @@ def keys_of(keys: str) -> bytes:
     return encode_keys(keys) if keys.isprintable() else keys.encode()
 
 
-class Run(RecordedSession):
+class ProbeRun(RecordedSession):
     """Queries are answered only while the app is idle, or its own bytes would vary."""
 
     def __init__(self, script: Script, command: Sequence[StrPath], *, driver: bool) -> None:

@@ -220,7 +220,7 @@ class Object:
         return self._identities
 
 
-class Cursor(NamedTuple):
+class CursorPlace(NamedTuple):
     row: int
     column: int
     shape: Literal["block", "underline", "bar"] | None = None
@@ -268,7 +268,7 @@ class Frame(NamedTuple):
     # Indexes into `roots`, then into each `children`, down to the focused object.
     # Empty when that object is not in the frame, and None when it is not known.
     focus: tuple[int, ...] | None = None
-    cursor: Cursor | None = None  # None when hidden
+    cursor: CursorPlace | None = None  # None when hidden
     origin_known: bool = True  # False: row 0 is the layout's first row, not the terminal's
     annotations: Mapping[int, Annotation] = MappingProxyType({})  # the outlet fills this
     intercepted: bool = False  # as `Facts.intercepts`, of the app's code in front of the roots

@@ -14,7 +14,7 @@ from twinstrument.publishing.outline import Names, in_order, outline_of, unique_
 from twinstrument.publishing.placement import DROPPED, KEPT, Placed, Placer
 from twinstrument.publishing.pruning import Budget, is_focused, pruning_decisions
 from twinstrument.recognizers import Context, recognize
-from twinstrument.recognizers.tree import Edge, Node
+from twinstrument.recognizers.tree import Edge, SemanticNode
 
 _ENVELOPE_SIZE = len('{"type":"semantic-full","snapshot":{"v":3,"sessionId":,"revision":}}') + 16
 _HEADROOM = 0.97  # so that one choice of nodes lasts while their texts change
@@ -173,7 +173,9 @@ def _related(frame: Frame) -> set[int]:
     return {identity for targets in relations for identity in targets}
 
 
-def _ids_of(identities: set[int], root: Node, ids: list[str], decisions: bytes) -> dict[int, str]:
+def _ids_of(
+    identities: set[int], root: SemanticNode, ids: list[str], decisions: bytes
+) -> dict[int, str]:
     """Return the id of each one's first appearance, if that is published."""
     found: dict[int, str] = {}
     if identities:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from twinstrument.publishing.fields import Fields
-from twinstrument.recognizers.tree import Node
+from twinstrument.recognizers.tree import SemanticNode
 
 Shape = tuple[str, str, str]  # `geometry`: before, between and after its two row numbers
 
@@ -24,7 +24,7 @@ class Entry:
     id: str  # a JSON string, like `parent_id`
     parent_id: str | None
     fields: Fields
-    node: Node
+    node: SemanticNode
     row: int
     visible_row: int
     shape: Shape

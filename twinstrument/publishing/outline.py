@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from twinstrument.model.ir import Status
 from twinstrument.publishing.fields import Circumstances, FieldEncoder, Fields
-from twinstrument.recognizers.tree import Edge, Node
+from twinstrument.recognizers.tree import Edge, SemanticNode
 
 # The driver treats a committed `unknown` as fatal, so such a child is left out.
 _PLACEABLE = (Status.KNOWN, Status.ABSENT)
@@ -27,7 +27,7 @@ class Outline:
         "circumstances", "count", "depth", "edges", "encoder", "fields", "signature", "unplaced"
     )  # fmt: skip
 
-    def __init__(self, node: Node) -> None:
+    def __init__(self, node: SemanticNode) -> None:
         self.edges: list[Edge] = []
         keys, count, depth = [node.key], 1, 0
         for edge in node.edges:
@@ -53,14 +53,14 @@ class Outline:
 _NO_FIELDS = Fields({}, "")
 
 
-def outline_of(node: Node) -> Outline:
+def outline_of(node: SemanticNode) -> Outline:
     outline: Outline | None = node.memo
     if outline is None:
         outline = node.memo = Outline(node)
     return outline
 
 
-def in_order(root: Node) -> list[Node]:
+def in_order(root: SemanticNode) -> list[SemanticNode]:
     nodes, waiting = [], [root]
     while waiting:
         nodes.append(node := waiting.pop())

@@ -13,7 +13,7 @@ from twinstrument.model.ir import EVERYWHERE, Rect, Route, Status
 from twinstrument.publishing.entries import Entry, Shapes
 from twinstrument.publishing.fields import USUAL, Circumstances, FieldEncoder, quote
 from twinstrument.publishing.outline import Names, Outline, outline_of
-from twinstrument.recognizers.tree import Edge, Node
+from twinstrument.recognizers.tree import Edge, SemanticNode
 
 Box = tuple[int, int, int, int]  # top, left, bottom, right
 Reach = tuple[int, int, list[Box]]  # a routing origin, and the cells from which presses arrive
@@ -192,7 +192,7 @@ class Placer:
 
     def _entry(
         self,
-        node: Node,
+        node: SemanticNode,
         identifier: str,
         parent: str | None,
         top: int,
@@ -227,7 +227,7 @@ class Placer:
             outline.encoder, outline.circumstances = self._encoder, circumstances
         return Entry(identifier, parent, outline.fields, node, top, visible_row, shape)
 
-    def _unplaced_root(self, node: Node) -> Placed:
+    def _unplaced_root(self, node: SemanticNode) -> Placed:
         """An empty tree would say that nothing is shown. Say that something is, and no more."""
         fields = self._encoder.encode(node.meaning, Circumstances(unplaced_children=True))
         entry = Entry(

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from twinstrument.model.ir import EVERYWHERE, Child, Frame, Object, Route
 from twinstrument.recognizers.rules import RoleMap
-from twinstrument.recognizers.tree import Edge, Node
-from twinstrument.recognizers.walk import Inherited, Position, visit
+from twinstrument.recognizers.tree import Edge, SemanticNode
+from twinstrument.recognizers.walk import ChildHints, Inherited, visit
 
 __all__ = ["Context", "recognize"]
 
@@ -35,7 +35,7 @@ def recognize(frame: Frame, context: Context) -> Edge | None:
     edges = []
     for index, child in enumerate(frame.roots):
         focus = frame.focus[1:] if frame.focus and frame.focus[0] == index else None
-        position = Position(child.slot, child.given, is_root=True)
+        position = ChildHints(child.slot, child.given, is_root=True)
         result = visit(child.object, inherited, position, focus, annotations)
         edges += [edge.through(child) for edge in result.edges]
     if len(edges) > 1:
@@ -53,4 +53,6 @@ def _adopt(root: Edge, orphans: list[Edge], anchor: Object) -> Edge:
     edges += tuple(orphan.through(into_root) for orphan in orphans)
     meaning = node.meaning._replace(covered=())
     size = node.width, node.height
-    return root._replace(node=Node(node.key, node.identity, meaning, size, edges, node.claims))
+    return root._replace(
+        node=SemanticNode(node.key, node.identity, meaning, size, edges, node.claims)
+    )

@@ -68,7 +68,7 @@ class Meaning(NamedTuple):
 class Edge(NamedTuple):
     """One appearance of a node in its parent. The fields mean what they do in `ir.Child`."""
 
-    node: Node
+    node: SemanticNode
     row: int = 0
     column: int = 0
     clip: Rect | None = None
@@ -97,7 +97,7 @@ class Edge(NamedTuple):
         node = self.under(child.covered) if child.covered else self.node
         return Edge(node, row, column, clip, route, status)
 
-    def under(self, areas: tuple[Rect, ...]) -> Node:
+    def under(self, areas: tuple[Rect, ...]) -> SemanticNode:
         """Return the node with these areas of its parent painted over it."""
         node = self.node
         whole = Rect(0, 0, node.width, node.height)
@@ -105,7 +105,9 @@ class Edge(NamedTuple):
         if not (covered := tuple(each for each in overlaps if each.width and each.height)):
             return node
         meaning = node.meaning._replace(covered=node.meaning.covered + covered)
-        return Node(node.key, node.identity, meaning, whole[2:], node.edges, node.claims, node.ends)
+        return SemanticNode(
+            node.key, node.identity, meaning, whole[2:], node.edges, node.claims, node.ends
+        )
 
 
 def reached(areas: tuple[Rect, ...], route: Route) -> tuple[Rect, ...]:
@@ -116,7 +118,7 @@ def reached(areas: tuple[Rect, ...], route: Route) -> tuple[Rect, ...]:
     return tuple(overlap for overlap in overlaps if overlap.width and overlap.height)
 
 
-class Node:
+class SemanticNode:
     __slots__ = ("claims", "edges", "ends", "height", "identity", "key", "meaning", "memo", "width")
 
     def __init__(

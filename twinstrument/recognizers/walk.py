@@ -29,7 +29,7 @@ from twinstrument.recognizers.meaning import (
     native_name,
 )
 from twinstrument.recognizers.rules import RoleMap, rule_for
-from twinstrument.recognizers.tree import Edge, Node, adjoining, reached
+from twinstrument.recognizers.tree import Edge, SemanticNode, adjoining, reached
 
 _ALL_CELLS = (EVERYWHERE,)
 _SHADING = " \n\t\xa0░▒▓█▀▄▌▐"
@@ -55,7 +55,7 @@ class Inherited(NamedTuple):
     intercepted: bool = False
 
 
-class Position(NamedTuple):
+class ChildHints(NamedTuple):
     """What a parent says of one child. Scaffolding passes it on."""
 
     slot: Slot = Slot.CONTENT
@@ -63,14 +63,14 @@ class Position(NamedTuple):
     is_root: bool = False
 
 
-_PLAIN_POSITION = Position()
+_PLAIN_POSITION = ChildHints()
 
 
 class Delegate(NamedTuple):
     """The child to which an object passes its own position."""
 
     child_index: int
-    position: Position
+    position: ChildHints
 
 
 class Contribution(NamedTuple):
@@ -90,7 +90,7 @@ class Contribution(NamedTuple):
 def visit(
     subject: Object,
     inherited: Inherited,
-    position: Position,
+    position: ChildHints,
     focus: tuple[int, ...] | None,
     annotations: Mapping[int, Annotation],
 ) -> Contribution:
@@ -158,7 +158,7 @@ def _keep(
     subject: Object,
     role: str,
     inherited: Inherited,
-    position: Position,
+    position: ChildHints,
     focus: tuple[int, ...] | None,
     annotations: Mapping[int, Annotation],
 ) -> Contribution:
@@ -223,7 +223,7 @@ def _keep(
         below.omits,
     )
     key = id_for_key(annotation.key) if annotation and annotation.key else f"n{subject.identity}"
-    node = Node(
+    node = SemanticNode(
         key,
         subject.identity,
         meaning_of(role, subject.kind, facts, annotation, setting, inherited.text_limit),
@@ -258,7 +258,7 @@ def _in_dialog(
     subject: Object,
     role: str,
     inherited: Inherited,
-    position: Position,
+    position: ChildHints,
     focus: tuple[int, ...] | None,
     annotations: Mapping[int, Annotation],
 ) -> Contribution:
@@ -269,7 +269,9 @@ def _in_dialog(
     facts = position.given or NO_FACTS
     meaning = meaning_of("dialog", no_class, facts, None, setting, inherited.text_limit)
     size = subject.width, subject.height
-    dialog = Node(f"n{subject.identity}.top", 0, meaning, size, inner.edges, ends=UNKNOWN_ENDS)
+    dialog = SemanticNode(
+        f"n{subject.identity}.top", 0, meaning, size, inner.edges, ends=UNKNOWN_ENDS
+    )
     return inner._replace(edges=(Edge(dialog),), plain=False)
 
 
@@ -295,7 +297,7 @@ def _gather(
         elif child.slot is Slot.CONTENT and child.given is None:
             position = _PLAIN_POSITION
         else:
-            position = Position(child.slot, child.given)
+            position = ChildHints(child.slot, child.given)
         rest = focus[1:] if focus and index == toward_focus else None
         result = visit(child.object, inherited, position, rest, annotations)
         for edge in result.edges:
@@ -345,10 +347,10 @@ def _inherited_in(inherited: Inherited, role: str, facts: Facts) -> Inherited:
     return inherited._replace(owner=owner, disabled=disabled)
 
 
-def _passed_down(position: Position, child: Child) -> Position:
+def _passed_down(position: ChildHints, child: Child) -> ChildHints:
     slot = child.slot if position.slot is Slot.CONTENT else position.slot
     given = _merged(child.given, position.given) if child.given else position.given
-    return Position(slot, given, position.is_root)
+    return ChildHints(slot, given, position.is_root)
 
 
 def _merged(facts: Facts, given: Facts | None) -> Facts:

@@ -11,7 +11,7 @@ from twinstrument.testing._query.source import call
 from twinstrument.testing._steps.driver import Driver
 from twinstrument.testing._terminal.keys import parse_modifiers
 from twinstrument.testing._terminal.mouse import Button, Position
-from twinstrument.testing._terminal.mouse_encoder import Mouse as Encoder
+from twinstrument.testing._terminal.mouse_encoder import MouseEncoder as Encoder
 
 __tracebackhide__ = True
 

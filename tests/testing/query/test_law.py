@@ -172,7 +172,7 @@ def some_question(chance, whole, kinds):
     if chance.random() < 0.15:
         is_partial = bool(kinds & {"disabled", "selected", "focus"}) or chance.random() < 0.5
         lines = some_outline(chance, whole, is_partial)
-        return lambda tree: checks.Verdict(
+        return lambda tree: checks.Judgement(
             patterns.compare(lines, tree, tree.roots, is_partial), ""
         )
     return chance.choice([

@@ -16,8 +16,8 @@ from twinstrument.model.secret_search import SecretSearch, hidden
 from twinstrument.testing import expect
 from twinstrument.testing._generate.variables import Variables
 from twinstrument.testing._secrets import given
-from twinstrument.testing._secrets.line_editor import Line
-from twinstrument.testing._secrets.secrets import Entry, Secrets
+from twinstrument.testing._secrets.line_editor import LineEditor
+from twinstrument.testing._secrets.secrets import KnownSecret, Secrets
 from twinstrument.testing._steps.failure import Failure, Section
 from twinstrument.testing._terminal.emulator import Emulator
 from twinstrument.testing._terminal.keys import parse_keys
@@ -155,14 +155,14 @@ def test_a_variable_is_secret_when_its_name_or_its_url_says_so(name, value, secr
     ],
 )
 def test_corrections_are_followed(data, texts):
-    (line := Line()).feed(data)
+    (line := LineEditor()).feed(data)
     assert line.texts == texts
 
 
 @pytest.mark.parametrize("mode", [*(f">{flags}u" for flags in (1, 3, 8, 12, 25, 31)), ">4;2m"])
 def test_keys_are_followed_in_the_newer_encodings(mode):
     (emulator := Emulator((9, 2), lambda reply: None)).feed(f"\x1b[{mode}".encode())
-    keyboard, line = emulator.keyboard, Line()
+    keyboard, line = emulator.keyboard, LineEditor()
     assert keyboard.is_extended()
     data = keyboard.type("old") + keyboard.press(*parse_keys("Control+u"))
     data += keyboard.type("Zq7 é!x") + b"".join(
@@ -387,5 +387,5 @@ def test_outside_pytest_a_password_blanks_no_word_once_its_app_is_closed():
     ],
 )
 def test_a_generated_statement_reads_secrets_from_the_environment(statement, written):
-    variables = Variables(known=[Entry(["button-Zq7x"], pressed="Z")], env={"A_KEY": "k-1"})
+    variables = Variables(known=[KnownSecret(["button-Zq7x"], pressed="Z")], env={"A_KEY": "k-1"})
     assert variables.substituted(statement) == written

@@ -2,10 +2,10 @@
 
 import pytest
 
-from twinstrument.testing._process.foreground import Foreground, Reader
+from twinstrument.testing._process.foreground import Foreground, ReadingThread
 from twinstrument.testing._protocol.messages import Activity, ActivityState, Phase
 from twinstrument.testing._session.settling.claims import Claim, History, counts_before_rest
-from twinstrument.testing._session.settling.facts import Facts, Look, Processes, PromptSigns
+from twinstrument.testing._session.settling.facts import AppFacts, Look, Processes, PromptSigns
 from twinstrument.testing._session.settling.limits import LIMITS
 from twinstrument.testing._session.settling.rule import Need, judge
 from twinstrument.testing._session.settling.work import Exemptions, Work, launch
@@ -18,14 +18,16 @@ def seen(*readers, **fields):
 
 def idle(processes, **signs):
     """An app that has been at a real prompt before, and in which the census finds no work."""
-    return Facts(processes=processes, prompt_signs=PromptSigns(**signs), has_blocked=True, work=[])
+    return AppFacts(
+        processes=processes, prompt_signs=PromptSigns(**signs), has_blocked=True, work=[]
+    )
 
 
 COMMAND, ANSWER = Need(for_input=True, after_command=True), Need(for_input=True, is_asked=True)
 READY, INPUT, CHORD = Need(), Need(for_input=True), Need(in_chord=True)
 REST = Need(rest=Exemptions(timeout=5))
-SETTLED = Facts(phase=Phase.SETTLED, is_fresh=True, wakes=True)
-READING = Reader(pid=7, call="read", timeout=None, is_main_thread=True)
+SETTLED = AppFacts(phase=Phase.SETTLED, is_fresh=True, wakes=True)
+READING = ReadingThread(pid=7, call="read", timeout=None, is_main_thread=True)
 POLLING = READING._replace(call="epoll", timeout=0.5)
 TIMED = READING._replace(call="select", timeout=0.05)
 AT_PROMPT, BLIND = seen(READING), seen(is_known=False)
@@ -35,11 +37,11 @@ NAPPING = seen(shortest_sleep=0.01)._replace(polling_since=0)
 DRAWN = {"has_answered": True, "is_cursor_after_text": True}
 SUDO = Work(Activity("process", ActivityState.HIDDEN, ["sudo"]), launch)
 UPLOAD = Work(Activity("thread", ActivityState.SLEEPING, ["upload"]), launch)
-STOPPED = Facts(is_stopped=True, is_job_stopped=True)
+STOPPED = AppFacts(is_stopped=True, is_job_stopped=True)
 
 # The facts, the need, the seconds since the input, and the verdict or a part of its reason.
 VERDICTS = [
-    (Facts(has_exited=True), REST, 0, "holds"),
+    (AppFacts(has_exited=True), REST, 0, "holds"),
     (SETTLED, READY, 0, "holds"),
     (SETTLED._replace(has_unread_input=True), READY, 9, "has not read"),
     (SETTLED._replace(is_fresh=False), READY, 9, "has not finished"),
@@ -48,27 +50,27 @@ VERDICTS = [
     (SETTLED._replace(phase=Phase.WORKING, processes=AT_PROMPT), READY, 9, "still at work"),
     (SETTLED._replace(phase=Phase.CHORD), CHORD, 0, "holds"),
     (SETTLED._replace(phase=Phase.CHORD), READY, 0, "rest of a chord"),
-    (Facts(has_unread_input=True, is_output_stopped=True), READY, 0, "Control+s"),
+    (AppFacts(has_unread_input=True, is_output_stopped=True), READY, 0, "Control+s"),
     (STOPPED, REST, 0, "holds"),
     (STOPPED, INPUT, 0, "suspended"),
     (STOPPED._replace(is_job_stopped=False), READY, 0.5, Look.PROCESSES),
     (STOPPED._replace(is_job_stopped=False), READY, 1.1, "holds"),
     # A handler that has only just begun is left alone. Later it may be in `input()`.
-    (Facts(phase=Phase.BUSY, was_busy=True), READY, 0.01, "has not finished"),
-    (Facts(phase=Phase.BUSY, was_busy=True), READY, 0.03, Look.PROCESSES),
-    (Facts(phase=Phase.BUSY, probe_pid=7, processes=AT_PROMPT), READY, 1, "holds"),
-    (Facts(phase=Phase.BUSY, probe_pid=7, processes=seen(POLLING)), READY, 1, "finished"),
-    (Facts(processes=AT_PROMPT), READY, 0, "holds"),
-    (Facts(processes=AT_PROMPT, has_moved_on=True), READY, 0, "not waiting"),
-    (Facts(processes=Processes()), READY, 99, "not waiting"),
+    (AppFacts(phase=Phase.BUSY, was_busy=True), READY, 0.01, "has not finished"),
+    (AppFacts(phase=Phase.BUSY, was_busy=True), READY, 0.03, Look.PROCESSES),
+    (AppFacts(phase=Phase.BUSY, probe_pid=7, processes=AT_PROMPT), READY, 1, "holds"),
+    (AppFacts(phase=Phase.BUSY, probe_pid=7, processes=seen(POLLING)), READY, 1, "finished"),
+    (AppFacts(processes=AT_PROMPT), READY, 0, "holds"),
+    (AppFacts(processes=AT_PROMPT, has_moved_on=True), READY, 0, "not waiting"),
+    (AppFacts(processes=Processes()), READY, 99, "not waiting"),
     # The wait for the rest of an escape sequence is short.
-    (Facts(last_input=b"\x1b", processes=seen(POLLING)), READY, 1, "not waiting"),
-    (Facts(last_input=b"\x1b", processes=seen(POLLING)), READY, 2, "holds"),
-    (Facts(last_input=b"\x1b", processes=seen(POLLING._replace(timeout=4))), READY, 0, "holds"),
+    (AppFacts(last_input=b"\x1b", processes=seen(POLLING)), READY, 1, "not waiting"),
+    (AppFacts(last_input=b"\x1b", processes=seen(POLLING)), READY, 2, "holds"),
+    (AppFacts(last_input=b"\x1b", processes=seen(POLLING._replace(timeout=4))), READY, 0, "holds"),
     # A thread that runs beside the reader paces the input, and only the census excuses it.
-    (Facts(processes=BUSY_THREAD), INPUT, 0.05, "not waiting"),
-    (Facts(processes=BUSY_THREAD), INPUT, 0.2, "guess"),
-    (Facts(processes=BUSY_THREAD, work=[UPLOAD]), REST, 99, "upload is still at work"),
+    (AppFacts(processes=BUSY_THREAD), INPUT, 0.05, "not waiting"),
+    (AppFacts(processes=BUSY_THREAD), INPUT, 0.2, "guess"),
+    (AppFacts(processes=BUSY_THREAD, work=[UPLOAD]), REST, 99, "upload is still at work"),
     # A command that listens for a key to cancel it takes one, but no other command.
     (idle(seen(READING._replace(is_main_thread=False))), INPUT, 0, "holds"),
     (idle(seen(READING._replace(is_main_thread=False))), COMMAND, 9, "listening for a key"),
@@ -94,7 +96,7 @@ VERDICTS = [
     (idle(AT_PROMPT._replace(is_hearsay=True), has_answered=True), REST, 0.4, "not waiting"),
     (idle(AT_PROMPT._replace(is_hearsay=True)), REST, 0.6, "holds"),
     # Where the system tells nothing, silence lets input go, and only a cue gives rest.
-    (Facts(processes=BLIND), INPUT, 0.4, Look.PROMPT_SIGNS),
+    (AppFacts(processes=BLIND), INPUT, 0.4, Look.PROMPT_SIGNS),
     (idle(BLIND, **DRAWN), INPUT, 0.4, "not waiting"),
     (idle(BLIND, **DRAWN), INPUT, 0.6, "guess"),
     (idle(BLIND, **DRAWN), REST, 99, "until= or launch(prompt=)"),

@@ -24,7 +24,7 @@ class _Listener:
 def deliveries(frame: Frame) -> Iterator[list[list[int]]]:
     """Collect, for each handler that is entered, the identities from the root down to it."""
     listener, before = _Listener(), (control.channel, outlet.frame)
-    control.channel, outlet.frame = cast(control.Channel, listener), frame
+    control.channel, outlet.frame = cast(control.ControlConnection, listener), frame
     try:
         yield listener.paths
     finally:

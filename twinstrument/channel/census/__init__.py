@@ -25,7 +25,7 @@ loop_thread: Callable[[], int | None] = lambda: None  # noqa: E731
 
 
 class _State:
-    channel: control.Channel | None = None
+    channel: control.ControlConnection | None = None
     thread: SocketThread | None = None
     is_watching = False
     wanted_from_loop: int | None = None  # the number of a request that found the loop awake

@@ -20,7 +20,7 @@ from twinstrument.channel.census.activity import (
     module_of,
     of_callback,
 )
-from twinstrument.channel.census.tasks import Timer
+from twinstrument.channel.census.tasks import PendingTimer
 
 _LOOP_FUNCTIONS = ("_run_once", "_loop", "_run_screen_event_loop", "mainLoop", "run")
 # Their streams are read by tasks, which show whether they wait.
@@ -175,7 +175,9 @@ def _of_urwid(
         readings = FunctionType(_clocks.__code__, {"time": time, "__name__": module_of(frame)})()
         now = min(readings, key=lambda reading: abs(reading - alarms[0][0]))
         for when, number, callback in alarms:
-            yield Timer(None, when - now, [callback]).activity() | {"instance": f"{number}@{when}"}
+            yield PendingTimer(None, when - now, [callback]).activity() | {
+                "instance": f"{number}@{when}"
+            }
 
 
 _REDRAW = {"site": "redraw", "names": ["redraw"]}
@@ -189,7 +191,7 @@ def _of_twisted(reactor: Any) -> Iterator[Activity]:
     now = reactor.seconds()
     for call in reactor.getDelayedCalls():
         if callback := getattr(call, "func", None):
-            timer = Timer(call, call.getTime() - now, [callback, *getattr(call, "args", ())])
+            timer = PendingTimer(call, call.getTime() - now, [callback, *getattr(call, "args", ())])
             yield timer.activity() | {"instance": f"{id(call)}@{call.getTime()}"}
     for callback, arguments, _ in list(reactor.threadCallQueue):
         yield {"kind": "timer", "state": RUNNING} | of_callback(callback, *arguments)

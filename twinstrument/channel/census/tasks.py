@@ -37,7 +37,7 @@ _WAKE_A_TASK = ("_set_result_unless_cancelled", "_release_waiter", "_on_timeout"
 _parked: WeakSet[Any] = WeakSet()  # futures on which a task was found parked, as most tasks stay
 
 
-class Timer(NamedTuple):
+class PendingTimer(NamedTuple):
     handle: object
     due: float  # in so many seconds
     callbacks: Sequence[object]  # the function, and its arguments
@@ -50,7 +50,7 @@ class Timer(NamedTuple):
 
 def of_asyncio(loop: Any) -> Iterator[Activity]:
     """Yield what is not parked. A timer that only wakes a task counts as that task's sleep."""
-    alarms: dict[int, Timer] = {}  # by the future or the task that they wake
+    alarms: dict[int, PendingTimer] = {}  # by the future or the task that they wake
     for timer in _timers_of(loop):
         function: Any = timer.callbacks[0]
         owner = getattr(function, "__self__", None)
@@ -124,12 +124,12 @@ def of_connection(descriptor: int, *callbacks: object) -> Iterator[Activity]:
         )
 
 
-def _timers_of(loop: Any) -> list[Timer]:
+def _timers_of(loop: Any) -> list[PendingTimer]:
     """Return the timers, the earliest first. What `call_soon` has queued is due now."""
     if hasattr(loop, "_scheduled"):
         now = loop.time()
         timers = [
-            Timer(each, getattr(each, "_when", now) - now, (each._callback, *each._args))
+            PendingTimer(each, getattr(each, "_when", now) - now, (each._callback, *each._args))
             for each in (*loop._ready, *loop._scheduled)
             if not each._cancelled
         ]
@@ -144,12 +144,12 @@ def _timers_of(loop: Any) -> list[Timer]:
     return sorted((each for each in timers if each.callbacks), key=lambda timer: timer.due)
 
 
-def _uvloop_timer(handle: Any) -> Timer:
+def _uvloop_timer(handle: Any) -> PendingTimer:
     parts = gc.get_referents(handle)
     functions = [each for each in parts if callable(each) and not isinstance(each, type)]
     arguments = [item for each in parts if type(each) is tuple for item in each]
     due = handle.when() - monotonic() if hasattr(handle, "when") else 0
-    return Timer(handle, due, [*functions[:1], *arguments] if functions else [])
+    return PendingTimer(handle, due, [*functions[:1], *arguments] if functions else [])
 
 
 def _frames_of(coroutine: object) -> list[FrameType]:

@@ -26,7 +26,7 @@ _REQUEST_SECONDS = 10  # for a client to send its request, or to take the reply
 Request = dict[str, Any]
 
 
-class Server:
+class ShellServer:
     def __init__(self, address: Address, given: argparse.Namespace, plan: Scratch) -> None:
         self._address, self._plan = address, plan
         self._app_name, self._idle_seconds = given.app_name, given.idle_minutes * 60

@@ -12,7 +12,7 @@ from contextlib import suppress
 from twinstrument.commands import scratch
 from twinstrument.commands.shell import client
 from twinstrument.commands.shell.addresses import Address
-from twinstrument.commands.shell.server import Server
+from twinstrument.commands.shell.server import ShellServer
 from twinstrument.errors import UserError
 
 _DESCRIPTION = """Launch an app in a scratch HOME, print what it shows, and leave it running for
@@ -49,7 +49,7 @@ def _start(parser: argparse.ArgumentParser, argv: Sequence[str]) -> dict[str, ob
             ours.close()
             _detach()
             os.write(lock, str(os.getpid()).encode())
-            Server(address, given, plan).run(listener, theirs)
+            ShellServer(address, given, plan).run(listener, theirs)
         finally:
             atexit._run_exitfuncs()
             os._exit(0)

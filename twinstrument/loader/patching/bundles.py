@@ -14,7 +14,7 @@ from twinstrument.catalog.files import PACKAGE
 from twinstrument.catalog.targets import Target
 from twinstrument.channel import diagnostics, injector
 from twinstrument.errors import UserError
-from twinstrument.loader.patching.cache import Bundle, Entry
+from twinstrument.loader.patching.cache import Bundle, CacheEntry
 from twinstrument.loader.patching.compiling import compile_rewritten
 
 _BUILD_TIMEOUT_SECONDS = 120
@@ -26,7 +26,7 @@ def bundle_for(copy: Copy, target: Target, cache: Path, import_path: Sequence[st
 
     `import_path` is where a build finds libcst: `sys.path` without the app's own folder.
     """
-    entry = Entry(cache, copy.distribution, target)
+    entry = CacheEntry(cache, copy.distribution, target)
     try:
         return entry.read()
     except OSError as miss:

@@ -38,7 +38,7 @@ class Bundle(NamedTuple):
         return cls(*marshal.loads(payload))
 
 
-class Entry:
+class CacheEntry:
     """Where one bundle is kept, keyed by sources, patches, codemod and interpreter."""
 
     def __init__(self, folder: Path, distribution: Distribution, target: Target) -> None:

@@ -19,7 +19,7 @@ from twinstrument.loader.entry.submodules import HiddenImports
 from twinstrument.loader.patching.bundles import bundle_for
 from twinstrument.loader.patching.cache import Bundle
 from twinstrument.loader.patching.finder import finder
-from twinstrument.loader.warm.watching import Watcher
+from twinstrument.loader.warm.watching import ImportWatcher
 
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
 _OURS = (
@@ -36,7 +36,7 @@ class Preloaded:
 
     def __init__(self, modules: Sequence[str], folder: str | None, at_start: set[str]) -> None:
         """Import the frameworks and `modules`. `folder` is the app's, if some of them are there."""
-        self._watcher = Watcher()
+        self._watcher = ImportWatcher()
         self.reads = self._watcher.reads
         self._at_start = at_start
         self._probes: set[str] = set()  # modules of ours that a first frame would import

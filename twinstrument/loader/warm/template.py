@@ -27,7 +27,7 @@ from twinstrument.loader.warm.preloading import Preloaded
 _FROM_A_SHELL = (signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU)
 
 
-def serve(descriptor: int, modules_at_start: set[str], attach: Callable[[], None]) -> run.App:
+def serve(descriptor: int, modules_at_start: set[str], attach: Callable[[], None]) -> run.Program:
     """Fork for each launch. Return only in a fork, which is then ready for the app's first line."""
     with socket.socket(fileno=descriptor) as driver, driver.makefile("rb") as lines:
         driver.set_inheritable(False)
@@ -75,7 +75,7 @@ class _Template:
         frozen.freeze(modules_at_start)
         self._answer(reads=sorted(self._preloaded.reads))
 
-    def fork(self, launch: dict[str, Any], descriptors: list[int]) -> run.App | None:
+    def fork(self, launch: dict[str, Any], descriptors: list[int]) -> run.Program | None:
         """Fork, if that is true to a cold start. Return the app in the fork, and None here."""
         try:
             os.chdir(launch["cwd"])

@@ -24,7 +24,7 @@ _PATH_FUNCTIONS = ("stat", "lstat", "access", "readlink", "statvfs")
 _PROGRAM_EVENTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork")
 
 
-class Watcher:
+class ImportWatcher:
     def __init__(self) -> None:
         self.reads: set[str] = set()  # variables, on which launches must agree to share a template
         self.objections: list[str] = []  # why none can share it; each follows "importing X"

@@ -9,7 +9,7 @@ from prompt_toolkit.formatted_text import to_formatted_text
 
 from twinstrument.model.ir import Facts
 from twinstrument.probes.prompt_toolkit.fields import focused_secret
-from twinstrument.probes.prompt_toolkit.listings import Item, Lister, Listing, View
+from twinstrument.probes.prompt_toolkit.listings import Item, Lister, Listing, WindowState
 from twinstrument.probes.prompt_toolkit.notes import shape
 from twinstrument.probes.prompt_toolkit.recording import this_thread
 from twinstrument.probes.prompt_toolkit.text import Fragments, plain
@@ -27,7 +27,7 @@ def _register(control: object, lister: Lister) -> None:
         recording.listers[id(control)] = partial(_unless_secret, lister)
 
 
-def _unless_secret(lister: Lister, view: View) -> Listing | None:
+def _unless_secret(lister: Lister, view: WindowState) -> Listing | None:
     """What completes a password gives the password away."""
     recording = this_thread.recording
     if recording is None or focused_secret(recording, view.keymap.app) is not None:
@@ -64,7 +64,7 @@ def column_listed(control: object, state: CompletionState | None) -> None:
         _register(control, partial(_column, state))
 
 
-def _column(state: CompletionState, view: View) -> Listing | None:
+def _column(state: CompletionState, view: WindowState) -> Listing | None:
     if view.line_count != len(state.completions):
         return None
     items = [
@@ -95,7 +95,7 @@ def _grid(
     control: MultiColumnCompletionMenuControl,
     state: CompletionState,
     cells: dict[tuple[int, int], tuple[int, int]],
-    view: View,
+    view: WindowState,
 ) -> Listing:
     items = [
         _item(state, (control.scroll + column) * control._rendered_rows + row, row)._replace(
@@ -123,7 +123,7 @@ def toolbar_entry(control: object, state: CompletionState, index: int, before: F
     starts[index] = _TOOLBAR_INDENT + len(plain(before))
 
 
-def _toolbar(state: CompletionState, starts: dict[int, int], view: View) -> Listing:
+def _toolbar(state: CompletionState, starts: dict[int, int], view: WindowState) -> Listing:
     items = [
         _item(state, index, 0)._replace(
             start=start, stop=start + len(state.completions[index].display_text)

@@ -9,7 +9,7 @@ from typing import Any
 from twinstrument.model.ir import Facts, Recipe
 from twinstrument.probes.prompt_toolkit.fields import field_of
 from twinstrument.probes.prompt_toolkit.keys import FRAMEWORK_NAMES, Keymap
-from twinstrument.probes.prompt_toolkit.listings import Item, Listing, View, rows_shown
+from twinstrument.probes.prompt_toolkit.listings import Item, Listing, WindowState, rows_shown
 from twinstrument.probes.prompt_toolkit.notes import kind_for, shape
 from twinstrument.probes.prompt_toolkit.recording import this_thread
 
@@ -40,7 +40,7 @@ def listed(control: Any, choices: Sequence[dict[str, Any]], first: int, last: in
 
 
 def _listing(
-    control: Any, choices: Sequence[dict[str, Any]], built: range, view: View
+    control: Any, choices: Sequence[dict[str, Any]], built: range, view: WindowState
 ) -> Listing | None:
     recording = this_thread.recording
     prompt = recording.collected.get(id(control), {}).get("prompt") if recording else None

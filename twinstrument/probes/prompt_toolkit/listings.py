@@ -27,7 +27,7 @@ class Item(NamedTuple):
     draws_label: bool = True  # False: another window does
 
 
-class View(NamedTuple):
+class WindowState(NamedTuple):
     """What a lister is told of the window."""
 
     shown: range  # lines of content
@@ -52,7 +52,7 @@ class Listing(NamedTuple):
     focused: bool = False  # it gets the keys, although the framework's focus is elsewhere
 
 
-Lister = Callable[[View], Listing | None]
+Lister = Callable[[WindowState], Listing | None]
 """Returns None when the content is not what the model would give, as after an app's override."""
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from twinstrument.model.ir import Facts, Recipe, focus_recipe
 from twinstrument.probes.prompt_toolkit.keys import handler_name
-from twinstrument.probes.prompt_toolkit.listings import Item, Listing, View, rows_shown
+from twinstrument.probes.prompt_toolkit.listings import Item, Listing, WindowState, rows_shown
 from twinstrument.probes.prompt_toolkit.notes import kind_for, shape
 from twinstrument.probes.prompt_toolkit.recording import this_thread
 from twinstrument.probes.prompt_toolkit.text import Fragments, plain
@@ -43,7 +43,7 @@ def _listing(
     labels: dict[int, Fragments],
     checked: list[object],
     pointed_at: int,
-    view: View,
+    view: WindowState,
 ) -> Listing | None:
     def label_of(index: int) -> str:
         return plain(labels[index]) if index in labels else str(values[index][1])
@@ -85,7 +85,7 @@ def _listing(
     return Listing(shape("List"), facts, items, lambda line, _: line)
 
 
-def _recipes(view: View, distance: int) -> tuple[Recipe, ...]:
+def _recipes(view: WindowState, distance: int) -> tuple[Recipe, ...]:
     """`distance` counts the rows from the one that is pointed at."""
     reaches, recipes = view.keymap.reaches, []
     if distance or not view.focused:
@@ -103,7 +103,7 @@ def _recipes(view: View, distance: int) -> tuple[Recipe, ...]:
     return tuple(recipes)
 
 
-def _only_moves(view: View, handler: str) -> bool:
+def _only_moves(view: WindowState, handler: str) -> bool:
     """With `select_on_focus`, which only the handler's closure keeps, an arrow also checks."""
     bindings = view.keymap.around(view.window)
     function: Any = next(each.handler for each in bindings[::-1] if handler_name(each) == handler)

@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from twinstrument.model.ir import Facts, Recipe
-from twinstrument.probes.prompt_toolkit.listings import Item, Listing, View
+from twinstrument.probes.prompt_toolkit.listings import Item, Listing, WindowState
 from twinstrument.probes.prompt_toolkit.notes import notes_of, shape
 from twinstrument.probes.prompt_toolkit.recording import this_thread
 from twinstrument.probes.prompt_toolkit.widgets import place
@@ -37,7 +37,7 @@ def submenu_built(menus: MenuContainer, level: int, window: Window) -> None:
     notes_of(window).lister = partial(_submenu, weakref.ref(menus), level)
 
 
-def _bar(menus: MenuContainer, view: View) -> Listing | None:
+def _bar(menus: MenuContainer, view: WindowState) -> Listing | None:
     entries = menus.menu_items
     if view.line_count != 1:
         return None
@@ -50,7 +50,9 @@ def _bar(menus: MenuContainer, view: View) -> Listing | None:
     return Listing(_MENU_BAR, facts, items, lambda _, column: bisect_right(ends, column))
 
 
-def _submenu(reference: weakref.ref[MenuContainer], level: int, view: View) -> Listing | None:
+def _submenu(
+    reference: weakref.ref[MenuContainer], level: int, view: WindowState
+) -> Listing | None:
     menus = reference()
     if menus is None or level >= len(menus.selected_menu):
         return None
@@ -76,7 +78,7 @@ def _submenu(reference: weakref.ref[MenuContainer], level: int, view: View) -> L
 
 
 def _item(
-    menus: MenuContainer, view: View, depth: int, entries: list[MenuItem], index: int
+    menus: MenuContainer, view: WindowState, depth: int, entries: list[MenuItem], index: int
 ) -> Item:
     entry, path = entries[index], menus.selected_menu
     is_open = view.keymap.app.layout.current_window is menus.window

@@ -8,7 +8,7 @@ from typing import Any
 from prompt_toolkit.formatted_text import to_formatted_text
 
 from twinstrument.model.ir import Facts
-from twinstrument.probes.prompt_toolkit.listings import Item, Listing, View
+from twinstrument.probes.prompt_toolkit.listings import Item, Listing, WindowState
 from twinstrument.probes.prompt_toolkit.notes import kind_for, shape
 from twinstrument.probes.prompt_toolkit.recording import this_thread
 from twinstrument.probes.prompt_toolkit.text import plain
@@ -35,7 +35,7 @@ def _draws_bar(formatter: Any) -> bool:
     return "prompt_toolkit.Bar" in ancestry
 
 
-def _listing(counters: dict[int, tuple[int, Any, str | None, bool]], view: View) -> Listing:
+def _listing(counters: dict[int, tuple[int, Any, str | None, bool]], view: WindowState) -> Listing:
     items = []
     for line in view.shown:
         if line in counters:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from twinstrument.model.ir import Facts, Recipe
-from twinstrument.probes.prompt_toolkit.listings import Item, Listing, View, rows_shown
+from twinstrument.probes.prompt_toolkit.listings import Item, Listing, WindowState, rows_shown
 from twinstrument.probes.prompt_toolkit.notes import existing_notes, kind_for, notes_of, shape
 from twinstrument.probes.prompt_toolkit.recording import this_thread
 from twinstrument.probes.prompt_toolkit.text import Fragments, plain
@@ -60,7 +60,7 @@ def _is_separator(choice: object) -> bool:
 
 
 def _listing(
-    control: Any, choices: Sequence[Any], tokens: Fragments, footer_start: int, view: View
+    control: Any, choices: Sequence[Any], tokens: Fragments, footer_start: int, view: WindowState
 ) -> Listing | None:
     footer = plain(tokens[footer_start:])
     footer_lines = footer.count("\n") + 1 if footer else 0
@@ -109,7 +109,7 @@ def _listing(
     return Listing(_LIST, facts, items, focused=gets_keys)
 
 
-def _recipes(view: View) -> tuple[Recipe, ...]:
+def _recipes(view: WindowState) -> tuple[Recipe, ...]:
     if view.keymap.reaches("Space", _TOGGLE):
         return (Recipe("toggle", ("Space",)),)
     if view.keymap.reaches("Enter", _ANSWER):

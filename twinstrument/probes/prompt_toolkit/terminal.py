@@ -7,7 +7,7 @@ from functools import partial
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Literal
 
-from twinstrument.model.ir import Cursor, Frame, Rect
+from twinstrument.model.ir import CursorPlace, Frame, Rect
 from twinstrument.probes import outlet, widths
 from twinstrument.probes.prompt_toolkit.applications import Applications
 from twinstrument.probes.prompt_toolkit.pointer import Pointer
@@ -132,12 +132,12 @@ def publish(renderer: Renderer, app: Application[Any]) -> None:
         outlet.publish(_applications.drew(renderer, frame), _writer(renderer.output))
 
 
-def _cursor(renderer: Renderer, top: int, size: Size) -> Cursor | None:
+def _cursor(renderer: Renderer, top: int, size: Size) -> CursorPlace | None:
     row, column = top + renderer._cursor_pos.y, renderer._cursor_pos.x
     if not (0 <= row < size.rows and 0 <= column < size.columns):
         return None
     name = getattr(renderer._last_cursor_shape, "name", "")
-    return Cursor(row, column, _CURSOR_SHAPES.get(name.removeprefix("BLINKING_")))
+    return CursorPlace(row, column, _CURSOR_SHAPES.get(name.removeprefix("BLINKING_")))
 
 
 def _writer(output: Output) -> outlet.Writer:

@@ -11,7 +11,7 @@ from twinstrument.probes import passwords
 from twinstrument.probes.prompt_toolkit import fields, hotspots, items, traversal
 from twinstrument.probes.prompt_toolkit.drawing import window_runs
 from twinstrument.probes.prompt_toolkit.keys import Keymap
-from twinstrument.probes.prompt_toolkit.listings import Listing, View
+from twinstrument.probes.prompt_toolkit.listings import Listing, WindowState
 from twinstrument.probes.prompt_toolkit.notes import Layer, Notes, existing_notes, kind_for, shape
 from twinstrument.probes.prompt_toolkit.text import plain
 from twinstrument.probes.subjects import by_class
@@ -141,7 +141,7 @@ class WindowReader:
         shown = range(info.vertical_scroll, info.vertical_scroll + len(drawn.lines or ()))
         window, count, lines = drawn.container, info.ui_content.line_count, drawn.lines or ()
         return lister(
-            View(shown, count, focused, self._keymap, lines, window, self._ways.get(window))
+            WindowState(shown, count, focused, self._keymap, lines, window, self._ways.get(window))
         )
 
     def _button(self, drawn: Drawn, button: object, focused: bool) -> Facts:

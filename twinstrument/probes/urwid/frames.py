@@ -9,7 +9,7 @@ from typing import Any
 from twinstrument.channel import control
 from twinstrument.model.ir import (
     Child,
-    Cursor,
+    CursorPlace,
     Facts,
     Frame,
     Kind,
@@ -96,10 +96,10 @@ def frame_of(
     )
 
 
-def _cursor(canvas: Any, top: int) -> Cursor | None:
+def _cursor(canvas: Any, top: int) -> CursorPlace | None:
     if (cursor := canvas.cursor) is None:
         return None
-    return Cursor(cursor[1] + top, cursor[0], getattr(canvas, "cursor_shape", None))
+    return CursorPlace(cursor[1] + top, cursor[0], getattr(canvas, "cursor_shape", None))
 
 
 def _focus(members: list[Member]) -> tuple[tuple[int, ...] | None, Way]:
@@ -163,7 +163,7 @@ def _swallowed_recipes(way: Way) -> Recipes:
     return {path: ()} if is_withheld else {}
 
 
-def _focus_recipes(start: Way, cursor: Cursor | None) -> Recipes:
+def _focus_recipes(start: Way, cursor: CursorPlace | None) -> Recipes:
     """Give one to each object that the arrows reach, with those of its own that may follow it."""
     found: Recipes = {}
     for way, presses in arrows.ways_from(start, cursor and cursor.column):

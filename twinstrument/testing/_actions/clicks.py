@@ -13,7 +13,7 @@ from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._query.queries import Query, only
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.mouse import Button, Position
-from twinstrument.testing._terminal.mouse_encoder import Mouse
+from twinstrument.testing._terminal.mouse_encoder import MouseEncoder
 from twinstrument.testing._tree.outline import describe
 from twinstrument.testing._tree.tree import Node, Tree
 
@@ -43,13 +43,13 @@ def operable(query: Query, tree: Tree) -> Node:
     return node
 
 
-def mouse_of(step: Step) -> Mouse:
+def mouse_of(step: Step) -> MouseEncoder:
     if not (mouse := step.mouse).is_on:
         raise Never(f"the app has the mouse off; {BY_KEYBOARD}")
     return mouse
 
 
-def motion(mouse: Mouse, cell: Position, modifiers: int = 0) -> bytes:
+def motion(mouse: MouseEncoder, cell: Position, modifiers: int = 0) -> bytes:
     """Return the report of a move with no button down, which few apps ask for."""
     if not (data := mouse.move(cell, None, modifiers)):
         raise Never("the app has not asked to hear of a mouse that moves with no button down")
@@ -57,7 +57,7 @@ def motion(mouse: Mouse, cell: Position, modifiers: int = 0) -> bytes:
 
 
 def click(step: Step, query: Query, gesture: Gesture = _PLAIN, times: int = 1) -> None:
-    def report(mouse: Mouse, cell: Position) -> bytes:
+    def report(mouse: MouseEncoder, cell: Position) -> bytes:
         return mouse.click(cell, gesture.button, gesture.modifiers)
 
     first = _press(step, _aimer(step, query, gesture), report, gesture.force)
@@ -79,7 +79,7 @@ def click(step: Step, query: Query, gesture: Gesture = _PLAIN, times: int = 1) -
 
 
 def hover(step: Step, query: Query, gesture: Gesture) -> None:
-    def report(mouse: Mouse, cell: Position) -> bytes:
+    def report(mouse: MouseEncoder, cell: Position) -> bytes:
         return motion(mouse, cell, gesture.modifiers)
 
     choose = _aimer(step, query, gesture, inner_too=True, find=only)
@@ -89,7 +89,7 @@ def hover(step: Step, query: Query, gesture: Gesture) -> None:
 
 
 def wheel(step: Step, query: Query, notches: int, *, force: bool = False) -> None:
-    def report(mouse: Mouse, cell: Position) -> bytes:
+    def report(mouse: MouseEncoder, cell: Position) -> bytes:
         return mouse.wheel(cell, "down" if notches > 0 else "up")
 
     choose = _aimer(step, query, Gesture(force=force), inner_too=True)
@@ -109,7 +109,7 @@ def drag(step: Step, source: Query, target: Query, start: Gesture, end: Gesture)
 
     pressed = _press(step, both, lambda mouse, cell: mouse.press(cell), start.force)
 
-    def approach(mouse: Mouse, cell: Position) -> bytes:
+    def approach(mouse: MouseEncoder, cell: Position) -> bytes:
         return b"".join(mouse.move(each, "left") for each in line(pressed.cell, cell)[:-1])
 
     try:
@@ -160,7 +160,7 @@ def _aimer(
 def _press(
     step: Step,
     choose: Callable[[Tree], Aim],
-    report: Callable[[Mouse, Position], bytes],
+    report: Callable[[MouseEncoder, Position], bytes],
     force: bool,
 ) -> Aim:
     aimed = _send(step, choose, report, force)
@@ -185,7 +185,7 @@ def _require_still(step: Step, aimed: Aim) -> None:
 def _send(
     step: Step,
     choose: Callable[[Tree], Aim],
-    report: Callable[[Mouse, Position], bytes],
+    report: Callable[[MouseEncoder, Position], bytes],
     force: bool = False,
 ) -> Aim:
     session, frames_at_last_aim = step.session, step.session.frame_count

@@ -33,7 +33,7 @@ def focused(step: Step) -> Node | None:
     return step.session.last.tree.focused if step.session.has_tree else None
 
 
-class Entry:
+class CommandEntry:
     """Some prompts take one key and no Enter, which would then answer the next question."""
 
     def __init__(self, step: Step, text: str) -> None:

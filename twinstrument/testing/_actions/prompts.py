@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from twinstrument.model import roles
 from twinstrument.testing._actions import until
-from twinstrument.testing._actions.entry import Entry, focused
+from twinstrument.testing._actions.entry import CommandEntry, focused
 from twinstrument.testing._query.errors import NotYet
 from twinstrument.testing._query.queries import Query
 from twinstrument.testing._session.outputs import Command
@@ -98,7 +98,7 @@ def submit(
             if isinstance(end, Query)
             else until.of_text(step.state, end)
         )
-    entry = Entry(step, text)
+    entry = CommandEntry(step, text)
     capture = entry.send()
     step.label = f"{opening}{entry.shown})"
     command = Command(step.label, capture, step.session.last_input, entry.is_in_pager, named)

@@ -12,7 +12,7 @@ from twinstrument.testing._terminal.mouse import Position
 from twinstrument.testing._terminal.screen import Screen
 
 
-class Match(NamedTuple):
+class CellMatch(NamedTuple):
     text: str
     places: list[Position]
 
@@ -39,7 +39,7 @@ def compiled(text: str | re.Pattern[str], *, exact: bool) -> re.Pattern[str]:
 
 def search(
     screen: Screen, pattern: re.Pattern[str], places: Iterable[Position], wrapped_text: str = ""
-) -> Iterator[Match]:
+) -> Iterator[CellMatch]:
     """Yield the matches that lie wholly in these places, in reading order.
 
     A line goes on in the next row where the terminal wrapped it, and where `wrapped_text`, which
@@ -56,7 +56,7 @@ def search(
             if match[0] and match.start() in starts and match.end() in starts:
                 glyphs = line[starts[match.start()] : starts[match.end()]]
                 if found := [glyph.place for glyph in glyphs if glyph.place]:
-                    yield Match(match[0], found)
+                    yield CellMatch(match[0], found)
 
 
 def _lines(screen: Screen, places: list[Position], wrapped_text: str) -> list[_Line]:

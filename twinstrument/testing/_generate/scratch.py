@@ -13,7 +13,7 @@ from twinstrument.testing._generate.variables import Variables
 from twinstrument.testing._process import commands, homes
 from twinstrument.testing._process.sandbox.options import Access, SandboxOptions, checked_sandbox
 from twinstrument.testing._query.source import Code, call, literal
-from twinstrument.testing._secrets.secrets import Entry
+from twinstrument.testing._secrets.secrets import KnownSecret
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Scratch:
         }
         return {**self.options, "home": home, "files": files}
 
-    def variables(self, home: str | None = None, known: Iterable[Entry] = ()) -> Variables:
+    def variables(self, home: str | None = None, known: Iterable[KnownSecret] = ()) -> Variables:
         """Return what keeps this launch's secrets, and the `known` ones, out of a test."""
         env, command = self.options.get("env"), commands.split(self.command)
         return Variables(home, known, env=env, command=command)

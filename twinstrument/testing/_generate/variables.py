@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from twinstrument.model.secret_search import SHORTEST, SecretSearch, hidden
 from twinstrument.testing._query.source import Code, call, literal
 from twinstrument.testing._secrets import given, wording
-from twinstrument.testing._secrets.secrets import HIDDEN, Entry
+from twinstrument.testing._secrets.secrets import HIDDEN, KnownSecret
 
 _MOST_WORDS = 3
 _STRING = re.compile(
@@ -28,7 +28,7 @@ class Variables:
     def __init__(
         self,
         home: str | None = None,
-        known: Iterable[Entry] = (),
+        known: Iterable[KnownSecret] = (),
         *,
         env: Mapping[str, object] | None = None,
         command: Iterable[object] = (),

@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from twinstrument.testing import _current
 from twinstrument.testing._live.console import Console
 from twinstrument.testing._live.mirror import Mirror
-from twinstrument.testing._live.relay import Command, Relay, Resize
+from twinstrument.testing._live.relay import PrefixCommand, Relay, Resize
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._session.session import Session
 from twinstrument.testing._steps.driver import Driver, StepListener
@@ -102,16 +102,16 @@ def _serve(driver: Driver, relay: Relay, console: Console, failure: str) -> None
     debugger, is_fitted = _DebuggerLine(driver), False
     for event in relay.events():
         match event:
-            case Command("c"):
+            case PrefixCommand("c"):
                 return
-            case Command("q"):
+            case PrefixCommand("q"):
                 raise KeyboardInterrupt
-            case Command("t"):
+            case PrefixCommand("t"):
                 relay.page(_tree(driver).splitlines())
-            case Command("e"):
+            case PrefixCommand("e"):
                 relay.page(_wrapped(failure, console.size[0]))
-            case Command() | Resize():
-                if is_fitted := is_fitted or isinstance(event, Command):
+            case PrefixCommand() | Resize():
+                if is_fitted := is_fitted or isinstance(event, PrefixCommand):
                     relay.send(Resize(*console.size))
             case Key(data) if debugger.takes(data):
                 pass

@@ -25,7 +25,7 @@ _LINE_KEYS = {b"\x1b[A": -1, b"\x1bOA": -1, b"k": -1, b"\x1b[B": 1, b"\x1bOB": 1
 _PAGE_KEYS = {b"\x1b[5~": -1, b"b": -1, b"\x1b[6~": 1, b" ": 1}
 
 
-class Command(NamedTuple):
+class PrefixCommand(NamedTuple):
     key: str  # pressed after the prefix
 
 
@@ -66,7 +66,7 @@ class Relay:
     def __exit__(self, *_: object) -> None:
         self.mirror.__exit__()
 
-    def events(self) -> Iterator[InputEvent | Resize | Command]:
+    def events(self) -> Iterator[InputEvent | Resize | PrefixCommand]:
         """Yield what the user does, until the app ends or the terminal is closed."""
         commands = self._commands
         with suppress(EOFError):
@@ -83,7 +83,7 @@ class Relay:
                 elif (key := self.ask(f"{self._menu}, {PREFIX_NAME}: send it")) == PREFIX:
                     yield PREFIX
                 elif isinstance(key, Key) and (name := key.data.decode("latin-1")) in commands:
-                    yield Command(name)
+                    yield PrefixCommand(name)
 
     def send(self, event: InputEvent | Resize) -> None:
         """Pass an event on at once, encoded for the modes that the app has set."""

@@ -17,7 +17,7 @@ _TTY_INDEX = re.compile(rb"tty-index:\s*(\d+)")
 _MOST_RELAYS = 4  # one behind the other
 
 
-class Reader(NamedTuple):
+class ReadingThread(NamedTuple):
     """A thread that sleeps until the terminal has input."""
 
     pid: int
@@ -29,7 +29,7 @@ class Reader(NamedTuple):
 class Foreground(NamedTuple):
     """What the system says of the processes that own the terminal."""
 
-    readers: Sequence[Reader] = ()
+    readers: Sequence[ReadingThread] = ()
     is_running: bool = False  # some thread of it is on a processor, or could be
     is_known: bool = True  # False where the system does not tell, or not of every thread
     shortest_sleep: float | None = None  # of a main thread that does not wait on the terminal
@@ -143,12 +143,12 @@ def _awaits_connection(wait: _Wait, family: set[int]) -> bool:
         return False
 
 
-def _readers(waits: Sequence[_Wait], terminals: Sequence[int]) -> list[Reader]:
+def _readers(waits: Sequence[_Wait], terminals: Sequence[int]) -> list[ReadingThread]:
     return [_as_reader(wait) for wait in waits if any(map(wait.reads, terminals))]
 
 
-def _as_reader(wait: _Wait) -> Reader:
-    return Reader(wait.thread.pid, wait.call, wait.timeout, wait.is_main_thread)
+def _as_reader(wait: _Wait) -> ReadingThread:
+    return ReadingThread(wait.thread.pid, wait.call, wait.timeout, wait.is_main_thread)
 
 
 def _threads(pid: int) -> Iterator[_Thread]:

@@ -20,7 +20,7 @@ from twinstrument.testing._protocol.messages import (
     LoopState,
     Phase,
     SessionOpened,
-    Status,
+    StatusMessage,
     Widths,
     parse_message,
 )
@@ -277,7 +277,7 @@ class ControlServer:
                 self._inbox[Widths].append(message)
             case Building(active):
                 peer.is_building = active
-            case Status(topic, text):
+            case StatusMessage(topic, text):
                 self._statuses[topic][text].add(peer)
             case _:
                 self._inbox[type(message)].append(message)

@@ -33,7 +33,7 @@ class Building(NamedTuple):
     active: bool
 
 
-class Status(NamedTuple):
+class StatusMessage(NamedTuple):
     """Why something is missing, in words for the user."""
 
     topic: str
@@ -148,7 +148,7 @@ _TYPES: dict[str, type] = {
     "hello": Hello,
     "session": SessionOpened,
     "building": Building,
-    "status": Status,
+    "status": StatusMessage,
     "state": LoopState,
     "error": UnhandledError,
     "warning": AppWarning,

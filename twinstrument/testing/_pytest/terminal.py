@@ -56,7 +56,7 @@ class Terminal:
         """
         from twinstrument.testing._generate.exploring import in_pytest
         from twinstrument.testing._generate.exploring.explorer import Explorer
-        from twinstrument.testing._generate.exploring.moves import Limits
+        from twinstrument.testing._generate.exploring.moves import Permissions
         from twinstrument.testing._generate.scratch import Scratch
 
         def launch(**each: Any) -> App:
@@ -66,7 +66,9 @@ class Terminal:
 
         options = {"sandbox": True, "warm": True} | options
         options = dict(launcher.with_settings(self._item, cast("LaunchOptions", options)))
-        limits = Limits(in_pytest.listed(avoid), in_pytest.listed(keys), in_pytest.listed(lines))
+        limits = Permissions(
+            in_pytest.listed(avoid), in_pytest.listed(keys), in_pytest.listed(lines)
+        )
         app = Scratch(command, options)
         explorer = Explorer(
             launch, app, limits, seconds, seed, moves, first, allowing=in_pytest.allowing

@@ -8,7 +8,7 @@ from itertools import groupby
 from twinstrument.model import roles
 from twinstrument.model.ir import Rect
 from twinstrument.testing._cells import grid
-from twinstrument.testing._cells.search import Match
+from twinstrument.testing._cells.search import CellMatch
 from twinstrument.testing._query.errors import NotKnown
 from twinstrument.testing._terminal.mouse import Position
 from twinstrument.testing._terminal.screen import Row, Screen
@@ -43,7 +43,7 @@ class TextRun(Node):
 
     __slots__ = ("places",)
 
-    def __init__(self, match: Match) -> None:
+    def __init__(self, match: CellMatch) -> None:
         self.places = match.places
         rows, columns = zip(*match.places, strict=True)
         top, left = min(rows), min(columns)

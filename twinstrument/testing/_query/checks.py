@@ -21,7 +21,7 @@ __tracebackhide__ = True
 _composed = partial(unicodedata.normalize, "NFC")
 
 
-class Verdict(NamedTuple):
+class Judgement(NamedTuple):
     answer: Answer
     seen: str  # what a failure says, if the answer is known
 
@@ -33,55 +33,55 @@ class Verdict(NamedTuple):
             raise NotYet(self.seen)
 
 
-def visible(query: Query, tree: Tree) -> Verdict:
+def visible(query: Query, tree: Tree) -> Judgement:
     found = unambiguous(query, tree)
     answer = found.drawn().where(query.visibility(tree)).exists
     word = "visible" if answer is True else "hidden"
     seen = f"{describe(found.nodes[0])} is {word}" if found.nodes else "nothing matches"
-    return Verdict(answer, seen)
+    return Judgement(answer, seen)
 
 
-def state(query: Query, name: str, wanted: object, tree: Tree) -> Verdict:
+def state(query: Query, name: str, wanted: object, tree: Tree) -> Judgement:
     node = only(query, tree)
     actual = state_of(node, name)
-    return Verdict(equals(actual, wanted), f"`{name}` is {actual} for {describe(node)}")
+    return Judgement(equals(actual, wanted), f"`{name}` is {actual} for {describe(node)}")
 
 
-def value(query: Query, wanted: TextMatch, tree: Tree) -> Verdict:
+def value(query: Query, wanted: TextMatch, tree: Tree) -> Judgement:
     node = only(query, tree)
     if node.value is None:
         why = "is too long to publish" if node.is_cut("value") else "is not known"
-        return Verdict(Unknown(f"the value of {describe(node)} {why}"), "")
+        return Judgement(Unknown(f"the value of {describe(node)} {why}"), "")
     same = node.value == wanted if isinstance(wanted, str) else matches(wanted, node.value)
     seen = f"the value is {with_form_shown(quoted(node.value))}"
     if not same and isinstance(wanted, str) and _composed(wanted) == _composed(node.value):
         seen += f", which is another Unicode form of {with_form_shown(quoted(wanted))}"
-    return Verdict(same, seen)
+    return Judgement(same, seen)
 
 
-def whole_text(query: Query, wanted: TextMatch, tree: Tree) -> Verdict:
+def whole_text(query: Query, wanted: TextMatch, tree: Tree) -> Judgement:
     node = only(query, tree)
     answer = content.is_whole_text(tree, node, wanted)
-    return Verdict(answer, f"the text is {quoted(str(content.text_of(node)))}")
+    return Judgement(answer, f"the text is {quoted(str(content.text_of(node)))}")
 
 
-def part_of_text(query: Query, wanted: TextMatch, tree: Tree) -> Verdict:
+def part_of_text(query: Query, wanted: TextMatch, tree: Tree) -> Judgement:
     node = only(query, tree)
     answer = content.has_text(tree, node, wanted, contains)
-    return Verdict(answer, f"the text is {quoted(str(content.text_of(node)))}")
+    return Judgement(answer, f"the text is {quoted(str(content.text_of(node)))}")
 
 
-def texts(query: Query, wanted: Sequence[TextMatch], tree: Tree) -> Verdict:
+def texts(query: Query, wanted: Sequence[TextMatch], tree: Tree) -> Judgement:
     found = query.find(tree)
     actual = [content.text_of(node) for node in found.nodes]
     answer = found.numbers(len(wanted))
     if answer is True:
         answer = all_of(map(partial(content.is_whole_text, tree), found.nodes, wanted))
     listed = ", ".join(quoted(str(text)) for text in actual)
-    return Verdict(answer, f"the text is {listed or 'missing'}")
+    return Judgement(answer, f"the text is {listed or 'missing'}")
 
 
-def count(query: Query, wanted: int, tree: Tree) -> Verdict:
+def count(query: Query, wanted: int, tree: Tree) -> Judgement:
     found = query.find(tree)
     seen = f"{len(found.nodes)} match"
     answer = found.numbers(wanted)
@@ -89,4 +89,4 @@ def count(query: Query, wanted: int, tree: Tree) -> Verdict:
         answer = why
     if isinstance(answer, Unknown):
         answer = Unknown(f"{seen}, but {answer.reason}")
-    return Verdict(answer, f"{seen}\n{candidates(found.nodes)}".rstrip())
+    return Judgement(answer, f"{seen}\n{candidates(found.nodes)}".rstrip())

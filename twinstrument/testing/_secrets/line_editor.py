@@ -25,7 +25,7 @@ _EDITS_BY_KEYS: dict[str, _Edit] = {
 _EDITS = {key: edit for keys, edit in _EDITS_BY_KEYS.items() for key in keys.split(" ")}
 
 
-class Line:
+class LineEditor:
     """A line editor with the usual keys."""
 
     def __init__(self) -> None:

@@ -14,7 +14,7 @@ from twinstrument.testing._cells.grid import painted_over, text_of
 from twinstrument.testing._secrets import given, wording
 from twinstrument.testing._terminal.screen import Cell, Row, Style
 
-__all__ = ["HIDDEN", "Entry", "Secrets", "is_marked_for_all", "secret", "secrets_for_launch"]
+__all__ = ["HIDDEN", "KnownSecret", "Secrets", "is_marked_for_all", "secret", "secrets_for_launch"]
 
 _DOT = Cell("•", Style())
 _MOST_EARLIER = 64
@@ -22,7 +22,7 @@ _MOST_EARLIER = 64
 _MARGIN = re.compile(r"(?:E\s|[\s|])*(?:AssertionError: )?")
 
 
-class Entry(NamedTuple):
+class KnownSecret(NamedTuple):
     """One secret, or all that one field has held."""
 
     texts: Sequence[str]
@@ -45,7 +45,7 @@ class Secrets:
     """
 
     def __init__(self) -> None:
-        self._entries: dict[Hashable, Entry] = {}
+        self._entries: dict[Hashable, KnownSecret] = {}
         self._searches: dict[tuple[str, str, bool], SecretSearch] = {}
         self._withheld: dict[str, _Withheld] = {}
         self._report_lines: set[str] = set()
@@ -68,21 +68,21 @@ class Secrets:
         return bool(self._of_apps)
 
     @property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[KnownSecret]:
         """Every secret that it hides in full."""
         return [entry for each in self._related() for entry in list(each._entries.values())]
 
     def add(self, text: str, public: str = "", *, is_masked: bool = True) -> None:
         """Take a secret. `public` is what is shown before the app has it."""
         if (text, is_masked) not in self._entries:
-            self.put((text, is_masked), Entry([text], public, is_masked=is_masked))
+            self.put((text, is_masked), KnownSecret([text], public, is_masked=is_masked))
 
     def add_given(self, env: Mapping[str, object], arguments: Iterable[object] = ()) -> None:
         """Take the secrets in an app's environment and command line."""
         for text, name in (*given.in_variables(env), *given.in_words(arguments)):
             self.add(text, name, is_masked=False)
 
-    def put(self, key: Hashable, entry: Entry | None) -> None:
+    def put(self, key: Hashable, entry: KnownSecret | None) -> None:
         """Set what a field has held, or with None take back what turned out to be no secret."""
         if entry is None:
             self._entries.pop(key, None)
@@ -186,7 +186,7 @@ class Secrets:
     def _all_withheld(self) -> list[_Withheld]:
         return [entry for each in self._related() for entry in list(each._withheld.values())]
 
-    def _searches_for(self, entries: Sequence[Entry]) -> list[SecretSearch]:
+    def _searches_for(self, entries: Sequence[KnownSecret]) -> list[SecretSearch]:
         publics = {text: entry.public for entry in reversed(entries) for text in entry.texts}
         masked = {text for entry in entries if entry.is_masked for text in entry.texts}
         keys = [(t, public, t not in masked) for t, public in publics.items() if len(t) >= SHORTEST]

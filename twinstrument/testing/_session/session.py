@@ -14,7 +14,7 @@ from twinstrument.testing._terminal.emulator import Emulator
 from twinstrument.testing._terminal.known_prompts import Cue
 from twinstrument.testing._terminal.screen import Screen
 from twinstrument.testing._terminal.themes import Theme
-from twinstrument.testing._terminal.transcript import Position
+from twinstrument.testing._terminal.transcript import TextPosition
 
 _EVERYTHING = Offer()
 
@@ -34,7 +34,7 @@ class Session(Transport):
         """Unless `grapheme_clusters` says how the terminal measures text, the probes do."""
         self.reads_cells = False  # whether each screen has its cells, which takes time
         self.denials = deque[Denied]()  # by its sandbox. A thread adds to it, so read a copy
-        self._editor_at_input: Position | None = None
+        self._editor_at_input: TextPosition | None = None
         self._follows_probe_widths = grapheme_clusters is None
         self.emulator = Emulator(job.size, self._reply, theme=theme, encoding=job.encoding)
         self.emulator.set_grapheme_clusters(bool(grapheme_clusters))

@@ -9,8 +9,8 @@ from twinstrument.model.secret_names import asks_for_a_secret
 from twinstrument.model.secret_search import SHORTEST
 from twinstrument.testing._secrets import echo
 from twinstrument.testing._secrets.extended_keys import as_legacy
-from twinstrument.testing._secrets.line_editor import Line
-from twinstrument.testing._secrets.secrets import HIDDEN, Entry, Secrets
+from twinstrument.testing._secrets.line_editor import LineEditor
+from twinstrument.testing._secrets.secrets import HIDDEN, KnownSecret, Secrets
 from twinstrument.testing._session.session import Session
 from twinstrument.testing._tree.texts import quoted
 from twinstrument.testing._tree.tree import Node
@@ -27,15 +27,15 @@ class _Typing:
     place: str
     screen: str  # before the first of them
     value: str | None = None  # of the textbox, likewise
-    line: Line = field(default_factory=Line)
+    line: LineEditor = field(default_factory=LineEditor)
     keys: list[str] = field(default_factory=list)
     pressed: str = ""
     has_mask: bool = False  # one was drawn for it
     shown: str = ""  # the last text that the app was seen to show
     is_in_clear: bool = False  # a textbox has shown some of it, so it shows the rest
 
-    def entry(self) -> Entry:
-        return Entry(self.line.texts, self.screen, self.pressed, is_masked=self.has_mask)
+    def entry(self) -> KnownSecret:
+        return KnownSecret(self.line.texts, self.screen, self.pressed, is_masked=self.has_mask)
 
     def were_commands(self, screen: str, *, is_followed_by_text: bool) -> bool:
         """Tell whether these were single keys that the app has acted on, as "q" in a pager.

@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from twinstrument.testing._terminal.known_prompts import is_same_prompt
 from twinstrument.testing._terminal.replay import Sighting
-from twinstrument.testing._terminal.transcript import Position, Transcript
+from twinstrument.testing._terminal.transcript import TextPosition, Transcript
 
 _NUMBER = re.compile(r"\d+")
 
@@ -160,12 +160,12 @@ class Capture:
         )
         return [each for each in cleaned if each.text.strip()]
 
-    def without_question(self, line: str, cursor: Position) -> str:
+    def without_question(self, line: str, cursor: TextPosition) -> str:
         """With echo off, the next question may follow this one on its line."""
         is_same_line = self._transcript.is_on_one_line(self._cursor, cursor)
         return (line.removeprefix(self._line) or line) if is_same_line else line
 
-    def on_editor_end(self, start: Position, end: Position) -> None:
+    def on_editor_end(self, start: TextPosition, end: TextPosition) -> None:
         """Skip the echo. An editor that leaves nothing was erased, and may be drawn again."""
         if self._first_editor is None or self.is_accepted or self.began_covered:
             return
@@ -207,7 +207,7 @@ class Capture:
             return "", Ending.IN_PLACE
         return self._after_echo(cursor), Ending.PRINTED
 
-    def _after_echo(self, end: Position | None) -> str:
+    def _after_echo(self, end: TextPosition | None) -> str:
         """Return the whole lines below the cursor's, where no editor has marked the echo's end."""
         read = self._transcript.read_lines if end else self._transcript.read
         return self._without_echo(read(self._cursor._replace(column=0), end)).rstrip()
@@ -224,7 +224,7 @@ class Capture:
             f"{text}\n{late}".lstrip("\n") if (late := self._printed_in(editor, cursor)) else text
         )
 
-    def _printed_in(self, editor: Position, cursor: Position) -> str:
+    def _printed_in(self, editor: TextPosition, cursor: TextPosition) -> str:
         """Return what a worker has printed into the open editor, after its prompt or over it."""
         prompts = self._transcript.prompts
         *above, line = self._transcript.read(editor, cursor).split("\n")
@@ -238,7 +238,7 @@ class Capture:
         return ""
 
     def _until(
-        self, end: Position | None, *, whole_lines: bool = False, keeps_blanks: bool = False
+        self, end: TextPosition | None, *, whole_lines: bool = False, keeps_blanks: bool = False
     ) -> str:
         transcript = self._transcript
         read = transcript.read_lines if whole_lines else transcript.read

@@ -9,7 +9,7 @@ from typing import Any
 from twinstrument.testing._terminal.bindings import Terminal, ffi, init_sized, lib
 from twinstrument.testing._terminal.ghostty import Formatter, new_handle, set_option
 from twinstrument.testing._terminal.keyboard import Keyboard
-from twinstrument.testing._terminal.mouse_encoder import Mouse
+from twinstrument.testing._terminal.mouse_encoder import MouseEncoder
 from twinstrument.testing._terminal.screen import (
     CELL_HEIGHT,
     CELL_WIDTH,
@@ -51,7 +51,7 @@ class Emulator:
         self.encoding = encoding
         self._terminal = terminal = Terminal(*size)
         self.resize(*size)  # only this tells Ghostty the size of a cell
-        self.keyboard, self.mouse = Keyboard(terminal, encoding), Mouse(terminal)
+        self.keyboard, self.mouse = Keyboard(terminal, encoding), MouseEncoder(terminal)
         self.transcript = Transcript(terminal)
         self._stray_output = StrayOutput(terminal, self.transcript.feed)
         self._xterm = Xterm(terminal, self._stray_output.feed, reply)

@@ -14,7 +14,7 @@ _WHEEL = {"up": "FOUR", "down": "FIVE", "left": "SIX", "right": "SEVEN"}
 _ALTERNATE_SCROLL, _APPLICATION_CURSOR_KEYS = 1007, 1
 
 
-class Mouse:
+class MouseEncoder:
     """Each method returns no bytes if the app has not asked for that kind of event."""
 
     def __init__(self, terminal: Terminal) -> None:

@@ -23,7 +23,7 @@ _LONGEST_SEQUENCE = 64
 _PAGE_BYTES = 1 << 20
 
 
-class Position(NamedTuple):
+class TextPosition(NamedTuple):
     """A place in the transcript. It counts lines, as those on the screen may still change."""
 
     base: int  # how many bytes were final when it was taken
@@ -32,7 +32,7 @@ class Position(NamedTuple):
 
 
 class EditorListener(Protocol):
-    def on_editor_end(self, start: Position, end: Position) -> None: ...
+    def on_editor_end(self, start: TextPosition, end: TextPosition) -> None: ...
 
 
 class Transcript:
@@ -49,9 +49,9 @@ class Transcript:
         self._dropped = 0
         self._lost_until = 0
         self._tail = b""
-        self._covered: tuple[str, Position] | None = None  # the main screen's text and cursor
-        self._furthest = Position(0, 0, 0)
-        self.editor_start: Position | None = None
+        self._covered: tuple[str, TextPosition] | None = None  # the main screen's text and cursor
+        self._furthest = TextPosition(0, 0, 0)
+        self.editor_start: TextPosition | None = None
         self.listeners: WeakSet[EditorListener] = WeakSet()
         self.replay, self.prompts = Replay(terminal.size, limit), KnownPrompts()
 
@@ -72,21 +72,21 @@ class Transcript:
         self._feed_text(data[position:])
         self._tail = data[-_LONGEST_SEQUENCE:]
 
-    def cursor(self) -> Position:
+    def cursor(self) -> TextPosition:
         if self._covered is not None:
             return self._covered[1]
         self._save(self._rows.take_scrolled())
         above, newline, left = self._rows.text_before_cursor().rpartition("\n")
-        here = Position(self._length, (above + newline).count("\n"), len(left.encode()))
+        here = TextPosition(self._length, (above + newline).count("\n"), len(left.encode()))
         if self._missing_lines(here) >= self._missing_lines(self._furthest):
             self._furthest = here
         return here
 
-    def read(self, start: Position | None = None, end: Position | None = None) -> str:
+    def read(self, start: TextPosition | None = None, end: TextPosition | None = None) -> str:
         """Return what is still kept of the text between two places. None is that end of it."""
         return self._slice(start, end, whole_line=False)
 
-    def read_lines(self, start: Position | None, end: Position | None) -> str:
+    def read_lines(self, start: TextPosition | None, end: TextPosition | None) -> str:
         """Like `read`, but stop before the line that `end` is on."""
         return self._slice(start, end, whole_line=True)
 
@@ -96,7 +96,7 @@ class Transcript:
         for start in range(0, len(self._final) + len(live), _PAGE_BYTES):
             yield self._text(start, start + _PAGE_BYTES + _SLICE_BYTES, live)
 
-    def shown_from(self, start: Position) -> str:
+    def shown_from(self, start: TextPosition) -> str:
         """Return the alternate screen's text if that is shown, and else all from a place on."""
         return self._rows.screen_text() if self.is_covered else self.read(start)
 
@@ -104,17 +104,17 @@ class Transcript:
         """Return the text to the left of the cursor, on whichever screen is shown."""
         return self._rows.left_of_cursor() if self.is_covered else self.line_before(self.cursor())
 
-    def line_before(self, end: Position) -> str:
+    def line_before(self, end: TextPosition) -> str:
         """Return the start of the line that `end` is on, as far as `end`."""
         live = self._live()
         stop = self._offset(end, live)
         return self._text(self._line_offset(stop, live), stop, live)
 
-    def is_on_one_line(self, first: Position, second: Position) -> bool:
+    def is_on_one_line(self, first: TextPosition, second: TextPosition) -> bool:
         live = self._live()
         return self._line_end(self._offset(first, live), live) >= self._offset(second, live)
 
-    def is_complete_from(self, start: Position | None) -> bool:
+    def is_complete_from(self, start: TextPosition | None) -> bool:
         return (start.base if start else 0) >= max(self._dropped, self._lost_until)
 
     @property
@@ -172,11 +172,11 @@ class Transcript:
         self._rows.restart()
         self._save(cleared + "\n" if cleared else "")
         self._save("\n" * self._missing_lines(self._furthest))
-        self._furthest = Position(self._length, 0, 0)
+        self._furthest = TextPosition(self._length, 0, 0)
         if self.editor_start is not None:
             self.editor_start = self._furthest
 
-    def _missing_lines(self, position: Position) -> int:
+    def _missing_lines(self, position: TextPosition) -> int:
         """Count the line breaks before a position that are not final yet."""
         start, missing = max(position.base - self._dropped, 0), position.line
         while missing and (start := self._final.find(b"\n", start) + 1):
@@ -204,7 +204,9 @@ class Transcript:
     def _live(self) -> bytes:
         return (self._covered[0] if self._covered else self._rows.text()).encode() + b"\n"
 
-    def _slice(self, start: Position | None, end: Position | None, *, whole_line: bool) -> str:
+    def _slice(
+        self, start: TextPosition | None, end: TextPosition | None, *, whole_line: bool
+    ) -> str:
         live = self._live()
         stop = self._offset(end, live) if end else len(self._final) + len(live)
         stop = self._line_offset(stop, live) if whole_line else stop
@@ -212,7 +214,7 @@ class Transcript:
 
     # The offsets below are into `_final + live`, which is too large to put together.
 
-    def _offset(self, position: Position, live: bytes) -> int:
+    def _offset(self, position: TextPosition, live: bytes) -> int:
         if (offset := position.base - self._dropped) < 0:
             return 0
         for _ in range(position.line):

@@ -36,7 +36,7 @@ class Moment(NamedTuple):
         return self.frame is not None and self.frame.screen is self.screen
 
 
-class Target(NamedTuple):
+class FoundNodes(NamedTuple):
     """What a step's locator found."""
 
     ids: list[str]
@@ -53,7 +53,7 @@ class TracedStep:
     after: int
     started: float = field(default_factory=monotonic)
     seconds: float = 0.0
-    target: Target | None = None
+    target: FoundNodes | None = None
     command: Command | None = None  # the one that it submitted
     output: str | None = None  # what that printed, or the text that an assertion judged
     whole_output: str | None = None  # if `output` is only a part

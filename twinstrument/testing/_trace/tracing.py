@@ -26,7 +26,7 @@ from twinstrument.testing._steps.driver import Driver, StepListener
 from twinstrument.testing._steps.failure import failure_of
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.screen import Screen
-from twinstrument.testing._trace import Helpers, Target, Trace, TracedStep, sources
+from twinstrument.testing._trace import FoundNodes, Helpers, Trace, TracedStep, sources
 from twinstrument.testing._trace.comparison import Comparison
 from twinstrument.testing._tree.snapshot import NO_NODES
 from twinstrument.testing._tree.tree import Tree
@@ -263,7 +263,7 @@ class Tracer(StepListener):
         moments = (each for each in reversed(self.trace.moments) if each.frame is frame)
         return next((each.number for each in moments if each.is_frame), otherwise)
 
-    def _target(self, query: Query, number: int, step: TracedStep) -> Target | None:
+    def _target(self, query: Query, number: int, step: TracedStep) -> FoundNodes | None:
         if (moment := self.trace.moment(number)) is None:
             return None
         tree = replace(moment.frame).tree if moment.frame else Tree(NO_NODES)
@@ -274,7 +274,7 @@ class Tracer(StepListener):
             near = query.near_misses(tree) if step.error and not found else []
         except (NotYet, Never):  # it is not known where its scope is
             return None
-        return Target(
+        return FoundNodes(
             [node.id for node in found if not isinstance(node, TextRun)],
             [rect for node in found if isinstance(node, TextRun) and (rect := node.visible_rect)],
             [node.id for node in near],

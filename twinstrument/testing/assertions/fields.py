@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from twinstrument.testing._query import arguments
-from twinstrument.testing._query.checks import Verdict
+from twinstrument.testing._query.checks import Judgement
 from twinstrument.testing._query.errors import Never, NotKnown
 from twinstrument.testing._query.queries import only
 from twinstrument.testing._query.source import call
@@ -57,16 +57,16 @@ class FieldAssertions(Assertions):
     def _caret(self, wanted: bool, index: int, patience: Patience) -> None:
         arguments.integer("index", index, least=0)
 
-        def judge(node: Node) -> Verdict:
+        def judge(node: Node) -> Judgement:
             caret = _field_fact(node, "caret")
-            return Verdict(caret == index, f"the caret is at {caret}")
+            return Judgement(caret == index, f"the caret is at {caret}")
 
         self._judge_field(wanted, call("to_have_caret", index), judge, patience)
 
     def _suggestion(self, wanted: bool, text: TextMatch | None, patience: Patience) -> None:
         given = () if text is None else (checked_text(text),)
 
-        def judge(node: Node) -> Verdict:
+        def judge(node: Node) -> Judgement:
             if node.masked and text is not None:
                 self._driver.secrets.add(str(text))
             offered = str(_field_fact(node, "suggestion"))
@@ -76,7 +76,7 @@ class FieldAssertions(Assertions):
                 holds = offered == text
             else:
                 holds = bool(offered) and matches(text, offered)
-            return Verdict(
+            return Judgement(
                 holds, f"the suggestion is {quoted(offered)}" if offered else "there is none"
             )
 
@@ -87,12 +87,12 @@ class FieldAssertions(Assertions):
     def _description(self, wanted: bool, text: TextMatch, patience: Patience) -> None:
         checked_text(text)
 
-        def judge(node: Node) -> Verdict:
+        def judge(node: Node) -> Judgement:
             description = node.wire.get("description")
             if description is None or node.is_cut("description"):
                 raise NotKnown(f"the description of {describe(node)} is not known")
             holds = matches(text, description, exact=True)
-            return Verdict(holds, f"the description is {quoted(description)}")
+            return Judgement(holds, f"the description is {quoted(description)}")
 
         self._judge_field(
             wanted, call("to_have_description", text), judge, patience, of_nothing=is_empty(text)
@@ -102,7 +102,7 @@ class FieldAssertions(Assertions):
         self,
         wanted: bool,
         matcher: str,
-        judge: Callable[[Node], Verdict],
+        judge: Callable[[Node], Judgement],
         patience: Patience,
         *,
         of_nothing: bool = False,

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal
 
 from twinstrument.testing._query import arguments, checks
-from twinstrument.testing._query.checks import Verdict
+from twinstrument.testing._query.checks import Judgement
 from twinstrument.testing._query.errors import Never
 from twinstrument.testing._query.queries import only
 from twinstrument.testing._query.source import call
@@ -162,7 +162,7 @@ class LocatorAssertions(FieldAssertions, LooksAssertions):
         self,
         wanted: bool,
         matcher: str,
-        check: Callable[[Tree], Verdict],
+        check: Callable[[Tree], Judgement],
         patience: Patience,
         *,
         of_nothing: bool = False,
@@ -181,7 +181,7 @@ class LocatorAssertions(FieldAssertions, LooksAssertions):
         self._hold(wanted, matcher, check, patience)
 
     def _value(self, wanted: bool, value: TextMatch, patience: Patience) -> None:
-        def check(tree: Tree) -> Verdict:
+        def check(tree: Tree) -> Judgement:
             if only(self._query, tree).masked:
                 self._driver.secrets.add(str(value))
                 raise Never("the field is masked, so its value never leaves the app")

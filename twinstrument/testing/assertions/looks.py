@@ -10,7 +10,7 @@ from typing import Unpack
 from twinstrument.testing._cells.grid import is_blank, text_of
 from twinstrument.testing._cells.styles import StyleOptions, StylePattern, describe_style
 from twinstrument.testing._query import cells
-from twinstrument.testing._query.checks import Verdict
+from twinstrument.testing._query.checks import Judgement
 from twinstrument.testing._query.errors import NotYet
 from twinstrument.testing._query.queries import only, unambiguous
 from twinstrument.testing._query.source import call
@@ -83,7 +83,7 @@ class LooksAssertions(Assertions):
             word = "on the screen" if answer is True else "hidden"
             word = "wholly covered" if answer is False and visible.nodes else word
             seen = f"{describe(found.nodes[0])} is {word}" if found.nodes else "nothing matches"
-            Verdict(answer, seen).require(wanted)
+            Judgement(answer, seen).require(wanted)
 
         with self._step(wanted, "to_be_on_screen()", patience, cells=[]) as step:
             step.until_tree(check)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import get_args
 
 from twinstrument.testing._query import arguments
-from twinstrument.testing._query.checks import Verdict
+from twinstrument.testing._query.checks import Judgement
 from twinstrument.testing._query.source import call
 from twinstrument.testing._terminal.screen import CursorShape, Screen
 from twinstrument.testing._tree.texts import TextMatch, checked_text, matches, quoted
@@ -103,7 +103,7 @@ class TerminalAssertions(Assertions):
                 session.require_terminal()
                 step.require_rest()
                 left = [*session.process.changed_modes(), *session.emulator.unrestored()]
-                Verdict(not left, ", ".join(left) or "it is restored").require(wanted)
+                Judgement(not left, ", ".join(left) or "it is restored").require(wanted)
 
             step.until(check)
 
@@ -121,24 +121,24 @@ class TerminalAssertions(Assertions):
             if number is not None:
                 arguments.integer(name, number, least=0)
 
-        def judge(screen: Screen) -> Verdict:
+        def judge(screen: Screen) -> Judgement:
             if not screen.cursor_visible:
-                return Verdict(False, "the cursor is hidden")
+                return Judgement(False, "the cursor is hidden")
             at_row, at_column = screen.cursor
             is_there = row in (None, at_row) and column in (None, at_column)
             seen = f"the cursor is at row {at_row}, column {at_column}"
             if shape is None:
-                return Verdict(is_there, seen)
+                return Judgement(is_there, seen)
             has_shape = shape == screen.cursor_shape
-            return Verdict(is_there and has_shape, f'{seen}, with shape "{screen.cursor_shape}"')
+            return Judgement(is_there and has_shape, f'{seen}, with shape "{screen.cursor_shape}"')
 
         matcher = call("to_have_cursor", row=row, column=column, shape=shape)
         # On its way through a frame the cursor is anywhere.
         self._judge(wanted, matcher, judge, patience, only_finished=True)
 
     def _title(self, wanted: bool, title: TextMatch, patience: Patience) -> None:
-        def judge(screen: Screen) -> Verdict:
-            return Verdict(
+        def judge(screen: Screen) -> Judgement:
+            return Judgement(
                 matches(title, screen.title, exact=True), f"the title is {quoted(screen.title)}"
             )
 
@@ -153,8 +153,8 @@ class TerminalAssertions(Assertions):
     def _bells(self, wanted: bool, count: int, patience: Patience) -> None:
         arguments.integer("count", count, least=0)
 
-        def judge(screen: Screen) -> Verdict:
-            return Verdict(screen.bells == count, f"the count is {screen.bells}")
+        def judge(screen: Screen) -> Judgement:
+            return Judgement(screen.bells == count, f"the count is {screen.bells}")
 
         self._judge(
             wanted,
@@ -166,11 +166,11 @@ class TerminalAssertions(Assertions):
         )
 
     def _clipboard(self, wanted: bool, text: TextMatch, patience: Patience) -> None:
-        def judge(screen: Screen) -> Verdict:
+        def judge(screen: Screen) -> Judgement:
             if (copied := screen.clipboard) is None:
-                return Verdict(False, "the app has copied nothing through the terminal")
+                return Judgement(False, "the app has copied nothing through the terminal")
             is_same = copied == text if isinstance(text, str) else matches(text, copied)
-            return Verdict(is_same, f"the clipboard holds {quoted(copied)}")
+            return Judgement(is_same, f"the clipboard holds {quoted(copied)}")
 
         self._judge(
             wanted,
@@ -184,7 +184,7 @@ class TerminalAssertions(Assertions):
         self,
         wanted: bool,
         matcher: str,
-        judge: Callable[[Screen], Verdict],
+        judge: Callable[[Screen], Judgement],
         patience: Patience,
         *,
         only_finished: bool = False,

@@ -14,7 +14,7 @@ from prompt_toolkit.layout import ConditionalContainer, HSplit, Layout, Scrollab
 from prompt_toolkit.widgets import Button, Checkbox, Dialog, Frame, RadioList, TextArea
 
 from twinstrument.certify.oracles.prompt_toolkit.stage import (
-    Stage,
+    StagedApplication,
     blaming,
     perform,
     require_judged,
@@ -118,7 +118,7 @@ def check(seeds: range = range(8)) -> None:
     require_judged(jumps, 2 * len(seeds), "focus recipes")
 
 
-def _jump(form: _TabbedForm, stage: Stage) -> None:
+def _jump(form: _TabbedForm, stage: StagedApplication) -> None:
     """Send a focus recipe and the control's own with no frame between, as the driver does."""
     for _ in range(_JUMPS):
         offers = [
@@ -148,7 +148,7 @@ def _changed(form: Form, before: list[object]) -> list[int]:
     return [index for index, now in enumerate(form.state()) if now != before[index]]
 
 
-def _walk(form: Form, stage: Stage) -> None:
+def _walk(form: Form, stage: StagedApplication) -> None:
     for number, control in enumerate(form.controls):
         focused = [node for node in stage.tree.nodes if node.state.get("focused")]
         assert len(focused) == 1, f"{len(focused)} nodes are focused"
@@ -162,7 +162,7 @@ def _walk(form: Form, stage: Stage) -> None:
         stage.press("F6")
 
 
-def _try_recipe(form: Form, stage: Stage, node: Node, number: int) -> None:
+def _try_recipe(form: Form, stage: StagedApplication, node: Node, number: int) -> None:
     before = form.state()
     stage.perform(node, _ACTIONS[node.role], value="new")
     after, changed = form.state(), _changed(form, before)

@@ -11,7 +11,7 @@ from prompt_toolkit.widgets import Button, Frame, Label
 
 from twinstrument.certify.oracles.prompt_toolkit.layouts import Leaf, RandomLayout, read_mark
 from twinstrument.certify.oracles.prompt_toolkit.stage import (
-    Stage,
+    StagedApplication,
     blaming,
     perform,
     require_judged,
@@ -33,14 +33,14 @@ def check(seeds: range = range(30)) -> None:
         perform(_landmarks, _compare_landmarks)
 
 
-def _two_frames(layout: RandomLayout, stage: Stage) -> None:
+def _two_frames(layout: RandomLayout, stage: StagedApplication) -> None:
     compare(layout, stage)
     layout.stir(stage.app)  # the second frame reuses what it can of the first
     stage.redraw()
     compare(layout, stage)
 
 
-def compare(layout: RandomLayout, stage: Stage) -> None:
+def compare(layout: RandomLayout, stage: StagedApplication) -> None:
     screen = stage.app.renderer.last_rendered_screen
     assert screen is not None
     everywhere = cells_of(Rect(0, 0, stage.size.columns, stage.size.rows))
@@ -68,7 +68,10 @@ def compare(layout: RandomLayout, stage: Stage) -> None:
 
 
 def _compare_visible(
-    leaf: Leaf, node: Node, stage: Stage, marks: Mapping[tuple[int, int], tuple[int, ...] | None]
+    leaf: Leaf,
+    node: Node,
+    stage: StagedApplication,
+    marks: Mapping[tuple[int, int], tuple[int, ...] | None],
 ) -> None:
     """A cell that is published as visible shows its own mark, unless something lies over it."""
     intended, visible = node.intended_rect, node.visible_rect
@@ -90,7 +93,7 @@ def _landmarks() -> Application[None]:
     return Application(Layout(FloatContainer(body, [over])), full_screen=True)
 
 
-def _compare_landmarks(stage: Stage) -> None:
+def _compare_landmarks(stage: StagedApplication) -> None:
     """The probe follows a changed layout faithfully, so only known answers can reveal one."""
     expected = {
         "c": Rect(0, 0, 40, 1),

@@ -31,7 +31,7 @@ from prompt_toolkit.widgets import (
     TextArea,
 )
 
-from twinstrument.certify.oracles.prompt_toolkit.stage import Stage, blaming, perform
+from twinstrument.certify.oracles.prompt_toolkit.stage import StagedApplication, blaming, perform
 from twinstrument.model.ir import Rect
 from twinstrument.testing._tree.geometry import cells_of
 from twinstrument.testing._tree.tree import Node
@@ -53,7 +53,7 @@ def names(chance: random.Random, count: int, endings: tuple[str, ...] = ()) -> l
     return [f"n{number:02}{chance.choice(endings)}" for number in range(count)]
 
 
-def compare_paint(stage: Stage, labels: list[str]) -> list[Node]:
+def compare_paint(stage: StagedApplication, labels: list[str]) -> list[Node]:
     """Compare the items with the screen, in both directions, and return them."""
     items = [node for node in stage.tree.nodes if node.role in _ITEM_ROLES]
     everything = stage.painted_in(Rect(0, 0, stage.size.columns, stage.size.rows))
@@ -71,7 +71,7 @@ def compare_paint(stage: Stage, labels: list[str]) -> list[Node]:
     return items
 
 
-def _compare_clicks(stage: Stage, click: Callable[[int, int], str | None]) -> None:
+def _compare_clicks(stage: StagedApplication, click: Callable[[int, int], str | None]) -> None:
     """`click` returns the label of the item that it acted on, and undoes the action."""
     published = stage.recipients()
     shown = {node.name[:3] for node in stage.tree.nodes if node.role in _ITEM_ROLES}
@@ -93,7 +93,7 @@ def _list(chance: random.Random, seed: int) -> None:
     widget = RadioList(values) if seed % 2 else CheckboxList(values)
     body = HSplit([Label("title"), VSplit([Window(width=2), widget])])
 
-    def script(stage: Stage) -> None:
+    def script(stage: StagedApplication) -> None:
         pointed_at = chance.randrange(len(labels))
         stage.press("ArrowDown " * pointed_at + "Space")
         for node in compare_paint(stage, labels):
@@ -126,7 +126,7 @@ def _menus(chance: random.Random, seed: int) -> None:
     entries[3].children = entries[6:]
     menus = MenuContainer(Window(), entries[:3])
 
-    def script(stage: Stage) -> None:
+    def script(stage: StagedApplication) -> None:
         stage.press("ArrowRight " * opened + "ArrowDown" + " ArrowRight" * (seed % 2))
         focused, path = stage.tree.focused, list(menus.selected_menu)
         assert focused and focused.name[:3] == labels[6 if seed % 2 else 3][:3], (
@@ -158,7 +158,7 @@ def _completions(chance: random.Random, seed: int) -> None:
     menu = [CompletionsMenu, MultiColumnCompletionsMenu, CompletionsToolbar][seed % 3]()
     field = TextArea(multiline=False)
 
-    def script(stage: Stage) -> None:
+    def script(stage: StagedApplication) -> None:
         buffer, current = field.buffer, chance.randrange(len(labels))
         completions = [Completion(label) for label in labels]
         state = buffer.complete_state = CompletionState(buffer.document, completions, current)

@@ -7,7 +7,7 @@ from functools import partial
 from twinstrument.certify.oracles.deliveries import deliveries
 from twinstrument.certify.oracles.prompt_toolkit.layouts import RandomLayout
 from twinstrument.certify.oracles.prompt_toolkit.stage import (
-    Stage,
+    StagedApplication,
     blaming,
     perform,
     require_judged,
@@ -26,7 +26,7 @@ def check(seeds: range = range(100, 116)) -> None:
     require_judged(judged, 30 * len(seeds), "presses that reach a window")
 
 
-def _script(layout: RandomLayout, stage: Stage) -> None:
+def _script(layout: RandomLayout, stage: StagedApplication) -> None:
     if not stage.app.full_screen:
         assert not stage.recipients(), "cells have recipients before the cursor report"
         stage.send(f"\x1b[{layout.random.randint(1, stage.size.rows)};1R")
@@ -36,7 +36,7 @@ def _script(layout: RandomLayout, stage: Stage) -> None:
     compare(layout, stage)
 
 
-def compare(layout: RandomLayout, stage: Stage) -> None:
+def compare(layout: RandomLayout, stage: StagedApplication) -> None:
     published, dispatch = stage.recipients(), stage.mouse()
     leaves = {stage.node_of(leaf.container): leaf for leaf in layout.leaves}
     for row, column in cells_of(Rect(0, 0, stage.size.columns, stage.size.rows)):

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from twinstrument.certify.oracles.prompt_toolkit.items import compare_paint, names
-from twinstrument.certify.oracles.prompt_toolkit.stage import Stage, blaming, perform
+from twinstrument.certify.oracles.prompt_toolkit.stage import StagedApplication, blaming, perform
 
 _QUESTION = "Which?"
 _KINDS = {
@@ -43,7 +43,7 @@ def _answer(distribution: str, kind: str, chance: random.Random) -> None:
     multiple = kind in ("checkbox", "fuzzy multiselect")
     wanted = sorted(chance.sample(labels, 2 if multiple else 1))
 
-    def script(stage: Stage) -> None:
+    def script(stage: StagedApplication) -> None:
         assert stage.tree.find("list", _QUESTION), "the list is not named by its question"
         for label in labels:
             items = compare_paint(stage, labels)

@@ -36,7 +36,7 @@ class _Terminal(io.TextIOWrapper):
         return -1
 
 
-class Stage:
+class StagedApplication:
     """A running application, and the consumer of its frames."""
 
     def __init__(self, columns: int, rows: int) -> None:
@@ -116,11 +116,11 @@ class Stage:
 
 def perform(
     build: Callable[[], Application[Any]],
-    script: Callable[[Stage], object],
+    script: Callable[[StagedApplication], object],
     size: tuple[int, int] = (40, 14),
 ) -> Any:
     """Run `script`, which may be asynchronous, once the app has drawn. Return the app's result."""
-    stage = Stage(*size)
+    stage = StagedApplication(*size)
     output = Vt100_Output(_Terminal(io.BytesIO(), "utf-8"), lambda: stage.size, term="xterm")
 
     async def direct() -> None:

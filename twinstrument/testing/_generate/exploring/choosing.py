@@ -13,7 +13,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 
-from twinstrument.testing._generate.exploring.moves import LIKELIEST_VALUES, Control, Move, View
+from twinstrument.testing._generate.exploring.moves import (
+    LIKELIEST_VALUES,
+    Control,
+    Move,
+    SettledScreen,
+)
 
 Screen = frozenset[Control]
 
@@ -51,7 +56,7 @@ class Chooser:
         self._toggled: set[Control] = set()
         self._here: Screen | None = None
 
-    def choose(self, view: View) -> Move:
+    def choose(self, view: SettledScreen) -> Move:
         """First a kind of control, so that a long list does not crowd out the button beside it."""
         self._see(view)
         screen, self._count = view.screen, self._count + 1
@@ -70,7 +75,9 @@ class Chooser:
         weights = [weight * self._preference(move) for move, weight in group.items()]
         return self._random.choices(list(group), weights)[0]
 
-    def learn(self, screen: Screen, move: Move, after: View | None, *, was_made: bool) -> None:
+    def learn(
+        self, screen: Screen, move: Move, after: SettledScreen | None, *, was_made: bool
+    ) -> None:
         """`after` is None if the run is over."""
         is_news = not self._tries[move] or (was_made and self._has_new_settings(screen, move))
         self.moves_since_news = 0 if is_news else self.moves_since_news + 1
@@ -95,7 +102,7 @@ class Chooser:
     def _chance_due(self, control: Control) -> float:
         return _CHANCE_TO_UNDO if control in self._toggled else _CHANCE_DUE.get(control.role, 0)
 
-    def _see(self, view: View) -> None:
+    def _see(self, view: SettledScreen) -> None:
         self.screens.setdefault(view.screen, 0)
         self.seen.update(view.controls)
         self.avoided.update(view.avoided)

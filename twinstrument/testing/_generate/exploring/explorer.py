@@ -14,10 +14,10 @@ from pathlib import Path
 from twinstrument.errors import UserError
 from twinstrument.testing import _current
 from twinstrument.testing._generate.exploring.choosing import Chooser
-from twinstrument.testing._generate.exploring.moves import Limits, Move
+from twinstrument.testing._generate.exploring.moves import Move, Permissions
 from twinstrument.testing._generate.exploring.problems import Problem
 from twinstrument.testing._generate.exploring.resting import Resting
-from twinstrument.testing._generate.exploring.run import Run
+from twinstrument.testing._generate.exploring.run import AppRun
 from twinstrument.testing._generate.exploring.shrinking import History, shrink, size
 from twinstrument.testing._generate.module import Function, free_path, module_text
 from twinstrument.testing._generate.scratch import Scratch
@@ -70,7 +70,7 @@ def _allowing(denied: Denied) -> str:
 class Explorer:
     launch: Callable[..., App]  # takes the keywords of `launch`
     app: Scratch
-    limits: Limits
+    limits: Permissions
     seconds: float
     seed: int | None = None
     moves: int | None = None
@@ -205,7 +205,7 @@ class Explorer:
             lines += [f"  after {statement}" for statement in caused.statements[-2:-1]]
         return lines
 
-    def _wander(self, run: Run, goes_on: Callable[[], bool]) -> None:
+    def _wander(self, run: AppRun, goes_on: Callable[[], bool]) -> None:
         chooser = self._chooser
         chooser.restart()
         for _ in range(_LONGEST_RUN):
@@ -267,7 +267,7 @@ class Explorer:
     @contextmanager
     def _run(
         self, *, trace: Path | None = None, is_exact: bool = False, is_hurried: bool = False
-    ) -> Iterator[Run]:
+    ) -> Iterator[AppRun]:
         options = self.app.launch_options()
         is_warm = not is_exact and options.get("warm") is not False
         app = self.launch(**options | {"trace": trace, "warm": is_warm})
@@ -276,7 +276,7 @@ class Explorer:
             if is_hurried:  # what outlasts this shorter timeout is not thereby endless
                 resting = Resting(resting.background)
                 app._driver.timeout = min(app._driver.timeout, _SHRINKING_A_HANG_MS)
-            yield (run := Run(app, self.limits, resting))
+            yield (run := AppRun(app, self.limits, resting))
             if trace and run.problem:  # so that the trace ends as the test does
                 with suppress(AssertionError):
                     is_ours = run.problem.kind == "session failure"

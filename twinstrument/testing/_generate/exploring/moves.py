@@ -34,7 +34,7 @@ _LONGEST_NAME = 60
 _STOP_KEY = parse_keys("Control+s")[0].name
 
 
-class Limits(NamedTuple):
+class Permissions(NamedTuple):
     """What the user forbids and allows."""
 
     avoid: Sequence[TextMatch] = ()
@@ -76,10 +76,10 @@ class Move(NamedTuple):
         return self.kind in ("fill", "resize") or bool(self.was_checked)
 
 
-class View:
+class SettledScreen:
     """A settled screen, and the moves that it offers."""
 
-    def __init__(self, tree: Tree, limits: Limits, modes: Modes) -> None:
+    def __init__(self, tree: Tree, limits: Permissions, modes: Modes) -> None:
         self.tree, self._limits = tree, limits
         self._has_mouse, self._is_inline, self._has_flow_control = modes
 

@@ -10,7 +10,13 @@ from typing import NamedTuple
 
 from twinstrument.testing._actions import clicks, filling
 from twinstrument.testing._generate.exploring import problems, reaching
-from twinstrument.testing._generate.exploring.moves import Control, Limits, Modes, Move, View
+from twinstrument.testing._generate.exploring.moves import (
+    Control,
+    Modes,
+    Move,
+    Permissions,
+    SettledScreen,
+)
 from twinstrument.testing._generate.exploring.resting import Resting
 from twinstrument.testing._generate.statements import AWAIT_REST, Statement, statement
 from twinstrument.testing._monotonic import monotonic
@@ -41,8 +47,8 @@ class _Over(Exception):
     """The app has exited or failed, or has handed the terminal to another program."""
 
 
-class Run:
-    def __init__(self, app: App, limits: Limits, resting: Resting) -> None:
+class AppRun:
+    def __init__(self, app: App, limits: Permissions, resting: Resting) -> None:
         self._resting, self._has_waited = resting, False
         self._app, self._driver, self._limits = app, app._driver, limits
         self.history: list[Made] = []
@@ -51,7 +57,7 @@ class Run:
         self._move_began = -math.inf
         self.why_no_tree = ""
         self._idle_keys: set[tuple[str, str]] = set()  # what last did nothing in a kind of widget
-        self.view = View(Tree(NO_NODES), limits, Modes())
+        self.view = SettledScreen(Tree(NO_NODES), limits, Modes())
         with suppress(_Over):
             self._look()
         self.rest()
@@ -223,7 +229,7 @@ class Run:
                 raise _Over
             is_inline = not session.emulator.transcript.is_covered
             modes = Modes(session.emulator.mouse.is_on, is_inline, session.process.has_flow_control)
-        self.view = View(tree, self._limits, modes)
+        self.view = SettledScreen(tree, self._limits, modes)
 
     def _problem(self, stuck: str) -> problems.Problem | None:
         session = self._driver.session

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from twinstrument.model import roles
 from twinstrument.testing._generate.recording.inputs import Input, State
-from twinstrument.testing._generate.recording.rules import Context, Written
+from twinstrument.testing._generate.recording.rules import RuleContext, Written
 from twinstrument.testing._generate.statements import Statement, statement
 from twinstrument.testing._live.relay import Resize
 from twinstrument.testing._query.queries import Query
@@ -17,7 +17,7 @@ _PAIRS = (("Tab", "Shift+Tab"), ("ArrowDown", "ArrowUp"), ("ArrowRight", "ArrowL
 _OPPOSITE = {one: other for pair in _PAIRS for one, other in (pair, pair[::-1])}
 
 
-def job_control(context: Context, start: int) -> Written | None:
+def job_control(context: RuleContext, start: int) -> Written | None:
     this = context.inputs[start]
     if isinstance(this.event, Resize):
         after = context.inputs[start + 1 : start + 2]  # a dragged window has many sizes
@@ -30,7 +30,7 @@ def job_control(context: Context, start: int) -> Written | None:
     return None
 
 
-def navigation(context: Context, start: int) -> Written | None:
+def navigation(context: RuleContext, start: int) -> Written | None:
     inputs, key = context.inputs, context.inputs[start].key
     if key not in _OPPOSITE:
         return None
@@ -49,7 +49,7 @@ def navigation(context: Context, start: int) -> Written | None:
     return None
 
 
-def toggle(context: Context, start: int) -> Written | None:
+def toggle(context: RuleContext, start: int) -> Written | None:
     this = context.inputs[start]
     if this.key in ("Space", "Enter") and (node := this.before.focused):
         written = toggled(node, this.before, this.after)
@@ -67,7 +67,7 @@ def toggled(node: Node, before: State, after: State) -> Statement | None:
     return statement(locator, "check" if checked else "uncheck")
 
 
-def as_pressed(context: Context, start: int) -> Written | None:
+def as_pressed(context: RuleContext, start: int) -> Written | None:
     this = context.inputs[start]
     if not isinstance(this.event, Key):
         return None

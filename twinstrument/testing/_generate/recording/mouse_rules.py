@@ -10,7 +10,7 @@ from twinstrument.model import roles
 from twinstrument.testing._actions import delivery
 from twinstrument.testing._generate.recording.inputs import Input, State
 from twinstrument.testing._generate.recording.key_rules import toggled
-from twinstrument.testing._generate.recording.rules import Context, Written
+from twinstrument.testing._generate.recording.rules import RuleContext, Written
 from twinstrument.testing._generate.statements import Statement, statement
 from twinstrument.testing._query.aiming import aim
 from twinstrument.testing._query.errors import Never, NotYet
@@ -26,7 +26,7 @@ _MODIFIERS = {CONTROL: "Control", ALT: "Alt", SHIFT: "Shift"}
 _CONTROLS = roles.PRESSABLE | {"textbox"}
 
 
-def click_or_drag(context: Context, start: int) -> Written | None:
+def click_or_drag(context: RuleContext, start: int) -> Written | None:
     inputs, first = context.inputs, context.inputs[start]
     if not isinstance(press := first.event, MouseReport):
         return None
@@ -64,7 +64,7 @@ def click_or_drag(context: Context, start: int) -> Written | None:
     )
 
 
-def wheel(context: Context, start: int) -> Written | None:
+def wheel(context: RuleContext, start: int) -> Written | None:
     inputs, state = context.inputs, context.inputs[start].before
     if not isinstance(first := inputs[start].event, Wheel):
         return None

@@ -14,12 +14,12 @@ from typing import NamedTuple
 _MOST_LINES = 12
 
 
-class Failure(NamedTuple):
+class ReplayFailure(NamedTuple):
     line: int | None  # None: pytest did not get as far as the test
     message: str
 
 
-def replay(path: Path, variables: Mapping[str, str]) -> Failure | None:
+def replay(path: Path, variables: Mapping[str, str]) -> ReplayFailure | None:
     """Nothing of the run is kept, as the app may have stored a password in its HOME."""
     with tempfile.TemporaryDirectory(prefix="twinstrument-", ignore_cleanup_errors=True) as folder:
         options = ["-q", "--tb=short", "--color=no", "-o", "addopts=", "-p", "no:cacheprovider"]
@@ -41,4 +41,4 @@ def replay(path: Path, variables: Mapping[str, str]) -> Failure | None:
         output = output.replace(value, f"${name}") if len(value) > 2 else output
     place = re.search(rf"{re.escape(path.name)}:(\d+): in test_", output)
     lines = re.findall(r"(?m)^E {0,3}(.*)", output) or output.splitlines()[-_MOST_LINES:]
-    return Failure(int(place[1]) if place else None, "\n".join(lines[:_MOST_LINES]).rstrip())
+    return ReplayFailure(int(place[1]) if place else None, "\n".join(lines[:_MOST_LINES]).rstrip())

@@ -19,7 +19,7 @@ class Written(NamedTuple):
 
 
 @dataclass
-class Context:
+class RuleContext:
     inputs: Sequence[Input]
     variables: Variables
     # Fields, by id, whose text cannot be replaced: it is masked, or the keys may be in a vi mode.

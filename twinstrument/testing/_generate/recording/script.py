@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 from twinstrument.testing._generate.recording import key_rules, mouse_rules, text_rules
 from twinstrument.testing._generate.recording.inputs import Assertion, Input
-from twinstrument.testing._generate.recording.rules import Context, Written
+from twinstrument.testing._generate.recording.rules import RuleContext, Written
 from twinstrument.testing._generate.statements import AWAIT_REST, Statement
 from twinstrument.testing._generate.variables import Variables
 from twinstrument.testing._query.source import call
@@ -43,7 +43,7 @@ def statements(
 ) -> list[str]:
     """`screen_file` returns the statement for an assertion of the screen."""
     # All steps come first, as a password may be shown before it is typed.
-    runs = list(_runs(Context(inputs, variables)))
+    runs = list(_runs(RuleContext(inputs, variables)))
     for state in (state for each in inputs for state in (each.before, each.after)):
         variables.whole_names |= state.whole_names
     lines: list[Statement | str] = []
@@ -106,7 +106,7 @@ class _Waits:
         return bool(this.waited.ended - self._background)
 
 
-def _runs(context: Context) -> Iterator[Written]:
+def _runs(context: RuleContext) -> Iterator[Written]:
     start = 0
     while start < len(context.inputs):
         rules = () if isinstance(context.inputs[start].event, Assertion) else _RULES
@@ -116,7 +116,7 @@ def _runs(context: Context) -> Iterator[Written]:
         _follow_modes(context, context.inputs[start - 1])
 
 
-def _follow_modes(context: Context, last: Input) -> None:
+def _follow_modes(context: RuleContext, last: Input) -> None:
     if (node := last.before.textbox) is None:
         return
     if last.ends_prompt:  # the next prompt may have the same field

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from twinstrument.testing._generate.recording.inputs import Input, State
-from twinstrument.testing._generate.recording.rules import Context, Written
+from twinstrument.testing._generate.recording.rules import RuleContext, Written
 from twinstrument.testing._generate.statements import Statement, statement
 from twinstrument.testing._secrets import echo
-from twinstrument.testing._secrets.line_editor import Line
+from twinstrument.testing._secrets.line_editor import LineEditor
 
 _ERASING = ("Backspace", "Control+h", "Control+u", "Control+w")
 _MOVING = ("ArrowLeft", "ArrowRight", "Home", "End", "Delete")
@@ -24,7 +24,7 @@ _LONGEST_REPLACED, _LONGEST_QUESTION = 200, 50
 _FEWEST_SECRET_CHARACTERS = 3
 
 
-def in_a_field(context: Context, start: int) -> Written | None:
+def in_a_field(context: RuleContext, start: int) -> Written | None:
     """The field says what it holds, so corrections, completion and history need no steps."""
     inputs, first = context.inputs, context.inputs[start].before
     if (node := first.textbox) is None or node.id in context.unfillable:
@@ -52,7 +52,7 @@ def in_a_field(context: Context, start: int) -> Written | None:
     return Written(end, [statement(locator, "fill", value)])
 
 
-def at_a_plain_prompt(context: Context, start: int) -> Written | None:
+def at_a_plain_prompt(context: RuleContext, start: int) -> Written | None:
     """With no tree, the line is worked out from the keys."""
     inputs, first = context.inputs, context.inputs[start].before
     if first.tree.nodes or not first.is_at_prompt:
@@ -72,7 +72,7 @@ def at_a_plain_prompt(context: Context, start: int) -> Written | None:
     return Written(end + 1, [_entered(first, value)])
 
 
-def one_key_answer(context: Context, start: int) -> Written | None:
+def one_key_answer(context: RuleContext, start: int) -> Written | None:
     """Enter by itself, which takes a default or a choice, or the "y" of a confirmation."""
     this = context.inputs[start]
     before, node = this.before, this.before.textbox
@@ -89,7 +89,7 @@ def one_key_answer(context: Context, start: int) -> Written | None:
     return None
 
 
-def as_typed(context: Context, start: int) -> Written | None:
+def as_typed(context: RuleContext, start: int) -> Written | None:
     """Text that no other rule explains is sent as it was."""
     inputs, first = context.inputs, context.inputs[start]
     if not first.text:
@@ -191,7 +191,7 @@ def _is_submitted(inputs: Sequence[Input], index: int) -> bool:
 
 def _line(run: Sequence[Input], *, is_whole: bool = True) -> str | None:
     """Return what these keys leave on a line. None: they erase what was there before them."""
-    line = Line()
+    line = LineEditor()
     for each in run:
         if each.key in _ERASING and not (line.left or is_whole):
             return None

@@ -17,7 +17,7 @@ class _Statement:
     name: str | None = None
 
 
-class History:
+class PassedSteps:
     def __init__(self) -> None:
         self._statements: list[_Statement] = []
         self._last_output: _Statement | None = None

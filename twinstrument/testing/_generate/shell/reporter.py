@@ -6,7 +6,7 @@ import shlex
 from contextlib import suppress
 
 from twinstrument.testing._generate.shell.answers import FAILED, Answer
-from twinstrument.testing._generate.shell.views import REMOVED, View
+from twinstrument.testing._generate.shell.views import REMOVED, Appearance
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._query.queries import Query
 from twinstrument.testing._session import exits
@@ -29,7 +29,7 @@ class Reporter:
 
     def __init__(self, driver: Driver) -> None:
         self._driver, self._secrets = driver, driver.secrets
-        self.view = self._told = View(None, _NO_SCREEN, driver.secrets, is_full_screen=False)
+        self.view = self._told = Appearance(None, _NO_SCREEN, driver.secrets, is_full_screen=False)
         self.why_no_tree = ""  # empty if there is one, or if the app has only left the screen
         self.unfinished = ""
         self._lasting: set[str] = set()  # the names of work that has outlasted a wait
@@ -52,7 +52,7 @@ class Reporter:
             self.unfinished = "" if is_done else descriptions.entries(work) or step.verdict.reason
             self.view = self._view(step)
 
-    def _view(self, step: Step) -> View:
+    def _view(self, step: Step) -> Appearance:
         session, tree, self.why_no_tree = step.session, None, ""
         try:
             tree = step.current_tree()
@@ -62,7 +62,9 @@ class Reporter:
             self.why_no_tree = self._secrets.hidden_in_report(str(error))
         is_full_screen = session.emulator.transcript.is_covered
         tree = tree if tree and tree.nodes else None
-        return View(tree, session.screen(cells=True), self._secrets, is_full_screen=is_full_screen)
+        return Appearance(
+            tree, session.screen(cells=True), self._secrets, is_full_screen=is_full_screen
+        )
 
     def show(self, answer: Answer, *, screen: bool = False, part: Query | None = None) -> None:
         """Add the outline of all or of a part, and the screen if the outline may lack some text."""

@@ -13,7 +13,7 @@ from twinstrument.model.secret_search import SecretSearch, hidden
 from twinstrument.testing._generate import module
 from twinstrument.testing._generate.scratch import Scratch
 from twinstrument.testing._generate.shell.answers import BAD_STEP, FAILED, Answer, as_json
-from twinstrument.testing._generate.shell.history import History
+from twinstrument.testing._generate.shell.history import PassedSteps
 from twinstrument.testing._generate.shell.parsing import (
     LAST_OUTPUT,
     BadStep,
@@ -41,7 +41,7 @@ class RunningApp(StepListener):
             self.app = launch_for(runner, command, cast("LaunchOptions", options))
         except (ValueError, TypeError, RuntimeError, OSError) as error:
             raise UserError(str(error)) from None
-        self._driver, self._history = self.app._driver, History()
+        self._driver, self._history = self.app._driver, PassedSteps()
         self.reporter = Reporter(self._driver)
         self._names: dict[str, Any] = {"app": self.app}
         self._kinds: set[str] = set()  # of the driver's steps since a line began

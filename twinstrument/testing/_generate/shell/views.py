@@ -24,14 +24,14 @@ _HEAD, _TAIL = 160, 40
 _LONG_RULE = re.compile(r"(\W)\1{7,}")
 
 
-class Entry(NamedTuple):
+class OutlineRow(NamedTuple):
     """One node of an outline."""
 
     node: Node
     depth: int
 
 
-class View:
+class Appearance:
     """The tree, if there is one, and the screen's rows. Secrets are hidden in what it returns."""
 
     def __init__(
@@ -44,11 +44,11 @@ class View:
             printable("\n".join(text_of(row).rstrip() for row in self._cells)).rstrip().split("\n")
         )
 
-    def entries(self, roots: Sequence[Node] | None = None) -> list[Entry]:
+    def entries(self, roots: Sequence[Node] | None = None) -> list[OutlineRow]:
         lines: list[Line] = (
             lines_of(self.tree.roots if roots is None else roots) if self.tree else []
         )
-        return [Entry(line.node, depth) for depth, line in flattened(lines)]
+        return [OutlineRow(line.node, depth) for depth, line in flattened(lines)]
 
     def line(self, node: Node) -> str:
         """Describe a node, with its locator if its role and name do not find it alone."""
@@ -62,14 +62,14 @@ class View:
             return text
         return f"{text[:_HEAD]}… {left_out:,} more characters …{text[-_TAIL:]}"
 
-    def facts(self, entry: Entry) -> dict[str, object]:
+    def facts(self, entry: OutlineRow) -> dict[str, object]:
         node, hidden_in = entry.node, self._secrets.hidden_in
         facts = {"role": node.role, "name": hidden_in(node.name), "depth": entry.depth}
         facts |= states_of(node) | {"value": node.value and hidden_in(node.value)}
         facts |= {"locator": self._locator(node)}
         return {key: value for key, value in facts.items() if value is not None}
 
-    def changes_since(self, earlier: View) -> Iterator[tuple[str, Entry]]:
+    def changes_since(self, earlier: Appearance) -> Iterator[tuple[str, OutlineRow]]:
         """Yield the nodes that have gone, have come or have changed, each with its sign."""
         old, new = earlier.entries(), self.entries()
         before, after = ([(e.node.role, e.node.name) for e in side] for side in (old, new))
@@ -89,7 +89,7 @@ class View:
         is_whole = len(describe(node)) < _HEAD + 2 * _TAIL
         return range(rect.row, rect.row + rect.height) if rect and is_whole else range(0)
 
-    def rows_since(self, earlier: View, apart_from: Container[int] = ()) -> list[str]:
+    def rows_since(self, earlier: Appearance, apart_from: Container[int] = ()) -> list[str]:
         """Return the rows that are new. One that has only scrolled is not."""
         matcher = difflib.SequenceMatcher(None, earlier.rows, self.rows, autojunk=False)
         spans = (range(*each[3:]) for each in matcher.get_opcodes() if each[0] != "equal")
@@ -97,7 +97,7 @@ class View:
             self.rows[n] for span in spans for n in span if self.rows[n] and n not in apart_from
         ]
 
-    def rows_gone_since(self, earlier: View, apart_from: Container[int]) -> list[str]:
+    def rows_gone_since(self, earlier: Appearance, apart_from: Container[int]) -> list[str]:
         """Return the rows that have gone, and whose place no new row has taken."""
         matcher = difflib.SequenceMatcher(None, earlier.rows, self.rows, autojunk=False)
         return [
@@ -108,7 +108,9 @@ class View:
             if earlier.rows[index] and index not in apart_from
         ]
 
-    def styles_since(self, earlier: View, apart_from: Container[int]) -> Iterator[tuple[str, str]]:
+    def styles_since(
+        self, earlier: Appearance, apart_from: Container[int]
+    ) -> Iterator[tuple[str, str]]:
         """Yield each text that has kept its place and has a new style, with that style."""
         for index, (old, new) in enumerate(zip(earlier._cells, self._cells, strict=False)):
             if old == new or index in apart_from or text_of(old) != text_of(new):

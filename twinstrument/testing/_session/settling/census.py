@@ -11,7 +11,7 @@ import psutil
 
 from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._process import threads
-from twinstrument.testing._process.foreground import Reader
+from twinstrument.testing._process.foreground import ReadingThread
 from twinstrument.testing._protocol.messages import Activity, ActivityState, CensusReply
 from twinstrument.testing._session.settling.limits import Limits
 from twinstrument.testing._session.transport import Transport
@@ -26,7 +26,7 @@ class Census(NamedTuple):
 
 
 class Hearsay(NamedTuple):
-    readers: list[Reader]  # the threads that wait for the terminal
+    readers: list[ReadingThread]  # the threads that wait for the terminal
     is_working: bool  # a main thread runs or sleeps, and no other program could be asking
 
 
@@ -173,7 +173,7 @@ class CensusTaker:
         )
 
 
-def _as_reader(activity: Activity) -> Reader | None:
+def _as_reader(activity: Activity) -> ReadingThread | None:
     is_parked = activity.state is ActivityState.PARKED or (
         activity.state is ActivityState.UNKNOWN and not activity.is_in_loop  # as in curses
     )
@@ -187,7 +187,7 @@ def _as_reader(activity: Activity) -> Reader | None:
         call = "select"
     else:
         return None
-    return Reader(activity.pid, call, activity.period, activity.is_main)
+    return ReadingThread(activity.pid, call, activity.period, activity.is_main)
 
 
 def _joined(replies: Mapping[int, CensusReply], others: Iterable[Activity]) -> Census:

@@ -49,7 +49,7 @@ class PromptSigns(NamedTuple):
     has_raw_child: bool = False  # a child without a probe runs, and the terminal is raw
 
 
-class Facts(NamedTuple):
+class AppFacts(NamedTuple):
     last_input: bytes = b""  # empty for the launch, a resize or a signal
     input_at: float = 0.0
     active_at: float = 0.0  # of the last input or output

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from twinstrument.testing._protocol.messages import Phase
 from twinstrument.testing._session.settling.census import CensusTaker
-from twinstrument.testing._session.settling.facts import Facts, Look, Processes, PromptSigns
+from twinstrument.testing._session.settling.facts import AppFacts, Look, Processes, PromptSigns
 from twinstrument.testing._session.settling.limits import Limits
 from twinstrument.testing._session.settling.rule import SUSPEND_KEY, Need
 from twinstrument.testing._session.settling.work import Exemptions, Label, Work, WorkTracker
@@ -52,12 +52,12 @@ class Observer:
     def can_wake_loop(self) -> bool:
         return self._control.loop.wakes
 
-    def facts(self) -> Facts:
+    def facts(self) -> AppFacts:
         """Take in what has arrived, and return the facts that are quick to gather."""
         transport, control, process = self._transport, self._control, self._transport.process
         last_input = transport.last_input
         if transport.exit_status is not None:
-            return Facts(has_exited=True)
+            return AppFacts(has_exited=True)
         may_be_stopped = not self.is_in_loop or last_input.data == SUSPEND_KEY
         is_stopped = may_be_stopped and process.is_stopped
         is_job_stopped = is_stopped and process.is_job_stopped
@@ -67,7 +67,7 @@ class Observer:
         loop = control.loop
         if self.is_in_loop:
             self._has_blocked, self._polling_since = True, None
-        return Facts(
+        return AppFacts(
             last_input=last_input.data,
             input_at=last_input.time,
             active_at=self._active_at(),
@@ -100,7 +100,7 @@ class Observer:
         self._has_fresh_census = not work
         return work
 
-    def look(self, at: Look, facts: Facts, need: Need) -> Facts:
+    def look(self, at: Look, facts: AppFacts, need: Need) -> AppFacts:
         """Add the facts that the rule has asked for."""
         if at is Look.WORK:
             assert need.rest is not None

@@ -12,10 +12,10 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from twinstrument.testing._process.foreground import Reader
+from twinstrument.testing._process.foreground import ReadingThread
 from twinstrument.testing._protocol.messages import Activity, ActivityState, Phase
 from twinstrument.testing._session.settling.descriptions import name_of
-from twinstrument.testing._session.settling.facts import Facts, Look, Processes, PromptSigns
+from twinstrument.testing._session.settling.facts import AppFacts, Look, Processes, PromptSigns
 from twinstrument.testing._session.settling.limits import Limits
 from twinstrument.testing._session.settling.work import Exemptions, Work
 from twinstrument.testing._terminal.keys import ESCAPE
@@ -69,7 +69,7 @@ class Verdict(NamedTuple):
     ends_chord: bool = False  # held keys have to fire first
 
 
-def judge(facts: Facts, need: Need, limits: Limits, now: float) -> Verdict:
+def judge(facts: AppFacts, need: Need, limits: Limits, now: float) -> Verdict:
     """Tell whether the app is ready or, if that is needed, at rest."""
     ready = _judge_readiness(facts, need, limits, now)
     if need.rest is None or not ready.holds or facts.has_exited or facts.is_stopped:
@@ -90,7 +90,7 @@ def judge(facts: Facts, need: Need, limits: Limits, now: float) -> Verdict:
     return Verdict(False, ready.doubt, doubt=ready.doubt) if ready.doubt else Verdict(True)
 
 
-def _is_opaque(activity: Activity, facts: Facts) -> bool:
+def _is_opaque(activity: Activity, facts: AppFacts) -> bool:
     """Tell whether something would look the same if it were waiting at a prompt."""
     relays = facts.processes.foreground.remote_relays if facts.processes else ()
     return (
@@ -100,7 +100,9 @@ def _is_opaque(activity: Activity, facts: Facts) -> bool:
     )
 
 
-def _vouches_for_opaque_work(facts: Facts, signs: PromptSigns, limits: Limits, now: float) -> bool:
+def _vouches_for_opaque_work(
+    facts: AppFacts, signs: PromptSigns, limits: Limits, now: float
+) -> bool:
     """Tell whether the prompt is that work's own. One that the app keeps open beside it is not."""
     if facts.processes is None:  # a probe has spoken
         return False
@@ -109,7 +111,7 @@ def _vouches_for_opaque_work(facts: Facts, signs: PromptSigns, limits: Limits, n
     return may_own_prompt and _shows_prompt(signs, limits, now)
 
 
-def _judge_readiness(facts: Facts, need: Need, limits: Limits, now: float) -> Verdict:
+def _judge_readiness(facts: AppFacts, need: Need, limits: Limits, now: float) -> Verdict:
     """Tell whether the app waits for input, with all that it has written taken in."""
     if facts.has_exited:
         return Verdict(True)
@@ -138,14 +140,14 @@ def _judge_readiness(facts: Facts, need: Need, limits: Limits, now: float) -> Ve
     return _no(facts, verdict.reason)
 
 
-def is_suspended(facts: Facts, limits: Limits, now: float) -> bool:
+def is_suspended(facts: AppFacts, limits: Limits, now: float) -> bool:
     """Tell whether a shell would have the terminal back. A child may ignore the signal."""
     return facts.is_stopped and (
         facts.is_job_stopped or now - facts.active_at > limits.job_stopping
     )
 
 
-def has_just_begun(facts: Facts, limits: Limits, now: float) -> bool:
+def has_just_begun(facts: AppFacts, limits: Limits, now: float) -> bool:
     """Tell whether the loop took the input a moment ago, so that the probe's word comes next.
 
     Until then a look at the processes would only take time from the app.
@@ -153,12 +155,12 @@ def has_just_begun(facts: Facts, limits: Limits, now: float) -> bool:
     return facts.was_busy and facts.phase in _HANDLING and now - facts.input_at <= limits.handler
 
 
-def _no(facts: Facts, reason: str = "") -> Verdict:
+def _no(facts: AppFacts, reason: str = "") -> Verdict:
     reason = _OUTPUT_STOPPED if facts.is_output_stopped else reason or _REASONS[facts.phase]
     return Verdict(False, reason)
 
 
-def _judge_without_terminal(facts: Facts, need: Need, limits: Limits, now: float) -> Verdict:
+def _judge_without_terminal(facts: AppFacts, need: Need, limits: Limits, now: float) -> Verdict:
     """After a hang-up there is no input to wait for, so an app is ready once it sleeps again."""
     if need.for_input:  # a signal may go, and all else is refused
         return Verdict(True)
@@ -170,7 +172,7 @@ def _judge_without_terminal(facts: Facts, need: Need, limits: Limits, now: float
 
 
 def _judge_processes(
-    facts: Facts, processes: Processes, need: Need, limits: Limits, now: float
+    facts: AppFacts, processes: Processes, need: Need, limits: Limits, now: float
 ) -> Verdict:
     found = processes.foreground
     is_in_escape = facts.last_input == ESCAPE and now - facts.input_at <= limits.escape
@@ -201,30 +203,32 @@ def _judge_processes(
     return verdict
 
 
-def _blocks(reader: Reader) -> bool:
+def _blocks(reader: ReadingThread) -> bool:
     """An event loop's timeout only stands for its timers, which the census counts."""
     return reader.timeout is None or reader.call == "epoll"
 
 
-def _prompt_readers(facts: Facts, readers: Sequence[Reader], escape_wait: float) -> list[Reader]:
+def _prompt_readers(
+    facts: AppFacts, readers: Sequence[ReadingThread], escape_wait: float
+) -> list[ReadingThread]:
     """Return the readers whose wait means that the app asks for more.
 
     A wait of up to `escape_wait` may be one for the rest of an escape sequence.
     """
 
-    def is_between_handler_and_redraw(reader: Reader) -> bool:
+    def is_between_handler_and_redraw(reader: ReadingThread) -> bool:
         # Some loops sleep on the terminal there. `input()` does not use their calls.
         is_own = facts.phase is Phase.BUSY and reader.pid == facts.probe_pid
         return is_own and reader.call not in ("read", "select")
 
-    def is_in_escape(reader: Reader) -> bool:
+    def is_in_escape(reader: ReadingThread) -> bool:
         return bool(escape_wait) and reader.timeout is not None and reader.timeout <= escape_wait
 
     return [r for r in readers if not (is_between_handler_and_redraw(r) or is_in_escape(r))]
 
 
 def _after_hand_off(
-    facts: Facts, is_running: bool, readers: Sequence[Reader], limits: Limits, now: float
+    facts: AppFacts, is_running: bool, readers: Sequence[ReadingThread], limits: Limits, now: float
 ) -> Verdict:
     """A reader may have handed the input to a thread that runs. For rest, that thread is work."""
     if not is_running:
@@ -235,7 +239,7 @@ def _after_hand_off(
 
 
 def _has_stayed_asleep(
-    facts: Facts, processes: Processes, signs: PromptSigns, limits: Limits, now: float
+    facts: AppFacts, processes: Processes, signs: PromptSigns, limits: Limits, now: float
 ) -> bool:
     """Tell that a reader is not about to wake, with the input or its answer still on the way."""
     if _is_collecting_line(facts, signs):
@@ -247,7 +251,7 @@ def _has_stayed_asleep(
     )
 
 
-def _is_collecting_line(facts: Facts, signs: PromptSigns) -> bool:
+def _is_collecting_line(facts: AppFacts, signs: PromptSigns) -> bool:
     """Tell whether the terminal keeps the last input to itself, so that it has woken nobody."""
     text = facts.last_input
     is_text = bool(text) and min(text) >= ord(" ")
@@ -255,7 +259,12 @@ def _is_collecting_line(facts: Facts, signs: PromptSigns) -> bool:
 
 
 def _judge_polling(
-    facts: Facts, processes: Processes, signs: PromptSigns, need: Need, limits: Limits, now: float
+    facts: AppFacts,
+    processes: Processes,
+    signs: PromptSigns,
+    need: Need,
+    limits: Limits,
+    now: float,
 ) -> Verdict:
     """A program that looks for a key without blocking is seen only to sleep briefly, or to run."""
     if processes.polling_since is None or (signs.is_line_buffered and not need.is_asked):
@@ -277,7 +286,12 @@ def _judge_polling(
 
 
 def _judge_unseen(
-    facts: Facts, processes: Processes, signs: PromptSigns, need: Need, limits: Limits, now: float
+    facts: AppFacts,
+    processes: Processes,
+    signs: PromptSigns,
+    need: Need,
+    limits: Limits,
+    now: float,
 ) -> Verdict:
     """Judge a program whose waits the system does not show, by what the program itself shows."""
     if facts.phase is not Phase.BUSY and _shows_prompt(signs, limits, now):
@@ -310,7 +324,7 @@ def _shows_prompt(signs: PromptSigns, limits: Limits, now: float) -> bool:
     return now - signs.changed_at > (limits.in_transit if is_explicit else limits.quiet)
 
 
-def _seems_to_ask(facts: Facts, signs: PromptSigns, need: Need, is_silent: bool) -> bool:
+def _seems_to_ask(facts: AppFacts, signs: PromptSigns, need: Need, is_silent: bool) -> bool:
     """A probe tells of its own loop, so silence means something only at another's prompt."""
     if facts.phase is Phase.BUSY:
         return signs.is_line_buffered or (signs.has_raw_child and signs.has_answered)

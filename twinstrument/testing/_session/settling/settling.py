@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._session.settling import rule
-from twinstrument.testing._session.settling.facts import Facts
+from twinstrument.testing._session.settling.facts import AppFacts
 from twinstrument.testing._session.settling.limits import LIMITS, Limits
 from twinstrument.testing._session.settling.observer import Observer
 from twinstrument.testing._session.settling.rule import Need, Verdict
@@ -22,7 +22,7 @@ class Settling:
         self, transport: Transport, limits: Limits = LIMITS, clock: Callable[[], float] = monotonic
     ) -> None:
         self.observer, self.limits, self.clock = Observer(transport, limits, clock), limits, clock
-        self.facts = Facts()  # those of the last verdict
+        self.facts = AppFacts()  # those of the last verdict
         self._control = transport.control
         self._chord_ended_at = -1
 
