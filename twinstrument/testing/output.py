@@ -153,7 +153,7 @@ class Output:
             rows = [row.strip() for row in text.split("\n")]
             return is_in(text) or is_in("".join(rows)) or is_in(" ".join(rows))
 
-        for sighting in self._sightings():
+        for sighting in self._sightings(is_in):
             if has_it(sighting.text):
                 rows = sighting.text.split("\n")
                 lost = "\n".join(row for row in rows if row.strip() not in kept)
@@ -174,10 +174,10 @@ class Output:
                     return sighting
         return None
 
-    def _sightings(self) -> Iterator[Sighting]:
+    def _sightings(self, is_in: Callable[[str], bool] | None = None) -> Iterator[Sighting]:
         command, session = self._command, self._driver.session
         replay = session.emulator.transcript.replay
-        sightings = command.capture.sightings() if command else replay.between(0, None)
+        sightings = command.capture.sightings(is_in) if command else replay.between(0, None)
         if sightings is None:
             raise Never(_PAST_THE_LIMIT)
         yield from sightings

@@ -1,6 +1,7 @@
 """A negation sees all that a command showed, and passes only if the command has run."""
 
 import re
+from itertools import count
 
 import pytest
 
@@ -31,6 +32,16 @@ read = (lambda: input("> ")) if "input" in sys.argv else session.prompt
 while True:
     try: exec(read())
     except KeyboardInterrupt: print("\nStopped")
+"""
+# Each command's thread prints what it is given, while the next prompt is open.
+WORKER = r"""
+import os, sys, threading
+from prompt_toolkit import prompt
+os.mkfifo("gate")
+def plain(text): input("\x1b[?2004h" + text); os.write(1, b"\x1b[?2004l")
+for number in range(99):
+    (plain if "plain" in sys.argv else prompt)(f"Notes\n[{number}] ")
+    threading.Thread(target=lambda: os.write(1, open("gate", "rb").read())).start()
 """
 FULL_SCREEN = """
 from prompt_toolkit import Application
@@ -69,6 +80,43 @@ def test_text_that_is_in_no_output_still_fails_a_negation(terminal, fails, kind)
             expect(output).to_have_text("")
         expect(output).not_to_contain_text("Warning")
         expect(app.submit("pass  # Error")).not_to_contain_text("Error")
+
+
+@pytest.mark.parametrize("kind", ["probe", "no probe", "plain"])
+def test_what_a_worker_prints_at_the_prompt_is_not_taken_for_the_prompt(terminal, fails, kind):
+    env = {"TERMWRIGHT_TOKEN": None} if kind == "no probe" else {}
+    env["PROMPT_TOOLKIT_NO_CPR"] = "1"  # the answer would make it draw each prompt twice
+    app, numbers = start(terminal, WORKER, kind, env=env, timeout=15_000), count(1)
+
+    def run(command, printed):
+        output = app.submit(command)
+        expect(app).to_contain_text(f"[{next(numbers)}]")
+        (app.home / "gate").write_text(printed)
+        return output
+
+    with fails("it was shown"):
+        expect(run("say Error", "Error\r\x1b[K")).not_to_contain_text("Error")
+    for _ in range(2):  # the second time, the first error is still in the editor's rows
+        assert run("save", "Error 1\n").text() == "Error 1"
+    for form in "\n%s\r\x1b[K", "\n%s\rSaved at last\n", "\r\x1b[K%s\n[0] ":
+        expect(run("save", "\r\x1b[KError 1\n[0] ")).not_to_contain_text("Warning")
+        with fails("failed: it was"):
+            expect(run("save", form % "Error 2")).not_to_contain_text("Error")
+    for _ in range(2):
+        expect(run("find Error", "")).not_to_contain_text("Error")
+    expect(run("save", "")).not_to_contain_text("Notes")
+
+
+def test_a_new_number_in_a_toolbar_is_seen(terminal, fails):
+    source = """if True:
+    from prompt_toolkit import prompt
+    for number in range(9): prompt(f"[{number}] ", bottom_toolbar=f"{number} failed")
+    """
+    output = start(terminal, source).submit("test")
+    with fails("it was shown in a prompt"):
+        expect(output).not_to_contain_text("1 failed")
+    expect(output).not_to_contain_text("1")
+    assert output.text() == ""
 
 
 @pytest.mark.parametrize("kind", ["probe", pytest.param("no probe", marks=pytest.mark.needs_proc)])

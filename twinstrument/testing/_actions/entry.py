@@ -14,6 +14,7 @@ from twinstrument.testing._query.selectors import by_role
 from twinstrument.testing._secrets.secrets import HIDDEN
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.capture import Capture, Ending
+from twinstrument.testing._terminal.editor_text import Drawing
 from twinstrument.testing._terminal.keys import parse_keys
 from twinstrument.testing._tree.outline import describe
 from twinstrument.testing._tree.texts import quoted
@@ -42,8 +43,7 @@ class CommandEntry:
         self._field = focused(step)
         self._cursor = transcript.cursor()
         self._prompt = self._transcript.cursor_line()
-        editor = None if transcript.is_covered else transcript.editor_start
-        self._drawing = transcript.read(editor) if editor else ""
+        self._drawing = Drawing.of(transcript)
         self._screen = step.session.screen()
         self._before_enter: Tree | None = None
         self._has_pressed_enter = False
@@ -264,7 +264,7 @@ class CommandEntry:
         capture = Capture(
             self._transcript, self._prompt, is_echoed=is_echoed, key=key, is_framework=has_tree
         )
-        capture.add_echo(f"{self._drawing}\n{self._text}")
+        capture.add_echo(self._text, self._drawing)
         return capture
 
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Callable
 from enum import Enum, auto
 
+from twinstrument.testing._terminal.editor_text import Drawing, EditorText
 from twinstrument.testing._terminal.known_prompts import is_same_prompt
 from twinstrument.testing._terminal.replay import Sighting
 from twinstrument.testing._terminal.transcript import TextPosition, Transcript
-
-_NUMBER = re.compile(r"\d+")
 
 
 class Ending(Enum):
@@ -48,14 +47,11 @@ class Capture:
         self._line = line + " " * (self._cursor.column - len(line.encode()))
         self._first_editor = transcript.editor_start
         self._start = self._first_editor or self._cursor
-        is_drawn = self._first_editor is not None and not self.began_covered
-        self._drawing = transcript.read(self._start) if is_drawn else ""  # with menus and toolbars
-        self._prompt_lines = (
-            transcript.read(self._start, self._cursor).count("\n") if is_drawn else 0
-        )
-        self._echo = ""  # more text that a line editor draws by itself
+        self._drawings = [Drawing.of(transcript)]
+        self._prompt_lines = self._drawings[0].above.count("\n")
+        self._command = ""
+        self._accepted_at: int | None = None  # how many editors had ended then
         self._earlier = ""  # printed above the prompt, before the editor had read the key
-        self.is_accepted = False  # the editor has ended, and left the command on the screen
         self.ending: Ending | None = None
         self.next_prompt = ""  # the cursor's line at the end
         self.last_screen = ""  # all that an app which draws in place showed at the end
@@ -79,9 +75,15 @@ class Capture:
         editor = self._first_editor
         return editor is not None and self._transcript.editor_start is editor
 
-    def add_echo(self, text: str) -> None:
-        """Take note of the command, or of what the prompt showed before it was typed."""
-        self._echo += f"\n{text}"
+    @property
+    def is_accepted(self) -> bool:
+        """Whether the editor has ended, and left the command on the screen."""
+        return self._accepted_at is not None
+
+    def add_echo(self, command: str, before: Drawing) -> None:
+        """Take note of the command, and of what the editor showed before it was typed."""
+        self._command = command
+        self._drawings.append(before)
 
     def text(self) -> str:
         """Until the end, leave out whatever may turn out to be the echo or the next prompt."""
@@ -134,19 +136,21 @@ class Capture:
         self.ending, self._last_mark = ending, transcript.replay.mark()
         transcript.listeners.discard(self)
 
-    def sightings(self) -> list[Sighting] | None:
-        """Return all that was drawn, less the echo and the prompt. None if that is not known."""
+    def sightings(self, is_in: Callable[[str], bool] | None = None) -> list[Sighting] | None:
+        """Return all that was drawn, less the echo and the prompt. None if that is not known.
+
+        A line of the prompt stays if its numbers have changed so that `is_in` holds for it.
+        """
         found = self._transcript.replay.between(self._first_mark, self._last_mark)
         if found is None:
             return None
         prompts, asked = self._transcript.prompts, self._line.rstrip()
-        own_words = set(_words(f"{self._drawing}\n{self._echo}"))
-        own_words |= {word[:-1] for word in own_words}  # a row's last cell is drawn by itself
+        editor = EditorText(self._drawings, self._prompt, self._command, prompts, self._accepted_at)
 
         def news(line: str, sighting: Sighting) -> str:
             if sighting.is_in_editor and not sighting.is_covering:
-                if own_words.issuperset(_words(line)):
-                    return ""
+                if editor.has_drawn(line, sighting):
+                    return line if is_in and editor.has_counted_to(line, is_in) else ""
             elif asked and line.startswith(asked):
                 line = line.removeprefix(asked)
             if line.strip() == self._key:
@@ -154,11 +158,13 @@ class Capture:
             before = prompts.text_before(line) if line.strip() in self.next_prompt else None
             return line if before is None else before
 
-        cleaned = (
-            each._replace(text="\n".join(news(line, each) for line in each.text.split("\n")))
-            for each in found
-        )
-        return [each for each in cleaned if each.text.strip()]
+        def cleaned(sighting: Sighting) -> Sighting:
+            if editor.is_printed_over(sighting):
+                return sighting._replace(is_in_editor=False)
+            lines = (news(line, sighting) for line in sighting.text.split("\n"))
+            return sighting._replace(text="\n".join(lines))
+
+        return [each for each in map(cleaned, found) if each.text.strip()]
 
     def without_question(self, line: str, cursor: TextPosition) -> str:
         """With echo off, the next question may follow this one on its line."""
@@ -171,7 +177,7 @@ class Capture:
             return
         if self._transcript.read(start, end).strip():
             self._earlier = self._transcript.read(self._start, start)
-            self._start, self.is_accepted = end, True
+            self._start, self._accepted_at = end, self._transcript.editors_ended
 
     def _at_prompt(self) -> tuple[str, Ending]:
         transcript = self._transcript
@@ -230,9 +236,11 @@ class Capture:
         *above, line = self._transcript.read(editor, cursor).split("\n")
         if not above or self._transcript.is_covered:
             return ""
-        after = prompts.text_after("\n".join(above[self._prompt_lines :]))
-        if after is not None and (prompts.is_known(line) or not line.strip()):
-            return after.strip("\n")
+        # What was printed into the last editor has made its prompt look taller than it is.
+        for skipped in range(self._prompt_lines if line.strip() else 0, self._prompt_lines + 1):
+            after = prompts.text_after("\n".join(above[skipped:]))
+            if after is not None and (prompts.is_known(line) or not line.strip()):
+                return after.strip("\n")
         if prompts.is_known(line) and not self._is_framework:
             return "\n".join(above[: max(len(above) - self._prompt_lines, 0)]).strip("\n")
         return ""
@@ -261,8 +269,3 @@ class Capture:
         if self._key.startswith("^") and len(self._key) > 1:  # as the terminal echoes Control+c
             first = first.lstrip().removeprefix(self._key) if self._key in first else first
         return rest if first.strip() in ("", self._key) else first + newline + rest
-
-
-def _words(text: str) -> list[str]:
-    """A prompt's counter and a toolbar's clock go on, so one number stands for any other."""
-    return _NUMBER.sub("0", text).split()

@@ -16,13 +16,14 @@ from twinstrument.testing._terminal.bindings import Terminal, lib
 from twinstrument.testing._terminal.ghostty import Formatter
 
 _BACKLOG_BYTES = 16 << 20  # past this, the oldest output is played without being asked for
-_BRACKETED_PASTE = 2004
+_AUTOWRAP, _BRACKETED_PASTE = 7, 2004
 
 # Text can be lost only after one of these: they move the cursor back, or erase or shift behind it.
+# The modes are those that a sighting tells of.
 _UNDOING = re.compile(
     rb"\r(?!\r*\n)|\x08|\x1b[8Mc]"
     rb"|\x1b\[(?:(?P<row>\d{0,5})(?:;(?P<column>\d{0,5}))?[Hf]|(?P<region>[\d;]*)r"
-    rb"|[\d;]*[ADFGLMPSTXZ@`du]|\??[123][JK]|\?(?:\d+;)*(?:47|104[79]|2004)(?:;\d+)*[hl])"
+    rb"|[\d;]*[ADFGLMPSTXZ@`du]|\??[123][JK]|\?(?:\d+;)*(?:4?7|104[79]|2004)(?:;\d+)*[hl])"
 )
 _UNFINISHED = re.compile(rb"(?:\x1b(?:\[[0-?]*)?|\r)\Z")
 _STRING = rb"\x1b[\]PX^_][^\x07\x1b]*(?:\x07|\x1b\\)?"  # such as a title, which no cell shows
@@ -40,6 +41,8 @@ class Sighting(NamedTuple):
     text: str
     is_in_editor: bool  # a line editor was open
     is_covering: bool  # it was on the alternate screen
+    is_rendered: bool = False  # wrapping was off, as it is while prompt_toolkit draws
+    editors_ended: int = 0  # since the launch
 
 
 class Replay:
@@ -108,7 +111,7 @@ class _Player:
         self._has_shifted = self._has_region = False
         self._lines: dict[bool, list[str]] = {False: [], True: []}  # by screen, at the last look
         self.sightings: deque[Sighting] = deque()
-        self.mark, self.last_dropped = 0, -1
+        self.mark, self.last_dropped, self._editors_ended = 0, -1, 0
 
     def play(self, data: bytes) -> None:
         data = self._held + data
@@ -122,8 +125,9 @@ class _Player:
                 self._write(control[0])
                 continue
             self.look()
-            was_covering = self._is_covering
+            was_covering, was_in_editor = self._is_covering, self._is_in_editor
             self._terminal.feed(control[0])
+            self._editors_ended += was_in_editor and not self._is_in_editor
             if self._is_covering and not was_covering:
                 self._lines[True] = []
             self._has_shifted = control[0].endswith((b"P", b"@"))
@@ -153,6 +157,10 @@ class _Player:
         screen = self._terminal.get("active_screen", "int")
         return bool(screen != lib.GHOSTTY_TERMINAL_SCREEN_PRIMARY)
 
+    @property
+    def _is_in_editor(self) -> bool:
+        return bool(self._terminal.mode(_BRACKETED_PASTE))
+
     def _write(self, data: bytes) -> None:
         if not data:
             return
@@ -177,8 +185,8 @@ class _Player:
         if not (self._is_covering or self._has_region) and text.count("\n") > 2 * rows:
             # The lines between have scrolled off the main screen, and are in the transcript.
             text = "\n".join([*text.split("\n", rows)[:-1], *text.rsplit("\n", rows)[1:]])
-        is_in_editor = bool(self._terminal.mode(_BRACKETED_PASTE))
-        self.sightings.append(Sighting(self.mark, text, is_in_editor, self._is_covering))
+        modes = self._is_in_editor, self._is_covering, not self._terminal.mode(_AUTOWRAP)
+        self.sightings.append(Sighting(self.mark, text, *modes, self._editors_ended))
         self._room -= len(text)
         while self._room < 0:
             oldest = self.sightings.popleft()

@@ -52,6 +52,7 @@ class Transcript:
         self._covered: tuple[str, TextPosition] | None = None  # the main screen's text and cursor
         self._furthest = TextPosition(0, 0, 0)
         self.editor_start: TextPosition | None = None
+        self.editors_ended = 0
         self.listeners: WeakSet[EditorListener] = WeakSet()
         self.replay, self.prompts = Replay(terminal.size, limit), KnownPrompts()
 
@@ -188,6 +189,7 @@ class Transcript:
             self.editor_start = self.editor_start or self.cursor()
         elif (start := self.editor_start) is not None:
             self.editor_start = None
+            self.editors_ended += 1
             for listener in self.listeners:
                 listener.on_editor_end(start, self.cursor())
 
