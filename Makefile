@@ -1,12 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
-SLOW_TESTS := tests/commands/test_shell.py \
-	tests/commands/test_explore.py tests/commands/test_record.py tests/conformance \
-	tests/docs/test_manual.py tests/docs/test_tutorial.py tests/faults tests/loader tests/termwright_driver \
-	tests/docs/test_other_runners.py tests/testing/plugin/test_other_plugins.py \
-	tests/testing/plugin/test_warnings.py tests/testing/query/test_readable_text.py \
-	tests/testing/steps/test_adversary.py tests/testing/actions/test_output_ends.py
+SLOW_TESTS := $(addprefix tests/,commands conformance faults loader termwright_driver) \
+	$(addprefix tests/docs/,test_manual.py test_other_runners.py test_tutorial.py) \
+	$(addprefix tests/testing/,generate/exploring live plugin actions/test_output_ends.py \
+	query/test_readable_text.py steps/test_adversary.py)
 STRICT_TESTS := tests/probes tests/testing/query tests/testing/protocol examples
 PORTABLE_TESTS := $(addprefix tests/testing/,actions cells live process secrets session steps terminal trace) examples
 OTHER_TESTS := tests/apps tests/browser tests/certify/test_certify.py
