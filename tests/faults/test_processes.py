@@ -145,7 +145,7 @@ def test_a_stopped_and_restarted_screen(terminal, framework):
     app = start(terminal, counter_source(framework, extra))
     app.press("x")
     expect(app).to_contain_text("paused")
-    expect(app.get_by_role("button")).to_be_hidden()
+    assert app.get_by_role("button").count() == 0  # tasks that it holds up are no work
     app.press("Enter n")
     expect(app.get_by_text("count 1")).to_be_visible()
 

@@ -27,7 +27,7 @@ ENDINGS = {
     "exception": "def f():\n    return 1 / 0\ntry: f()\nexcept Exception: {}['key']",
     "own hook": "import sys, traceback\nsys.excepthook = lambda *e: traceback.print_tb(e[2])\n1/0",
     "syntax": "def broken(:",
-    "interrupt": "import signal\nsignal.raise_signal(signal.SIGINT)",
+    "interrupt": "from signal import *\nsignal(SIGINT, default_int_handler)\nraise_signal(SIGINT)",
     "terminate": "import signal\nsignal.raise_signal(signal.SIGTERM)",
     "late work": "import atexit\nlate = 1\natexit.register(lambda: print(late))",
     "spawn": "import multiprocessing as m\ndef f(): print(__name__)\n"

@@ -81,7 +81,10 @@ def _of_thread(
     position = frames[0].f_lasti
     wait = Wait(PARKED) if is_settled else wait_of(frames)
     loops = Loops(frames)
-    yield from loops.activities
+    # A handler that asks the user, or runs an editor, holds its loop up until the next input.
+    is_asking = wait.on_process or (wait.on_terminal and wait.watched is None)
+    if loops.is_in_loop_code or not (wait.state == PARKED and is_asking):
+        yield from loops.activities
     is_held = is_in(frames[0], "twinstrument.probes.settling", "_wait_for")
     is_idle = loops.is_in_loop_code and (wait.watched is not None or wait.on_terminal or is_held)
     is_idle |= loops.is_asleep_in_c and wait.state == UNKNOWN

@@ -32,6 +32,7 @@ class Wait(NamedTuple):
     is_unsure: bool = False
     # For a wait on many descriptors: each with what will be called, where that is known.
     watched: Sequence[tuple[int, object]] | None = None
+    on_process: bool = False
 
 
 def wait_of(frames: Sequence[FrameType]) -> Wait:
@@ -112,7 +113,7 @@ def _in_call(call: Call, top: FrameType) -> Wait | None:
             # The window's delay does not show here, but the system can tell it.
             return Wait(UNKNOWN, on_terminal=True, is_unsure=True)
         case "posix" | "_signal", name if name in _WAITS_FOR_A_PROCESS:
-            return Wait(PARKED, is_unsure=True)
+            return Wait(PARKED, is_unsure=True, on_process=True)
         case "posix", "read":
             return _on_one(descriptors.number_of(call.arguments[0]))
         case "select", "select" if type(files := call.arguments[0]) in (list, tuple):
