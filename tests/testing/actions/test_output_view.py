@@ -137,7 +137,15 @@ def test_a_command_that_would_not_run_is_refused(terminal, fails, kind):
     assert app.submit("print", force=True).text() == ""
 
 
-@pytest.mark.parametrize("command", [["bash", "--norc"], ["sh"], ["python", "-q"]])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["bash", "--norc"],
+        # Without /proc these give no sign of a prompt, so the negation fails as not known.
+        pytest.param(["sh"], marks=pytest.mark.needs_proc),
+        pytest.param(["python", "-q"], marks=pytest.mark.needs_proc),
+    ],
+)
 def test_no_negation_passes_between_the_lines_of_a_command(terminal, fails, command):
     app = terminal.launch(command, env={"PS1": "$ "}, timeout=15_000)
     lines = ["print(", "6 *", "7)"] if "python" in command else ["echo $((", "6 *", "7))"]

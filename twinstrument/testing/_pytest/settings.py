@@ -38,7 +38,7 @@ def launch_options(config: pytest.Config) -> LaunchOptions:
 def _setting(config: pytest.Config, name: str, parse: Callable[[Any], T], form: str) -> T | None:
     try:
         value = config.getini(name)
-        return None if value in (None, "") else parse(value)
+        return None if value in (None, "", []) else parse(value)  # pytest 7 gives [] for unset
     except (TypeError, ValueError, pytest.UsageError) as error:
         raise pytest.UsageError(f"the setting {name} is {form}: {error}") from None
 
