@@ -88,6 +88,7 @@ def test_a_command_that_listens_for_a_key_has_not_finished(terminal, fails, stay
         app.submit("print(1)", timeout=1000)
     stays_open(app, output, "the main thread", timeout=100)
     app.press("x")
+    expect(output).to_contain_text("heard x")
     release(app)
     assert output.text() == "heard x\nError"
 
@@ -222,3 +223,21 @@ def test_escape_costs_vim_only_its_own_wait(terminal):
     app.press("Escape")
     app.press("x", timeout=1500)
     expect(app).to_contain_text(re.compile(r"^on$", re.M))
+
+
+@pytest.mark.needs_proc
+def test_behind_a_relay_a_heartbeat_does_not_hide_another_threads_sleep(terminal):
+    source = """if True:
+    import threading, time
+    def beat():
+        while True: time.sleep(0.3)
+    threading.Thread(target=beat, daemon=True).start()
+    def save():
+        for _ in range(4): time.sleep(0.3)
+        print("Error")
+    while input("> "): threading.Thread(target=save).start()
+    """
+    app = terminal.launch(RELAYS["pty.spawn"], files={"app.py": source}, timeout=15_000)
+    expect(app).not_to_contain_text("Error")
+    with pytest.raises(AssertionError, match="failed: it was"):
+        expect(app.submit("save")).not_to_contain_text("Error")

@@ -106,6 +106,43 @@ def test_a_heartbeat_costs_no_new_wait_but_gets_a_turn_after_work():
     assert [is_at_rest(0.7), is_at_rest(0.79), is_at_rest(0.81)] == [False, False, True]
 
 
+def after_a_heartbeat(beat):
+    """Return `is_at_rest(now, *activities)`, a second after the launch has begun `beat(now)`."""
+    tracker = WorkTracker(LIMITS, launched_at=0)
+
+    def is_at_rest(now, *activities):
+        tracker.observe(activities, 0, now)
+        return not tracker.work(Exemptions(5), now)
+
+    assert [is_at_rest(step / 10, beat(step / 10)) for step in range(10)][-1]
+    tracker.on_input(lambda: KEY)
+    return is_at_rest
+
+
+def test_another_programs_heartbeat_does_not_hide_a_job_of_the_same_thread():
+    def poll(now):
+        return sleeper(0.6, "process", loop=None, instance=str(now))
+
+    is_at_rest = after_a_heartbeat(poll)
+    assert not is_at_rest(1, poll(1)._replace(period=1.2))
+    assert not is_at_rest(2, poll(1)._replace(period=0.2))  # what is left of the same sleep
+    assert is_at_rest(2.3, poll(2.3))
+
+
+@pytest.mark.parametrize(
+    ("beat", "missed"),
+    [
+        (sleeper(0.2, is_in_loop=True, on_terminal=True), []),
+        (sleeper(0.2), [state("WAITING")(0)[0]._replace(id="2", is_in_loop=True)]),
+    ],
+)
+def test_a_heartbeat_that_one_census_cannot_see_is_not_waited_for_again(beat, missed):
+    is_at_rest = after_a_heartbeat(lambda now: beat)
+    is_at_rest(1, *missed)
+    is_at_rest(1.1, beat)
+    assert is_at_rest(1.4, beat)
+
+
 def test_what_a_bound_lets_go_is_noted_unless_the_launch_began_it():
     tracker = WorkTracker(LIMITS, launched_at=0)
     tracker.observe([timer(9, 0, "clock")], 0, 0)

@@ -144,7 +144,8 @@ class CensusTaker:
         process = process._replace(origin=self._origins.get(pid), is_unsure=True)
         if threads.is_available(self._process.leader_pid):
             for thread in threads.threads_of(pid):
-                site = process.site + " thread" * (thread != pid)
+                # One thread's heartbeat must not hide another thread's sleep.
+                site = process.site + f" thread {thread}" * (thread != pid)
                 one = process._replace(site=site, id=str(thread), native_id=thread)
                 yield self._resolved(one._replace(is_main=thread == pid), parents)
         elif pid not in parents.values() and "multiprocessing" not in names:

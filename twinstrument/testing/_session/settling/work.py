@@ -68,9 +68,10 @@ class WorkTracker:
         self._activities: Sequence[Activity] = ()
         self._started_by: dict[str, Label] = {}
         self._periods: dict[str, float] = {}  # by site: the longest wait seen there
-        self._heartbeats: dict[str, bool] = {}  # by site: whether it has earned that by its age
+        self._heartbeats: dict[str, bool] = {}  # by site: whether it stays one after a census without it
         self._heartbeat_ids: set[str] = set()
         self._later: set[str] = set()  # timers that were far ahead, however near they come
+        self._long_sleeps: set[str | None] = set()  # the instances that `_apart_from_beat` found
         self._starts, self._cpu = 0, dict[str, int]()
         self.let_go: dict[str, tuple[Work, str]] = {}  # what an input began, and why it is no work
 
@@ -116,13 +117,15 @@ class WorkTracker:
                 self._started_by.pop(each.key, None)
                 if each.is_main:
                     self._heartbeats.pop(each.site, None)
-        self._activities = [each for each in activities if each.state is not ActivityState.PARKED]
+        active = [each for each in activities if each.state is not ActivityState.PARKED]
+        self._long_sleeps &= {each.instance for each in active}
+        self._activities = [self._apart_from_beat(each) for each in active]
         # A timer that keeps setting itself is in no list while it runs.
         if not any(each.is_turn for each in self._activities):
             keys = {each.key for each in self._activities}
-            sites = {each.site for each in self._activities}
+            sites = {each.site for each in (*active, *self._activities)}
             self._started_by = {key: by for key, by in self._started_by.items() if key in keys}
-            if not any(each.state is ActivityState.RUNNING for each in self._activities):
+            if not any(map(_may_hide_heartbeats, self._activities)):
                 self._heartbeats = {
                     s: old for s, old in self._heartbeats.items() if old or s in sites
                 }
@@ -142,6 +145,19 @@ class WorkTracker:
         if not left and exemptions.before_run is None:
             left = self._owed_turns(exemptions, now)
         return [self._as_work(each) for each in left]
+
+    def _apart_from_beat(self, activity: Activity) -> Activity:
+        """Give a site of its own to a sleep that is too long for its thread's heartbeat.
+
+        The system does not tell where a thread sleeps, and one that polls a queue also does jobs.
+        """
+        if activity.kind != "process" or activity.is_main or activity.site not in self._heartbeats:
+            return activity
+        if (activity.wait or 0) > self._periods[activity.site] + self._limits.late_sleep:
+            self._long_sleeps.add(activity.instance)
+        if activity.instance not in self._long_sleeps:
+            return activity
+        return activity._replace(site=f"{activity.site} job", id=f"{activity.id} job")
 
     def _as_work(self, activity: Activity) -> Work:
         is_handler = activity.is_main and activity.kind == "thread"
@@ -209,7 +225,9 @@ class WorkTracker:
             if (seen.has_repeated and (activity.loop != "for" or is_launch_old)) or (
                 activity.loop and activity.period is None and activity.kind == "thread" and is_old
             ):
-                self._heartbeats.setdefault(site, False)
+                # A loop's own sleep between two polls is still that after a look has missed it.
+                is_poll = activity.kind == "thread" and activity.is_in_loop and activity.on_terminal
+                self._heartbeats.setdefault(site, is_poll)
         if site in self._heartbeats and activity.id:
             self._heartbeat_ids.add(activity.key)
 
@@ -244,3 +262,11 @@ class WorkTracker:
             and ((each.site, each.instance) in pending if each.instance else now < due)
         ]
         return [each._replace(is_turn=True) for each, _ in since.awaited]
+
+
+def _may_hide_heartbeats(activity: Activity) -> bool:
+    """A timer is in no list while it runs, nor is a connection while its loop is awake."""
+    is_loop = activity.kind == "thread" and activity.is_in_loop
+    return activity.state is ActivityState.RUNNING or (
+        is_loop and activity.state is ActivityState.WAITING
+    )
