@@ -143,6 +143,18 @@ def test_a_heartbeat_that_one_census_cannot_see_is_not_waited_for_again(beat, mi
     assert is_at_rest(1.4, beat)
 
 
+@pytest.mark.parametrize("is_launchs", [True, False])
+def test_a_loop_that_polls_is_work_only_if_an_input_began_it(is_launchs):
+    tracker, poll = WorkTracker(LIMITS, 0), sleeper(None, is_in_loop=True, on_terminal=True)
+    tracker.observe([poll] * is_launchs, 0, 0)
+    tracker.observe([], 0, 0.01)
+    tracker.on_input(lambda: KEY)
+    for now in 1, 1.1, 1.2:
+        tracker.observe([poll], 0, now)
+        work = tracker.work(Exemptions(5), now)
+    assert bool(work) != is_launchs
+
+
 def test_what_a_bound_lets_go_is_noted_unless_the_launch_began_it():
     tracker = WorkTracker(LIMITS, launched_at=0)
     tracker.observe([timer(9, 0, "clock")], 0, 0)

@@ -85,5 +85,5 @@ def test_a_rule_that_only_sees_input_read_is_caught(monkeypatch):
 
 
 def test_a_negation_that_reads_only_what_is_left_is_caught(monkeypatch):
-    monkeypatch.setattr(Capture, "sightings", lambda _: [])
+    monkeypatch.setattr(Capture, "sightings", lambda *_: [])
     assert finds_a_false_pass("input", "thread", shows=["erased"])

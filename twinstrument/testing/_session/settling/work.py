@@ -68,8 +68,11 @@ class WorkTracker:
         self._activities: Sequence[Activity] = ()
         self._started_by: dict[str, Label] = {}
         self._periods: dict[str, float] = {}  # by site: the longest wait seen there
-        self._heartbeats: dict[str, bool] = {}  # by site: whether it stays one after a census without it
+        self._heartbeats: dict[
+            str, bool
+        ] = {}  # by site: whether it is one for good
         self._heartbeat_ids: set[str] = set()
+        self._polls: set[str] = set()  # sites where the app's own loop slept before any input
         self._later: set[str] = set()  # timers that were far ahead, however near they come
         self._long_sleeps: set[str | None] = set()  # the instances that `_apart_from_beat` found
         self._starts, self._cpu = 0, dict[str, int]()
@@ -190,7 +193,11 @@ class WorkTracker:
     def _note_sleep(self, activity: Activity, now: float) -> None:
         limit, site, wait = self._limits.timer, activity.site, activity.wait or 0
         self._periods[site] = max(self._periods.get(site, 0), activity.period or wait)
-        is_launchs = self._started_by[activity.key] is launch
+        # A loop that polls is parked now and then, which does not make it the next input's work.
+        is_poll = activity.kind == "thread" and activity.is_in_loop and activity.on_terminal
+        if is_poll and self._step is launch:
+            self._polls.add(site)
+        is_launchs = self._started_by[activity.key] is launch or site in self._polls
         # A wait on the terminal with a timeout is how other programs keep their timers.
         is_timer = activity.kind in ("timer", "connection") or activity.on_terminal
         is_timer |= activity.kind == "process" and not activity.is_main
@@ -211,6 +218,8 @@ class WorkTracker:
         elif activity.loop:  # a thread's sleeps cannot be told apart, but none lasts so long
             end = seen.first_due if activity.period is not None else seen.first_seen + limit
             seen.has_repeated |= now > end + self._limits.late_sleep
+        # It has read an input since, so it has come round, even if its period does not show.
+        seen.has_repeated |= site in self._polls and self._step is not launch
         is_old = now - seen.first_seen >= limit
         if activity.is_heartbeat or (seen.has_repeated and is_old and is_launchs):
             self._heartbeats[site] = True
@@ -225,9 +234,7 @@ class WorkTracker:
             if (seen.has_repeated and (activity.loop != "for" or is_launch_old)) or (
                 activity.loop and activity.period is None and activity.kind == "thread" and is_old
             ):
-                # A loop's own sleep between two polls is still that after a look has missed it.
-                is_poll = activity.kind == "thread" and activity.is_in_loop and activity.on_terminal
-                self._heartbeats.setdefault(site, is_poll)
+                self._heartbeats.setdefault(site, site in self._polls)
         if site in self._heartbeats and activity.id:
             self._heartbeat_ids.add(activity.key)
 
