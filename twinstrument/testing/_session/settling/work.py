@@ -68,9 +68,7 @@ class WorkTracker:
         self._activities: Sequence[Activity] = ()
         self._started_by: dict[str, Label] = {}
         self._periods: dict[str, float] = {}  # by site: the longest wait seen there
-        self._heartbeats: dict[
-            str, bool
-        ] = {}  # by site: whether it is one for good
+        self._heartbeats: dict[str, bool] = {}  # by site: whether it is one for good
         self._heartbeat_ids: set[str] = set()
         self._polls: set[str] = set()  # sites where the app's own loop slept before any input
         self._later: set[str] = set()  # timers that were far ahead, however near they come
