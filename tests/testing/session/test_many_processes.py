@@ -72,6 +72,22 @@ def test_a_wrapper_script_with_a_helper_two_apps_and_a_question(launch, fails):
     expect(app).to_exit()
 
 
+def test_behind_a_wrapper_a_clock_hides_no_other_timer_of_a_full_screen_program(launch):
+    source = """if True:
+        import asyncio, os, tty
+        tty.setraw(0)
+        loop = asyncio.new_event_loop()
+        def tick(): loop.call_later(0.15, tick)
+        loop.add_reader(0, lambda: (os.read(0, 9), loop.call_later(1, os.write, 1, b"Error")))
+        tick()
+        loop.run_forever()
+    """
+    app = launch(["sh", "-c", "python app.py; exit $?"], {"app.py": source})
+    assert app.screen_text() == ""
+    app.press("Enter")
+    assert app.screen_text() == "Error"
+
+
 def test_children_have_roles_and_the_parents_tree_comes_back(launch, fails):
     app = launch(["form.py", "Parent"], children=True)
     for key, name, ending in [("o", "Over", "d"), ("c", "Child", "q"), ("f", "Fork", "q")]:

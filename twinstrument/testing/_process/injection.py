@@ -16,6 +16,8 @@ from twinstrument.catalog.files import PACKAGE
 from twinstrument.channel import injector
 
 FOLDER = str(PACKAGE / "loader" / "entry" / "injected")
+# A program that imports one of these needs a census: from outside, a clock hides other timers.
+_FULL_SCREEN = ("textual", "curses", "tty")
 
 
 def variables(
@@ -28,7 +30,7 @@ def variables(
     return {
         "PYTHONPATH": os.pathsep.join([FOLDER, *python_path]),
         injector.VARIABLE: json.dumps([sys.executable, *_import_path()]),
-        "TWINSTRUMENT_PACKAGES": " ".join(each.package for each in distributions()),
+        "TWINSTRUMENT_PACKAGES": " ".join([*(d.package for d in distributions()), *_FULL_SCREEN]),
         "TWINSTRUMENT_APP": "first" if is_python else None,
         "TWINSTRUMENT_CHILDREN": "1" if children or not is_python else None,
         "TWINSTRUMENT_PREPARE": "setup" if prepares else "warnings" if warns else None,
