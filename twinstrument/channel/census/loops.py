@@ -53,6 +53,11 @@ class Loops:
             is_woken = descriptors.has_data([loop._get_backend_id()])
             self.is_asleep_in_c = _is_running_a_loop(frames[0]) and not is_woken
 
+    def is_woken(self) -> bool:
+        """Tell whether something that the loops watch for the app has data, as after a hand-off."""
+        ours = control.channel and control.channel.fileno()
+        return descriptors.has_data(number for number, _ in self.watched if number != ours)
+
     def connections(self, watched: Sequence[tuple[int, object]]) -> Iterator[Activity]:
         """Yield those of a loop's connections that the app made, and may have asked something."""
         ours = control.channel and control.channel.fileno()  # the loop sleeps on it too

@@ -92,6 +92,8 @@ def _of_thread(
         # A loop's timeout only stands for its timers, which are listed.
         yield from loops.connections(wait.watched or ())
         wait = Wait(PARKED, None, wait.on_terminal, wait.state == UNKNOWN)
+    if is_settled and loops.is_woken():
+        wait = Wait(RUNNING)
     if not is_settled and (_current_frames().get(ident), frames[0].f_lasti) != (
         frames[0],
         position,
