@@ -86,6 +86,8 @@ class Loops:
         if is_in(frame, "asyncio.base_events", "_run_once"):
             loop = frame.f_locals["self"]
             keys = list(getattr(loop._selector, "_fd_to_key", {}).values())
+            # Its own pipe only announces callbacks, which are listed themselves.
+            keys = [key for key in keys if key.fd != descriptors.number_of(loop._ssock)]
             self.watched += [(key.fd, key.data) for key in keys if key.data and key.data[0]]
             return tasks.of_asyncio(loop)
         if is_in(frame, "trio._core._run", "run") and "runner" in frame.f_locals:

@@ -268,8 +268,9 @@ class Step:
             if is_positive and self.settling.has_just_begun and not self.is_time_up:
                 # Most apps are at rest in a moment, and then one frame is searched and not two.
                 raise NotYet(self._unsettled(self.verdict.reason))
-            brief = [frame for frame in self.state.arrivals if frame is not session.last]
-            self.state.arrivals.clear()
+            # The newest stays, as another may replace it before it is judged.
+            arrivals = self.state.arrivals
+            brief = [arrivals.popleft() for frame in list(arrivals) if frame is not session.last]
             for frame in filter(lambda frame: frame.snapshot["nodes"], brief):
                 # What was shown only briefly counts too, and what came back briefly is no absence.
                 is_witness = judge.holds(of_frame(frame)) and self.claim is Claim.POSITIVE
