@@ -82,7 +82,9 @@ def test_text_that_is_in_no_output_still_fails_a_negation(terminal, fails, kind)
         expect(app.submit("pass  # Error")).not_to_contain_text("Error")
 
 
-@pytest.mark.parametrize("kind", ["probe", "no probe", "plain"])
+@pytest.mark.parametrize(
+    "kind", ["probe", pytest.param("no probe", marks=pytest.mark.needs_proc), "plain"]
+)
 def test_what_a_worker_prints_at_the_prompt_is_not_taken_for_the_prompt(terminal, fails, kind):
     env = {"TERMWRIGHT_TOKEN": None} if kind == "no probe" else {}
     env["PROMPT_TOOLKIT_NO_CPR"] = "1"  # the answer would make it draw each prompt twice
