@@ -29,6 +29,9 @@ if TYPE_CHECKING:  # Python 3.8 runs this module too, for `setup=`
 commands: Commands = {}
 """What to do with each type of message from the driver. It runs on the event loop's thread."""
 
+questions: dict[str, Callable[[Any], object]] = {}
+"""How to answer each question from the driver. It runs on the census's thread."""
+
 
 class ControlConnection:
     """Nothing here raises: a channel that fails is closed, and the app runs on."""

@@ -9,7 +9,7 @@ what it has seen before. Never change an `Object` once it has been published.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from itertools import chain
@@ -218,6 +218,17 @@ class Object:
             below = (child.object.identities() for child in self.children)
             self._identities = (self.identity, *chain.from_iterable(below))
         return self._identities
+
+
+class HeldRow(NamedTuple):
+    """What one row of a list or window holds, read without drawing it. None means not known."""
+
+    objects: Sequence[Object] | None = None  # all that may be in it, outermost first and unplaced
+    pieces: Sequence[str] | None = None  # its texts, which may or may not touch on the screen
+    is_drawn: bool = False
+
+
+MOST_HELD_ROWS = 20_000  # to read more would take the app's process over a second
 
 
 class CursorPlace(NamedTuple):

@@ -54,6 +54,12 @@ def annotated(frame: Frame) -> Frame:
     return frame._replace(annotations=found)
 
 
+def is_annotated(widget: object) -> bool:
+    """Tell whether the app has declared something for a widget, which need not have been drawn."""
+    attributes = subjects.attributes_of(widget) or ()
+    return _INSTANCE_ATTRIBUTE in attributes or hasattr(type(widget), api._CLASS_ATTRIBUTE)
+
+
 def _declare(widget: object, declaration: dict[str, tuple[object, str]]) -> None:
     subject, attributes = subjects.subject_of(widget), subjects.attributes_of(widget)
     if subject is None or attributes is None:

@@ -46,6 +46,7 @@ def start(endpoint: str, token: str, frameworks: Mapping[str, str]) -> Publisher
             connection.close()
         return None
     control.send("session", id=ack["sessionId"])
+    control.questions["rows"] = _held_rows
     if "logs" in hello["capabilities"] and ack.get("logs", {}).get("enabled"):
         from twinstrument.probes import log_records
         from twinstrument.publishing.logs import LogForwarder
@@ -69,6 +70,12 @@ def snapshot_of(frame: Frame, limits: ProtocolLimits = ABSOLUTE_LIMITS) -> dict[
     """Return the snapshot that a driver would get for this frame, with no session."""
     snapshot: dict[str, Any] = json.loads(Composer(limits, "-").compose(frame).text("-", 1))
     return snapshot
+
+
+def _held_rows(node_id: str) -> object:
+    from twinstrument.publishing import held_rows  # most tests never ask
+
+    return held_rows.answer(node_id)
 
 
 def _first_messages(connection: Connection, deadline: float) -> list[dict[str, Any]]:

@@ -20,6 +20,7 @@ from twinstrument.testing._steps.driver import Driver
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.keys import parse_keys
 from twinstrument.testing._terminal.mouse import Button
+from twinstrument.testing._tree import undrawn
 from twinstrument.testing._tree.answers import Unknown
 from twinstrument.testing._tree.content import text_of
 from twinstrument.testing._tree.texts import TextMatch, checked_text
@@ -201,10 +202,13 @@ class Locator(Scope):
         return self._then(selectors.at(call("nth", index), arguments.integer("index", index)))
 
     def count(self, *, force: bool = False, timeout: float | None = None) -> int:
-        """Count the matches, once the app is at rest. To wait for a number, use `to_have_count`."""
+        """Count the matches, once the app is at rest. To wait for a number, use `to_have_count`.
+
+        It fails if a list may have more matches in rows that it has not drawn.
+        """
 
         def count(tree: Tree) -> int:
-            found = self._query.find(tree)
+            found = self._query.find_all(tree)
             if found.doubt:
                 raise Never(f"{len(found.nodes)} match, but {found.doubt}")
             return len(found.nodes)
@@ -226,11 +230,17 @@ class Locator(Scope):
         return self._read("is_visible", visible, force, timeout)
 
     def text_content(self, *, force: bool = False, timeout: float | None = None) -> str:
-        """Return the text of the node and of all that is displayed in it."""
+        """Return the text of the node and of all that is displayed in it.
+
+        It fails if a list in it has text in rows that it has not drawn; see `screen_text`.
+        """
 
         def whole(tree: Tree) -> str:
-            if (text := text_of(queries.only(self._query, tree))).gaps:
+            node = queries.only(self._query, tree)
+            if (text := text_of(node)).gaps:
                 raise Never(text.gaps[0].why.reason)
+            if (why := undrawn.text_in(tree, node)) is not None:
+                raise Never(why.reason)
             return text.pieces[0]
 
         return self._read("text_content", whole, force, timeout)

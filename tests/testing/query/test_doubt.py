@@ -109,7 +109,7 @@ def test_text_is_as_it_stands_on_the_screen(form, fails):
 
 def test_rows_that_were_not_drawn_are_not_known(form, fails):
     app = form('body = urwid.ListBox([urwid.SelectableIcon(f"task {n:03}") for n in range(300)])')
-    expect(app.get_by_role("listitem")).to_have_count(23)
+    expect(app.get_by_role("listitem").filter(visible=True)).to_have_count(23)
     every, far = (
         app.get_by_role("listitem", name=name, include_hidden=True) for name in ("task", "task 100")
     )

@@ -1,6 +1,7 @@
 """Text that is, or may be, there passes no negation."""
 
 import re
+from functools import partial
 
 import pytest
 
@@ -23,35 +24,91 @@ def assert_not_absent(fails, app, scope, text, reason):
             check(*arguments, timeout=0)
 
 
+WALKER = """
+class Walker(urwid.ListWalker):
+    focus = 0
+    def __init__(self, count): self.rows = [urwid.Text(f"Job {n}") for n in range(count)]
+    def __getitem__(self, at): return self.rows[at]
+    def next_position(self, at): return at + 1
+    def prev_position(self, at): return range(at)[-1]
+    def set_focus(self, at): self.focus = at
+"""
+
+
+def assert_not_known(fails, *locators):
+    for locator in locators:
+        with fails("rows that it has not drawn"):
+            locator.count()
+
+
 def test_the_rows_that_a_list_has_not_drawn(form, fails):
-    app = form("""
-        class Walker(urwid.ListWalker):
-            focus = 0
-            def __init__(self, count): self.rows = [urwid.Text(f"Job {n}") for n in range(count)]
-            def __getitem__(self, at): return self.rows[at]
-            def next_position(self, at): return at + 1
-            def prev_position(self, at): return range(at)[-1]
-            def set_focus(self, at): self.focus = at
-        walkers = {"Long": [button(f"Job {n}") for n in range(40)], "Lazy": Walker(40)}
-        walkers |= {"Short": [button("Job 0")], "Brief": Walker(2)}
-        body = urwid.Columns([urwid.LineBox(urwid.ListBox(w), t) for t, w in walkers.items()])
+    app = form(f"""{WALKER}
+walkers = dict(Long=[button(f"Job {{n}}") for n in range(40)], Lazy=Walker(40))
+walkers |= dict(Short=[button("Job 0")], Brief=Walker(2))
+body = urwid.Columns([urwid.LineBox(urwid.ListBox(w), t) for t, w in walkers.items()])
     """)
-    for title in ("Long", "Lazy"):
-        box = app.get_by_role("region", name=title)
+    long, lazy = (app.get_by_role("region", name=title) for title in ("Long", "Lazy"))
+    for box in (long, lazy):
         for scope in (box, box.get_by_role("list")):
             assert_not_absent(fails, app, scope, "Job 35", "rows that it has not drawn")
         expect(box.get_by_text("Job 35")).to_be_hidden()
-    long = app.get_by_role("region", name="Long")
-    rows = long.get_by_role("button").filter(has_text="Job 35")
-    for row in (long.get_by_role("button", name="Job 35"), rows):
-        with fails("rows that it has not drawn"):
-            expect(row).to_have_count(0, timeout=0)
-    for row in (rows.filter(visible=True), long.get_by_role("dialog", name="Job 35")):
-        expect(row).to_have_count(0)
+    expect(long).not_to_contain_text("Error")
+    assert_not_known(fails, app.get_by_text("Error"), lazy.get_by_role("checkbox"))
+    for known in (app.get_by_role("dialog"), app.get_by_text("Error").filter(visible=True)):
+        expect(known).to_have_count(0)
+    expect(app.get_by_role("button", focused=True)).to_have_count(1)
     for title in ("Short", "Brief"):
         box = app.get_by_role("region", name=title)
         expect(box).not_to_contain_text("Job 35")
         expect(box.get_by_role("button", name="Job 35")).to_have_count(0)
+
+
+def test_the_undrawn_rows_of_a_plain_list_are_read_on_demand(form, fails):
+    app = form("""
+        class Row(urwid.WidgetWrap): pass
+        class Painted(urwid.Text):
+            def render(self, size, focus=False): return super().render(size, focus)
+        far = urwid.Text("Disk")
+        cells = [urwid.Text("Ada"), urwid.CheckBox("Paid"), urwid.Edit("Pin", "4711", mask="*")]
+        rows = [button(f"Job {n}") for n in range(40) if n != 3]
+        rows += [urwid.AttrMap(Row(urwid.Columns(cells)), None), far, urwid.Text("is full")]
+        body = urwid.ListBox(rows)
+        keys = {"e": lambda: far.set_text("Error"), "p": lambda: body.body.append(Painted("x"))}
+    """)
+    rows, buttons = app.get_by_role("list"), app.get_by_role("button")
+    for absent in [
+        *(app.get_by_text(text) for text in ("Error", "4711", re.compile("^Job$"))),
+        app.get_by_role("button", name="Job 3", exact=True),
+        app.get_by_role("checkbox", name="Job"),
+        app.get_by_role("radio").or_(app.get_by_test_id("x")).or_(app.get_by_type("Other")),
+        buttons.and_(app.get_by_text("Ada")),
+        app.get_by_role("listitem").filter(has=app.get_by_text("Job 35")),
+    ]:
+        assert absent.count() == 0, absent
+    assert buttons.first.count() == app.get_by_text("Job 0").count() == 1
+    assert_not_known(
+        fails,
+        *(app.get_by_text(text) for text in ("job 35", "Ada", re.compile("^Job 35$"))),
+        *(buttons, buttons.nth(30), buttons.filter(has_text="Job 35"), app.get_by_label("Pin")),
+        app.get_by_role("listitem", name="Ada Paid"),
+        app.get_by_role("radio").or_(app.get_by_type("Row")),
+        rows.filter(has_not=app.get_by_role("checkbox")),
+    )
+    expect(app).not_to_match_tree('- button "Job 3"', partial=True)
+    drawn = " ".join(each.text_content() for each in buttons.filter(visible=True).all())
+    for check in [
+        partial(expect(rows).not_to_contain_text, "Disk is full"),
+        partial(expect(rows).to_have_text, drawn),
+        partial(expect(buttons).not_to_have_count, 39),
+        partial(expect(app).not_to_match_tree, '- button "Job 35"', partial=True),
+        rows.text_content,
+    ]:
+        with fails("rows that it has not drawn"):
+            check(timeout=0)
+    for key, text in [("e", "Error"), ("p", "anything")]:
+        expect(app.get_by_text(text)).to_have_count(0)
+        app.press(key)
+        assert_not_known(fails, app.get_by_text(text))
 
 
 @pytest.mark.needs("prompt_toolkit")
@@ -72,8 +129,47 @@ def test_the_rows_that_prompt_toolkit_has_not_drawn(terminal, fails):
     """, size=(120, 12))  # fmt: skip
     for index in range(7):
         assert_not_absent(fails, app, app.get_by_role("region").nth(index), "Job 35", "timed out")
-    with fails("rows that it has not drawn"):
-        expect(app.get_by_role("radio", name="Job 35")).to_have_count(0, timeout=0)
+    assert_not_known(fails, app.get_by_role("radio", name="Job 35"), app.get_by_role("radio"))
+    for absent in (app.get_by_text("Error"), app.get_by_role("radio", name="Job 40")):
+        expect(absent).to_have_count(0)
+    expect(app.get_by_role("region").nth(1)).not_to_contain_text("Error")
+    expect(app.get_by_role("region").nth(1).get_by_text("Job")).to_have_count(1)
+
+
+STRAY = {
+    "urwid": """
+        import threading, urwid
+        def later(key): threading.Timer(0.05, print, [TEXTS[key]], ENDS).start()
+        root = urwid.Filler(urwid.LineBox(urwid.Button("Submit")), "top")
+        urwid.MainLoop(root, unhandled_input=later).run()
+    """,
+    "prompt_toolkit": """
+        import threading
+        from prompt_toolkit import Application, key_binding, layout, widgets
+        keys = key_binding.KeyBindings()
+        keys.add("<any>")(lambda e: threading.Timer(0.05, print, [TEXTS[e.data]], ENDS).start())
+        root = layout.HSplit([widgets.Frame(widgets.Button("Submit")), layout.Window()])
+        Application(layout.Layout(root), key_bindings=keys, full_screen=True).run()
+    """,
+}
+
+
+@pytest.mark.needs("prompt_toolkit")
+@pytest.mark.parametrize("framework", STRAY)
+def test_what_is_printed_over_a_full_screen_app(terminal, fails, framework):
+    texts = repr({"o": "Oops: disk full", "n": "\n" * 30})
+    source = STRAY[framework].replace("TEXTS", texts).replace("ENDS", "dict(end='', flush=True)")
+    app = start(terminal, source)
+    app.press("o")
+    assert_not_absent(fails, app, app.get_by_role("region"), "disk full", "the screen shows it")
+    with fails("the screen shows it"):
+        expect(app.get_by_text("disk full")).to_be_hidden(timeout=0)
+    app.press("n")
+    expect(app).not_to_contain_text("disk full")
+    for gone in (app.get_by_text("Submit"), app.get_by_role("button")):
+        for check in (expect(gone).to_be_visible, expect(gone).to_be_on_screen):
+            with fails("has overwritten or moved"):
+                check(timeout=0)
 
 
 @pytest.mark.parametrize("base", ["Text", "Edit", "Button", "CheckBox", "SelectableIcon"])

@@ -42,6 +42,7 @@ def start(endpoint: str) -> None:
     commands: control.Commands = {
         "census": _answer,
         "crashes": lambda _: crashes.report_outstanding(),
+        "question": _answer_question,
     }
     _State.channel = control.open_channel(endpoint, commands)
     if _State.channel is not None:
@@ -86,6 +87,15 @@ def _answer(request: dict[str, Any]) -> None:
         if each.get("is_in_loop")
     )
     _State.wanted_from_loop = request["number"] if is_awake and request["for_rest"] else None
+
+
+def _answer_question(request: dict[str, Any]) -> None:
+    try:
+        value = control.questions[request["topic"]](request["subject"])
+    except Exception:  # a thread may have changed what was being read
+        value = None
+    if (channel := _State.channel) is not None:
+        channel.send("answer", number=request["number"], value=value)
 
 
 def _take(number: int, *, is_in_loop: bool) -> dict[str, Any]:

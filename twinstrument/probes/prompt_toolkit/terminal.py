@@ -17,6 +17,7 @@ from twinstrument.probes.prompt_toolkit.tree import TreeBuilder
 if TYPE_CHECKING:
     from prompt_toolkit.application import Application
     from prompt_toolkit.data_structures import Size
+    from prompt_toolkit.layout import Window
     from prompt_toolkit.output import Output
     from prompt_toolkit.renderer import Renderer
 
@@ -130,6 +131,13 @@ def publish(renderer: Renderer, app: Application[Any]) -> None:
     frame = Frame(FRAMEWORK, size.columns, size.rows, roots, focus, cursor, origin is not None)
     with _publishing:
         outlet.publish(_applications.drew(renderer, frame), _writer(renderer.output))
+
+
+def visible_windows() -> list[Window]:
+    """Return the windows of the frame that was published last."""
+    renderer = _on_screen() if _on_screen else None
+    screen = renderer._last_screen if renderer else None
+    return screen.visible_windows if screen else []
 
 
 def _cursor(renderer: Renderer, top: int, size: Size) -> CursorPlace | None:

@@ -107,6 +107,8 @@ class WindowReader:
             if scroll is None and 0 < shown < line_count < _ENDLESS:  # wraps have used up the rows
                 scroll = Scroll("vertical", info.vertical_scroll, shown, line_count)
             form, facts = self._text(drawn, notes, kind, scroll)
+            if facts.omits != (line_count >= _ENDLESS and bool(facts.text)):
+                facts = facts._replace(omits=not facts.omits)
             if facts.text and (listing := hotspots.listing(drawn, info.vertical_scroll)):
                 children, _ = items.children_of(listing, drawn, info, notes, routed=routed)
         if way := self._ways.get(window):

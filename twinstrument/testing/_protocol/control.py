@@ -19,6 +19,7 @@ from twinstrument.testing._protocol.messages import (
     Hello,
     LoopState,
     Phase,
+    Reply,
     SessionOpened,
     StatusMessage,
     Widths,
@@ -63,7 +64,7 @@ class ControlServer:
 
     def __init__(self, endpoint: str) -> None:
         self.environment = {ENDPOINT_VARIABLE: endpoint}
-        self.sync = 0
+        self.sync = self.question_count = 0
         self.reporters: set[int] = set()  # every process that has offered to report its crashes
         self._peers: list[_Peer] = []  # in the order in which they entered a loop
         self._census_peers: list[_Peer] = []  # a process answers those on a second connection
@@ -190,6 +191,21 @@ class ControlServer:
             if peer.census and peer.census.number == number:
                 replies[peer.pid] = peer.census
         return replies
+
+    def ask(self, pid: int | None, topic: str, subject: object, seconds: float) -> Any:
+        """Put a question to a process, and wait for its answer. None if none comes in time."""
+        self.question_count = number = self.question_count + 1
+        deadline = monotonic() + seconds
+        for peer in [each for each in self._census_peers if each.pid == pid]:
+            peer.send("question", number=number, topic=topic, subject=subject)
+            while peer.connection and readable(
+                [peer.connection.fileno()], max(deadline - monotonic(), 0)
+            ):
+                self._receive(peer)
+                for reply in self.take(Reply):
+                    if reply.number == number:
+                        return reply.value
+        return None
 
     def ask_for_crashes(self, pids: Sequence[int], seconds: float) -> None:
         """Have these report the exceptions that are still unhandled, and wait until they have."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from enum import Enum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from twinstrument.testing._tree.snapshot import Json
 
@@ -78,6 +78,13 @@ class Delivery(NamedTuple):
     watching: bool | None = None
     path: Sequence[int | str] | None = None
     own: bool = False
+
+
+class Reply(NamedTuple):
+    """The answer to a question. Its value is None if the probe does not know."""
+
+    number: int
+    value: Any
 
 
 class ProgressBar(NamedTuple):
@@ -155,6 +162,7 @@ _TYPES: dict[str, type] = {
     "widths": Widths,
     "clock": ClockReply,
     "delivered": Delivery,
+    "answer": Reply,
     "progress": ProgressBar,
     "census-hello": CensusHello,
     "census": CensusReply,

@@ -38,7 +38,9 @@ class PairedFrame:
         if self.is_displaced:
             space = snapshot["coordinateSpace"] | {"value": "framework-local-cells"}
             snapshot = snapshot | {"coordinateSpace": space}
-        return Tree(snapshot, self.screen.text)
+        tree = Tree(snapshot, self.screen.text)
+        tree.is_displaced = self.is_displaced
+        return tree
 
 
 class Pairing:

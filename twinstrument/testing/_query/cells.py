@@ -16,6 +16,7 @@ from twinstrument.testing._tree import drawn
 from twinstrument.testing._tree.answers import Answer, Unknown
 from twinstrument.testing._tree.geometry import area, cells_of
 from twinstrument.testing._tree.outline import describe
+from twinstrument.testing._tree.reading import PRINTED_OVER, is_printed_over
 from twinstrument.testing._tree.texts import TextMatch, own_text
 from twinstrument.testing._tree.tree import Node, Tree
 
@@ -32,7 +33,8 @@ class ScreenTree(Tree):
 
     def __init__(self, source: Tree, screen: Screen, doubt: str | None) -> None:
         super().__init__(source.snapshot, source.screen_text)
-        self.source, self.screen = source, screen
+        self.source, self.screen, self.ask_for_rows = source, screen, source.ask_for_rows
+        self.text_at_frame, self.is_displaced = source.text_at_frame, source.is_displaced
         self.doubt = doubt  # why the screen may lack what the app means to show
         # The tree that tells which rows a widget has wrapped, also where `source` is left empty.
         self.layout: Callable[[], Tree] = lambda: source
@@ -108,7 +110,7 @@ def shown(tree: Tree, node: Node) -> list[Position]:
     screen, places = screen_of(tree), uncovered(tree, node)
     if isinstance(node, TextRun):
         return places
-    now, then = screen.text.split("\n"), tree.screen_text.split("\n")
+    now, then = screen.text.split("\n"), tree.text_at_frame.split("\n")
     is_resized = any(row >= screen.rows or column >= screen.columns for row, column in places)
     if is_resized or any(now[row : row + 1] != then[row : row + 1] for row, _ in places):
         raise NotKnown(f"the screen has changed at {describe(node)} since the app drew it")
@@ -130,6 +132,8 @@ def is_on_screen(tree: Tree, text: TextMatch | None, node: Node) -> Answer:
     if box and node.role in roles.NAMED_FROM_CONTENT and node.name and len(places) < area(box):
         rows = screen_of(tree).cells
         return not all(grid.is_blank(rows[row][column]) for row, column in shown(tree, node))
+    if places and not isinstance(node, TextRun) and is_printed_over(tree, node, text):
+        return Unknown(PRINTED_OVER)
     return bool(places)
 
 

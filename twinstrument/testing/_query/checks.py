@@ -72,7 +72,7 @@ def part_of_text(query: Query, wanted: TextMatch, tree: Tree) -> Judgement:
 
 
 def texts(query: Query, wanted: Sequence[TextMatch], tree: Tree) -> Judgement:
-    found = query.find(tree)
+    found = query.find_all(tree)
     actual = [content.text_of(node) for node in found.nodes]
     answer = found.numbers(len(wanted))
     if answer is True:
@@ -82,11 +82,9 @@ def texts(query: Query, wanted: Sequence[TextMatch], tree: Tree) -> Judgement:
 
 
 def count(query: Query, wanted: int, tree: Tree) -> Judgement:
-    found = query.find(tree)
+    found = query.find_all(tree)
     seen = f"{len(found.nodes)} match"
     answer = found.numbers(wanted)
-    if not found.matches and not wanted and (why := query.undrawn_match(tree)) is not None:
-        answer = why
     if isinstance(answer, Unknown):
         answer = Unknown(f"{seen}, but {answer.reason}")
     return Judgement(answer, f"{seen}\n{candidates(found.nodes)}".rstrip())

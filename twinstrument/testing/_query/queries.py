@@ -7,16 +7,14 @@ from difflib import SequenceMatcher
 from functools import partial
 from typing import NamedTuple
 
-from twinstrument.model import roles
 from twinstrument.testing._query.errors import Never, NotKnown, NotYet
-from twinstrument.testing._tree import content, facts
+from twinstrument.testing._tree import content, facts, reading, undrawn
 from twinstrument.testing._tree.answers import Answer, Unknown, all_of, any_of
 from twinstrument.testing._tree.outline import candidates
 from twinstrument.testing._tree.texts import TextMatch, matches
 from twinstrument.testing._tree.tree import Node, Tree
 
 _NEAR_MISSES, _LEAST_LIKENESS = 5, 0.5
-_ENTRIES = roles.ITEMS | {"menuitem", "radio", "checkbox"}
 _WHICH_SIDE = "it is not known which of the two locators has found it"
 
 
@@ -101,8 +99,9 @@ class Selector(NamedTuple):
     candidates: Callable[[Tree, Found | None], Iterator[Match]] | None = None
     reads_cells: bool = False
     is_negated: bool = False  # it chooses a node for what that lacks
-    reads_content: bool = False  # it chooses a node for what that holds
-    needs_visible: bool = False
+    # Tells whether it could choose something in a row that is not drawn.
+    may_choose_in: undrawn.RowTest = lambda row: True
+    picks_one: bool = False
     may_choose: Callable[[Node], bool] | None = None  # a quick test that rules most nodes out
     other: Other | None = None
 
@@ -113,6 +112,9 @@ class Other(NamedTuple):
     query: Query
     join: Callable[[Tree, Found, Found], Found]
     join_answers: Callable[[list[Answer]], Answer]  # about a node that both have found
+
+
+_Place = tuple[Node, list[undrawn.RowTest]]
 
 
 class Query(NamedTuple):
@@ -152,7 +154,7 @@ class Query(NamedTuple):
 
     def visibility(self, tree: Tree) -> Callable[[Node], Answer]:
         """Return a test of whether a match is on the screen. Found by a text, that has to be."""
-        return self.test_with_text(tree, _is_visible)
+        return self.test_with_text(tree, partial(_is_visible, tree))
 
     def test_with_text(
         self, tree: Tree, test: Callable[[TextMatch | None, Node], Answer]
@@ -181,7 +183,6 @@ class Query(NamedTuple):
     def find(self, tree: Tree, within: Node | None = None) -> Found:
         found = None if within is None else Found([Match(within)])
         for selector in self.selectors:
-            scopes = found
             if selector.candidates:
                 found = Found(list(selector.candidates(tree, found)))
             elif selector.descends or found is None:
@@ -189,25 +190,57 @@ class Query(NamedTuple):
             if other := selector.other:
                 found = other.join(tree, found, other.query.find(tree, within))
             found = selector.choose(tree, found)
-            if selector.finds_text and selector.text and scopes is not None and not found.matches:
-                found = Found(list(_undrawn_in(scopes, selector.text)))
         return Found([]) if found is None else found
 
-    def undrawn_match(self, tree: Tree) -> Unknown | None:
-        """Say why the row or control that this names may be among a list's undrawn rows.
+    def find_all(self, tree: Tree, within: Node | None = None) -> Found:
+        """Find as a count has to: a row that is not drawn has no node, and may match too."""
+        found = self.find(tree, within)
+        why = None if found.doubt else self._undrawn_match(tree, within, found.nodes)
+        return found if why is None else Found([*found.matches, Match(None, why, is_undrawn=True)])
 
-        Without a parent, a locator is about the screen, unless it asks for an entry or a choice.
-        """
-        at = max((at for at, each in enumerate(self.selectors) if each.descends), default=0)
-        parent, own = Query(self.selectors[:at]), self.selectors[at:]
-        is_named = any(each.text is not None or each.reads_content for each in own)
-        if not is_named or self.finds_runs or any(each.needs_visible for each in own):
+    def may_match_in(self, row: undrawn.Row) -> bool:
+        """Tell whether a row that is not drawn could hold a whole match."""
+        return bool(self._others) or all(each.may_choose_in(row) for each in self.selectors)
+
+    def _undrawn_match(self, tree: Tree, within: Node | None, found: list[Node]) -> Unknown | None:
+        for node, tests in self._undrawn_places(tree, within):
+            is_counted = node in found and undrawn.is_window_on_text(node)
+            why = None if is_counted else undrawn.match_in(tree, node, partial(_passes, tests))
+            if why is not None:
+                return why
+        if found or not (last := self.selectors[-1]).finds_text or last.text is None:
             return None
-        role = own[0].role
-        scopes = parent.find(tree).nodes if at else tree.roots if role in _ENTRIES else []
-        lists = (each for scope in scopes for each in scope.walk() if facts.scrolls(each))
-        alike = (each for each in lists if any(role in (None, n.role) for n in each.walk()))
-        return next((why for why in map(facts.undrawn_rows, alike) if why is not None), None)
+        scopes = self._scopes(len(self.selectors) - 1, tree, within)
+        doubts = (content.scrolled_value(scope, last.text) for scope in scopes)
+        return next((why for why in doubts if why is not None), None)
+
+    def _undrawn_places(self, tree: Tree, within: Node | None) -> list[_Place]:
+        """Return each list that may hold a match undrawn, with what such a row has to pass."""
+        places: list[_Place] = []
+        if not undrawn.lists_in(tree.roots if within is None else [within]):
+            return places
+        for at, selector in enumerate(self.selectors):
+            if selector.candidates:  # cells are on the screen
+                places = []
+            elif selector.descends:
+                scopes = self._scopes(at, tree, within)
+                if len(scopes) == 1:  # a parent that is found once is the one meant
+                    places = [place for place in places if place[0] in scopes[0].ancestors()]
+                places += [(node, []) for node in undrawn.lists_in(scopes)]
+            elif selector.picks_one and self._scopes(at + 1, tree, within):
+                places = []
+            elif other := selector.other:
+                theirs = other.query._undrawn_places(tree, within)
+                both = [(n, a + b) for n, a in places for m, b in theirs if n is m]
+                places = places + theirs if other.join_answers is any_of else both
+            places = [(node, [*tests, selector.may_choose_in]) for node, tests in places]
+        return places
+
+    def _scopes(self, length: int, tree: Tree, within: Node | None) -> list[Node]:
+        """Return the nodes in which the selector after so many others looks."""
+        if not length and within is None:
+            return tree.roots
+        return Query(self.selectors[:length]).find(tree, within).nodes
 
     def near_misses(self, tree: Tree) -> list[Node]:
         """Return the nodes most like what the first selector without a match asks for."""
@@ -229,15 +262,15 @@ class Query(NamedTuple):
         return [node for score, node in scored[:_NEAR_MISSES] if score >= _LEAST_LIKENESS]
 
 
-def _is_visible(text: TextMatch | None, node: Node) -> Answer:
-    return facts.is_visible(node) if text is None else content.shows_text(node, text)
+def _is_visible(tree: Tree, text: TextMatch | None, node: Node) -> Answer:
+    answer = facts.is_visible(node) if text is None else content.shows_text(node, text)
+    if answer is True and tree.is_disturbed and reading.is_printed_over(tree, node, text):
+        return Unknown(reading.PRINTED_OVER)
+    return answer
 
 
-def _undrawn_in(scopes: Found, text: TextMatch) -> Iterator[Match]:
-    """Yield a place for each scope that may hold a text in rows that it has not drawn."""
-    for scope in scopes.matches:
-        if scope.node is not None and (why := content.undrawn_text(scope.node, text)) is not None:
-            yield Match(None, why, is_undrawn=True)
+def _passes(tests: list[undrawn.RowTest], row: undrawn.Row) -> bool:
+    return all(test(row) for test in tests)
 
 
 def _inside(tree: Tree, scopes: Found | None, selector: Selector) -> Iterator[Match]:

@@ -16,6 +16,7 @@ from twinstrument.testing._tree.answers import Answer, Unknown, all_of, any_of, 
 from twinstrument.testing._tree.facts import has_state, named
 from twinstrument.testing._tree.texts import TextMatch, checked_text, matches
 from twinstrument.testing._tree.tree import Node, Tree
+from twinstrument.testing._tree.undrawn import Row
 
 __tracebackhide__ = True
 
@@ -47,11 +48,23 @@ def by_role(
             return False
         return all_of([is_named, *(_in_state(tree, node, *pair) for pair in asked.items())])
 
+    def may_choose_in(row: Row) -> bool:
+        if asked.get("focused") or asked.get("selected"):  # a list draws its current row
+            return False
+        return row.may_have_role(role) and (name is None or row.may_show(name, exact=exact))
+
     source = call(
         "get_by_role", role, name=name, exact=arguments.flag("exact", exact),
         include_hidden=arguments.flag("include_hidden", include_hidden), **asked,
     )  # fmt: skip
-    return Selector(source, where(test), include_hidden=include_hidden, role=role, text=name)
+    return Selector(
+        source,
+        where(test),
+        include_hidden=include_hidden,
+        role=role,
+        text=name,
+        may_choose_in=may_choose_in,
+    )
 
 
 def _in_state(tree: Tree, node: Node, state: str, wanted: object) -> Answer:
@@ -86,6 +99,7 @@ def by_text(text: TextMatch, exact: bool) -> Selector:
         choose,
         text=text,
         may_choose=content.may_show(text),
+        may_choose_in=lambda row: row.may_show(text, exact=exact),
         finds_text=True,
         overlooks=partial(content.shown_without_node, wanted=text, exact=exact),
     )
@@ -112,7 +126,9 @@ def by_label(text: TextMatch, exact: bool) -> Selector:
         return found.where(test)
 
     source = call("get_by_label", text, exact=arguments.flag("exact", exact))
-    return Selector(source, choose, text=text)
+    return Selector(
+        source, choose, text=text, may_choose_in=lambda row: row.may_show(text, exact=exact)
+    )
 
 
 def by_field(method: str, field: str, text: TextMatch) -> Selector:
@@ -123,7 +139,11 @@ def by_field(method: str, field: str, text: TextMatch) -> Selector:
             return _cut(node, field)
         return field in node.wire and matches(text, node.wire[field], exact=True)
 
-    return Selector(call(method, text), where(test))
+    def may_choose_in(row: Row) -> bool:
+        # A row that has an annotation is not read.
+        return row.may_have_type(text) if field == "frameworkType" else row.roles is None
+
+    return Selector(call(method, text), where(test), may_choose_in=may_choose_in)
 
 
 def _cut(node: Node, field: str) -> Answer:
@@ -143,7 +163,7 @@ def filtering(
         for text, wanted in texts:
             yield equals(content.has_text(tree, node, text, matches), wanted)
         for other, wanted in inner:
-            yield equals(other.find(tree, node).exists, wanted)
+            yield equals(other.find_all(tree, node).exists, wanted)
 
     def choose(tree: Tree, found: Found) -> Found:
         if visible is not None:
@@ -151,6 +171,13 @@ def filtering(
             found = found.drawn() if visible else found
             found = found.where(lambda node: equals(is_visible(node), visible))
         return found.where(lambda node: all_of(answers(tree, node)))
+
+    def may_choose_in(row: Row) -> bool:
+        return (
+            not visible
+            and all(row.may_show(text) for text, wanted in texts if wanted)
+            and all(other.may_match_in(row) for other, wanted in inner if wanted)
+        )
 
     reads_cells = any(query.reads_cells for query, _ in inner)
     is_negated = visible is False or not all(wanted for _, wanted in (*texts, *inner))
@@ -161,10 +188,9 @@ def filtering(
         descends=False,
         reads_cells=reads_cells,
         is_negated=is_negated,
-        reads_content=bool(texts or inner),
-        needs_visible=visible is True,
+        may_choose_in=may_choose_in,
     )
 
 
 def at(source: str, index: int) -> Selector:
-    return Selector(source, lambda _, found: found.at(index), descends=False)
+    return Selector(source, lambda _, found: found.at(index), descends=False, picks_one=True)

@@ -28,11 +28,7 @@ def require_own_screen(session: Session) -> None:
             "the tree is not known, as a child process has drawn over it, and the app has not "
             "come back to its loop"
         )
-    is_overwritten = (
-        channels.has_tree
-        and session.output_length > session.output_length_at_marker
-        and session.screen().text != session.last.screen.text
-    )
+    is_overwritten = session.is_overwritten
     owner = control.pid_of(channels.owner.session_id) or control.pid
     is_settled = control.settled_revision is not None and control.pid == owner
     if channels.has_tree and not is_overwritten and is_settled:

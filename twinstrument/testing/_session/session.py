@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import deque
+from copy import copy
 from dataclasses import replace
+from typing import Any
 
 from twinstrument.testing._process.process import Job
 from twinstrument.testing._process.sandbox.denials import Denied
@@ -15,8 +17,10 @@ from twinstrument.testing._terminal.known_prompts import Cue
 from twinstrument.testing._terminal.screen import Screen
 from twinstrument.testing._terminal.themes import Theme
 from twinstrument.testing._terminal.transcript import TextPosition
+from twinstrument.testing._tree.tree import Tree
 
 _EVERYTHING = Offer()
+_ANSWER_SECONDS = 5.0  # for the probe to read its longest list on a busy machine
 
 
 class Session(Transport):
@@ -35,6 +39,7 @@ class Session(Transport):
         self.reads_cells = False  # whether each screen has its cells, which takes time
         self.denials = deque[Denied]()  # by its sandbox. A thread adds to it, so read a copy
         self._editor_at_input: TextPosition | None = None
+        self._overwritten_tree: Tree | None = None
         self._follows_probe_widths = grapheme_clusters is None
         self.emulator = Emulator(job.size, self._reply, theme=theme, encoding=job.encoding)
         self.emulator.set_grapheme_clusters(bool(grapheme_clusters))
@@ -44,6 +49,35 @@ class Session(Transport):
         """Return what the terminal shows now."""
         with self.lock:
             return self.emulator.screen(cells=cells or self.reads_cells)
+
+    @property
+    def is_overwritten(self) -> bool:
+        """Whether output has changed the screen's text since the newest frame."""
+        return (
+            self.has_tree
+            and self.output_length > self.output_length_at_marker
+            and self.screen().text != self.last.screen.text
+        )
+
+    def tree(self, *, with_later_output: bool) -> Tree:
+        """Return the newest tree, which can ask the app about its lists.
+
+        `with_later_output` joins it with what has been printed over it since.
+        """
+        tree = self.last.tree
+        tree.ask_for_rows = self._ask_for_rows
+        if not (with_later_output and self.is_overwritten):
+            return tree
+        text, later = self.screen().text, self._overwritten_tree
+        if later is None or later.snapshot is not tree.snapshot or later.screen_text != text:
+            later = self._overwritten_tree = copy(tree)
+            later.screen_text = text
+        return later
+
+    def _ask_for_rows(self, node_id: str) -> list[Any] | None:
+        pid = self.control.pid_of(self.channels.owner.session_id)
+        rows: list[Any] | None = self.control.ask(pid, "rows", node_id, _ANSWER_SECONDS)
+        return rows
 
     def prompt_state(self) -> PromptState:
         transcript, cue = self.emulator.transcript, Cue.NONE

@@ -217,7 +217,7 @@ class Step:
         if is_current or not self.settling.has_just_begun:
             require_own_screen(session)
         if is_current and session.has_tree:
-            return session.last.tree
+            return session.tree(with_later_output=self.claim is Claim.ABSENCE)
         has_left = self.state.has_shown_a_tree and session.channels.owner.connected
         return Tree(NO_NODES, session.screen().text) if is_current and has_left else None
 
@@ -247,7 +247,7 @@ class Step:
         busy: Callable[[], S | None],
     ) -> None:
         session, last_input = self.session, self.session.last_input
-        judge = _Judge(check, before, lambda: session.frame_count)
+        judge = _Judge(check, before, lambda: session.frame_count + session.control.question_count)
 
         def counts(*, by_change: bool) -> bool:
             """Looking at the frame before the input takes time, so `by_change` is asked last."""
@@ -320,7 +320,9 @@ class Step:
         session = self.session
         require_own_screen(session)
         if self.session.has_tree and session.exit_status is None:
-            return session.last.tree
+            if session.is_overwritten:
+                self.finished_screen()  # it may only be the start of the next frame
+            return session.tree(with_later_output=True)
         if session.exit_status:
             raise Never(exits.ending(session.exit_status))
         if reason := why_no_tree(session, has_shown_a_tree=self.state.has_shown_a_tree):
@@ -437,21 +439,22 @@ class _Judge(Generic[S]):
     """Applies a check to one subject after another, and remembers how it has fared.
 
     A screen is judged again when a frame arrives, because its tree tells which rows are wrapped.
+    So is any subject whose check has put a question to the app. `version` changes with both.
     """
 
     def __init__(
-        self, check: Callable[[S], object], before: Callable[[], S], frame_count: Callable[[], int]
+        self, check: Callable[[S], object], before: Callable[[], S], version: Callable[[], int]
     ) -> None:
-        self._check, self._before, self._frame_count = check, before, frame_count
+        self._check, self._before, self._version = check, before, version
         self._judged_at = 0
         self._last: tuple[S, Exception | None] | None = None
         self._has_held = self.has_relapsed = False
 
     def __call__(self, subject: S) -> None:
         """Raise the check's complaint, if it has one."""
-        frame_count = self._frame_count()
-        if self._last is None or self._last[0] is not subject or self._judged_at != frame_count:
-            self._judged_at = frame_count
+        version = self._version()
+        if self._last is None or self._last[0] is not subject or self._judged_at != version:
+            self._judged_at = version
             try:
                 self._check(subject)
                 self._last, self._has_held = (subject, None), True

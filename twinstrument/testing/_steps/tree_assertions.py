@@ -82,6 +82,8 @@ def _comparison(
     def compare(tree: Tree) -> None:
         tops = _tops(query, tree)
         matched = patterns.compare(expected, tree, tops, partial)
+        if matched is False and partial and not wanted:
+            matched = patterns.may_be_undrawn(expected, tree, tops)
         if matched is wanted:
             return
         lines = lines_of(tops)

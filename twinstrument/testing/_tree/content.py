@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from twinstrument.model import roles
-from twinstrument.testing._tree import drawn, reading
+from twinstrument.testing._tree import drawn, reading, undrawn
 from twinstrument.testing._tree.answers import Answer, Unknown
-from twinstrument.testing._tree.facts import is_visible, named, undrawn_rows, unlisted_content
+from twinstrument.testing._tree.facts import is_visible, named, unlisted_content
 from twinstrument.testing._tree.geometry import area
 from twinstrument.testing._tree.reading import Search
 from twinstrument.testing._tree.texts import (
     TextMatch,
     contains,
+    looks_around,
     matcher,
     matches,
     normalized,
@@ -22,9 +23,6 @@ from twinstrument.testing._tree.texts import (
     squeezed,
 )
 from twinstrument.testing._tree.tree import Node, Tree
-
-# Anchors, boundaries, lookarounds and atomic matches: the text around a match can undo it.
-_LOOKS_AROUND = re.compile(r"(?<!\[)\^|\$|\\[AbBZz]|\(\?[=!<>]|[*+?}]\+")
 
 
 class Gap(NamedTuple):
@@ -45,7 +43,7 @@ class Text(NamedTuple):
 
     def has(self, wanted: TextMatch, search: Search = matches) -> Answer:
         """Tell whether a part of it matches. A gap that is a label is left to `has_text`."""
-        if self.gaps and isinstance(wanted, re.Pattern) and _LOOKS_AROUND.search(wanted.pattern):
+        if self.gaps and isinstance(wanted, re.Pattern) and looks_around(wanted):
             return self.gaps[0].why
         if any(search(wanted, piece) for piece in self.pieces):
             return True
@@ -103,27 +101,31 @@ def has_text(tree: Tree, node: Node, wanted: TextMatch, search: Search) -> Answe
     answer = text_of(node).has(wanted, search)
     if answer is not False:
         return answer
-    doubts = _shown_anyway(tree, node, wanted, search), undrawn_rows(node)
-    return next((doubt for doubt in doubts if doubt is not None), False)
+    why = _shown_anyway(tree, node, wanted, search)
+    if why is None:
+        why = undrawn.text_in(tree, node, wanted, any_case=search is matches)
+    return False if why is None else why
 
 
-def undrawn_text(scope: Node, wanted: TextMatch) -> Unknown | None:
-    """Say why a text may be out of sight in a node: in a list's rows, or in a field's value."""
+def scrolled_value(scope: Node, wanted: TextMatch) -> Unknown | None:
+    """Say so if a text is in the value of a field that has scrolled, and so may be out of sight."""
     for field in scope.walk():
         if "scroll" in field.wire and field.value and matches(wanted, field.value):
             return Unknown(f"it is in the value of {named(field)}; use to_have_value()")
-    return undrawn_rows(scope)
+    return None
 
 
 def is_whole_text(tree: Tree, node: Node, wanted: TextMatch) -> Answer:
     """Tell whether a node's text is this string, or has a match of this pattern."""
     text = text_of(node)
-    if (answer := text.equals(wanted)) is not False:
-        return answer
+    answer = text.equals(wanted)
     if isinstance(wanted, re.Pattern):
-        return has_text(tree, node, wanted, matches)
-    if (why := undrawn_rows(node)) is not None and squeezed(str(text)) in squeezed(wanted):
+        return has_text(tree, node, wanted, matches) if answer is False else answer
+    may_be_part = squeezed(str(text)) in squeezed(wanted)
+    if may_be_part and (why := undrawn.text_in(tree, node)) is not None:
         return why
+    if answer is not False:
+        return answer
     shown = squeezed("".join(reading.rows_in(tree, node)))
     if shown and shown == squeezed(wanted) != squeezed(str(text)):
         why = _shown_anyway(tree, node, wanted, contains)

@@ -65,24 +65,6 @@ def undrawn_content(node: Node) -> Unknown | None:
     return Unknown(f"{named(node)} may have {what} that it has not drawn")
 
 
-def undrawn_rows(node: Node) -> Unknown | None:
-    """Say why this node may hold text in rows that a list or a window in it has not drawn."""
-    for each in node.walk():
-        if each.displayed and scrolls(each) and (each.opaque or _is_window_on_text(each)):
-            return Unknown(
-                f"{named(each)} may have rows that it has not drawn; to ask about the screen "
-                "alone, use get_by_text() with to_be_hidden()"
-            )
-    return None
-
-
-def _is_window_on_text(node: Node) -> bool:
-    """Tell a node that scrolls, and whose text is only that of the rows that it drew."""
-    if "scroll" not in node.wire or node.role in ("textbox", "scrollbar"):
-        return False
-    return not node.children or (bool(node.name) and node.source_of("name") != "annotation")
-
-
 def scrolls(node: Node) -> bool:
     """Tell a list or a pane that scrolls. It is opaque only in what is out of sight."""
     return node.role in roles.COLLECTIONS or "scroll" in node.wire

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from twinstrument.model import roles
+from twinstrument.testing._tree import undrawn
 from twinstrument.testing._tree.answers import Answer, Unknown, all_of, any_of
 from twinstrument.testing._tree.content import name_of
 from twinstrument.testing._tree.facts import is_visible, named, unlisted_content
@@ -153,6 +154,19 @@ def compare(patterns: Sequence[Pattern], tree: Tree, tops: Sequence[Node], parti
     written, shown = list(_all(patterns)), [each.node for each in _all(lines) if each.node.visible]
     is_written = (any_of(fits(each, node, partial=False) for each in written) for node in shown)
     return all_of([len(shown) <= len(written), doubt, *is_written])
+
+
+def may_be_undrawn(patterns: Sequence[Pattern], tree: Tree, tops: Sequence[Node]) -> Answer:
+    """Say why the line that a partial outline misses may be among the rows that are not drawn."""
+    missing = first_missing(patterns, lines_of(tops))
+
+    def test(row: undrawn.Row) -> bool:
+        if missing is None or not row.may_have_role(missing.role):
+            return False
+        return missing.name is None or row.may_show(missing.name, exact=True)
+
+    doubts = (undrawn.match_in(tree, node, test) for node in undrawn.lists_in(tops))
+    return next((why for why in doubts if why is not None), False)
 
 
 def _why_lines_may_be_missing(

@@ -7,15 +7,20 @@ not there fails on any rows that could be read together.
 from __future__ import annotations
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby, pairwise, product
 
+from twinstrument.model import roles
 from twinstrument.model.ir import width_of
 from twinstrument.testing._tree.texts import TextMatch, normalized, own_text, squeezed
 from twinstrument.testing._tree.tree import Node, Tree
 
 Search = Callable[[TextMatch, str], bool]
 """Tells whether a text has a match: `contains` minds the case, and `matches` does not."""
+
+PRINTED_OVER = "other output, such as a print(), has overwritten or moved what the app drew there"
 
 _BORDER = re.compile("[|\u2500-\u259f]")  # box drawing, and the blocks of scroll bars and shadows
 # What stands between two upright borders, and between two gaps.
@@ -70,6 +75,31 @@ def may_read(
     return any(_reads_across(*block, wanted, search) for block in blocks) or any(
         _shows_own(node, rows_in(tree, node, text), wanted, search) for node in nodes
     )
+
+
+def is_printed_over(tree: Tree, node: Node, wanted: TextMatch | None) -> bool:
+    """Tell whether the screen now lacks some of a text that a node drew, or of the node's name.
+
+    Only ASCII letters and digits are counted, which no wrap, margin or encoding changes.
+    """
+    own = own_text(node) if wanted is not None or node.role in roles.NAMED_FROM_CONTENT else ""
+    if isinstance(wanted, str):
+        own = wanted
+    elif "twinstrument:drawn" in node.wire.get("extended", {}) or node.is_cut("drawn"):
+        return False
+    if not own or node.visible_rect is None:
+        return False
+    shown = "".join(rows_in(tree, node))
+    if _has_rows(node) and shown.strip() and not _letters(shown):  # it draws them as pictures
+        return False
+    if not (shown.isascii() and tree.on_viewport):  # its columns are not certain
+        rows, top = tree.screen_text.split("\n"), node.visible_rect.row
+        shown = "".join(rows[top : top + node.visible_rect.height] if tree.on_viewport else rows)
+    return not _letters(own) <= _letters(shown)
+
+
+def _letters(text: str) -> Counter[str]:
+    return Counter(re.findall("[a-z0-9]", unicodedata.normalize("NFC", text).casefold()))
 
 
 def _has_rows(node: Node) -> bool:

@@ -12,6 +12,14 @@ from twinstrument.testing._tree.tree import Node
 
 TextMatch = str | re.Pattern[str]
 
+# Anchors, boundaries, lookarounds and atomic matches.
+_LOOKS_AROUND = re.compile(r"(?<!\[)\^|\$|\\[AbBZz]|\(\?[=!<>]|[*+?}]\+")
+
+
+def looks_around(pattern: re.Pattern[str]) -> bool:
+    """Tell whether the text around a match of a pattern can undo it."""
+    return _LOOKS_AROUND.search(pattern.pattern) is not None
+
 
 def normalized(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))

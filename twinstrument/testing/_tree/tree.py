@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 from twinstrument.model.ir import Rect
 from twinstrument.testing._terminal.mouse import Position
@@ -116,6 +117,10 @@ class Node:
 class Tree:
     def __init__(self, snapshot: Json, screen_text: str = "") -> None:
         self.snapshot, self.screen_text = snapshot, screen_text
+        self.text_at_frame = screen_text  # `screen_text` may have been printed over since
+        self.is_displaced = False
+        # Asks the app for the rows of a list, drawn or not, by the list's id. None: not known.
+        self.ask_for_rows: Callable[[str], list[Any] | None] = lambda node_id: None
         self.nodes = [Node(wire) for wire in snapshot["nodes"]]
         self.by_id = {node.id: node for node in self.nodes}
         families: dict[Node | None, list[Node]] = defaultdict(list)
@@ -140,6 +145,11 @@ class Tree:
     def on_viewport(self) -> bool:
         """Whether rectangles count from the terminal's corner, and not from the layout's."""
         return bool(self.snapshot["coordinateSpace"].get("value") == "viewport-cells")
+
+    @property
+    def is_disturbed(self) -> bool:
+        """Whether output that is not the framework's is known to have changed the screen."""
+        return self.is_displaced or self.screen_text is not self.text_at_frame
 
     def find(self, role: str, name: str | None = None) -> list[Node]:
         """Return the nodes with this role and, if it is given, exactly this name."""

@@ -35,7 +35,10 @@ class LocatorAssertions(FieldAssertions, LooksAssertions):
         self._visible(False, "to_be_visible()", False, Patience(timeout, force))
 
     def to_be_hidden(self, *, force: bool = False, timeout: Timeout = None) -> None:
-        """Nothing matches, or none of it is on the screen."""
+        """Nothing matches, or none of it is on the screen.
+
+        A row that has scrolled away is hidden. To show that it is gone, use `to_have_count(0)`.
+        """
         self._visible(True, "to_be_hidden()", False, Patience(timeout, force))
 
     def not_to_be_hidden(self, *, force: bool = False, timeout: Timeout = None) -> None:
@@ -140,15 +143,14 @@ class LocatorAssertions(FieldAssertions, LooksAssertions):
     ) -> None:
         """The whole text is known and lacks this part, which the screen does not show there.
 
-        It fails on a list that may have rows that it has not drawn.
+        The rows that a list has not drawn are a part of its text.
         """
         self._contains(False, text, Patience(timeout, force))
 
     def to_have_count(self, count: int, *, force: bool = False, timeout: Timeout = None) -> None:
-        """Only the rows of a list that are on the screen have nodes to count.
+        """So many nodes match, and no more can be in the rows that a list has not drawn.
 
-        So a count of 0 for a named row fails on a list that may have rows that it has not drawn.
-        To ask about the screen alone, add `filter(visible=True)`.
+        To count only what is on the screen, add `filter(visible=True)`.
         """
         self._count(True, count, Patience(timeout, force))
 
