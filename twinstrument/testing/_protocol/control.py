@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import socket
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -225,16 +225,16 @@ class ControlServer:
             if peer.loop.phase is not Phase.OUTSIDE:
                 peer.send("sync", number=self.sync, hold=hold and peer is self._current)
 
-    def poll(self) -> bool:
-        """Handle what has arrived, and tell whether anything had."""
-        ready = readable(self.descriptors(), 0)  # one call, where most polls find nothing
+    def poll(self, ready: Collection[int] | None = None) -> bool:
+        """Handle what has arrived, and tell whether anything had. `ready` is for who has looked."""
+        ready = readable(self.descriptors(), 0) if ready is None else ready
         if heard := self._listener.fileno() in ready:
             with suppress(BlockingIOError):
                 connection, _ = self._listener.accept()
                 connection.setblocking(False)
                 self._peers.insert(0, _Peer(connection))
         for peer in self._all_peers:
-            if ready or peer.unsent:
+            if peer.unsent or (peer.connection and peer.connection.fileno() in ready):
                 heard |= self._receive(peer)
         if heard:
             inside = [peer for peer in self._peers if peer.loop.phase is not Phase.OUTSIDE]

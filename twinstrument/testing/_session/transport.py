@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self, TypeVar
 
 from twinstrument.testing._monotonic import monotonic
-from twinstrument.testing._process.process import Job, PtyProcess
+from twinstrument.testing._process.process import Job, PtyProcess, readable
 from twinstrument.testing._protocol.channels import Channels
 from twinstrument.testing._protocol.control import ControlServer
 from twinstrument.testing._protocol.markers import MarkerScanner
@@ -94,7 +94,7 @@ class Transport:
             resources.callback(self.channels.close)
             self.control = ControlServer(f"{server.endpoint}-control")
             resources.callback(self.control.close)
-            self._pump = Pump(self._turn)
+            self._pump = Pump(self.lock, self._descriptors, self._turn)
             resources.callback(self._pump.close)
             offered = server.environment if offer.trees else {}
             offered |= self.control.environment if offer.control else {}
@@ -215,7 +215,7 @@ class Transport:
         with self.lock:
             if self._pump.error is not None:
                 raise RuntimeError("the driver's thread failed") from self._pump.error
-            self.lock.wait(timeout)
+            self._pump.wait(timeout)
 
     def drain(self) -> bool:
         """Take in what has been written so far, and tell whether there was anything."""
@@ -223,13 +223,10 @@ class Transport:
             if self.closed:
                 return False
             for reads in range(_READS_AT_A_TIME):
-                heard = self.control.poll() | self.channels.poll()
-                if data := self.process.read():
-                    self._take_output(data)
-                elif not heard:
+                if not self._take_in():
                     self._hand_back()
                     return reads > 0
-                self.lock.notify_all()
+                self._pump.wake()
             return True
 
     def close(self) -> None:
@@ -239,7 +236,7 @@ class Transport:
                 return
             self.drain()
             self.closed = True
-            self._pump.wake()
+            self._pump.stop()
         self.process.kill()
         for thread in self._threads:
             thread.join()
@@ -268,19 +265,31 @@ class Transport:
             self._has_input_to_announce = False
             self.control.synchronize()
 
-    def _turn(self) -> Descriptors | None:
-        with self.lock:
-            if self.closed:
-                return None
-            self.drain()
-            self._flush_input()
-            sources, sinks = self.channels.descriptors()
-            sources += self.control.descriptors()
-            if not self.process.is_hung_up:  # or it would always be readable
-                sources.append(self.process.fileno())
-                if self.process.has_unsent_input:
-                    sinks.append(self.process.fileno())
-            return sources, sinks
+    def _turn(self) -> None:
+        self.drain()
+        self._flush_input()
+
+    def _descriptors(self) -> Descriptors:
+        sources, sinks = self.channels.descriptors()
+        sources += self.control.descriptors()
+        if not self.process.is_hung_up:  # or it would always be readable
+            sources.append(self.process.fileno())
+            if self.process.has_unsent_input:
+                sinks.append(self.process.fileno())
+        return sources, sinks
+
+    def _take_in(self) -> bool:
+        """Read once from each connection that has something, and tell whether any had."""
+        sources, sinks = self._descriptors()
+        ready = set(readable(sources, 0, sinks))  # one call, where most looks find nothing
+        heard = self.control.poll(ready)
+        if not ready.isdisjoint(self.channels.descriptors()[0]):
+            heard |= self.channels.poll()
+        may_have_output = self.process.fileno() in ready or self.process.is_hung_up
+        if may_have_output and (data := self.process.read()):
+            self._take_output(data)
+            return True
+        return heard
 
     def _await_exit(self) -> None:
         status = self.process.wait()
@@ -291,7 +300,7 @@ class Transport:
             except Exception as error:
                 self._pump.error = error
             self.exit_status = status
-            self.lock.notify_all()
+            self._pump.wake()
 
     def _take_output(self, data: bytes) -> None:
         for piece, payload in self._scanner.split(data):
