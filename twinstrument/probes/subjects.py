@@ -95,6 +95,12 @@ def widget_with(identity: int) -> object:
     return next((subject.widget() for subject in found), None)
 
 
+def widgets_with(identities: Collection[int]) -> list[tuple[int, object]]:
+    """Return each live widget that has one of these identities, after its identity."""
+    found = [each for each in list(_by_address.values()) if each.identity in identities]
+    return [(each.identity, widget) for each in found if (widget := each.widget()) is not None]
+
+
 def attributes_of(widget: object) -> dict[str, Any] | None:
     """Return the widget's own `__dict__`, without running its `__getattr__`."""
     try:

@@ -391,7 +391,7 @@ class Locator(Scope):
     def press(self, keys: str, *, force: bool = False, timeout: float | None = None) -> Output:
         """Focus the node and press keys, such as "Enter" or "Control+a Delete".
 
-        It fails if they reach another field, unless a key such as Tab has led there.
+        It fails if they reach another field or control, unless a key such as Tab has led there.
         """
         chords = parse_keys(arguments.string("keys", keys))
         with self._action("press(…)", timeout, actions.text_of(chords)) as step:

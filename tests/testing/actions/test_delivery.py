@@ -27,6 +27,50 @@ def test_keys_that_reach_another_field_fail(form, fails):
     expect(notes).to_have_value("xaaaba")
 
 
+def test_enter_and_space_that_operate_another_control_fail(form, fails):
+    app = form("""
+        def save(*_): say("saved")
+        ok, other, box = urwid.Button("OK", save), button("Other"), urwid.CheckBox("Box")
+        notes, helper = urwid.Edit("Notes", multiline=True), urwid.SelectableIcon("Helper")
+        detours = {
+            "Forwarded": lambda key: other.keypress((20,), key),
+            "Emitted": lambda key: other._emit("click"),
+            "Called": lambda key: save(),
+            "Toggled": lambda key: box.toggle_state(),
+            "Name": lambda key: notes.keypress((20,), key),
+            "Query": lambda key: ok.keypress((20,), key),
+            "Kept": lambda key: say("kept"),
+            "Later": lambda key: (save(), helper.keypress((20,), key), key)[-1],
+        }
+        class Form(urwid.Pile):
+            def keypress(self, size, key):
+                name = getattr(self.focus, "label", None) or self.focus.caption
+                if key in ("enter", " ", "esc") and not detours[name](key): return None
+                return super().keypress(size, key)
+        kinds = dict(Toggled=urwid.CheckBox, Name=urwid.Edit, Query=urwid.Edit)
+        rows = [Form([kinds.get(name, button)(name) for name in detours] + [ok, other, box, notes])]
+        rows.append(helper)
+    """)
+
+    def reached(role, name):
+        return app.get_by_role(role, name=name).press_until_focused("ArrowDown")
+
+    for role, name, key, other in [
+        ("button", "Forwarded", "Enter", 'button "Other"'),
+        ("button", "Emitted", "Space", 'button "Other"'),
+        ("button", "Called", "Enter", 'button "OK"'),
+        ("checkbox", "Toggled", "Space", 'checkbox "Box"'),
+        ("textbox", "Name", "Enter", 'textbox "Notes"'),
+    ]:
+        with fails(f'went to {other}, not to {role} "{name}"'):
+            reached(role, name).press(key)
+        reached(role, name).press("Escape")  # a shortcut may do anything
+    reached("textbox", "Query").press("Enter")  # a form's default button
+    for name, result in [("Kept", "kept"), ("Later", "pressed Later")]:
+        reached("button", name).press("Enter")
+        expect(app).to_contain_text(result)
+
+
 def test_text_of_which_only_a_part_reaches_another_field_fails(form, fails):
     app = form("""
         name, digits = urwid.Edit("Name: "), urwid.Edit("Digits: ")
@@ -176,11 +220,20 @@ def test_in_prompt_toolkit(terminal, fails):
         from prompt_toolkit.widgets import Button, TextArea
         name, notes, keys = TextArea(prompt="Name: "), TextArea(prompt="Notes: "), KeyBindings()
         keys.add("#")(lambda event: notes.buffer.insert_text("#"))
-        layout = Layout(HSplit([name, notes, Button("Save")]))
+        save, drop = (Button(t, lambda t=t: notes.buffer.insert_text(t)) for t in "SD")
+        keys.add("enter", eager=True)(lambda event: save.handler())
+        layout = Layout(HSplit([name, notes, save, drop]))
+        keys.add("tab")(lambda event: layout.focus_next())
         Application(layout, key_bindings=keys, full_screen=True).run()
     """)  # fmt: skip
     with fails('went to textbox "Notes:"'):
         app.get_by_label("Name").type("a#b")
     expect(app.get_by_label("Name")).to_have_value("a")
     with fails("click() failed: the app has the mouse off"):  # and not "timed out"
-        app.get_by_role("button").click()
+        app.get_by_role("button").first.click()
+    save, drop = (app.get_by_role("button", name=name) for name in "SD")
+    save.press_until_focused("Tab").press("Enter")
+    drop.press_until_focused("Tab").press("Space")
+    with fails('went to button "S", not to button "D"'):
+        drop.press("Enter")
+    expect(app.get_by_label("Notes")).to_have_value("#SDS")

@@ -10,13 +10,20 @@ from typing import Any
 
 from twinstrument.channel import control, crashes
 from twinstrument.channel.census import origins
-from twinstrument.probes import clock, outlet, settling
+from twinstrument.probes import activations, clock, outlet, settling, subjects
 from twinstrument.probes.prompt_toolkit import timers
 from twinstrument.probes.prompt_toolkit.printing import Printing
 from twinstrument.probes.settling import Pending
 
 _JOBS_MODULE = "prompt_toolkit.buffer"  # completers, validators, suggestions and the history
 _LOOK_AGAIN_SECONDS = 0.001
+
+
+class _ButtonWatcher(activations.KeyWatcher):
+    button_class = "prompt_toolkit.Button"
+
+    def actions_of(self, button: Any) -> list[object]:
+        return [(subjects.attributes_of(button) or {}).get("handler")]
 
 
 class _Reader(settling.Reader):
@@ -40,6 +47,7 @@ class _Reader(settling.Reader):
         return getattr(getattr(self._app(), "loop", None), "_thread_id", None) or super().thread()
 
     def pending(self) -> Pending:
+        activations.stop()
         app = self._app()
         if app is None or not app._is_running or app.future is None or app.future.done():
             return Pending.WORK
@@ -116,6 +124,7 @@ def _enter(app: Any) -> None:
 
 def detaching(app: Any) -> None:
     if reader := _readers.get(app):
+        activations.stop()
         settling.leave(reader)
         _announce_progress_bar(app, is_shown=False)
 
@@ -147,6 +156,7 @@ def reading(app: Any) -> None:
     if (reader := _readers.get(app)) and settling.is_entered(reader):
         settling.busy()
         _look_later(app)
+        activations.watch_if_asked(_ButtonWatcher)
 
 
 def _look_later(app: Any) -> None:

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from twinstrument.channel import control
-from twinstrument.probes import clock, outlet, settling
+from twinstrument.probes import activations, clock, outlet, settling
 from twinstrument.probes.settling import Pending
 from twinstrument.probes.urwid import alarms
 
@@ -114,6 +114,7 @@ def _start(screen: Any, fileno: int, wait_name: str) -> None:
 
 def stopping(screen: Any) -> None:
     if reader := _reader(screen):
+        activations.stop()
         reader.restore_wait()
         settling.leave(reader)
 
@@ -177,6 +178,7 @@ def end_dispatch(screen: Any) -> None:
 def begin_get_input(screen: Any) -> None:
     """A loop that asks for keys is done with the last ones, even if it will not wait for more."""
     if reader := _reader(screen):
+        activations.stop()
         reader.in_get_input = True
         if reader.skips_wait:  # a main loop sets all of a screen's timeouts anew for each call
             reader.skip_wait()

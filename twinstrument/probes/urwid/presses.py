@@ -13,23 +13,29 @@ from typing import Any
 
 from twinstrument.channel import control
 from twinstrument.model.ir import Child, Object, Rect, Route
-from twinstrument.probes import delivery, outlet, subjects
+from twinstrument.probes import activations, delivery, outlet, subjects
 from twinstrument.probes.delivery import Cell
 from twinstrument.probes.urwid import methods
+from twinstrument.probes.urwid.activations import KEYS, WidgetKeyWatcher
 
 _NAME = "mouse_event"
 _MOST_EVENTS = 200_000  # calls and returns; a handler that works on for longer is not slowed
 _HAS_VARARGS = 0x04
 _REPORTS = (b"\x1b[<", b"\x1b[M")  # how a mouse report begins, in SGR and in the oldest encoding
+_WATCHED_STARTS = frozenset(b"\x1b\r\n ")  # of such a report, and of Enter and Space
 
 
 def read(codes: Sequence[int]) -> None:
-    """Start watching if the raw screen has read a mouse report."""
-    if control.channel is None or type(codes) not in (list, tuple, bytearray) or 27 not in codes:
+    """Start watching if the raw screen has read a mouse report, or a key that is asked about."""
+    if control.channel is None or type(codes) not in (list, tuple, bytearray):
+        return
+    if _WATCHED_STARTS.isdisjoint(codes):
         return
     data = bytes(code for code in codes if 0 <= code < 256)
     if any(start in data for start in _REPORTS):
         watch()
+    else:
+        activations.watch_if_asked(WidgetKeyWatcher)
 
 
 def decoded(result: Any) -> None:
@@ -37,6 +43,8 @@ def decoded(result: Any) -> None:
     events = result[0] if type(result) is tuple else result
     if control.channel is not None and any(type(each) is tuple for each in events):
         watch()
+    elif any(key in events for key in KEYS):
+        activations.watch_if_asked(WidgetKeyWatcher)
 
 
 def watch() -> None:
@@ -55,6 +63,7 @@ def watch() -> None:
 
 def idle() -> None:
     """Stop watching: the loop has dealt with its input, so no widget will get the event now."""
+    activations.stop()
     if type(sys.getprofile()) is _Watcher:
         sys.setprofile(None)
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from twinstrument.model import roles
-from twinstrument.model.ir import id_for_key
-from twinstrument.testing._actions.key_delivery import crash_deferred
+from twinstrument.testing._actions.key_delivery import crash_deferred, nodes_of
 from twinstrument.testing._protocol.messages import Delivery
 from twinstrument.testing._query.aiming import Aim, recipients, typed
 from twinstrument.testing._query.errors import Never, NotYet
@@ -15,7 +13,7 @@ from twinstrument.testing._steps.step import Step
 from twinstrument.testing._tree.geometry import cells_of
 from twinstrument.testing._tree.outline import describe
 from twinstrument.testing._tree.reading import rows_in
-from twinstrument.testing._tree.tree import Node, Tree
+from twinstrument.testing._tree.tree import Node
 
 __tracebackhide__ = True
 
@@ -102,7 +100,7 @@ def _follow(step: Step, aim: Aim) -> _Route:
         for message in session.control.take(Delivery):
             is_watched = is_watched if message.watching is None else message.watching
             if message.path is not None:
-                stops.append(_Stop(_nodes_of(aim.tree, message.path), message.own))
+                stops.append(_Stop(nodes_of(aim.tree, message.path), message.own))
         if not (is_settled or has_arrived()):
             raise NotYet("the app is busy")
 
@@ -174,22 +172,6 @@ def _has_taken_place_of(old: Node, new: Node) -> bool:
         and (index > 0 or _mark(old) not in map(_mark, after))
         and _mark(new) not in map(_mark, before)
     )
-
-
-def _nodes_of(tree: Tree, path: Sequence[int | str]) -> list[Node]:
-    """Return the nodes at the end of a path. An object without one belongs to the one above."""
-    found: list[Node] = []
-    for name in path:
-        key = f"n{name}" if isinstance(name, int) else id_for_key(name)
-        below = [each for above in found for each in above.walk()] or tree.nodes
-        # What is shown twice has a number after its id.
-        found = [each for each in below if key in (each.id, _unnumbered(each.id))] or found
-    return found
-
-
-def _unnumbered(node_id: str) -> str:
-    start, _, number = node_id.rpartition(".")
-    return start if number.isdigit() else node_id
 
 
 def _handles_for(stop: _Stop, node: Node) -> bool:

@@ -2,17 +2,19 @@
 
 The focus only says where the framework would send a key. An app can send it elsewhere in ways that
 no hook sees, such as a call of `insert_text`, but the next frame shows which field took it.
+Enter and Space may operate a control and leave no such trace, so the probe watches where those go.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from twinstrument.model import roles
-from twinstrument.model.ir import Rect
+from twinstrument.model.ir import Rect, id_for_key
+from twinstrument.testing._protocol.messages import Delivery
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.keys import Chord
@@ -25,6 +27,7 @@ __tracebackhide__ = True
 
 # On anything but a field, a letter is a command, whose handler may block until the test goes on.
 _COMMAND_SECONDS = 1.0
+_OPERATING = ("Enter", "Space")
 _ANYWHERE = "keys that are sent to the app, and not to a locator, may go anywhere"
 
 
@@ -59,13 +62,21 @@ class KeyCheck:
         self._was_text = False  # that key is one that a field takes as text
 
     @contextmanager
-    def around(self, change: TextChange | None) -> Iterator[None]:
-        """Enter this when the app is ready, and send the input inside."""
+    def around(self, change: TextChange | None, key: str = "") -> Iterator[None]:
+        """Enter this when the app is ready, and send the input inside. `key` names a single one."""
         before = self._before = self._start(change)
         self._was_text = bool(change and change.inserted)
+        node = self._node
+        rivals = _rivals(before, node, key) if before and node and key in _OPERATING else set()
+        if rivals:
+            self._step.session.control.watch_next_key()
         yield
-        if change and before and self._node and _other_fields(before, self._node):
-            self._confirm(before, self._node, change)
+        if before and node and rivals:
+            self._confirm_operated(before, node, key, rivals)
+        if change and before and node and _other_fields(before, node):
+            self._wait_for_answer(None if is_editable(node) else _COMMAND_SECONDS)
+            if self._step.session.has_tree:
+                require_not_diverted(node, change, before, self._step.session.last.tree)
 
     def _start(self, change: TextChange | None) -> Tree | None:
         session, node = self._step.session, self._node
@@ -89,19 +100,61 @@ class KeyCheck:
         """Tell whether the last key was meant as the field's text, even if a shortcut took it."""
         return (self._was_text and is_editable(node)) or was_edited(node, before, after)
 
-    def _confirm(self, before: Tree, node: Node, change: TextChange) -> None:
+    def _confirm_operated(self, before: Tree, node: Node, key: str, rivals: set[Node]) -> None:
+        """Raise if the key has operated a rival, and has not reached the node."""
+        session, reached = self._step.session, list[Node]()
+        own = set(node.walk())
+
+        def has_arrived() -> bool:
+            for message in session.control.take(Delivery):
+                reached.extend(nodes_of(before, message.path or ()))
+            return not own.isdisjoint(reached)
+
+        self._wait_for_answer(_COMMAND_SECONDS, until=has_arrived)
+        if has_arrived():
+            return
+        others = [each for stop in reached for each in (stop, *stop.ancestors())]
+        if key == "Space" and "checked" in node.state and session.has_tree:
+            toggled = _toggled(before, session.last.tree)
+            others += toggled if node not in toggled and node.id in session.last.tree.by_id else []
+        if other := next((each for each in others if each in rivals), None):
+            raise Never(f"{key} went to {named(other)}, not to {named(node)}; {_ANYWHERE}")
+
+    def _wait_for_answer(self, at_most: float | None, until: Callable[[], bool] = bool) -> None:
         step, session = self._step, self._step.session
 
         def has_answered() -> None:
             has_drawn = session.has_drawn_since_input and session.control.was_busy
-            if not (has_drawn or step.is_ready(in_chord=True)):
+            if not (until() or has_drawn or step.is_ready(in_chord=True)):
                 raise NotYet("the app is busy")
 
         step.restart_timer()
         with suppress(NotYet), crash_deferred(step):
-            step.until(has_answered, at_most=None if is_editable(node) else _COMMAND_SECONDS)
-        if session.has_tree:
-            require_not_diverted(node, change, before, session.last.tree)
+            step.until(has_answered, at_most=at_most)
+
+
+def _rivals(tree: Tree, node: Node, key: str) -> set[Node]:
+    """Return the other controls that must not get an Enter or a Space that is meant for a node.
+
+    Enter on anything but a button may press a form's default button, and in a field it may also
+    choose from a list of hints.
+    """
+    if is_editable(node):
+        return set(_other_fields(tree, node)) if key == "Enter" else set()
+    way = [node, *node.ancestors()]
+    kinds = roles.PRESSABLE | {"textbox"}
+    if key == "Enter" and all(each.role != "button" for each in way):
+        kinds -= {"button"}
+    return {each for each in tree.nodes if each.role in kinds} - {*way, *node.walk()}
+
+
+def _toggled(before: Tree, after: Tree) -> list[Node]:
+    """Return the nodes whose `checked` has changed, those that are now checked first."""
+    pairs = [(each, after.by_id.get(each.id)) for each in before.nodes if "checked" in each.state]
+    changed = [
+        old for old, new in pairs if new and new.state.get("checked") != old.state["checked"]
+    ]
+    return sorted(changed, key=lambda each: bool(each.state["checked"]))
 
 
 @contextmanager
@@ -139,6 +192,22 @@ def _not_taken(field: Node, change: TextChange, before: Tree, after: Tree) -> st
         else:
             lost += character
     return lost if len(new) - len(old) == len(change.inserted) - len(lost) else ""
+
+
+def nodes_of(tree: Tree, path: Sequence[int | str]) -> list[Node]:
+    """Return the nodes at the end of a path. An object without one belongs to the one above."""
+    found: list[Node] = []
+    for name in path:
+        key = f"n{name}" if isinstance(name, int) else id_for_key(name)
+        below = [each for above in found for each in above.walk()] or tree.nodes
+        # What is shown twice has a number after its id.
+        found = [each for each in below if key in (each.id, _unnumbered(each.id))] or found
+    return found
+
+
+def _unnumbered(node_id: str) -> str:
+    start, _, number = node_id.rpartition(".")
+    return start if number.isdigit() else node_id
 
 
 def is_editable(node: Node) -> bool:

@@ -25,6 +25,7 @@ from twinstrument.testing._tree.tree import Node, Tree
 __tracebackhide__ = True
 
 _CONTROL_INPUT = re.compile(r"(\r\n|\x1b\[[0-?]*[@-~]|\x1bO[A-Z]|[\x00-\x1f])")
+_TYPED_KEYS = {" ": "Space", "\n": "Enter", "\r": "Enter", "\r\n": "Enter"}
 _MOST_TOGGLES = 2  # a checkbox with three states may pass through `mixed`
 
 
@@ -66,7 +67,7 @@ def press(
             shown.append(f"{chord.source} (arrives as {other.name})")
         else:
             shown.append(chord.source)
-        with check.around(TextChange.of(chord)):
+        with check.around(TextChange.of(chord), chord.name):
             step.state.typed_secrets.next_is_pressed = chord.is_text
             step.session.send(keyboard.press(chord))
     return shown
@@ -91,7 +92,8 @@ def type_keys(step: Step, text: str, *, force: bool = False, to: Node | None = N
             )
             keys = piece[sent] if is_single else piece[sent:]
             is_hidden = is_hidden or (is_text and step.redact(keys, is_key=sent > 0) == HIDDEN)
-            with check.around(TextChange(keys) if keys.isprintable() else None):
+            change = TextChange(keys) if keys.isprintable() else None
+            with check.around(change, _TYPED_KEYS.get(keys, "")):
                 _send_text(step, keyboard.type(keys))
             sent += len(keys)
         shown.append(HIDDEN if is_hidden else quoted(piece))

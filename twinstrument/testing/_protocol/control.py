@@ -16,6 +16,7 @@ from twinstrument.testing._protocol.messages import (
     Building,
     CensusHello,
     CensusReply,
+    Delivery,
     Hello,
     LoopState,
     Phase,
@@ -160,6 +161,11 @@ class ControlServer:
     def announce_whole_escape(self) -> None:
         """Say that the escape which is sent next begins no sequence."""
         self._current.send("escape")
+
+    def watch_next_key(self) -> None:
+        """Ask to be told which controls the Enter or Space that is sent next operates."""
+        self.take(Delivery)
+        self._current.send("watch-key")
 
     def end_chord(self) -> None:
         """Say that no more of the chord is coming, so that the held keys fire."""
