@@ -11,15 +11,18 @@ from tests.support import REPOSITORY
 from twinstrument.catalog import memos
 
 APP = """
-import gc, sys
-compiled = []
-sys.addaudithook(lambda event, given: event == "compile" and compiled.append(str(given[1])))
+import collections, dataclasses, gc, sys
 from twinstrument.loader.entry.own_code import loading_ourselves
 from twinstrument.catalog import memos
+compiled = []
+sys.addaudithook(lambda event, given: event == "compile" and compiled.append(str(given[1])))
 memos._is_recent = lambda *_: False
 with loading_ourselves():
     from twinstrument.model import ir, roles
 assert gc.isenabled() and ir.Child(None, row=3).row == 3
+assert not hasattr(collections, "eval") and not hasattr(dataclasses, "exec")
+if sys.argv[1:]:
+    sys.exit("<string>" in compiled)
 print(roles.__file__ in compiled, getattr(roles, "EDITED", False))
 """
 
@@ -30,13 +33,14 @@ def test_code_is_reused_only_while_it_is_whole_private_and_current(tmp_path):
         REPOSITORY / "twinstrument", package, ignore=shutil.ignore_patterns("*.pyc", "testing")
     )
 
-    def run():
-        command = [sys.executable, "-B", "-S", "-c", APP]
+    def run(*arguments):
+        command = [sys.executable, "-B", "-S", "-c", APP, *arguments]
         env = {"TWINSTRUMENT_CACHE_DIR": str(cache)}
         return subprocess.check_output(command, cwd=tmp_path, env=env, text=True).split()
 
     compiles, reuses = ["True", "False"], ["False", "False"]
     assert [run(), run()] == [compiles, reuses]
+    run("fails if the source of a NamedTuple or a dataclass is compiled again")
     (entry,) = cache.glob("memos/code*")
     entry.write_bytes(entry.read_bytes()[:-9])
     assert [run(), run()] == [compiles, reuses]

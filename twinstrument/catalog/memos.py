@@ -11,8 +11,8 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from importlib.util import source_hash
-from typing import TypeVar
+from importlib.util import MAGIC_NUMBER, source_hash
+from typing import Any, TypeVar
 
 from twinstrument.catalog.privacy import require_private
 
@@ -51,21 +51,36 @@ def remembered(
     if (folder := folder or _folder) is None:
         return compute()
     now, stamps = time.time_ns(), list(map(_stamp, files))
-    # The hash is keyed with the interpreter's magic number.
-    path = f"{folder}/{name}-{source_hash(os.fsencode(chr(0).join(files))).hex()}"
-    with suppress(OSError), open(path, "rb", buffering=0) as file:
-        require_private(path, os.fstat(file.fileno()))
-        seal, payload = file.read(_SEAL_BYTES), file.readall()
-        if seal == source_hash(payload):
-            value: T
-            stamps_then, value = marshal.loads(payload)
-            if stamps_then == stamps:
-                return value
+    name = f"{name}-{source_hash(os.fsencode(chr(0).join(files))).hex()}"
+    if (memo := stored(name, folder)) is not None and memo[0] == stamps:
+        value: T = memo[1]
+        return value
     value = compute()
     if not any(_is_recent(stamp[-1], now) for stamp in stamps if stamp):
-        with suppress(OSError, ValueError):
-            _write(path, marshal.dumps((stamps, value)))  # type: ignore[arg-type]
+        store(name, (stamps, value), folder)
     return value
+
+
+def stored(name: str, folder: str | None = None) -> Any:
+    """Return what this kind of interpreter has last stored under a name, or None."""
+    if (path := _path(name, folder)) is not None:
+        with suppress(OSError), open(path, "rb", buffering=0) as file:
+            require_private(path, os.fstat(file.fileno()))
+            seal, payload = file.read(_SEAL_BYTES), file.readall()
+            if seal == source_hash(payload):
+                return marshal.loads(payload)
+    return None
+
+
+def store(name: str, value: Any, folder: str | None = None) -> None:
+    """Keep a value for later launches, if memos are on and `marshal` can store it."""
+    if (path := _path(name, folder)) is not None:
+        with suppress(OSError, ValueError):
+            _write(path, marshal.dumps(value))
+
+
+def _path(name: str, folder: str | None) -> str | None:
+    return (folder := folder or _folder) and f"{folder}/{name}-{MAGIC_NUMBER.hex()}"
 
 
 def _stamp(file: str) -> tuple[int, ...]:

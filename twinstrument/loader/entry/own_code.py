@@ -20,6 +20,7 @@ from types import CodeType, ModuleType
 
 from twinstrument.catalog import memos
 from twinstrument.catalog.settings import cache_folder
+from twinstrument.loader.entry.generated_code import reusing_generated_code
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 _PARTS = ("catalog", "channel", "loader", "model", "probes", "publishing", "recognizers")
@@ -86,6 +87,10 @@ class _Loader(SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         code: CodeType = marshal.loads(self._code)
         return code
+
+    def exec_module(self, module: ModuleType) -> None:
+        with reusing_generated_code():
+            super().exec_module(module)
 
 
 @cache

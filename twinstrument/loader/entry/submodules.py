@@ -89,19 +89,21 @@ def _listen_for(name: str) -> bool:
     spec = object.__getattribute__(module, "__dict__").get("__spec__")  # a lazy one sleeps on
     if spec is None or spec.name != name:
         return False
-    spec._initializing = _ImportListener(name)
+    spec._initializing = _ImportListener(spec)
     return True
 
 
 class _ImportListener:
     """Hears each import of a loaded module, as Python asks its spec whether it is still loading."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, spec: "Any") -> None:
+        self._spec = spec
 
     def __bool__(self) -> bool:
-        if self._name in _only_ours and not _is_for_us(sys._getframe().f_back):
-            _reveal(self._name)
+        if self._spec.name not in _only_ours:  # the app has it by now, so there is no more to hear
+            self._spec._initializing = False
+        elif not _is_for_us(sys._getframe().f_back):
+            _reveal(self._spec.name)
         return False
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from twinstrument.testing._process import threads
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._steps import report
 from twinstrument.testing._steps.driver import Driver
@@ -19,9 +20,15 @@ def wait_for_start(driver: Driver) -> None:
     step = Step(state, limits.starting * 1000)
     step.fails_on_crash = False
     last_seen_working, first_frame_at, has_written = clock(), 0.0, False
+    judged_at = clock()
 
     def attempt() -> None:
-        nonlocal last_seen_working, first_frame_at, has_written
+        nonlocal last_seen_working, first_frame_at, has_written, judged_at
+        is_due = state.has_shown_a_tree or clock() - judged_at > limits.while_computing
+        if not is_due and _is_computing(session.process.pid):
+            last_seen_working = clock()
+            raise NotYet
+        judged_at = clock()
         if step.is_ready():
             return
         if state.has_shown_a_tree:
@@ -49,6 +56,11 @@ def wait_for_start(driver: Driver) -> None:
             step.until(attempt)
         if missing := report.statuses(session, "missing"):
             raise FileNotFoundError(missing[0])
+
+
+def _is_computing(pid: int) -> bool:
+    """Tell whether a process's main thread is known to run, which is quick to find out."""
+    return (progress := threads.progress_of(pid, pid)) is not None and progress.is_running
 
 
 def finish(driver: Driver, *, force: bool = False) -> None:

@@ -36,6 +36,7 @@ class Limits(NamedTuple):
 
     # The launch:
     starting: float = 30  # Python's start and a first build are not charged to a step
+    while_computing: float = 0.1  # between full looks at an app whose main thread still runs
     after_first_frame: float = 0.3  # the terminal's answers are waited for, a splash screen is not
     asleep_after_frame: float = 0.02
     asleep_after_output: float = 0.5  # an app that sleeps, and reads nothing, is taken to be up
