@@ -18,6 +18,7 @@ def main() -> int:
     parser = argparse.ArgumentParser("python -m tools.soak", description=__doc__)
     parser.add_argument("--steps", type=int, default=5000)
     parser.add_argument("--steps-a-launch", type=int, default=50)
+    parser.add_argument("--slow", type=float, default=0.02, help="the share of long waits")
     parser.add_argument("--seed", type=int, default=0, help="the first one")
     parser.add_argument("--host", action="append", choices=HOSTS, help="by default all")
     parser.add_argument("--apps", type=int, default=2 * cores, help="how many run at once")
@@ -25,7 +26,11 @@ def main() -> int:
     options = parser.parse_args()
     each = options.steps_a_launch
     hosts = options.host or HOSTS
-    endless = (generate(host, seed, each) for seed in count(options.seed) for host in hosts)
+    endless = (
+        generate(host, seed, each, slow=options.slow)
+        for seed in count(options.seed)
+        for host in hosts
+    )
     runs = list(islice(endless, -(-options.steps // each)))
     started, kinds = time.monotonic(), Counter[str]()
     spin = [sys.executable, "-c", "while True: pass"]

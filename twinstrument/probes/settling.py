@@ -66,6 +66,7 @@ class _State:
         self.busy_thread: int | None = None  # only the thread that read can say it is done
         self.loop_thread: int | None = None
         self.turns = self.drawing_turns = self.revision = 0
+        self.owing_since: int | None = None  # the revision since which it has slept owing a frame
         # From the driver:
         self.sync = 0  # it has written all input up to this number
         self.holding = False
@@ -181,6 +182,7 @@ def _expire(_: dict[str, Any]) -> None:
 def _synchronize(message: dict[str, Any]) -> None:
     _state.sync, _state.holding = message["number"], message["hold"]
     _state.turns_since_sync, _state.revision_at_sync = 0, _revision()
+    _state.owing_since = None  # the input may have been a signal
 
 
 def _command_clock(message: dict[str, Any]) -> None:
@@ -266,7 +268,9 @@ def _select(
             if not events and not is_due:
                 continue
         stays_true = pending is Pending.CHORD or _state.said[0] in ("settled", "busy")
-        if _is_among(reader, events) or not stays_true:
+        if is_input := _is_among(reader, events):
+            _state.owing_since = None
+        if is_input or not stays_true:
             busy(reader)
         return events
     return original(selector, clock.seconds_until(deadline))
@@ -289,7 +293,7 @@ def _pending(reader: Reader, sleeps: bool) -> Pending | None:
     """Return what to report on this turn of the loop, or None if it is too early to say."""
     try:
         if sleeps:
-            return reader.pending()
+            return _pending_in_sleep(reader)
         if (animates := _count_turn()) or _state.turns >= _TURNS:
             pending = reader.pending()
             return Pending.NOTHING if animates and pending is Pending.REDRAW else pending
@@ -298,6 +302,17 @@ def _pending(reader: Reader, sleeps: bool) -> Pending | None:
         control.close()
         return Pending.WORK
     return None
+
+
+def _pending_in_sleep(reader: Reader) -> Pending:
+    """A loop that spaces its frames out may sleep, and yet always owe the next one to a clock."""
+    if (pending := reader.pending()) is not Pending.REDRAW:
+        _state.owing_since = None
+    elif _state.owing_since is None:
+        _state.owing_since = _revision()
+    elif _revision() - _state.owing_since >= _DRAWING_TURNS:
+        return Pending.NOTHING
+    return pending
 
 
 def _is_among(reader: Reader, events: Events) -> bool:

@@ -10,6 +10,7 @@ from tests.support.adversary.absences import ABSENCES
 from tests.support.adversary.app.handoffs import BESIDE, HANDOFFS, WAITS
 
 MEANWHILE = ["nothing", "a notice", "a frame from the handler", "progress", "a spinner"]
+_SLOW = 0.1, 1.2  # seconds. A timer that is due past 1.5 s is no work
 
 
 class Host(NamedTuple):
@@ -102,14 +103,18 @@ class Step(NamedTuple):
         return sum(each[-1] for each in (*self.blocks, *self.chain))
 
 
-def generate(name, seed, count, *, longest=0.03, **only):
-    """Return a scene on a host, and its steps. `only` replaces fields of `Host`, or `beside`."""
+def generate(name, seed, count, *, longest=0.03, slow=0, **only):
+    """Return a scene on a host, and its steps. `only` replaces fields of `Host`, or `beside`.
+
+    A wait takes up to `longest` seconds. A share of them, `slow`, outlasts any quiet period.
+    """
     chance = random.Random(f"{name} {seed}")
     beside = only.pop("beside", [each for each in BESIDE if chance.random() < 0.3])
     host = HOSTS[name]._replace(**only)
 
     def seconds():
-        return round(chance.uniform(0, longest), 3)
+        is_slow = slow and chance.random() < slow
+        return round(chance.uniform(*_SLOW) if is_slow else chance.uniform(0, longest), 3)
 
     def step():
         has_chain = bool(host.handoffs) and chance.random() < 0.85

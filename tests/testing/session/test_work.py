@@ -119,6 +119,29 @@ def after_a_heartbeat(beat):
     return is_at_rest
 
 
+def test_a_clock_does_not_hide_another_timer_of_the_same_function():
+    is_at_rest = after_a_heartbeat(lambda now: timer(0.7, now))
+    result = timer(1, 0)._replace(instance="result")
+    assert is_at_rest(1, timer(0.7, 1))
+    assert not is_at_rest(1.1, timer(0.7, 1.1), result)
+    assert not is_at_rest(1.5, timer(0.7, 1.5), result)
+    assert is_at_rest(2.2, timer(0.7, 2.2))
+
+
+def test_a_second_clock_from_the_same_line_costs_one_tick():
+    def both(now):
+        return timer(0.2, now), timer(0.2, now)._replace(instance=f"second {now}")
+
+    is_at_rest = after_a_heartbeat(lambda now: timer(0.2, now))
+    assert [is_at_rest(now, *both(now)) for now in (1.1, 1.3, 1.5)] == [False, True, True]
+
+
+def test_a_far_timer_of_the_launch_does_not_make_a_keys_retries_its_heartbeat():
+    far = timer(3600, 0)._replace(instance="far")
+    is_at_rest = after_a_heartbeat(lambda now: far)
+    assert not any(is_at_rest(now, far, timer(0.2, now)) for now in (1.1, 1.3, 1.5))
+
+
 def test_another_programs_heartbeat_does_not_hide_a_job_of_the_same_thread():
     def poll(now):
         return sleeper(0.6, "process", loop=None, instance=str(now))

@@ -1,8 +1,8 @@
 """The census: on the driver's request, say what the app's threads, tasks and timers are doing.
 
-It states facts, and the driver decides which of them are work. It patches neither `threading` nor
-`asyncio`, and runs none of the app's code. A thread of ours answers, on a connection of its own, as
-the app's threads may all be blocked.
+It states facts, and the driver decides which of them are work. It finds them by looking, and runs
+none of the app's code. A thread of ours answers, on a connection of its own, as the app's threads
+may all be blocked.
 """
 
 from __future__ import annotations

@@ -60,6 +60,12 @@ def place(code: CodeType, line: int | None) -> str:
     return f"{code.co_filename}:{line}"
 
 
+def owed_frame() -> Activity:
+    """Return the timer that stands for a frame which a framework has yet to draw."""
+    fields = {"kind": "timer", "state": RUNNING, "site": "redraw", "names": ["redraw"]}
+    return fields | {"library": "twinstrument"}
+
+
 def of_stack(frames: Sequence[FrameType]) -> Activity:
     """Say which code a thread or a task runs. `frames` begin with the innermost."""
     shown = own_frames(frames) or list(frames)
@@ -108,7 +114,7 @@ def functions_in(values: Iterable[object]) -> list[FunctionType]:
             assert isinstance(value, FunctionType)
             if value not in found:
                 found.append(value)
-                waiting += _closed_over(value)
+                waiting += closed_over(value)
         elif callable(value) and not issubclass(kind, type):
             waiting += _wrapped_by(value) or _call_method(kind)
     return found
@@ -127,7 +133,7 @@ def _wrapped_by(owner: object) -> list[object]:
     return [each for each in found if callable(each)]
 
 
-def _closed_over(function: FunctionType) -> list[object]:
+def closed_over(function: FunctionType) -> list[object]:
     values = []
     for cell in function.__closure__ or ():
         try:

@@ -6,7 +6,6 @@ import _socket
 import os
 import select
 import stat
-import struct
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -21,10 +20,6 @@ EXTERNAL = "external"  # a connection, or a named pipe
 
 FIRST_EPHEMERAL_PORT = 32768
 
-# From Linux's `struct tcp_info`: unacknowledged segments; milliseconds since data was sent, data
-# was received and an acknowledgement was received; and the bytes sent and received.
-_TCP_INFO = struct.Struct("24xI16xI4xII60xQQ")
-_LONGEST_ACK_DELAY = 200  # milliseconds; a later one answers a keep-alive
 _poll = select.poll  # gevent removes it
 
 
@@ -64,38 +59,11 @@ def has_data(descriptors: Iterable[int], *, or_ended: bool = False) -> bool:
     return any(events & wanted for _, events in poll.poll(0))
 
 
-def awaits_reply(descriptor: int) -> bool | None:
-    """Tell whether the app spoke last on a connection. None where the system does not tell."""
-    if (info := _tcp_info(descriptor)) is None:
-        return None
-    unacked, since_sent, since_received, since_ack, sent, received = info
-    if not received:
-        return True if sent > 1 else None  # the handshake counts as one byte
-    if since_sent != since_received:
-        return bool(since_sent < since_received)
-    # Within one tick of the kernel. A reply would have brought the acknowledgement with it.
-    return True if unacked or 0 < since_sent - since_ack <= _LONGEST_ACK_DELAY else None
-
-
-def bytes_sent(descriptor: int) -> int | None:
-    """Return how much the app has sent on a connection, if the system counts that."""
-    return None if (info := _tcp_info(descriptor)) is None else info[4]
-
-
-def _tcp_info(descriptor: int) -> tuple[int, ...] | None:
-    try:
-        with _as_socket(descriptor) as connection:
-            info = connection.getsockopt(_socket.IPPROTO_TCP, _socket.TCP_INFO, _TCP_INFO.size)
-        return _TCP_INFO.unpack(info)
-    except (OSError, AttributeError, struct.error):
-        return None
-
-
 def addresses(descriptor: int) -> tuple[object, object]:
     """Return a socket's own port or path, and its peer's address. None for what it lacks."""
     own = peer = None
     try:
-        with _as_socket(descriptor) as connection:
+        with as_socket(descriptor) as connection:
             own = connection.getsockname()
             own, peer = own[1] if isinstance(own, tuple) else own, None
             peer = connection.getpeername()
@@ -107,7 +75,7 @@ def addresses(descriptor: int) -> tuple[object, object]:
 def is_datagram_client(descriptor: int) -> bool:
     """Tell whether a UDP socket seems to have got its address by sending, and not by `bind`."""
     try:
-        with _as_socket(descriptor) as file:
+        with as_socket(descriptor) as file:
             kind, own = file.getsockopt(_socket.SOL_SOCKET, _socket.SO_TYPE), file.getsockname()
     except OSError:
         return False
@@ -123,7 +91,7 @@ def _kind_of_socket(descriptor: int) -> str:
 
 
 @contextmanager
-def _as_socket(descriptor: int) -> Iterator[_socket.socket]:
+def as_socket(descriptor: int) -> Iterator[_socket.socket]:
     # Without this flag, a default timeout would make the app's socket non-blocking.
     untouched = getattr(_socket, "SOCK_NONBLOCK", 0)
     if not untouched and _socket.getdefaulttimeout() is not None:

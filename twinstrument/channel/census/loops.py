@@ -19,12 +19,14 @@ from twinstrument.channel.census.activity import (
     is_in,
     module_of,
     of_callback,
+    owed_frame,
 )
 from twinstrument.channel.census.tasks import PendingTimer
 
 _LOOP_FUNCTIONS = ("_run_once", "_loop", "_run_screen_event_loop", "mainLoop", "run")
 # Their streams are read by tasks, which show whether they wait.
 _STREAM_PROTOCOLS = ("asyncio.streams", "asyncio.sslproto", "aiohttp", "anyio")
+_ZMQ_LOOP = "urwid.event_loop.zmq_loop"
 _FUNCTIONS = (FunctionType, MethodType, partial)
 
 
@@ -42,7 +44,7 @@ class Loops:
             if frame.f_code.co_name not in _LOOP_FUNCTIONS:
                 continue
             inner = frames[:depth]
-            if (found := self._of(frame, inner)) is not None:
+            if (found := self._of(frame, inner, frames[depth + 1 :])) is not None:
                 self.activities += found
                 self.are_present = True
                 self.is_in_loop_code |= all(map(_is_loop_code, inner))
@@ -76,20 +78,20 @@ class Loops:
                     protocol = getattr(getattr(handle._callback, "__self__", None), "_protocol", 0)
                     if type(protocol).__module__.startswith(_STREAM_PROTOCOLS):
                         continue
-                    yield from tasks.of_connection(
-                        number, _receiver_of(protocol) or handle._callback
-                    )
-                else:
-                    yield from tasks.of_connection(number, reader)
+                    reader = _receiver_of(protocol) or handle._callback
+                yield from tasks.of_connection(number, reader)
 
-    def _of(self, frame: FrameType, inner: Sequence[FrameType]) -> Iterator[Activity] | None:
+    def _of(
+        self, frame: FrameType, inner: Sequence[FrameType], outer: Sequence[FrameType]
+    ) -> Iterator[Activity] | None:
         if is_in(frame, "asyncio.base_events", "_run_once"):
             loop = frame.f_locals["self"]
             keys = list(getattr(loop._selector, "_fd_to_key", {}).values())
             # Its own pipe only announces callbacks, which are listed themselves.
             keys = [key for key in keys if key.fd != descriptors.number_of(loop._ssock)]
             self.watched += [(key.fd, key.data) for key in keys if key.data and key.data[0]]
-            return tasks.of_asyncio(loop)
+            host = next((each for each in outer if is_in(each, _ZMQ_LOOP, "run")), None)
+            return self._of_zmq(host, loop) if host else tasks.of_asyncio(loop)
         if is_in(frame, "trio._core._run", "run") and "runner" in frame.f_locals:
             return tasks.of_trio(frame.f_locals["runner"])
         if is_in(frame, "twisted.internet.base", "mainLoop"):
@@ -101,7 +103,7 @@ class Loops:
             return _of_twisted(reactor)
         if is_in(frame, "urwid", "_run_screen_event_loop"):
             loop = frame.f_locals["self"].event_loop
-            self.watched += getattr(loop, "_watch_files", {}).items()
+            self.watched += _watched_by_urwid(loop)
             return _of_urwid(
                 frame, [*filter(None, [frame.f_locals.get("next_alarm")]), *loop._alarms]
             )
@@ -110,10 +112,21 @@ class Loops:
             return _of_glib(frame.f_locals["self"])
         if is_in(frame, "urwid", "_loop"):
             loop = frame.f_locals["self"]
-            files = getattr(loop, "_queue_callbacks", None) or getattr(loop, "_watch_files", {})
-            self.watched += [each for each in list(files.items()) if type(each[0]) is int]
+            self.watched += _watched_by_urwid(loop)
             return _of_urwid(frame, list(loop._alarms), owes_frame=loop._did_something)
         return None
+
+    def _of_zmq(self, frame: FrameType, asyncio_loop: Any) -> Iterator[Activity]:
+        """Newer urwid runs its ZMQ loop as a task, which sleeps once for all of its alarms."""
+        loop = frame.f_locals["self"]
+        self.watched += _watched_by_urwid(loop)
+        yield from tasks.of_asyncio(asyncio_loop, getattr(loop, "_main_task", None))
+        yield from _of_urwid(frame, list(loop._alarms))
+
+
+def _watched_by_urwid(loop: object) -> list[tuple[int, object]]:
+    files = getattr(loop, "_queue_callbacks", None) or getattr(loop, "_watch_files", {})
+    return [each for each in list(files.items()) if type(each[0]) is int]
 
 
 def _receiver_of(protocol: object) -> object:
@@ -176,7 +189,7 @@ def _of_urwid(
     frame: FrameType, alarms: list[Any], *, owes_frame: bool = False
 ) -> Iterator[Activity]:
     if owes_frame:
-        yield {"kind": "timer", "state": RUNNING, "library": "urwid"} | _REDRAW
+        yield owed_frame()
     if alarms:
         # Releases differ in their clock. Under `app.clock`, a clock answers by who asks.
         readings = FunctionType(_clocks.__code__, {"time": time, "__name__": module_of(frame)})()
@@ -185,9 +198,6 @@ def _of_urwid(
             yield PendingTimer(None, when - now, [callback]).activity() | {
                 "instance": f"{number}@{when}"
             }
-
-
-_REDRAW = {"site": "redraw", "names": ["redraw"]}
 
 
 def _clocks() -> tuple[float, float]:
@@ -213,4 +223,4 @@ def _of_glib(loop: Any) -> Iterator[Activity]:
             fields = {"kind": "timer", "state": SLEEPING, "due": due, "instance": str(number)}
             yield fields | {"site": "GLib", "names": ["GLib alarm"], "loop": "for"}
     if getattr(loop, "_glib_idle_enabled", False):
-        yield {"kind": "timer", "state": RUNNING, "library": "urwid"} | _REDRAW
+        yield owed_frame()

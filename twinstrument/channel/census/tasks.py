@@ -11,18 +11,20 @@ from types import FrameType
 from typing import Any, NamedTuple
 from weakref import WeakSet
 
-from twinstrument.channel.census import calls, descriptors, origins
+from twinstrument.channel.census import calls, descriptors, origins, tcp
 from twinstrument.channel.census.activity import (
     PARKED,
     RUNNING,
     SLEEPING,
     WAITING,
     Activity,
+    closed_over,
     functions_in,
     is_in,
     module_of,
     of_callback,
     of_stack,
+    owed_frame,
     place,
 )
 
@@ -48,14 +50,19 @@ class PendingTimer(NamedTuple):
         return fields | of_callback(*self.callbacks)
 
 
-def of_asyncio(loop: Any) -> Iterator[Activity]:
-    """Yield what is not parked. A timer that only wakes a task counts as that task's sleep."""
+def of_asyncio(loop: Any, own_task: object = None) -> Iterator[Activity]:
+    """Yield what is not parked. A timer that only wakes a task counts as that task's sleep.
+
+    `own_task` runs a loop within this one, whose timers the caller lists in place of its sleep.
+    """
     alarms: dict[int, PendingTimer] = {}  # by the future or the task that they wake
     for timer in _timers_of(loop):
         function: Any = timer.callbacks[0]
         owner = getattr(function, "__self__", None)
         if type(function).__name__.startswith("TaskStep") or hasattr(owner, "_fut_waiter"):
             continue  # a task's next step, which the task shows itself
+        if own_task and _ends_poll_of(own_task, function):
+            continue
         if getattr(function, "__name__", None) not in _WAKE_A_TASK:
             yield timer.activity()
         elif (key := id(owner._task if owner else timer.callbacks[1])) not in alarms:
@@ -75,6 +82,15 @@ def of_asyncio(loop: Any) -> Iterator[Activity]:
             due = alarm.due if alarm and not is_woken else 0
             instance = f"{id(waiter)}@{alarm and getattr(alarm.handle, '_when', '')}"
             yield from _activity(task, task.get_name(), frames, state, due, instance)
+
+
+def _ends_poll_of(task: Any, function: object) -> bool:
+    """Tell whether a timer is the timeout of the ZMQ poll that a task awaits."""
+    if getattr(function, "__name__", None) != "trigger_timeout" or task._fut_waiter is None:
+        return False
+    callbacks = [callback for callback, _ in task._fut_waiter._callbacks or ()]
+    handles = (each for callback in functions_in(callbacks) for each in closed_over(callback))
+    return any(calls.attribute(each, "_callback") is function for each in handles)
 
 
 def of_trio(runner: Any) -> Iterator[Activity]:
@@ -106,13 +122,13 @@ def of_trio(runner: Any) -> Iterator[Activity]:
 
 def of_connection(descriptor: int, *callbacks: object) -> Iterator[Activity]:
     """Yield a connection that a loop watches for the app, if a reply may be on its way."""
-    awaits = descriptors.awaits_reply(descriptor)
+    awaits = tcp.awaits_reply(descriptor)
     if descriptors.has_data([descriptor]):  # asked last, as a reply may come at any moment
         awaits = True
     if awaits is not False:
         peer = descriptors.addresses(descriptor)[1]
         fields = of_callback(*callbacks)
-        sent = None if awaits else descriptors.bytes_sent(descriptor)
+        sent = None if awaits else tcp.bytes_sent(descriptor)
         site = f"{fields['site']} {descriptor} {peer} {sent}"  # each request is work of its own
         # One that may or may not be waiting is given the time of a timer that keeps setting itself.
         unsure = {"state": SLEEPING, "due": 0, "instance": str(monotonic()), "loop": "for"}
@@ -224,6 +240,9 @@ def _activity(
         if all(module_of(each).startswith(("asyncio", "prompt_toolkit")) for each in frames):
             if frames[-1].f_code.co_name == "auto_refresh":
                 fields["is_heartbeat"] = True
+            elif frames[-1].f_code.co_name == "redraw_in_future":  # under `min_redraw_interval`
+                yield owed_frame()
+                return
             elif module_of(frames[-1]).startswith("prompt_toolkit"):
                 return  # the framework's own waits, which the probe accounts for
     fields |= of_stack(frames)

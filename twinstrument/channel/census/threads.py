@@ -44,7 +44,6 @@ def take(loop_thread: int | None, *, is_in_loop: bool = False) -> list[Activity]
     for thread in list(threading._limbo):  # type: ignore[attr-defined]
         target = getattr(thread, "_target", None) or type(thread).run
         found.append({"kind": "thread", "state": RUNNING} | of_callback(target))
-        found[-1].pop("library", None)
     for ident, top in _current_frames().items():
         frames = stack_of(top)
         if module_of(frames[-1]) == "twinstrument.channel.socket_thread":
@@ -53,7 +52,7 @@ def take(loop_thread: int | None, *, is_in_loop: bool = False) -> list[Activity]
         for activity in _of_thread(
             ident, known.get(ident), frames, is_loop, is_loop and is_in_loop
         ):
-            library = str(activity.pop("library", None))
+            library = str(activity.get("library"))
             if activity["kind"] == "timer" and library.startswith(_OWN_TIMERS):
                 if is_in_loop and is_loop and library.startswith(_FRAMEWORKS):
                     continue
@@ -61,7 +60,10 @@ def take(loop_thread: int | None, *, is_in_loop: bool = False) -> list[Activity]
                     activity |= {"state": RUNNING, "is_turn": True}
             activity["is_in_loop"] = is_loop
             found.append(activity)
-    return [*found, *_alarm()]
+    found += _alarm()
+    for activity in found:
+        activity.pop("library", None)
+    return found
 
 
 def _alarm() -> Iterator[Activity]:
@@ -70,9 +72,7 @@ def _alarm() -> Iterator[Activity]:
     if due:
         instance = f"{clock_gettime_ns(CLOCK_MONOTONIC) / 1e9 + due:.2f}"
         fields = {"kind": "timer", "state": SLEEPING, "due": due, "period": period or None}
-        timer = fields | {"instance": instance} | of_callback(signal.getsignal(signal.SIGALRM))
-        timer.pop("library", None)
-        yield timer
+        yield fields | {"instance": instance} | of_callback(signal.getsignal(signal.SIGALRM))
 
 
 def _of_thread(

@@ -17,7 +17,8 @@ from twinstrument.testing._session.settling.limits import Limits
 from twinstrument.testing._session.transport import Transport
 
 _RUNNING, _SLEEPING = ActivityState.RUNNING, ActivityState.SLEEPING
-_Thread = tuple[int, int]  # a process id, and the system's id of a thread
+_Progress = Mapping[tuple[int, int], threads.Progress | None]  # by process id and thread id
+_MOST_UNANSWERED = 64  # requests, whose answer from the app's loop may be still to come
 
 
 class Census(NamedTuple):
@@ -36,6 +37,8 @@ class CensusTaker:
     def __init__(self, transport: Transport, limits: Limits) -> None:
         self._control, self._process, self._limits = transport.control, transport.process, limits
         self._origins: dict[int, str] = {}
+        self._needs_system = False  # by the last census, which the next is likely to resemble
+        self._before: dict[int, _Progress] = {}  # by the number of the request that followed
         self._processor_time = (0.0, 0.0)  # how much our Pythons had used, and when
 
     def glance(self) -> Census:
@@ -65,15 +68,19 @@ class CensusTaker:
     def take(self) -> Census:
         """Return a census in which no hand-off between two threads or processes is lost.
 
-        Within one Python the interpreter's lock makes a census one moment. What lies outside it,
-        a call in C or another process, counts as asleep only if the system saw it sleep throughout.
+        A Python sees for itself that a thread has moved. What it cannot see, a call in C or another
+        process, counts as asleep only if the system saw it sleep from before the request until now.
         """
         parents = self._parents()
+        before = self._progress(parents) if self._needs_system else None
         replies = self._ask(self._limits.census, for_rest=True)
-        unsure = [each for reply in replies.values() for each in reply.activities if each.is_unsure]
-        if len(parents) > 1 or parents.keys() != replies.keys() or unsure:
-            return self._confirmed(parents, replies)
-        return _joined(replies, self._newcomers(parents))
+        is_unsure = any(each.is_unsure for reply in replies.values() for each in reply.activities)
+        self._needs_system = is_unsure or len(parents) > 1 or parents.keys() != replies.keys()
+        if not self._needs_system:
+            return _joined(replies, self._newcomers(parents))
+        if before is None or (before := self._before_oldest(replies, before)) is None:
+            return self.take()
+        return self._confirmed(parents, replies, before)
 
     def _have_computed(self, pids: Iterable[int]) -> bool:
         """Tell whether processes have just used a processor. A thread in a call may be blocked."""
@@ -88,27 +95,46 @@ class CensusTaker:
             self._processor_time = used, now
         return is_enough and not is_late
 
-    def _confirmed(self, parents: dict[int, int], first: Mapping[int, CensusReply]) -> Census:
-        watched = [(pid, each) for pid in parents for each in threads.threads_of(pid)]
-        before = {each: threads.progress_of(*each) for each in watched}
-        replies = self._ask(self._limits.census, for_rest=True)
+    def _progress(self, pids: Iterable[int]) -> _Progress:
+        watched = [(pid, each) for pid in pids for each in threads.threads_of(pid)]
+        return {each: threads.progress_of(*each) for each in watched}
+
+    def _before_oldest(
+        self, replies: Mapping[int, CensusReply], before_last: _Progress
+    ) -> _Progress | None:
+        """Return what was seen before all the replies. A loop's answers an earlier request."""
+        for reply in replies.values():
+            if not reply.is_from_loop:
+                self._before[reply.number] = before_last
+        for number in list(self._before)[:-_MOST_UNANSWERED]:
+            del self._before[number]
+        late = [reply.number for reply in replies.values() if reply.is_from_loop]
+        return self._before.get(min(late)) if late else before_last
+
+    def _confirmed(
+        self, parents: dict[int, int], replies: Mapping[int, CensusReply], before: _Progress
+    ) -> Census:
+        has_proc = threads.is_available(self._process.leader_pid)
         others = [each for pid in parents if pid not in replies for each in self._of(pid, parents)]
+        if not has_proc:  # two censuses have to agree
+            others += (each for each in _joined(replies, ()).activities if each.state is _RUNNING)
+            replies = self._ask(self._limits.census, for_rest=True)
         census = _joined(replies, others)
-        earlier = _joined(first, ()).activities
 
         def confirmed(activity: Activity) -> Activity:
             if activity.state is ActivityState.UNKNOWN:
                 activity = self._resolved(activity, parents)
-            thread = activity.pid, activity.native_id or 0
-            if activity.state is ActivityState.PARKED and activity.is_unsure and thread in before:
-                progress = threads.progress_of(*thread)
-                if progress is None or progress.is_running or progress != before[thread]:
+            if activity.state is not ActivityState.PARKED or not (has_proc and activity.native_id):
+                return activity
+            # Two Pythons answer at two moments, and one may hand work to the other in between.
+            is_restless = activity.is_in_loop and replies[activity.pid].is_from_loop
+            if activity.is_unsure or (len(replies) > 1 and not is_restless):
+                progress = threads.progress_of(*(thread := (activity.pid, activity.native_id)))
+                if progress is None or progress.is_running or progress != before.get(thread):
                     return activity._replace(state=_RUNNING, is_turn=activity.is_in_loop)
             return activity
 
         activities = [*map(confirmed, census.activities), *self._newcomers(parents)]
-        if not threads.is_available(self._process.leader_pid):  # two censuses have to agree
-            activities += (each for each in earlier if each.state is _RUNNING)
         return census._replace(activities=activities)
 
     def _ask(self, seconds: float, *, for_rest: bool) -> dict[int, CensusReply]:

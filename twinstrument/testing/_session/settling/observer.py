@@ -27,6 +27,8 @@ class Observer:
         self._shown: tuple[object, float] = (None, 0.0)
         self._polling_since: float | None = None
         self._working_at = -math.inf
+        # What a census without work was taken for, and when, if it only waits for a frame.
+        self._overtaken: tuple[object, float] = (None, 0.0)
         self._has_fresh_census = False  # the last one found no work, and no input has followed
 
     @property
@@ -104,9 +106,7 @@ class Observer:
         """Add the facts that the rule has asked for."""
         if at is Look.WORK:
             assert need.rest is not None
-            work = self.work(need.rest)
-            # Work that has just ended may have left the loop something to do, or a frame to send.
-            return (facts if work else self.facts())._replace(work=work)
+            return self._with_work(facts, need.rest)
         transport, control = self._transport, self._control
         before = control.loop, control.sync
         if at is Look.PROCESSES:
@@ -118,6 +118,19 @@ class Observer:
         return facts._replace(
             active_at=self._active_at(), has_moved_on=facts.has_moved_on or has_moved_on
         )
+
+    def _with_work(self, facts: AppFacts, exemptions: Exemptions) -> AppFacts:
+        (asked, taken_at), self._overtaken = self._overtaken, (None, 0.0)
+        question = exemptions, self._transport.last_input
+        if asked == question and self._clock() - taken_at < self._limits.polling_period:
+            return facts._replace(work=[])
+        if work := self.work(exemptions):
+            return facts._replace(work=work)
+        # Work that has just ended may have left the loop something to do, or a frame to send.
+        facts = self.facts()
+        if facts.phase is Phase.REDRAW:  # a quick clock could overtake every census in this way
+            self._overtaken = question, self._clock()
+        return facts._replace(work=[])
 
     def _active_at(self) -> float:
         transport = self._transport

@@ -6,6 +6,7 @@ everything that is not parked is work, but for the cases in `WorkTracker._is_wor
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -70,6 +71,7 @@ class WorkTracker:
         self._periods: dict[str, float] = {}  # by site: the longest wait seen there
         self._heartbeats: dict[str, bool] = {}  # by site: whether it is one for good
         self._heartbeat_ids: set[str] = set()
+        self._beating = Counter[str]()  # how many timers each of those sites had at the last rest
         self._polls: set[str] = set()  # sites where the app's own loop slept before any input
         self._later: set[str] = set()  # timers that were far ahead, however near they come
         self._long_sleeps: set[str | None] = set()  # the instances that `_apart_from_beat` found
@@ -118,6 +120,8 @@ class WorkTracker:
                 self._started_by.pop(each.key, None)
                 if each.is_main:
                     self._heartbeats.pop(each.site, None)
+        for key in _joined_by_another(self._activities, activities):
+            self._started_by.pop(key, None)
         active = [each for each in activities if each.state is not ActivityState.PARKED]
         self._long_sleeps &= {each.instance for each in active}
         self._activities = [self._apart_from_beat(each) for each in active]
@@ -254,10 +258,10 @@ class WorkTracker:
                 for each in self._activities
                 if each.site in self._heartbeats
                 and self._periods.get(each.site, 0) <= longest
-                and not (each.is_in_loop and exemptions.is_clock_paused)
-                and not any(name in exemptions.background for name in each.names)
+                and not _is_exempt(each, exemptions)
             ]
             since.turns += has_worked
+        since.awaited += [(each, now) for each in self._crowded(exemptions)]
         since.is_first_rest, since.work_sites = False, set()
         pending = {(each.site, each.instance) for each in self._activities if each.instance}
         since.awaited = [
@@ -267,6 +271,37 @@ class WorkTracker:
             and ((each.site, each.instance) in pending if each.instance else now < due)
         ]
         return [each._replace(is_turn=True) for each, _ in since.awaited]
+
+    def _crowded(self, exemptions: Exemptions) -> list[Activity]:
+        """Return the timers of each heartbeat that has got company since the last call.
+
+        One function may serve both a clock and a timer that shows a result, so all run once more.
+        """
+        timers = [
+            each
+            for each in self._activities
+            if each.kind == "timer"
+            and each.site in self._heartbeats
+            and f"{each.site} {each.instance}" not in self._later
+            and not _is_exempt(each, exemptions)
+        ]
+        before, self._beating = self._beating, Counter(each.site for each in timers)
+        return [each for each in timers if self._beating[each.site] > max(before[each.site], 1)]
+
+
+def _is_exempt(activity: Activity, exemptions: Exemptions) -> bool:
+    return (activity.is_in_loop and exemptions.is_clock_paused) or any(
+        name in exemptions.background for name in activity.names
+    )
+
+
+def _joined_by_another(before: Sequence[Activity], now: Sequence[Activity]) -> set[str]:
+    """Return the keys of new timers that no earlier one of their site has set, as none has run."""
+    old, new = (
+        {(each.key, each.instance) for each in census if each.kind == "timer"}
+        for census in (before, now)
+    )
+    return {key for key, _ in new - old} & {key for key, _ in old} - {key for key, _ in old - new}
 
 
 def _may_hide_heartbeats(activity: Activity) -> bool:
