@@ -107,3 +107,27 @@ def test_the_census_outlives_a_fork_and_adds_no_warning(terminal):
     with pytest.raises(AssertionError, match="the thread late"):
         app.screen_text(timeout=1000)
     app.close(force=True)
+
+
+@pytest.mark.needs_proc
+def test_a_census_that_the_loop_took_earlier_does_not_miss_a_thread_woken_since(terminal):
+    source = """if 1:
+        import os, threading
+        def relay():
+            while data := os.read(0, 1):
+                os.write(1, data)
+        threading.Thread(target=relay).start()
+    """
+    app = terminal.launch([sys.executable, "app.py"], files={"app.py": source}, timeout=30_000)
+    app.screen_text()
+    state = app._driver.state
+    taker = state.settling.observer._census
+    control = taker._control
+    with state.session.lock:
+        taker.take()
+        earlier = control._census_peers[0].census._replace(is_from_loop=True)
+    app.press("Enter")
+    app.screen_text()
+    with state.session.lock:
+        control._first_census_since_input, control._census_peers[0].census_from_loop = 0, earlier
+        assert "running" in [each.state.value for each in taker.take().activities]

@@ -45,6 +45,18 @@ def test_a_request_that_follows_a_reply_at_once(host):
     assert not report(play(*scene_on(host, 0, 8, **choices)))
 
 
+@pytest.mark.needs_proc  # Linux's counters come with it
+def test_a_reply_within_one_tick_of_the_kernel_costs_no_wait():
+    choices = {"handoffs": ["open connection"], "beside": [], "meanwhile": ["nothing"]}
+    assert not report(play(*scene_on("Select", 0, 6, longest=0, **choices)))
+
+
+@pytest.mark.parametrize("host", ["ZMQ", "min-redraw"])
+def test_a_loop_that_shares_one_sleep_among_its_timers(host):
+    choices = {"handoffs": ["timer"], "beside": ["clock", "far timer"], "shows": ["label"]}
+    assert not report(play(*scene_on(host, 0, 4, longest=0.25, **choices)))
+
+
 def finds_a_false_pass(host, handoff, **choices):
     choices = {"handoffs": [handoff], "beside": [], "meanwhile": ["nothing"]} | choices
     findings = play(*scene_on(host, 0, 30, longest=0.1, **choices), stop_at=FALSE_PASS)

@@ -21,6 +21,7 @@ EXTERNAL = "external"  # a connection, or a named pipe
 FIRST_EPHEMERAL_PORT = 32768
 
 _poll = select.poll  # gevent removes it
+_pairs: dict[int, int] = {}  # the inodes of socket pairs by descriptor. Most loops have one
 
 
 def number_of(file: object) -> int | None:
@@ -38,11 +39,12 @@ def kind_of(descriptor: int) -> str:
     try:
         status = os.fstat(descriptor)
         if stat.S_ISSOCK(status.st_mode):
-            return _kind_of_socket(descriptor)
+            return _kind_of_socket(descriptor, status.st_ino)
     except OSError:
         return INTERNAL  # closed meanwhile
     if stat.S_ISCHR(status.st_mode):
-        return TERMINAL if status.st_rdev in (injector.terminal, _controlling_tty()) else INTERNAL
+        is_terminal = status.st_rdev == injector.terminal or status.st_rdev == _controlling_tty()
+        return TERMINAL if is_terminal else INTERNAL
     if stat.S_ISFIFO(status.st_mode):
         return INTERNAL if status.st_dev == _PIPE_DEVICE else EXTERNAL
     return INTERNAL if stat.S_ISREG(status.st_mode) and status.st_size else LISTENER
@@ -83,11 +85,16 @@ def is_datagram_client(descriptor: int) -> bool:
     return is_udp and own[0] in ("0.0.0.0", "::") and own[1] >= FIRST_EPHEMERAL_PORT
 
 
-def _kind_of_socket(descriptor: int) -> str:
+def _kind_of_socket(descriptor: int, inode: int) -> str:
+    if _pairs.get(descriptor) == inode:
+        return INTERNAL
     own, peer = addresses(descriptor)
     if peer is None:
         return EXTERNAL if is_datagram_client(descriptor) else LISTENER
-    return EXTERNAL if own or peer else INTERNAL  # the ends of a socket pair have no names
+    if own or peer:
+        return EXTERNAL
+    _pairs[descriptor] = inode  # the ends of a socket pair have no names
+    return INTERNAL
 
 
 @contextmanager

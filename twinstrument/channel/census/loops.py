@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -48,7 +49,7 @@ class Loops:
                 self.activities += found
                 self.are_present = True
                 self.is_in_loop_code |= all(map(_is_loop_code, inner))
-        if (loop := _uvloop_of(frames)) is not None:
+        if "uvloop" in sys.modules and (loop := _uvloop_of(frames)) is not None:
             self.activities += tasks.of_asyncio(loop)
             self.watched += _watched_by_uvloop(loop)
             self.are_present = True

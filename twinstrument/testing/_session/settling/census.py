@@ -37,6 +37,7 @@ class CensusTaker:
     def __init__(self, transport: Transport, limits: Limits) -> None:
         self._control, self._process, self._limits = transport.control, transport.process, limits
         self._origins: dict[int, str] = {}
+        self._starts = 0
         self._needs_system = False  # by the last census, which the next is likely to resemble
         self._before: dict[int, _Progress] = {}  # by the number of the request that followed
         self._processor_time = (0.0, 0.0)  # how much our Pythons had used, and when
@@ -77,7 +78,11 @@ class CensusTaker:
         is_unsure = any(each.is_unsure for reply in replies.values() for each in reply.activities)
         self._needs_system = is_unsure or len(parents) > 1 or parents.keys() != replies.keys()
         if not self._needs_system:
-            return _joined(replies, self._newcomers(parents))
+            census = _joined(replies, ())
+            if census.starts != self._starts:  # a child may have begun since the look at them
+                self._starts = census.starts
+                census.activities.extend(self._newcomers(parents))
+            return census
         if before is None or (before := self._before_oldest(replies, before)) is None:
             return self.take()
         return self._confirmed(parents, replies, before)

@@ -188,7 +188,10 @@ class WorkTracker:
         if (activity.kind == "task" or is_launchs) and (activity.wait or 0) > max(
             exemptions.timeout, self._limits.timer
         ):
-            self._let_go(activity, f"it sleeps for {activity.wait:.3g} s, past the step's timeout")
+            self._let_go(
+                activity,
+                f"it sleeps for {round(activity.wait or 0, 1):g} s, past the step's timeout",
+            )
             return False
         return True
 
@@ -208,7 +211,9 @@ class WorkTracker:
         ):
             self._later.add(f"{site} {activity.instance}")
             if activity.kind == "timer":
-                self._let_go(activity, f"it is due in {wait:.3g} s, more than {limit:g} s ahead")
+                self._let_go(
+                    activity, f"it is due in {round(wait, 1):g} s, more than {limit:g} s ahead"
+                )
             return
         seen = self._since_input.sightings.setdefault(site, _Sighting(now, now + wait, set()))
         if seen.first_seen == now:
