@@ -10,6 +10,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
+from threading import get_ident, get_native_id
 from types import FrameType
 from typing import Any
 
@@ -39,6 +40,7 @@ def start(endpoint: str) -> None:
         _State.is_watching = True
         origins.watch()
         os.register_at_fork(before=_stop, after_in_parent=_restart, after_in_child=_forget)
+    threads.first_thread = {get_ident(): get_native_id()}
     commands: control.Commands = {
         "census": _answer,
         "crashes": lambda _: crashes.report_outstanding(),

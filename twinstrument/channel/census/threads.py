@@ -32,6 +32,9 @@ from twinstrument.channel.census.waits import Wait, wait_of
 _FRAMEWORKS = ("urwid", "prompt_toolkit", "twinstrument")
 _OWN_TIMERS = (*_FRAMEWORKS, "asyncio", "concurrent")
 
+first_thread: dict[int, int] = {}
+"""The system's id for the thread that began this process. `threading` keeps a forked one's old."""
+
 
 def take(loop_thread: int | None, *, is_in_loop: bool = False) -> list[Activity]:
     """Return what every thread does. `loop_thread` is the one in which a framework has its loop.
@@ -102,7 +105,7 @@ def _of_thread(
     fields: Activity = {
         "kind": "thread",
         "id": str(ident),
-        "native_id": getattr(thread, "_native_id", None),
+        "native_id": first_thread.get(ident) or getattr(thread, "_native_id", None),
         "state": wait.state,
         # In a loop of the app's own, a sleep between two polls is a wait on the terminal.
         "on_terminal": wait.on_terminal or (is_loop and not loops.are_present),
