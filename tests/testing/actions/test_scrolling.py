@@ -128,3 +128,30 @@ def test_a_key_that_leads_away_from_a_row_says_where_that_lies(form, fails):
     app.press("End")
     with fails("the node lies above"):
         app.get_by_text("Task 38.").press_until_focused("ArrowDown")
+
+
+def test_a_page_that_any_key_closes_is_not_said_to_have_been_scrolled(form, fails):
+    app = form("""
+        class Page(urwid.ListBox):
+            def keypress(self, size, key): root.body = urwid.ListBox([button("Back")])
+        body = Page([urwid.Text("\\n".join(f"line {n}" for n in range(60)))])
+    """)
+    with fails("was replaced by another on PageDown"):
+        app.get_by_text("line 55").scroll_into_view()
+
+
+@pytest.mark.needs("prompt_toolkit")
+def test_a_line_that_a_window_has_not_drawn(terminal):
+    app = start(terminal, r"""
+        from prompt_toolkit import Application
+        from prompt_toolkit.data_structures import Point
+        from prompt_toolkit.key_binding import KeyBindings
+        from prompt_toolkit.layout import FormattedTextControl, Layout, Window
+        keys, at = KeyBindings(), [0]
+        keys.add("down")(lambda event: at.append(min(at[-1] + 1, 29)))
+        text = "\n".join(f"line {n}" for n in range(30))
+        def cursor(): return Point(0, at[-1])
+        page = FormattedTextControl(text, "", True, keys, get_cursor_position=cursor)
+        Application(Layout(Window(page)), full_screen=True).run()
+    """)  # fmt: skip
+    expect(app.get_by_text("line 28").scroll_into_view()).to_be_on_screen()

@@ -16,6 +16,7 @@ from twinstrument.testing._terminal.keys import parse_keys
 from twinstrument.testing._tree.facts import named, scrolls
 from twinstrument.testing._tree.outline import describe
 from twinstrument.testing._tree.tree import Node, Tree
+from twinstrument.testing._tree.undrawn import has_undrawn_rows
 
 __tracebackhide__ = True
 
@@ -102,7 +103,9 @@ def _own_scroller(target: Node, around: list[Node]) -> list[Node]:
 
 
 def _has_more(node: Node) -> bool:
-    return bool(node.visible and node.opaque and scrolls(node))
+    """Tell what may show new nodes or text as it scrolls. A pager may load more only then."""
+    is_pager = node.state.get("readonly") and "scroll" in node.wire
+    return bool(node.visible and (has_undrawn_rows(node) or is_pager))
 
 
 def _has_focus(scroller: Node) -> bool:
@@ -127,6 +130,7 @@ class _Search:
         self._step, self._query, self.tree, self._scroller = step, query, tree, scroller
         self._steps = 0  # from the start, downwards
         self._was_cut_short = False
+        self._replacement = ""  # says so if a step has put another node in the scroller's place
 
     def run(self) -> str:
         """Search in both directions, and return how that ended."""
@@ -141,7 +145,7 @@ class _Search:
                     "get nearer with the app's own search"
                 )
             if any(has_scrolled):
-                return "was scrolled to both ends"
+                return self._replacement or "was scrolled to both ends"
         return "does not scroll with PageDown, ArrowDown or the wheel"
 
     def _is_above(self) -> bool:
@@ -178,6 +182,8 @@ class _Search:
 
     def _scroll(self, means: _ScrollInput, direction: int) -> None:
         step, before, focused = self._step, self._scroller, self.tree.focused
+        had_target = bool(self._query.find(self.tree).nodes)
+        sent = means.key(direction) or "the wheel"
         if means is _WHEEL:
             itself = Selector("", lambda tree, _: Found([Match(self._again(tree))]))
             clicks.wheel(step, Query((itself,)), direction)
@@ -189,11 +195,18 @@ class _Search:
             now = self.tree.by_id.get(node.id)
             if now is not None and _was_operated(node, now):
                 raise Never(
-                    f"{means.key(direction) or 'the wheel'} changed {describe(node)} to "
+                    f"{sent} changed {describe(node)} to "
                     f"{describe(now)}, so it was not sent again; if that is fine, use "
                     "press_until_selected() or wheel()"
                 )
         _stop_if_shown(self._query, self.tree)
+        if self._scroller.id != before.id and not self._replacement:
+            self._replacement = f"was replaced by another on {sent}, which may have closed it"
+            if had_target and not self._query.find(self.tree).nodes:
+                raise Never(
+                    f"{named(before)} {self._replacement}; if it cannot be scrolled, launch the "
+                    "app with a larger size="
+                )
 
     def _again(self, tree: Tree) -> Node:
         """Find the scroller in a later frame. An app may have rebuilt it."""

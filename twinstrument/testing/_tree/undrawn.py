@@ -68,11 +68,11 @@ def _phrase(wanted: str, exact: bool, may_skip: bool) -> re.Pattern[str]:
 def lists_in(scopes: Iterable[Node]) -> list[Node]:
     """Return the lists and windows in these nodes that may have rows that they did not draw."""
     nodes = dict.fromkeys(each for scope in scopes for each in scope.walk())
-    return [
-        each
-        for each in nodes
-        if ((each.opaque and scrolls(each)) or is_window_on_text(each)) and each.displayed
-    ]
+    return list(filter(has_undrawn_rows, nodes))
+
+
+def has_undrawn_rows(node: Node) -> bool:
+    return ((node.opaque and scrolls(node)) or is_window_on_text(node)) and node.displayed
 
 
 def is_window_on_text(node: Node) -> bool:
@@ -128,5 +128,5 @@ def _doubt(node: Node, rows: list[Row]) -> Unknown | None:
     what = "has more in" if any(row.pieces is not None for row in rows) else "may have more in"
     return Unknown(
         f"{named(node)} {what} the rows that it has not drawn; to ask about the screen alone, "
-        "use to_be_hidden(), filter(visible=True) or screen_text()"
+        "use to_be_hidden(), filter(visible=True) or screen_text(), or look inside another parent"
     )
