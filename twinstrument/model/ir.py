@@ -228,7 +228,7 @@ class HeldRow(NamedTuple):
     is_drawn: bool = False
 
 
-MOST_HELD_ROWS = 20_000  # to read more would take the app's process over a second
+MOST_HELD_ROWS = 20_000  # the app is slowed while they are read
 
 
 class CursorPlace(NamedTuple):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
 from twinstrument.model import roles
-from twinstrument.model.ir import Frame, HeldRow, Object, id_for_key
+from twinstrument.model.ir import Frame, Object, id_for_key
 from twinstrument.probes import outlet
 from twinstrument.recognizers.rules import RoleMap, rule_for
 
@@ -18,7 +19,13 @@ def answer(node_id: str) -> list[Any] | None:
         return None
     rows = import_module(f"twinstrument.probes.{frame.framework}.held_rows").rows_of(subject)
     role_map = import_module(f"twinstrument.recognizers.maps.{frame.framework}").ROLES
-    return None if rows is None else [_encoded(row, role_map) for row in rows]
+    if rows is None:
+        return None
+    describe = cache(partial(_roles_and_classes, role_map))  # most rows are alike
+    return [
+        [*(describe(*row.objects) if row.objects else (None, None)), row.pieces, row.is_drawn]
+        for row in rows
+    ]
 
 
 def _object_with(node_id: str, frame: Frame) -> Object | None:
@@ -31,11 +38,9 @@ def _object_with(node_id: str, frame: Frame) -> Object | None:
     return None
 
 
-def _encoded(row: HeldRow, role_map: RoleMap) -> list[Any]:
-    if row.objects is None:
-        return [None, None, row.pieces, row.is_drawn]
-    rules = [(rule_for(each, role_map), each) for each in row.objects]
+def _roles_and_classes(role_map: RoleMap, *objects: Object) -> tuple[list[str], list[str]]:
+    rules = [(rule_for(each, role_map), each) for each in objects]
     found = [rule.role for rule, each in rules if not (rule.folds and each.kind.stock)]
-    if found and found[0] in roles.PLAIN and any(each.facts.focusable for each in row.objects):
+    if found and found[0] in roles.PLAIN and any(each.facts.focusable for each in objects):
         found.append("listitem")
-    return [[*{*found}], [*{each.kind.name for each in row.objects}], row.pieces, row.is_drawn]
+    return [*{*found}], [*{each.kind.name for each in objects}]

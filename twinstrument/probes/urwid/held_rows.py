@@ -5,8 +5,7 @@ This runs on the census's thread when a test asks, and calls none of the app's c
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from twinstrument.model.ir import MOST_HELD_ROWS, Facts, HeldRow, Object
 from twinstrument.probes import declared, subjects
@@ -17,7 +16,7 @@ from twinstrument.probes.urwid.scaffolding import SEALED
 
 # By the urwid class whose `render` a widget has.
 _FIELDS = frozenset({"Edit", "_EditRender"})
-_TEXTS = _FIELDS | {"SelectableIcon", "Text"}
+_TEXTS = frozenset({"SelectableIcon", "Text"})
 _BLANKS = frozenset({"Divider", "SolidFill"})
 _CONTAINERS = frozenset({"Columns", "GridFlow", "Pile"})
 _DECORATIONS = frozenset(
@@ -41,57 +40,58 @@ def rows_of(subject: Object) -> list[HeldRow] | None:
 
 
 def _row(widget: Any, *, is_drawn: bool) -> HeldRow:
+    objects: list[Object] = []
+    pieces: list[str] = []
     try:
-        widgets = list(_widgets_in(widget))
-        pieces = [piece for each in widgets for piece in _texts_of(each)]
+        _read(widget, objects, pieces)
     except _UnreadableError:
         return HeldRow(is_drawn=is_drawn)
-    objects = [
-        Object(0, methods.kind_of(type(each)), 0, 0, Facts(focusable=_may_be_selectable(each)))
-        for each in widgets
-    ]
     return HeldRow(objects, pieces, is_drawn)
 
 
-def _widgets_in(widget: Any) -> Iterator[Any]:
-    if declared.is_annotated(widget):
+def _read(widget: Any, objects: list[Object], pieces: list[str]) -> None:
+    """Add a widget and all that is in it."""
+    own, traits = methods.fields(widget), _traits(type(widget))
+    renderer = traits.renderer
+    if declared.is_annotated(widget) or "render" in own or "get_text" in own:
         raise _UnreadableError
-    yield widget
-    render, own = methods.resolve(widget, "render"), methods.fields(widget)
-    if _is_stock_control(widget):
-        return
-    if render.stock in _CONTAINERS:
+    is_focusable = traits.may_be_selectable or own.get("_selectable") is True or "selectable" in own
+    objects.append(_object(type(widget), is_focusable))
+    if "_label" in own and SEALED["urwid.Button"](widget):  # its marks are not its text
+        _read(own["_label"], [], pieces)
+    elif renderer in _CONTAINERS:
         for inner, _ in own["_contents"]:
-            yield from _widgets_in(inner)
-    elif render.stock in _DECORATIONS:
-        yield from _widgets_in(own["_original_widget"])
-    elif render.stock == methods.DELEGATE:
-        yield from _widgets_in(own.get("_wrapped_widget", own.get("_original_widget")))
-    elif render.stock not in _TEXTS and render.stock not in _BLANKS:
+            _read(inner, objects, pieces)
+    elif renderer in _DECORATIONS:
+        _read(own["_original_widget"], objects, pieces)
+    elif renderer == methods.DELEGATE:
+        _read(own.get("_wrapped_widget", own.get("_original_widget")), objects, pieces)
+    elif renderer in _FIELDS and traits.has_stock_text:  # an app's own may be a mask
+        value = own["_edit_text"] if own["_mask"] is None else ""
+        placeholder = (own.get("_placeholder_ta") or [""])[0]
+        pieces += map(decoded, (own["_caption"], value, placeholder))
+    elif renderer in _TEXTS and traits.has_stock_text:
+        pieces.append(decoded(own["_text"]))
+    elif renderer not in _BLANKS:
         raise _UnreadableError
 
 
-def _is_stock_control(widget: Any) -> bool:
-    """Tell a Button or CheckBox that shows only its label, between marks that are not its text."""
-    return "_label" in methods.fields(widget) and SEALED["urwid.Button"](widget)
+class _Traits(NamedTuple):
+    renderer: str | None
+    has_stock_text: bool
+    may_be_selectable: bool
 
 
-def _texts_of(widget: Any) -> list[str]:
-    renderer, own = methods.resolve(widget, "render").stock, methods.fields(widget)
-    if _is_stock_control(widget):
-        return _texts_of(own["_label"])
-    if renderer not in _TEXTS:
-        return []
-    if not methods.resolve(widget, "get_text").stock:  # it may also be a home-made mask
-        raise _UnreadableError
-    if renderer not in _FIELDS:
-        return [decoded(own["_text"])]
-    value = own["_edit_text"] if own["_mask"] is None else ""
-    placeholder = (own.get("_placeholder_ta") or [""])[0]
-    return [decoded(each) for each in (own["_caption"], value, placeholder)]
+@subjects.by_class
+def _traits(cls: type) -> _Traits:
+    render, get_text, selectable = (
+        methods.describe(methods.class_attribute(cls, name)).stock
+        for name in ("render", "get_text", "selectable")
+    )
+    is_selectable = methods.class_attribute(cls, "_selectable") is True
+    return _Traits(render, get_text is not None, is_selectable or selectable is None)
 
 
-def _may_be_selectable(widget: Any) -> bool:
-    flag = methods.fields(widget).get("_selectable")
-    flag = methods.class_attribute(type(widget), "_selectable") if flag is None else flag
-    return flag is True or not methods.resolve(widget, "selectable").stock
+@subjects.by_class
+def _object(cls: type, is_focusable: bool) -> Object:
+    return Object(0, methods.kind_of(cls), 0, 0, Facts(focusable=is_focusable))

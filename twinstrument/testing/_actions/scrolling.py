@@ -52,7 +52,8 @@ def scroll_into_view(step: Step, query: Query) -> None:
             return tree, movable
         if scrollers:
             raise NotYet(
-                f"neither keys nor the wheel reach {named(scrollers[0])}; move the focus into it"
+                f"neither keys nor the wheel reach {named(scrollers[0])}; move the focus into it, "
+                "or use press_until_selected() with the app's own key"
             )
         seen = checks.visible(query, tree).seen
         raise NotYet(f"{seen}, and nothing that could hold it has more to scroll to")
