@@ -1,4 +1,4 @@
-"""Watch which control an Enter or a Space operates, when our driver asks for that.
+"""Watch which control a key reaches, when our driver asks for that.
 
 An app can hand the key on by any call, which no hook sees. So a profile function is set from the
 moment that the key is read until it reaches the focused control, or the loop has dealt with it.
@@ -7,7 +7,7 @@ moment that the key is read until it reaches the focused control, or the loop ha
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from types import CodeType, FrameType, FunctionType, MethodType
@@ -19,7 +19,7 @@ from twinstrument.probes import delivery, outlet, subjects
 
 _MOST_EVENTS = 200_000  # calls and returns; a handler that works on for longer is not slowed
 
-_requests: list[object] = []
+_requests: list[dict[str, Any]] = []
 control.commands["watch-key"] = _requests.append
 
 
@@ -40,6 +40,11 @@ class KeyWatcher:
         for identity, button in subjects.widgets_with(buttons):
             for code, bound in filter(None, map(_call_of, self.actions_of(button))):
                 self._actions.setdefault(code, []).append((identity, bound))
+
+    @staticmethod
+    def can_follow(key: str) -> bool:
+        """Tell whether there is anything to see of the key with this name."""
+        return True
 
     def actions_of(self, button: Any) -> Iterable[object]:
         """Return the callables that a button runs when it is pressed."""
@@ -81,14 +86,17 @@ class KeyWatcher:
         return self.button_class in subject.kind.ancestry
 
 
-def watch_if_asked(watcher: Callable[[Frame], KeyWatcher]) -> None:
+def watch_if_asked(watcher: type[KeyWatcher]) -> None:
     """Call this as a key is read. The driver asks before it writes the key."""
     if control.channel is not None:
         control.channel.obey()
     if _requests:
+        key, frame = _requests[-1]["key"], outlet.frame
         _requests.clear()
-        if outlet.frame is not None and sys.getprofile() is None:
-            sys.setprofile(watcher(outlet.frame))
+        if frame is not None and sys.getprofile() is None and watcher.can_follow(key):
+            sys.setprofile(watcher(frame))
+        else:
+            delivery.watching(False)
 
 
 def stop() -> None:

@@ -54,3 +54,15 @@ def test_a_fuzzy_question(terminal):
     app.get_by_role("checkbox").check()
     app.press("Enter")
     expect(app).to_contain_text("['Lisbon']")
+
+
+def test_choices_that_have_no_nodes_are_not_taken_for_absent(terminal, fails):
+    app = start(terminal, r"""
+        import questionary
+        from questionary.prompts.common import InquirerControl
+        InquirerControl._get_choice_tokens = lambda self: [("", "* fig\n* lime")]
+        questionary.select("Fruit?", ["fig", "lime"]).ask()
+    """)  # fmt: skip
+    expect(app.get_by_text("lime")).to_be_visible()
+    with fails("draws content that has no nodes"):
+        expect(app.get_by_role("listitem", name="lime")).to_be_hidden(timeout=0)

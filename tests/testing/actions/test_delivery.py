@@ -45,7 +45,7 @@ def test_enter_and_space_that_operate_another_control_fail(form, fails):
         class Form(urwid.Pile):
             def keypress(self, size, key):
                 name = getattr(self.focus, "label", None) or self.focus.caption
-                if key in ("enter", " ", "esc") and not detours[name](key): return None
+                if key in ("enter", " ", "esc", "home") and not detours[name](key): return None
                 return super().keypress(size, key)
         kinds = dict(Toggled=urwid.CheckBox, Name=urwid.Edit, Query=urwid.Edit)
         rows = [Form([kinds.get(name, button)(name) for name in detours] + [ok, other, box, notes])]
@@ -61,6 +61,7 @@ def test_enter_and_space_that_operate_another_control_fail(form, fails):
         ("button", "Called", "Enter", 'button "OK"'),
         ("checkbox", "Toggled", "Space", 'checkbox "Box"'),
         ("textbox", "Name", "Enter", 'textbox "Notes"'),
+        ("textbox", "Name", "Home", 'textbox "Notes"'),
     ]:
         with fails(f'went to {other}, not to {role} "{name}"'):
             reached(role, name).press(key)

@@ -22,6 +22,10 @@ _LOOK_AGAIN_SECONDS = 0.001
 class _ButtonWatcher(activations.KeyWatcher):
     button_class = "prompt_toolkit.Button"
 
+    @staticmethod
+    def can_follow(key: str) -> bool:
+        return key in ("Enter", "Space")  # no other key presses a button
+
     def actions_of(self, button: Any) -> list[object]:
         return [(subjects.attributes_of(button) or {}).get("handler")]
 

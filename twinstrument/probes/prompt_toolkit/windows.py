@@ -25,6 +25,14 @@ if TYPE_CHECKING:
 _TOOLBAR, _VALIDATION, _QUESTION = shape("Toolbar"), shape("ValidationError"), shape("Question")
 _BLANK = shape("Part")
 _BASIC_CONTROLS = frozenset({"BufferControl", "DummyControl", "FormattedTextControl"})
+# Read as mere text, as in a release that is not certified, these have items without nodes.
+_LISTS = frozenset(
+    {
+        "prompt_toolkit._DialogList",
+        "questionary.InquirerControl",
+        "InquirerPy.InquirerPyUIListControl",
+    }
+)
 _PRESS = "prompt_toolkit.widgets.base:Button._get_key_bindings.<locals>._"
 _ENDLESS = 1 << 31  # lines; a control that has no end claims more
 _SHORTEST_SECRET = 4  # anything shorter is found in most sentences
@@ -183,7 +191,7 @@ class WindowReader:
         runs = window_runs(drawn, text if len(lines) == 1 else None) if text else None
 
         focusable = bool(window.content.is_focusable())
-        is_list = "prompt_toolkit._DialogList" in kind.ancestry  # with an app's own drawing
+        is_list = bool(text) and not _LISTS.isdisjoint(kind.ancestry)
         if notes.last is not None and scroll is None:
             last = notes.last.facts
             if not last.recipes and (last.text, last.drawn, last.focusable, last.scroll) == (

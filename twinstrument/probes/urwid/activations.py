@@ -1,4 +1,4 @@
-"""See an Enter or a Space enter a widget's `keypress`, or make a button emit its signal."""
+"""See a key enter a widget's `keypress`, or make a button emit its signal."""
 
 from __future__ import annotations
 
@@ -11,8 +11,6 @@ from twinstrument.probes import subjects
 from twinstrument.probes.activations import KeyWatcher
 from twinstrument.probes.urwid.methods import fields
 
-KEYS = ("enter", " ")
-
 
 class WidgetKeyWatcher(KeyWatcher):
     button_class = "urwid.Button"
@@ -20,6 +18,7 @@ class WidgetKeyWatcher(KeyWatcher):
     def __init__(self, frame: Frame) -> None:
         super().__init__(frame)
         self._on_the_way = {each.identity for each in self.focus[:-1]}
+        self._key: str | None = None  # as the first widget got it
         self._asides: dict[FrameType, int] = {}  # the calls of widgets off the focus path
 
     def actions_of(self, button: Any) -> Iterable[object]:
@@ -38,8 +37,9 @@ class WidgetKeyWatcher(KeyWatcher):
             if code.co_name == "emit":
                 if third == "click" and frame.f_globals.get("__name__") == "urwid.signals":
                     self.operated(subjects.identity_of(second))
-            elif self.focus and (identity := subjects.identity_of(first)) not in self._on_the_way:
+            elif self.focus:
+                self._key, identity = self._key or third, subjects.identity_of(first)
                 if identity == self.focus[-1].identity:
                     self.operated(identity)
-                elif third in KEYS:
+                elif third == self._key and identity not in self._on_the_way:
                     self._asides[frame] = identity

@@ -16,13 +16,13 @@ from twinstrument.model.ir import Child, Object, Rect, Route
 from twinstrument.probes import activations, delivery, outlet, subjects
 from twinstrument.probes.delivery import Cell
 from twinstrument.probes.urwid import methods
-from twinstrument.probes.urwid.activations import KEYS, WidgetKeyWatcher
+from twinstrument.probes.urwid.activations import WidgetKeyWatcher
 
 _NAME = "mouse_event"
 _MOST_EVENTS = 200_000  # calls and returns; a handler that works on for longer is not slowed
 _HAS_VARARGS = 0x04
 _REPORTS = (b"\x1b[<", b"\x1b[M")  # how a mouse report begins, in SGR and in the oldest encoding
-_WATCHED_STARTS = frozenset(b"\x1b\r\n ")  # of such a report, and of Enter and Space
+_WATCHED_STARTS = frozenset([*range(33), 127])  # of such a report, of a named key, and of Space
 
 
 def read(codes: Sequence[int]) -> None:
@@ -43,7 +43,7 @@ def decoded(result: Any) -> None:
     events = result[0] if type(result) is tuple else result
     if control.channel is not None and any(type(each) is tuple for each in events):
         watch()
-    elif any(key in events for key in KEYS):
+    elif events:
         activations.watch_if_asked(WidgetKeyWatcher)
 
 

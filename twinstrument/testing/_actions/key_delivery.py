@@ -2,7 +2,7 @@
 
 The focus only says where the framework would send a key. An app can send it elsewhere in ways that
 no hook sees, such as a call of `insert_text`, but the next frame shows which field took it.
-Enter and Space may operate a control and leave no such trace, so the probe watches where those go.
+Other keys, such as Enter, may leave no such trace, so the probe watches where those go.
 """
 
 from __future__ import annotations
@@ -27,7 +27,6 @@ __tracebackhide__ = True
 
 # On anything but a field, a letter is a command, whose handler may block until the test goes on.
 _COMMAND_SECONDS = 1.0
-_OPERATING = ("Enter", "Space")
 _ANYWHERE = "keys that are sent to the app, and not to a locator, may go anywhere"
 
 
@@ -63,13 +62,13 @@ class KeyCheck:
 
     @contextmanager
     def around(self, change: TextChange | None, key: str = "") -> Iterator[None]:
-        """Enter this when the app is ready, and send the input inside. `key` names a single one."""
+        """Enter this when the app is ready, and send the input inside. `key` is a named key."""
         before = self._before = self._start(change)
         self._was_text = bool(change and change.inserted)
         node = self._node
-        rivals = _rivals(before, node, key) if before and node and key in _OPERATING else set()
+        rivals = _rivals(before, node, key) if before and node and key else set()
         if rivals:
-            self._step.session.control.watch_next_key()
+            self._step.session.control.watch_next_key(key)
         yield
         if before and node and rivals:
             self._confirm_operated(before, node, key, rivals)
@@ -105,16 +104,20 @@ class KeyCheck:
         session, reached = self._step.session, list[Node]()
         own = set(node.walk())
 
-        def has_arrived() -> bool:
-            for message in session.control.take(Delivery):
-                reached.extend(nodes_of(before, message.path or ()))
-            return not own.isdisjoint(reached)
+        may_toggle = key == "Space" and "checked" in node.state
 
-        self._wait_for_answer(_COMMAND_SECONDS, until=has_arrived)
-        if has_arrived():
+        def is_decided() -> bool:
+            messages = session.control.take(Delivery)
+            reached.extend(n for each in messages for n in nodes_of(before, each.path or ()))
+            is_unseen = any(each.watching is False for each in messages) and not may_toggle
+            return is_unseen or not own.isdisjoint(reached)
+
+        self._wait_for_answer(_COMMAND_SECONDS, until=is_decided)
+        is_decided()  # a report may have come with the frame
+        if not own.isdisjoint(reached):
             return
         others = [each for stop in reached for each in (stop, *stop.ancestors())]
-        if key == "Space" and "checked" in node.state and session.has_tree:
+        if may_toggle and session.has_tree:
             toggled = _toggled(before, session.last.tree)
             others += toggled if node not in toggled and node.id in session.last.tree.by_id else []
         if other := next((each for each in others if each in rivals), None):
@@ -134,13 +137,15 @@ class KeyCheck:
 
 
 def _rivals(tree: Tree, node: Node, key: str) -> set[Node]:
-    """Return the other controls that must not get an Enter or a Space that is meant for a node.
+    """Return the other controls that must not get a named key that is meant for a node.
 
     Enter on anything but a button may press a form's default button, and in a field it may also
     choose from a list of hints.
     """
-    if is_editable(node):
-        return set(_other_fields(tree, node)) if key == "Enter" else set()
+    if key == "Space" and is_editable(node):  # it is text
+        return set()
+    if key not in ("Enter", "Space") or is_editable(node):
+        return set(_other_fields(tree, node))
     way = [node, *node.ancestors()]
     kinds = roles.PRESSABLE | {"textbox"}
     if key == "Enter" and all(each.role != "button" for each in way):

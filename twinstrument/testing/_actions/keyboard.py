@@ -67,7 +67,8 @@ def press(
             shown.append(f"{chord.source} (arrives as {other.name})")
         else:
             shown.append(chord.source)
-        with check.around(TextChange.of(chord), chord.name):
+        change = TextChange.of(chord)
+        with check.around(change, chord.name if change is None or chord.name == "Space" else ""):
             step.state.typed_secrets.next_is_pressed = chord.is_text
             step.session.send(keyboard.press(chord))
     return shown

@@ -162,10 +162,10 @@ class ControlServer:
         """Say that the escape which is sent next begins no sequence."""
         self._current.send("escape")
 
-    def watch_next_key(self) -> None:
-        """Ask to be told which controls the Enter or Space that is sent next operates."""
+    def watch_next_key(self, name: str) -> None:
+        """Ask to be told which controls the key that is sent next reaches."""
         self.take(Delivery)
-        self._current.send("watch-key")
+        self._current.send("watch-key", key=name)
 
     def end_chord(self) -> None:
         """Say that no more of the chord is coming, so that the held keys fire."""

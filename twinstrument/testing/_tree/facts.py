@@ -54,7 +54,9 @@ def unlisted_content(node: Node) -> Unknown | None:
         return None
     if node.is_cut("children"):
         return Unknown(f"some of what is in {named(node)} could not be published")
-    return None if scrolls(node) else Unknown(f"{named(node)} draws content that has no nodes")
+    if node.role in roles.COLLECTIONS or (scrolls(node) and node.children):
+        return None
+    return Unknown(f"{named(node)} draws content that has no nodes")
 
 
 def undrawn_content(node: Node) -> Unknown | None:
