@@ -57,6 +57,11 @@ def test_a_loop_that_shares_one_sleep_among_its_timers(host):
     assert not report(play(*scene_on(host, 0, 4, longest=0.25, **choices)))
 
 
+def test_a_handler_that_waits_for_a_child_leaves_the_launchs_heartbeat_one():
+    scene, steps = scene_on("textual", 0, 2, handoffs=[], beside=["sleeping task"])
+    assert not report(play(scene, [each._replace(blocks=[("child", 0.2)]) for each in steps]))
+
+
 def finds_a_false_pass(host, handoff, **choices):
     choices = {"handoffs": [handoff], "beside": [], "meanwhile": ["nothing"]} | choices
     findings = play(*scene_on(host, 0, 30, longest=0.1, **choices), stop_at=FALSE_PASS)

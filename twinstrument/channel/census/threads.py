@@ -86,7 +86,8 @@ def _of_thread(
     loops = Loops(frames)
     # A handler that asks the user, or runs an editor, holds its loop up until the next input.
     is_asking = wait.on_process or (wait.on_terminal and wait.watched is None)
-    if loops.is_in_loop_code or not (wait.state == PARKED and is_asking):
+    holds_loop = wait.state == PARKED and is_asking and not loops.is_in_loop_code
+    if not holds_loop:
         yield from loops.activities
     is_held = is_in(frames[0], "twinstrument.probes.settling", "_wait_for")
     is_idle = loops.is_in_loop_code and (wait.watched is not None or wait.on_terminal or is_held)
@@ -113,6 +114,7 @@ def _of_thread(
         "is_main": thread is threading.main_thread(),
     }
     if wait.state == PARKED:
+        fields["is_turn"] = holds_loop and loops.are_present
         fields["cpu"] = _cpu_of(fields["native_id"]) if not loops.are_present else None
         yield fields
         return

@@ -125,8 +125,8 @@ class WorkTracker:
         active = [each for each in activities if each.state is not ActivityState.PARKED]
         self._long_sleeps &= {each.instance for each in active}
         self._activities = [self._apart_from_beat(each) for each in active]
-        # A timer that keeps setting itself is in no list while it runs.
-        if not any(each.is_turn for each in self._activities):
+        # A timer is in no list while it runs, nor is anything of a loop that a handler holds up.
+        if not any(each.is_turn for each in activities):
             keys = {each.key for each in self._activities}
             sites = {each.site for each in (*active, *self._activities)}
             self._started_by = {key: by for key, by in self._started_by.items() if key in keys}
@@ -134,7 +134,7 @@ class WorkTracker:
                 self._heartbeats = {
                     s: old for s, old in self._heartbeats.items() if old or s in sites
                 }
-        self._later &= {f"{each.site} {each.instance}" for each in self._activities}
+            self._later &= {f"{each.site} {each.instance}" for each in self._activities}
         for activity in self._activities:
             self._started_by.setdefault(activity.key, self._step)
             if activity.state is ActivityState.SLEEPING:
