@@ -38,7 +38,7 @@ class SocketThread:
         self._wakeup_reader, self._wakeup_fd = os.pipe()
         os.set_blocking(self._wakeup_fd, False)
         self._running = _allocate_lock()
-        self._native_id = 0
+        self.native_id = 0
         self.wanted = True
         self._running.acquire()
         try:
@@ -60,7 +60,7 @@ class SocketThread:
         self.request_stop()
         deadline = time.monotonic() + _STOP_TIMEOUT
         if self._running.acquire(timeout=_STOP_TIMEOUT):
-            task = f"/proc/self/task/{self._native_id}"
+            task = f"/proc/self/task/{self.native_id}"
             while os.path.exists(task) and time.monotonic() < deadline:
                 os.sched_yield()
             self.close()
@@ -75,7 +75,7 @@ class SocketThread:
     def _run(self) -> None:
         try:
             signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
-            self._native_id = _thread.get_native_id()
+            self.native_id = _thread.get_native_id()
             both, wakeup = _poll(), _poll()
             for poller in (both, wakeup):
                 poller.register(self._wakeup_reader, select.POLLIN)

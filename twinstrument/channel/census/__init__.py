@@ -76,13 +76,13 @@ def outside_the_loop() -> set[object]:
     """
     return {origins.count} | {
         each.get("id") or each.get("site")
-        for each in threads.take(loop_thread(), is_in_loop=True)
+        for each in threads.take(loop_thread(), is_in_loop=True, with_native=False)
         if each["state"] == WAITING or not (each["state"] == PARKED or each.get("is_in_loop"))
     }
 
 
 def _answer(request: dict[str, Any]) -> None:
-    _send(reply := _take(request["number"], is_in_loop=False))
+    _send(reply := _take(request["number"], is_in_loop=False, for_rest=request["for_rest"]))
     is_awake = any(
         each["state"] == RUNNING or (each["kind"] == "thread" and each["state"] != PARKED)
         for each in reply["activities"]
@@ -100,9 +100,9 @@ def _answer_question(request: dict[str, Any]) -> None:
         channel.send("answer", number=request["number"], value=value)
 
 
-def _take(number: int, *, is_in_loop: bool) -> dict[str, Any]:
+def _take(number: int, *, is_in_loop: bool, for_rest: bool = True) -> dict[str, Any]:
     try:
-        activities = threads.take(loop_thread(), is_in_loop=is_in_loop)
+        activities = threads.take(loop_thread(), is_in_loop=is_in_loop, with_native=for_rest)
         children = origins.of_children()
     except Exception as error:  # a thread may have changed what was being read; it is asked again
         name = f"a census that failed with {error!r}"

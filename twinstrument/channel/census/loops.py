@@ -12,7 +12,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from twinstrument.channel import control
-from twinstrument.channel.census import calls, descriptors, tasks
+from twinstrument.channel.census import calls, connections, descriptors, tasks
 from twinstrument.channel.census.activity import (
     RUNNING,
     SLEEPING,
@@ -25,8 +25,6 @@ from twinstrument.channel.census.activity import (
 from twinstrument.channel.census.tasks import PendingTimer
 
 _LOOP_FUNCTIONS = ("_run_once", "_loop", "_run_screen_event_loop", "mainLoop", "run")
-# Their streams are read by tasks, which show whether they wait.
-_STREAM_PROTOCOLS = ("asyncio.streams", "asyncio.sslproto", "aiohttp", "anyio")
 _ZMQ_LOOP = "urwid.event_loop.zmq_loop"
 _FUNCTIONS = (FunctionType, MethodType, partial)
 
@@ -64,23 +62,16 @@ class Loops:
     def connections(self, watched: Sequence[tuple[int, object]]) -> Iterator[Activity]:
         """Yield those of a loop's connections that the app made, and may have asked something."""
         ours = control.channel and control.channel.fileno()  # the loop sleeps on it too
-        watched = [each for each in dict([*watched, *self.watched]).items() if each[0] != ours]
-        kinds = {number: descriptors.kind_of(number) for number, _ in watched}
-        if descriptors.EXTERNAL not in kinds.values():
-            return
-        served = {descriptors.addresses(n)[0] for n in kinds if kinds[n] == descriptors.LISTENER}
-        for number, reader in watched:
-            own, peer = descriptors.addresses(number)
-            is_client = peer and (not own or own not in served)
-            is_client = is_client or descriptors.is_datagram_client(number)
-            if kinds[number] == descriptors.EXTERNAL and is_client:
-                if type(reader) is tuple:  # asyncio's handles for reading and for writing
-                    handle = reader[0]
-                    protocol = getattr(getattr(handle._callback, "__self__", None), "_protocol", 0)
-                    if type(protocol).__module__.startswith(_STREAM_PROTOCOLS):
-                        continue
-                    reader = _receiver_of(protocol) or handle._callback
-                yield from tasks.of_connection(number, reader)
+        readers = dict([*watched, *self.watched])
+        for number in connections.clients_among(each for each in readers if each != ours):
+            reader: Any = readers[number]
+            if type(reader) is tuple:  # asyncio's handles for reading and for writing
+                callback = reader[0]._callback
+                protocol = getattr(getattr(callback, "__self__", None), "_protocol", None)
+                if _is_read_by_tasks(protocol := _inside_tls(protocol)):
+                    continue
+                reader = _receiver_of(protocol) or callback
+            yield from connections.awaited(number, of_callback(reader))
 
     def _of(
         self, frame: FrameType, inner: Sequence[FrameType], outer: Sequence[FrameType]
@@ -130,6 +121,19 @@ def _watched_by_urwid(loop: object) -> list[tuple[int, object]]:
     return [each for each in list(files.items()) if type(each[0]) is int]
 
 
+def _inside_tls(protocol: object) -> Any:
+    """Return the protocol that gets what TLS has decrypted. uvloop's has no attribute for it."""
+    if type(protocol).__name__ != "SSLProtocol":
+        return protocol
+    parts = [calls.attribute(protocol, "_app_protocol"), *gc.get_referents(protocol)]
+    return next((each for each in parts if hasattr(type(each), "connection_made")), protocol)
+
+
+def _is_read_by_tasks(protocol: object) -> bool:
+    """Tell whether a protocol feeds a stream, whose readers show for themselves that they wait."""
+    return type(protocol).__module__.startswith(("asyncio.streams", "aiohttp", "anyio"))
+
+
 def _receiver_of(protocol: object) -> object:
     """Return the function to which an asyncio transport hands what it reads, or None."""
     kind = type(protocol)
@@ -166,9 +170,8 @@ def _watched_by_uvloop(loop: Any) -> Iterator[tuple[int, object]]:
     for holder in gc.get_referents(loop):
         if type(holder) is WeakValueDictionary:
             for number, transport in list(holder.items()):
-                protocol = transport.get_protocol()
-                is_stream = type(protocol).__module__.startswith(_STREAM_PROTOCOLS)
-                if (receiver := _receiver_of(protocol)) and not is_stream:
+                protocol = _inside_tls(transport.get_protocol())
+                if (receiver := _receiver_of(protocol)) and not _is_read_by_tasks(protocol):
                     is_paused = hasattr(protocol, "data_received") and not transport.is_reading()
                     yield from [(number, receiver)] * (not is_paused)
         elif type(holder) is dict:

@@ -11,7 +11,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 from weakref import WeakSet
 
-from twinstrument.channel.census import calls, descriptors, origins, tcp
+from twinstrument.channel.census import calls, connections, descriptors, origins
 from twinstrument.channel.census.activity import (
     PARKED,
     RUNNING,
@@ -109,7 +109,8 @@ def of_trio(runner: Any) -> Iterator[Activity]:
         elif descriptor and descriptors.kind_of(descriptor) == descriptors.EXTERNAL:
             is_watch = any(is_in(frame, "urwid", "_watch_task") for frame in frames)
             if is_watch:
-                yield from of_connection(descriptor, frames[-1].f_locals.get("callback"))
+                reader = of_callback(frames[-1].f_locals.get("callback"))
+                yield from connections.awaited(descriptor, reader)
                 continue
             state = WAITING
         elif is_asleep or deadline != float("inf"):
@@ -118,26 +119,6 @@ def of_trio(runner: Any) -> Iterator[Activity]:
             continue
         due = max(deadline - now, 0) if task._next_send_fn is None else 0
         yield from _activity(task, task.name, frames, state, due, f"{id(task)}@{deadline}")
-
-
-def of_connection(descriptor: int, *callbacks: object) -> Iterator[Activity]:
-    """Yield a connection that a loop watches for the app, if a reply may be on its way."""
-    awaits = tcp.awaits_reply(descriptor)
-    if descriptors.has_data([descriptor]):  # asked last, as a reply may come at any moment
-        awaits = True
-    if awaits is not False:
-        peer = descriptors.addresses(descriptor)[1]
-        fields = of_callback(*callbacks)
-        sent = None if awaits else tcp.bytes_sent(descriptor)
-        site = f"{fields['site']} {descriptor} {peer} {sent}"  # each request is work of its own
-        # One that may or may not be waiting is given the time of a timer that keeps setting itself.
-        unsure = {"state": SLEEPING, "due": 0, "instance": str(monotonic()), "loop": "for"}
-        unsure["is_unmetered"] = sent is None
-        yield (
-            fields
-            | {"kind": "connection", "site": site, "library": None}
-            | ({"state": WAITING} if awaits else unsure)
-        )
 
 
 def _timers_of(loop: Any) -> list[PendingTimer]:
@@ -205,12 +186,14 @@ def _reads_a_connection(frame: FrameType) -> bool:
     if not any(word in name for word in ("read", "recv", "receive", "wait", "drain")):
         return False
     stream = frame.f_locals.get("self")
-    for _ in range(3):  # a reader has a protocol, which has a transport, which has a socket
+    for _ in range(3):  # a reader has a protocol, which has a transport or a socket
         holders = (calls.attribute(stream, each) for each in _STREAM_ATTRIBUTES)
         inner = next((each for each in holders if each not in (None, calls.UNSEEN)), None)
         if inner is None:
             break
         stream = inner
+        if type(stream).__name__.endswith("Transport"):
+            break
     if stream is frame.f_locals.get("self") or not hasattr(stream, "get_extra_info"):
         number = descriptors.number_of(stream)
     else:

@@ -20,7 +20,7 @@ _LONGEST_ACK_DELAY = 200  # milliseconds; a later one answers a keep-alive
 _last_looks: dict[int, tuple[int, _Counters, bool | None]] = {}
 
 
-def awaits_reply(descriptor: int) -> bool | None:
+def awaits_reply(descriptor: int, margin_ms: int) -> bool | None:
     """Tell whether the app spoke last on a connection. None where the system does not tell."""
     if (now := _counters(descriptor)) is None:
         return None
@@ -29,7 +29,8 @@ def awaits_reply(descriptor: int) -> bool | None:
     if awaits is None and last and last[0] == inode and _has_been_answered(now, *last[1:]):
         awaits = False
     _last_looks[descriptor] = inode, now, awaits
-    return awaits
+    is_close = now.received and not now.unacked and now.since_received - now.since_sent < margin_ms
+    return None if awaits and margin_ms and is_close else awaits
 
 
 def bytes_sent(descriptor: int) -> int | None:

@@ -11,7 +11,7 @@ from time import CLOCK_MONOTONIC, clock_gettime_ns
 from types import FrameType
 from typing import Any
 
-from twinstrument.channel.census import origins
+from twinstrument.channel.census import native, origins
 from twinstrument.channel.census.activity import (
     PARKED,
     RUNNING,
@@ -36,7 +36,7 @@ first_thread: dict[int, int] = {}
 """The system's id for the thread that began this process. `threading` keeps a forked one's old."""
 
 
-def take(loop_thread: int | None, *, is_in_loop: bool = False) -> list[Activity]:
+def take(loop_thread: int | None, *, is_in_loop: bool, with_native: bool) -> list[Activity]:
     """Return what every thread does. `loop_thread` is the one in which a framework has its loop.
 
     With `is_in_loop`, that is the caller, and the framework is known to owe nothing.
@@ -47,9 +47,11 @@ def take(loop_thread: int | None, *, is_in_loop: bool = False) -> list[Activity]
     for thread in list(threading._limbo):  # type: ignore[attr-defined]
         target = getattr(thread, "_target", None) or type(thread).run
         found.append({"kind": "thread", "state": RUNNING} | of_callback(target))
+    ours = []
     for ident, top in _current_frames().items():
         frames = stack_of(top)
         if module_of(frames[-1]) == "twinstrument.channel.socket_thread":
+            ours.append(frames[-1].f_locals["self"].native_id)
             continue
         is_loop = ident == loop_thread
         for activity in _of_thread(
@@ -64,6 +66,8 @@ def take(loop_thread: int | None, *, is_in_loop: bool = False) -> list[Activity]
             activity["is_in_loop"] = is_loop
             found.append(activity)
     found += _alarm()
+    if with_native:
+        found += native.beside([*ours, *(each.get("native_id") for each in found)])
     for activity in found:
         activity.pop("library", None)
     return found

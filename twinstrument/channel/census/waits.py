@@ -84,7 +84,8 @@ def _on_condition(frames: Sequence[FrameType]) -> Wait:
     if variables.get("waiter") not in getattr(variables["self"], "_waiters", ()):
         return Wait(RUNNING)  # it has been notified, or has yet to begin
     is_on_queue = len(frames) > 1 and is_in(frames[1], "queue", "get")
-    if is_on_queue or variables["timeout"] is None:
+    is_monitor = len(frames) > 2 and is_in(frames[2], "tqdm._monitor", "run")  # it only tidies
+    if is_on_queue or is_monitor or variables["timeout"] is None:
         return Wait(PARKED)
     return Wait(SLEEPING, variables["timeout"])
 
@@ -125,11 +126,14 @@ def _in_call(call: Call, top: FrameType) -> Wait | None:
         case "epoll", "poll" if is_in(top, "twisted", "doPoll") or is_in(top, "trio", "get_events"):
             return _on_many([(owner.fileno(), None)], None)
         case _, name if name == "_accept" or name in _READS:
-            return _on_one(descriptors.number_of(owner))
+            timeout = calls.attribute(owner, "timeout")
+            return _on_one(
+                descriptors.number_of(owner), timeout if type(timeout) is float else None
+            )
     return None
 
 
-def _on_one(descriptor: int | None) -> Wait | None:
+def _on_one(descriptor: int | None, timeout: float | None = None) -> Wait | None:
     if descriptor is None:
         return None
     kind = descriptors.kind_of(descriptor)
@@ -137,6 +141,8 @@ def _on_one(descriptor: int | None) -> Wait | None:
         return Wait(RUNNING)
     if kind == EXTERNAL:
         return Wait(WAITING)
+    if timeout and kind != LISTENER:
+        return Wait(SLEEPING, timeout)
     return Wait(PARKED, on_terminal=kind == TERMINAL, is_unsure=True)
 
 
