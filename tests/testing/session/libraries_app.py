@@ -18,6 +18,13 @@ async def anyio_stream():
     await stream.receive()
 
 
+async def bare_socket():
+    with socket.create_connection(ADDRESS) as connection:
+        connection.setblocking(False)
+        await loop.sock_sendall(connection, b"?")
+        await loop.sock_recv(connection, 1)
+
+
 async def protocol_over_tls():
     class Client(asyncio.Protocol):
         def data_received(self, data):

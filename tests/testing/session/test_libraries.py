@@ -55,6 +55,7 @@ def zmq_server():
     ("way", "module", "server"),
     [
         ("anyio_stream", "anyio", tcp_server),
+        ("uvloop_bare_socket", "uvloop", tcp_server),
         ("protocol_over_tls", "ssl", tls_server),
         ("uvloop_protocol_over_tls", "uvloop", tls_server),
         ("zmq_in_a_task", "zmq", zmq_server),

@@ -76,6 +76,8 @@ def of_asyncio(loop: Any, own_task: object = None) -> Iterator[Activity]:
         if not (frames := _frames_of(task.get_coro())):
             continue
         state = _state_of(frames, is_woken=is_woken, has_alarm=alarm is not None)
+        if not is_woken and type(waiter).__name__.startswith("_SyncSocket"):
+            state = WAITING  # uvloop's calls on a socket have no frames
         if state == PARKED:
             _parked.add(waiter)
         else:
