@@ -317,6 +317,21 @@ def test_an_app_that_rewrites_typing_and_keeps_clicks_gets_steps_that_replay(tmp
         )
 
 
+DEFAULT_BUTTON = """
+import urwid
+ok = urwid.Button("OK", lambda button: button.set_label("Saved"))
+class Form(urwid.Pile):
+    def keypress(self, size, key): return ok.keypress(size, key)
+urwid.MainLoop(urwid.Filler(Form([urwid.Button("Cancel"), ok]))).run()
+"""
+
+
+def test_an_enter_that_another_button_takes_is_pressed_on_the_app(tmp_path):
+    with app_in(tmp_path, DEFAULT_BUTTON) as user:
+        user.sees("Cancel").types("\r").sees("Saved").types(f"{PREFIX}o{PREFIX}q")
+        in_order(user.gets_test(), 'app.press("Enter")')
+
+
 def test_nothing_is_done_twice_unasked(tmp_path):
     log = tmp_path / "log"
     (tmp_path / "app.py").write_text(f"open({str(log)!r}, 'a').write(input('Name: '))")

@@ -66,14 +66,12 @@ class KeyCheck:
         before = self._before = self._start(change)
         self._was_text = bool(change and change.inserted)
         node = self._node
-        rivals = _rivals(before, node, key) if before and node and key else set()
-        if rivals:
-            self._step.session.control.watch_next_key(key)
+        is_watched = before and node and key and watch(self._step, before, node, key)
         yield
-        if before and node and rivals:
-            self._confirm_operated(before, node, key, rivals)
+        if before and node and is_watched:
+            require_arrival(self._step, before, node, key)
         if change and before and node and _other_fields(before, node):
-            self._wait_for_answer(None if is_editable(node) else _COMMAND_SECONDS)
+            _wait_for_answer(self._step, None if is_editable(node) else _COMMAND_SECONDS)
             if self._step.session.has_tree:
                 require_not_diverted(node, change, before, self._step.session.last.tree)
 
@@ -99,41 +97,49 @@ class KeyCheck:
         """Tell whether the last key was meant as the field's text, even if a shortcut took it."""
         return (self._was_text and is_editable(node)) or was_edited(node, before, after)
 
-    def _confirm_operated(self, before: Tree, node: Node, key: str, rivals: set[Node]) -> None:
-        """Raise if the key has operated a rival, and has not reached the node."""
-        session, reached = self._step.session, list[Node]()
-        own = set(node.walk())
 
-        may_toggle = key == "Space" and "checked" in node.state
+def watch(step: Step, tree: Tree, node: Node, key: str) -> bool:
+    """Have the probe follow the named key that is sent next, if it could go astray. Tell if so."""
+    if may_stray := bool(_rivals(tree, node, key)):
+        step.session.control.watch_next_key(key)
+    return may_stray
 
-        def is_decided() -> bool:
-            messages = session.control.take(Delivery)
-            reached.extend(n for each in messages for n in nodes_of(before, each.path or ()))
-            is_unseen = any(each.watching is False for each in messages) and not may_toggle
-            return is_unseen or not own.isdisjoint(reached)
 
-        self._wait_for_answer(_COMMAND_SECONDS, until=is_decided)
-        is_decided()  # a report may have come with the frame
-        if not own.isdisjoint(reached):
-            return
-        others = [each for stop in reached for each in (stop, *stop.ancestors())]
-        if may_toggle and session.has_tree:
-            toggled = _toggled(before, session.last.tree)
-            others += toggled if node not in toggled and node.id in session.last.tree.by_id else []
-        if other := next((each for each in others if each in rivals), None):
-            raise Never(f"{key} went to {named(other)}, not to {named(node)}; {_ANYWHERE}")
+def require_arrival(step: Step, before: Tree, node: Node, key: str) -> None:
+    """Raise if a watched key has operated another control, and has not reached the node."""
+    session, own, reached = step.session, set(node.walk()), list[Node]()
+    may_toggle = key == "Space" and "checked" in node.state
 
-    def _wait_for_answer(self, at_most: float | None, until: Callable[[], bool] = bool) -> None:
-        step, session = self._step, self._step.session
+    def is_decided() -> bool:
+        messages = session.control.take(Delivery)
+        reached.extend(n for each in messages for n in nodes_of(before, each.path or ()))
+        is_unseen = any(each.watching is False for each in messages) and not may_toggle
+        return is_unseen or not own.isdisjoint(reached)
 
-        def has_answered() -> None:
-            has_drawn = session.has_drawn_since_input and session.control.was_busy
-            if not (until() or has_drawn or step.is_ready(in_chord=True)):
-                raise NotYet("the app is busy")
+    _wait_for_answer(step, _COMMAND_SECONDS, until=is_decided)
+    is_decided()  # a report may have come with the frame
+    if not own.isdisjoint(reached):
+        return
+    others = [each for stop in reached for each in (stop, *stop.ancestors())]
+    if may_toggle and session.has_tree and node.id in session.last.tree.by_id:
+        toggled = _toggled(before, session.last.tree)
+        others += [] if node in toggled else toggled
+    rivals = _rivals(before, node, key)
+    if other := next((each for each in others if each in rivals), None):
+        raise Never(f"{key} went to {named(other)}, not to {named(node)}; {_ANYWHERE}")
 
-        step.restart_timer()
-        with suppress(NotYet), crash_deferred(step):
-            step.until(has_answered, at_most=at_most)
+
+def _wait_for_answer(step: Step, at_most: float | None, until: Callable[[], bool] = bool) -> None:
+    session = step.session
+
+    def has_answered() -> None:
+        has_drawn = session.has_drawn_since_input and session.control.was_busy
+        if not (until() or has_drawn or step.is_ready(in_chord=True)):
+            raise NotYet("the app is busy")
+
+    step.restart_timer()
+    with suppress(NotYet), crash_deferred(step):
+        step.until(has_answered, at_most=at_most)
 
 
 def _rivals(tree: Tree, node: Node, key: str) -> set[Node]:

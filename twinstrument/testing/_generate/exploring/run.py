@@ -271,7 +271,9 @@ def _attempt(line: Statement, app: App) -> None:
 def _unchecked(step: Statement) -> list[Statement]:
     """Return steps that send the same input, and do not mind what comes of it."""
     if step.method == "fill":
-        return [step._replace(arguments=("",)), step._replace(method="type")]
+        return [step._replace(arguments=("",)), statement("app", "type", *step.arguments)]
+    if step.method == "press":
+        return [statement("app", "press", *step.arguments)]
     return [step._replace(keywords={"force": True}) if step.method == "click" else step]
 
 

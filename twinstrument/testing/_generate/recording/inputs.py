@@ -76,7 +76,7 @@ class Input:
     capture: Capture | None = None  # at a prompt, what was printed from here on
     ended_at: int | None = None  # how many inputs there were when that output ended
     waited: Waited = field(default_factory=Waited)  # before it
-    is_diverted: bool = False  # a mouse event that went to a widget other than the one under it
+    is_diverted: bool = False  # it went to a widget other than the one under it, or in focus
 
     @property
     def key(self) -> str:

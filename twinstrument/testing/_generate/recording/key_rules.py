@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from twinstrument.model import roles
+from twinstrument.testing._actions import key_delivery
 from twinstrument.testing._generate.recording.inputs import Input, State
 from twinstrument.testing._generate.recording.rules import RuleContext, Written
 from twinstrument.testing._generate.statements import Statement, statement
 from twinstrument.testing._live.relay import Resize
+from twinstrument.testing._query.errors import Never
 from twinstrument.testing._query.queries import Query
+from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.events import Key
 from twinstrument.testing._tree.tree import Node
 
@@ -75,12 +78,31 @@ def as_pressed(context: RuleContext, start: int) -> Written | None:
         return Written(
             start + 1, [statement("app", "type", this.event.data.decode(errors="replace"))]
         )
-    node, target = this.before.focused, None
-    if node and this.key in ("Enter", "Space") and node.role in roles.PRESSABLE and node.name:
-        target = this.before.locator(node)
+    target = None if this.is_diverted else this.before.locator(_pressed_control(this))
     # `press` lets a signal key interrupt a busy app by itself.
     force = not this.before.is_settled and this.key not in ("Control+c", "Control+z", "Control+\\")
     return Written(start + 1, [statement(target or "app", "press", this.key, force=force)])
+
+
+def watch(step: Step, this: Input) -> None:
+    """Call this before an input is sent, so that `is_diverted` can tell where it went."""
+    if node := _pressed_control(this):
+        key_delivery.watch(step, this.before.tree, node, this.key)
+
+
+def is_diverted(step: Step, this: Input) -> bool:
+    """Tell whether a test would fail on where an input went, if that was a key on a control."""
+    try:
+        if node := _pressed_control(this):
+            key_delivery.require_arrival(step, this.before.tree, node, this.key)
+    except Never:
+        return True
+    return False
+
+
+def _pressed_control(this: Input) -> Node | None:
+    node = this.before.focused if this.key in ("Enter", "Space") else None
+    return node if node and node.role in roles.PRESSABLE and node.name else None
 
 
 def _marked(state: State, name: str) -> Node | None:

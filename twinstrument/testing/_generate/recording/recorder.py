@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Self
 
 from twinstrument.testing._actions import delivery, prompts
-from twinstrument.testing._generate.recording import mouse_rules
+from twinstrument.testing._generate.recording import key_rules, mouse_rules
 from twinstrument.testing._generate.recording.inputs import Assertion, Input, State
 from twinstrument.testing._generate.recording.work_log import UNNAMED, WorkLog
 from twinstrument.testing._live.relay import Relay, Resize
@@ -83,6 +83,7 @@ class Recorder:
             self.inputs.append(new)
             self._busy_since = self._busy_since or monotonic()
             delivery.forget_earlier(self._step(0))
+            key_rules.watch(self._step(0), new)
             relay.send(event)
             if new.capture is not None:
                 command = Command("", new.capture, self._session.last_input, False)
@@ -147,7 +148,7 @@ class Recorder:
             if self._busy_since is not None:
                 self._longest_busy = max(self._longest_busy, monotonic() - self._busy_since)
                 self._busy_since, self.inputs[-1].after = None, state
-                self.inputs[-1].is_diverted = mouse_rules.is_diverted(self._step(0), self.inputs)
+                self.inputs[-1].is_diverted = self._is_diverted()
             for each, command in self._open_outputs:
                 if command.capture.has_ended and not command.cut_short:
                     each.ended_at = len(self.inputs)
@@ -155,6 +156,11 @@ class Recorder:
             if self._session.exit_status is None and not state.is_stopped:
                 self._note_work(step, state)
             return state
+
+    def _is_diverted(self) -> bool:
+        if isinstance(self.inputs[-1].event, Key):
+            return key_rules.is_diverted(self._step(0), self.inputs[-1])
+        return mouse_rules.is_diverted(self._step(0), self.inputs)
 
     def _note_work(self, step: Step, state: State) -> None:
         work = step.observer.work(Exemptions(self._driver.timeout / 1000))
