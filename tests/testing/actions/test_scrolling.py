@@ -155,3 +155,11 @@ def test_a_line_that_a_window_has_not_drawn(terminal):
         Application(Layout(Window(page)), full_screen=True).run()
     """)  # fmt: skip
     expect(app.get_by_text("line 28").scroll_into_view()).to_be_on_screen()
+
+
+def test_a_list_in_the_last_row_of_a_list(form):
+    app = form("""
+        inner = urwid.BoxAdapter(urwid.ListBox([button(f"Job {n}") for n in range(50)]), 5)
+        body = urwid.ListBox([*(urwid.Text("above") for _ in range(30)), inner])
+    """)
+    expect(app.get_by_text("Job 35").scroll_into_view()).to_be_on_screen()

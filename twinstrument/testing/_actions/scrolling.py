@@ -245,5 +245,7 @@ def _is_at_end(scroller: Node, direction: int) -> bool:
     if not scroller.children:
         return False
     row = scroller.children[-1 if direction == _DOWN else 0]
+    if not all(_is_at_end(inner, direction) for inner in row.walk() if _has_more(inner)):
+        return False  # a list in that row takes the keys in its turn
     end = row.state.get("setSize", 0) if direction == _DOWN else 1
     return row.state.get("positionInSet") == end and row.visible_rect == row.intended_rect
