@@ -1,9 +1,11 @@
 """Enter a secret in each way, show it in each form, fail in each way, and search what is written.
 
-Set LEAK_SEED to try other secrets and pairings.
+Each way to enter meets every form, and every failure as a subtest. How its test then ends, and the
+style of the report, go by the seed. LEAK_SEED sets another, and LEAK_ALL=1 runs every ending too.
 """
 
 import html
+import itertools
 import os
 import random
 import re
@@ -45,9 +47,9 @@ WAYS = [
 NOISE = """
 expect(app).to_contain_text(CANARY)
 shown = app.screen_text()
-app.screenshot(f"out/{request.node.name}.svg")
-expect(app).to_match_screen(f"out/{request.node.name}.screen", styles=True)
-expect(app).to_match_tree(Path(f"out/{request.node.name}.tree"))
+app.screenshot(f"out/{request.node.originalname}.svg")
+expect(app).to_match_screen(f"out/{request.node.originalname}.screen", styles=True)
+expect(app).to_match_tree(Path(f"out/{request.node.originalname}.tree"))
 print(shown, app.transcript.text(), app.logs)
 logging.error(shown)
 warnings.warn(shown)
@@ -56,32 +58,38 @@ with subtests.test(shown[:30], shown=shown):
     print(shown, file=sys.stderr)
     assert shown.split() == []
 """
-ENDINGS = [
-    "pass",
+FAILURES = [
     'expect(app).to_contain_text("no " + VALUE, timeout=0)',
     'expect(app.get_by_role("checkbox"), shown).to_be_visible(timeout=0)',
-    'expect.soft(app).to_have_title("shop", timeout=0); expect.soft(app).to_exit(timeout=0)',
     "expect(app).to_match_tree('- button \"Go\"', timeout=0)",
     'expect(app.transcript).to_have_text("Welcome", timeout=0)',
     "expect.poll(app.screen_text).to_be(1, timeout=0)",
     'assert shown == "Welcome"',
-    'app.press("Enter")',  # the app crashes
     "pytest.skip(shown)",
     "pytest.xfail(shown)",
-    "request.applymarker(pytest.mark.xfail); assert not shown",
     "pytest.fail(shown, pytrace=False)",
-    "request.addfinalizer(lambda: int(shown))",
     "raise ExceptionGroup(shown, [KeyError(shown)]) from OSError(shown)",
 ]
+ENDINGS = [
+    *FAILURES,
+    "pass",
+    'expect.soft(app).to_have_title("shop", timeout=0); expect.soft(app).to_exit(timeout=0)',
+    'app.press("Enter")',  # the app crashes
+    "request.applymarker(pytest.mark.xfail); assert not shown",
+    "request.addfinalizer(lambda: int(shown))",
+]
+IS_ALL = bool(os.environ.get("LEAK_ALL"))
+SUBTESTS = "" if IS_ALL else "".join(f"with subtests.test():\n    {each}\n" for each in FAILURES)
 # In these the app never gets the secret.
 UNSENT = [
     'app.answer("Code word", VALUE, timeout=0)',
     'app.get_by_label("Code word").fill(VALUE, timeout=0)',
     'app.get_by_label("Code word").press("KEYS", timeout=0)',
+    'word = VALUE; expect(app).to_exit(timeout=0); app.answer("Password", word)',
     'password = VALUE; expect(app).to_contain_text("Password", timeout=0)',
     'user = {"name": "ada", "api_token": VALUE}; assert not user',
 ]
-STYLES = ["--tb=long --showlocals -vv", "--tb=native", "--tb=short"]
+STYLES = ["--tb=long --showlocals -vv", "--tb=native -v", "--tb=short -sv"]
 HEAD = f"""
 import logging, sys, warnings
 from pathlib import Path
@@ -103,15 +111,18 @@ def source_of(number, generator, way, ending):
     """Return a test, and its secret."""
     source, options, steps = way
     text = new_secret(generator, steps + ending)
-    body = f'app = terminal.launch(["app.py", "{source}"], timeout=30_000, {options})\n{steps}'
-    body += f"{NOISE}{ending}" if ending else ""
+    options = f"size=(110, 30), timeout=30_000, {options}"
+    body = f'app = terminal.launch(["app.py", "{source}"], {options})\n{steps}'
+    body += f"{NOISE}{SUBTESTS}{ending}" if ending else ""
     body = body.replace("EACH_KEY", "\n".join(f'app.press("{key}")' for key in [*text, "Enter"]))
     body = body.replace("KEYS", " ".join(text)).replace("NUMBER", text)
-    body = body.replace("VALUE", generator.choice([repr(text), f"value_{number}"]))
-    fixtures = "terminal, request, subtests, record_property"
-    fixtures += f", value_{number}" * ("value_" in body)
-    fixture = f"@pytest.fixture\ndef value_{number}():\n    return {text!r}\n"
-    return f"{fixture}def test_{number}({fixtures}):\n{textwrap.indent(body, '    ')}\n", text
+    name = f"value_{number}"
+    head = f"@pytest.fixture\ndef {name}():\n    return {text!r}\n"
+    if generator.random() < 0.5 and ending:
+        head = f"@pytest.mark.parametrize({name!r}, [{text!r}])\n"
+    body = body.replace("VALUE", generator.choice([repr(text), name, name]))
+    fixtures = f"terminal, request, subtests, record_property, {name}"
+    return f"{head}def test_{number}({fixtures}):\n{textwrap.indent(body, '    ')}\n", text
 
 
 def written_in(folder):
@@ -128,14 +139,21 @@ def written_in(folder):
 
 
 def leaks_in(text, secrets):
-    """Return the runs of five characters, or seven digits, that are there in any spacing."""
+    """Return what is there of each secret, in any spacing and case.
+
+    That is five characters or seven digits of it, ten of an encoding, or four at one of its ends.
+    """
     text = re.sub(r'app\.press\(\\?"(\w)\\?"\)', r"\1", text)
     text = re.sub(r"\\+(?:u00|x)e9", "é", text)
-    squeezed, found = re.sub(r"[\s\\│]|beside", "", text), []
+    squeezed, found = re.sub(r"(?:\\+n|\s)+key |[\s\\│]|beside|', '", "", text), []
+    lower = squeezed.lower()
     for secret in secrets:
         letters, length = secret.replace("\\", ""), 7 if secret.isdigit() else 5
-        parts = (letters[at : at + length] for at in range(len(letters) - length + 1))
-        places = [at for part in parts if (at := squeezed.find(part)) >= 0]
+        forms = [(letters, length), *((each, 10) for each in leaking_app.encoded(secret))]
+        parts = [form[at : at + n] for form, n in forms for at in range(len(form) - n + 1)]
+        places = [at for part in parts if (at := lower.find(part.lower())) >= 0]
+        ends = [f"{letters[:4]}…", f"…{letters[-4:]}", *[letters[:4]] * (not secret.isdigit())]
+        places += [at for end in ends if (at := squeezed.find(end)) >= 0]
         found += [(secret, squeezed[max(at - 60, 0) : at + 30]) for at in places[:1]]
     return found
 
@@ -166,6 +184,8 @@ def test_no_byte_that_pytest_writes_has_a_secret(project, share):
     generator = random.Random(SEED)
     endings = generator.sample(ENDINGS, len(ENDINGS)) * 2
     cases = [*zip(generator.sample(WAYS, len(WAYS)), endings, strict=False)]
+    if IS_ALL:
+        cases = [*itertools.product(WAYS, ENDINGS)]
     cases += [(("getpass", "", steps), "") for steps in UNSENT]
     tests = [source_of(n, generator, *case) for n, case in enumerate(cases)][share :: len(STYLES)]
     source = HEAD + "".join(test for test, _ in tests)
@@ -178,7 +198,7 @@ def test_no_byte_that_pytest_writes_has_a_secret(project, share):
     shown = source.count("app.screenshot")
     for suffix in (".html", ".svg", ".screen", ".tree"):
         with_canary = [n for n, text in written.items() if n.endswith(suffix) and CANARY in text]
-        assert len(with_canary) == shown, done.stdout
+        assert len(with_canary) == shown, (suffix, done.stdout)
     assert CANARY in written["junit.xml"]
     assert CANARY in written["terminal.txt"]
     assert len(leaks_in(source, secrets)) == len(secrets)

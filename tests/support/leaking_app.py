@@ -1,5 +1,6 @@
 """Takes a secret in the way that its argument names, and then shows it in every form."""
 
+import base64
 import getpass
 import json
 import logging
@@ -8,6 +9,7 @@ import sys
 import termios
 import tty
 from pathlib import Path
+from urllib.parse import quote
 
 import urwid
 
@@ -83,14 +85,21 @@ SOURCES = {
 }
 
 
+def encoded(text):
+    basic = base64.b64encode(f"ada:{text}".encode()).decode()
+    return [quote(text), base64.b64encode(text.encode()).decode(), basic, text.encode().hex()]
+
+
 def show(text):
     def crash(_):
         raise ValueError(f"refused {text} {CANARY}")
 
     print(f"printed {text} {CANARY}\x1b]2;{text}\x07", flush=True)
     logging.getLogger("shop").warning("logged %r %s", text[:-1], CANARY)
+    logging.getLogger("shop").warning("\n".join(f"key {each}" for each in text))
     box = urwid.Columns([(7, urwid.LineBox(urwid.Text(text, wrap="any"))), urwid.Text("beside")])
     forms = [text, repr(text), json.dumps(text), f"{text[:7]}…", f"…{text[-6:]}", " ".join(text)]
+    forms += [f"{text[:4]}…{text[-4:]}", text[:4], text.swapcase(), str(list(text)), *encoded(text)]
     rows = [urwid.Button(f"Use {text}", crash), *map(urwid.Text, [*forms, CANARY]), box]
     urwid.MainLoop(urwid.Filler(urwid.Pile(rows), "top")).run()
 

@@ -48,7 +48,7 @@ def runs_of(password: str, text: str) -> list[range]:
 def _search(password: str) -> SecretSearch:
     from twinstrument.model.secret_search import SecretSearch  # most apps never need it
 
-    return SecretSearch(password, whole_only=True)
+    return SecretSearch(password, parts="whole")
 
 
 def _look(key: int) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -103,14 +102,14 @@ class Scope:
     def _action(
         self, label: str, timeout: float | None, text: str = "", *, force: bool = False
     ) -> Iterator[Step]:
-        """`text` is what it is to enter. If it fails, nobody has seen whether that is a secret."""
-        label = f"{self!r}.{label}"
+        """`text` is what it is to enter. If it fails, that may have been a secret."""
+        label, step = f"{self!r}.{label}", None
         try:
             with self._driver.step("action", label, timeout, self._query, force=force) as step:
                 yield step
         except BaseException:
-            for line in re.findall(r"[^\x00-\x1f]+", re.sub(r"\x1b[\[O][0-?]*[@-~]", "\n", text)):
-                self._driver.secrets.withhold(line, label)
+            with self._driver.session.lock:
+                self._driver.state.typed_secrets.withhold(text, label, step.label if step else "")
             raise
 
     def _relabel(self, step: Step, method: str, shown: str) -> None:

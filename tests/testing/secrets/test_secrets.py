@@ -201,6 +201,39 @@ def test_a_password_is_told_from_commands_in_an_app_without_a_tree(terminal, fai
         expect(app).to_contain_text("more", timeout=0)
 
 
+RAW = r"""
+import os, sys, tty
+tty.setraw(0)
+typed = ""
+while True:
+    os.write(1, b"\x1b[H\x1b[J" + eval(sys.argv[1]).replace("\n", "\r\n").encode())
+    typed += os.read(0, 1).decode()
+"""
+
+
+@pytest.mark.parametrize(
+    ("screen", "text", "secrets"),
+    [
+        (r"f'{len(typed)}\n' * 3 + ':'", "jd5G\n", []),  # a pager
+        (r"f'{len(typed) % 2}\n' * 3", "jkhl\n", []),  # it ends where it began
+        (r"'text\n~\n~'", "wbe", []),  # an editor, whose cursor alone moves
+        (r"f'{len(typed)} marked'", "mud", []),
+        (r"'Word: '", "mud", ["mud"]),
+        (r"f'{len(typed)}\n' * 2 + 'Word: '", "mud", ["mud"]),  # it has a meter of strength
+        (r"f'Word: {len(typed)} typed\n'", "mud", ["mud"]),
+        (r"'Say the word\n'", "mud\n", ["mud"]),
+        (r"'Say the word\n'", "mud7", ["mud7"]),
+        (r"f'{len(typed)}\n' * 2 + '*' * len(typed)", "mud", ["mud"]),
+        (r"'Log in\nWord: ' if typed else 'one\ntwo'", "lmud\n", ["mud"]),
+    ],
+)
+def test_without_a_tree_hotkeys_are_told_from_a_password(terminal, screen, text, secrets):
+    app = terminal.launch([sys.executable, "-ISc", RAW, screen])
+    app.type(text)
+    app.screen_text()
+    assert [each.texts[-1] for each in app._driver.secrets.entries] == secrets
+
+
 def test_a_wordy_token_leaves_other_words_alone():
     (secrets := Secrets()).add_given({"API_TOKEN": "test-token", "DB_PASS": "password"})
     assert secrets.hidden_in(
@@ -256,6 +289,13 @@ def test_a_screen_file_tells_a_secret_in_clear_from_dots(terminal, tmp_path, fai
         matches("▚▚▚▚▚ ••••• •••••")
     with fails("-|••• ••• and more|"):
         matches("k-123 ab3de and more")
+
+
+def test_a_screen_file_matches_when_a_new_secret_looks_like_another_row(terminal, tmp_path):
+    source = "import os; print(os.environ['KEY']); print('Port 4821'); input()"
+    app = start(terminal, source, size=(20, 3), env={"KEY": "7354821"})
+    (file := tmp_path / "a.screen").write_text("size: 20x3\n|▚▚▚▚▚▚▚|\n|Port 4821|", "utf-8")
+    expect(app).to_match_screen(file)
 
 
 def test_a_test_can_assert_on_a_token_in_the_logs(form):
@@ -337,7 +377,7 @@ def test_under_pytest_a_secret_lasts_as_long_as_what_marked_it(tmp_path):
         assert f"PASSED test_it.py::{name}" in printed
     assert "sent •••" in (tmp_path / "log").read_text(encoding="utf-8")
     assert "password123" not in printed
-    assert 'app.get_by_label("Customer").fill("Ada Lovelace", timeout=0)' in printed
+    assert 'app.get_by_label("Customer").fill("•••", timeout=0)' in printed
     assert 'app = log_in(terminal, "•••")' in printed
     assert "'CLOUD_TOKEN': '•••'" in printed
     assert "'SELECT' == 'FROM'" in printed

@@ -65,6 +65,11 @@ def of_cells(rows: Sequence[Row], *, styles: bool) -> ScreenFile:
     )
 
 
+def shows(row: Row, text: str) -> bool:
+    """Tell whether a row of cells is this row of a file."""
+    return _composed(text_of(row)).rstrip(" ") == text.rstrip(" ")
+
+
 def _style_lines(index: int, row: Row) -> Iterator[str]:
     for style, run in groupby(enumerate(_visible_styles(row)), itemgetter(1)):
         columns = [column for column, _ in run]

@@ -8,19 +8,35 @@ from __future__ import annotations
 import logging
 import os
 import sys
-from collections.abc import Generator, Iterator
+import traceback
+from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
 import pytest
 
 from twinstrument.testing import _current
+from twinstrument.testing._pytest import secret_ids, stash
+from twinstrument.testing._pytest.secret_streams import HidingStream
 
 _SECRETS_MODULE = "twinstrument.testing._secrets.secrets"
-_IS_OURS = pytest.StashKey[bool]()  # the test that is being collected has one of our fixtures
+_FIXTURES = {"terminal", "terminal_factory"}
+_COLLECTED = pytest.StashKey[object]()  # the test function, if it has one of our fixtures
+_STREAMS = pytest.StashKey[list[HidingStream]]()
 
 
 def _is_in_use() -> bool:
     return _SECRETS_MODULE in sys.modules
+
+
+def _may_launch(item: pytest.Item) -> bool:
+    return _is_in_use() or not _FIXTURES.isdisjoint(getattr(item, "fixturenames", ()))
+
+
+def _secrets() -> Any:
+    # Any thread may ask, also in the middle of that module's import.
+    module = sys.modules.get(_SECRETS_MODULE)
+    is_loaded = hasattr(module, "secrets_for_launch")
+    return _current.test.shared(module.Secrets) if module and is_loaded else None
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -33,45 +49,79 @@ def pytest_fixture_setup(fixturedef: Any) -> Iterator[None]:
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> Iterator[None]:
-    stash = metafunc.config.stash
-    stash[_IS_OURS] = not {"terminal", "terminal_factory"}.isdisjoint(metafunc.fixturenames)
+    is_ours = not _FIXTURES.isdisjoint(metafunc.fixturenames)
+    metafunc.config.stash[_COLLECTED] = metafunc.function if is_ours else None
     yield
-    stash[_IS_OURS] = False
+    metafunc.config.stash[_COLLECTED] = None
 
 
 def pytest_make_parametrize_id(config: pytest.Config, val: object, argname: str) -> str | None:
-    """Name a secret parameter after its argument, since an id is printed and cannot be masked."""
-    is_ours = config.stash.get(_IS_OURS, False)
-    if not (is_ours or _is_in_use()):
+    """Name a parameter after its argument, if it is known to be secret before its test runs."""
+    function = config.stash.get(_COLLECTED, None)
+    if not (function or _is_in_use()):
         return None
-    from twinstrument.testing._pytest import secret_reports
+    from twinstrument.testing._pytest.secret_variables import is_secret_parameter
 
-    return argname if secret_reports.is_secret_parameter(argname, val, is_ours=is_ours) else None
+    return argname if is_secret_parameter(argname, val, function) else None
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
-    """Hide secrets in live logs and in `--log-file`, which pass through no report."""
+    """Hide secrets in what passes through no report: ids, prints, live logs and `--log-file`."""
+    config = session.config
+    config.pluginmanager.register(secret_ids.ShownNames(config))
+
+    def hidden_in(text: str) -> str:
+        if _secrets() is not None and (item := config.stash.get(stash.ITEM, None)):
+            from twinstrument.testing._pytest.secret_variables import withhold_variables
+
+            withhold_variables(item, traceback.walk_stack(sys._getframe()))
+        return secrets.hidden_in_output(text) if (secrets := _secrets()) else text
+
+    # pytest captures nothing just now, so these are the streams that reach the user.
+    config.stash[_STREAMS] = [HidingStream(each, hidden_in) for each in {sys.stdout, sys.stderr}]
     plugin = session.config.pluginmanager.get_plugin("logging-plugin")
     for handler in (plugin.log_cli_handler, plugin.log_file_handler) if plugin else ():
         is_on = getattr(handler, "baseFilename", None) != os.devnull
         if is_on and handler.formatter is not None:
-            handler.setFormatter(_HidingFormatter(handler.formatter))
+            handler.setFormatter(_HidingFormatter(handler.formatter, hidden_in))
 
 
 class _HidingFormatter(logging.Formatter):
-    def __init__(self, inner: logging.Formatter) -> None:
+    def __init__(self, inner: logging.Formatter, hidden_in: Callable[[str], str]) -> None:
         super().__init__()
-        self._inner = inner
+        self._inner, self._hidden_in = inner, hidden_in
 
     def format(self, record: logging.LogRecord) -> str:
-        text = self._inner.format(record)
-        # A log record may come from any thread, also in the middle of that module's import.
-        kind = getattr(sys.modules.get(_SECRETS_MODULE), "Secrets", None)
-        secrets = _current.test.shared(kind) if kind else None
-        return secrets.hidden_in_output(text) if secrets else text
+        return self._hidden_in(self._inner.format(record))
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._inner, name)  # such as `add_color_level`, which plugins call
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
+    if hasattr(item, "callspec") and _may_launch(item):
+        secret_ids.hold_back(item)
+    yield
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Iterator[None]:
+    streams = item.config.stash.get(_STREAMS, []) if _may_launch(item) else []
+    for each in streams:
+        each.start()
+    yield
+    for each in streams:
+        each.stop()
+
+
+pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
+
+
+def pytest_enter_pdb(config: pytest.Config) -> None:
+    """Whoever debugs a test has to see its values."""
+    for each in config.stash.get(_STREAMS, []):
+        each.stop()
 
 
 @pytest.hookimpl(hookwrapper=True, trylast=True)  # some plugins copy a failure in this hook
@@ -80,9 +130,11 @@ def pytest_runtest_makereport(
 ) -> Generator[None, Any, None]:
     report = (yield).get_result()
     if _is_in_use():
-        from twinstrument.testing._pytest import secret_reports
+        from twinstrument.testing._pytest import secret_reports, secret_variables
 
-        secret_reports.withhold_variables(item, call.excinfo.value if call.excinfo else None)
+        secret_variables.withhold_after(item, call.excinfo.value if call.excinfo else None)
+        if hasattr(item, "callspec"):
+            secret_ids.set_shown_name(report, item, secret_reports.name_to_show(item))
         if report.failed:
             secret_reports.hide_in_report(report)
 

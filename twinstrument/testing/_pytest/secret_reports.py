@@ -4,20 +4,16 @@ from __future__ import annotations
 
 import dataclasses
 import linecache
-import os
 import re
-import traceback
-from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
-from types import SimpleNamespace
+from itertools import groupby
 from typing import Any
 from warnings import WarningMessage
 
 import pytest
 
 from twinstrument.testing import _current
-from twinstrument.testing._secrets import given
-from twinstrument.testing._secrets.secrets import Secrets, is_marked_for_all
+from twinstrument.testing._pytest.secret_variables import parameters_of
+from twinstrument.testing._secrets.secrets import HIDDEN, Secrets
 
 # These say which test or file is meant and how to print it. pytest cannot work with them changed.
 _IDENTIFYING = {
@@ -30,67 +26,21 @@ _IDENTIFYING = {
     "path",
     "style",
     "result",
+    "shown_name",
 }
 _NAMED_VALUES = {"sections", "user_properties", "args"}  # lists of tuples that begin with a name
 _TRACE_FILE = re.compile(r"(?:Trace: /.*\.html\n?)+|/.*-[0-9a-f]{8}(?:-\d+)?\.html")
-_MOST_MEMBERS, _MOST_DIGITS, _LONGEST_VALUE = 200, 30, 10_000
 _NATIVE_FRAME = re.compile(r'[ |]*File ".*\n')
 
 
-def withhold_variables(item: pytest.Item, error: BaseException | None) -> None:
-    """Take the fixtures, parameters and locals whose names say that they are secret.
-
-    The test may have failed before it gave them to an app, and pytest prints them.
-    """
-    secrets, fixtures = _current.test.shared(Secrets), getattr(item, "funcargs", None) or {}
-    if not (secrets.has_apps or {"terminal", "terminal_factory"} & fixtures.keys()):
-        return  # it is no test of ours
-    parameters = getattr(getattr(item, "callspec", None), "params", {})
-    for variables in (fixtures, parameters, *_locals_of(error)):
-        for name, value in list(variables.items()):
-            for text, inner_name in _secrets_in(name, value):
-                secrets.withhold(text, inner_name)
-
-
-def is_secret_parameter(name: str, value: object, *, is_ours: bool) -> bool:
-    """Tell whether `secret` has marked it, or in a test of ours, whether its name or form does."""
-    if isinstance(value, str) and is_marked_for_all(value):
-        return True
-    text = value.decode(errors="replace") if isinstance(value, bytes) else value
-    return is_ours and any(_secrets_in(name, text, is_member=True))
-
-
-def _secrets_in(name: object, value: Any, *, is_member: bool = False) -> Iterator[given.Given]:
-    """Look one level into the containers whose repr shows their members."""
-    if type(value) is int and 0 <= value < 10**_MOST_DIGITS:
-        value = str(value)
-    if type(value) is str and len(value) <= _LONGEST_VALUE:
-        yield from given.in_words([value])
-        if isinstance(name, str) and given.is_secret(name, value):
-            yield given.Given(value, name)
-    elif value is os.environ:  # as in the traceback of a variable that is not set
-        yield from (given.Given(each.text, "secret") for each in given.in_variables(os.environ))
-    elif not is_member:
-        for key, member in islice(_members(value), _MOST_MEMBERS):
-            yield from _secrets_in(key, member, is_member=True)
-
-
-def _members(value: Any) -> Iterable[tuple[object, object]]:
-    """Run none of the test's code, which a property or a proxy would be."""
-    kind = type(value)
-    if kind is dict:
-        return list(value.items())
-    if issubclass(kind, tuple):
-        return zip(getattr(kind, "_fields", ()), value, strict=False)
-    is_record = dataclasses.is_dataclass(kind) or kind is SimpleNamespace
-    return list(getattr(value, "__dict__", {}).items()) if is_record else ()
-
-
-def _locals_of(error: BaseException | None) -> Iterator[dict[str, Any]]:
-    for frame, _ in traceback.walk_tb(error.__traceback__ if error else None):
-        module = str(frame.f_globals.get("__name__"))
-        if not module.startswith(("twinstrument.", "_pytest.", "pluggy.")):
-            yield frame.f_locals
+def name_to_show(item: pytest.Item) -> str:
+    """Return a test's name, with dots and the number of its case for a secret parameter."""
+    secrets, (function, _, parameters) = _current.test.shared(Secrets), item.name.partition("[")
+    if not any(secrets.hidden_in_output(each) != each for each in parameters_of(item).values()):
+        return item.name
+    indexes = dict.fromkeys(item.callspec.indices.values())  # type: ignore[attr-defined]
+    shown = secrets.hidden_in_output(parameters.removesuffix("]"))
+    return f"{function}[{shown.replace(HIDDEN, HIDDEN + '.'.join(map(str, indexes)), 1)}]"
 
 
 def hide_in_report(report: pytest.TestReport | pytest.CollectReport) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from itertools import zip_longest
 
@@ -10,6 +11,22 @@ from twinstrument.model.secret_names import asks_for_a_secret
 _MASKS = "*•●∙○◦"
 _SAMPLE = 6  # characters; a field may scroll or wrap, so one end of the text has to do
 _FEWEST_MASKS = 3
+_LABEL = r"\w\W{0,3}?[:?>\u00bb\u203a\u276f]"
+
+
+def changed_rows(before: str, after: str) -> list[str]:
+    """Return the rows of the later screen that differ."""
+    rows = zip_longest(before.split("\n"), after.split("\n"), fillvalue="")
+    return [new for old, new in rows if old != new]
+
+
+def has_a_label(row: str) -> bool:
+    return bool(re.search(_LABEL, row))
+
+
+def ends_in_a_label(text: str) -> bool:
+    """Tell whether a text ends as "Code: " does. A bare ":" is a pager's, and asks for nothing."""
+    return bool(re.search(rf"{_LABEL}\W*$", text))
 
 
 def is_masked(text: str, before: str, after: str) -> bool:

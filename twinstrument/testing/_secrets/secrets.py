@@ -7,8 +7,8 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from itertools import groupby
 from typing import NamedTuple
 
-from twinstrument.model.secret_names import HIDDEN, asks_for_a_secret
-from twinstrument.model.secret_search import SHORTEST, SecretSearch, hidden
+from twinstrument.model.secret_names import HIDDEN
+from twinstrument.model.secret_search import SHORTEST, Parts, SecretSearch, hidden
 from twinstrument.testing import _current
 from twinstrument.testing._cells.grid import painted_over, text_of
 from twinstrument.testing._secrets import given, wording
@@ -31,12 +31,6 @@ class KnownSecret(NamedTuple):
     is_masked: bool = False  # it was typed where it is not shown
 
 
-class _Withheld(NamedTuple):
-    whole: SecretSearch
-    parts: SecretSearch
-    is_named_secret: bool
-
-
 class Secrets:
     """What one test has to keep secret, and the ways to hide it in each kind of text.
 
@@ -47,7 +41,8 @@ class Secrets:
     def __init__(self) -> None:
         self._entries: dict[Hashable, KnownSecret] = {}
         self._searches: dict[tuple[str, str, bool], SecretSearch] = {}
-        self._withheld: dict[str, _Withheld] = {}
+        self._whole_searches: dict[str, SecretSearch] = {}
+        self._withheld: dict[str, SecretSearch] = {}
         self._report_lines: set[str] = set()
         # Those of the apps that were open during this test. Its last report comes after their end.
         self._of_apps: dict[Secrets, None] = {}
@@ -90,15 +85,10 @@ class Secrets:
             self._entries[key] = entry
             self._changes += 1
 
-    def withhold(self, text: str, name: str = "") -> None:
-        """Take text that no app has had, so that only the test's own words can show it.
-
-        It is not known to be a secret, unless `name`, its prompt or its variable, says so.
-        """
-        is_named = asks_for_a_secret(name)
-        if len(text) >= SHORTEST and (is_named or text not in self._withheld):
-            whole, parts = SecretSearch(text, whole_only=True), SecretSearch(text)
-            self._withheld[text] = _Withheld(whole, parts, is_named)
+    def withhold(self, text: str, public: str = "", parts: Parts = "any") -> None:
+        """Take text that no app is known to have had, so that only the test's own words show it."""
+        if len(text) >= SHORTEST and text not in self._withheld:
+            self._withheld[text] = SecretSearch(text, public, parts=parts, spares_words=True)
             self._changes += 1
 
     def note_report(self, report: str) -> None:
@@ -107,11 +97,17 @@ class Secrets:
 
     def hidden_in(self, text: str) -> str:
         """Hide secrets in text that is all the app's."""
-        return hidden(text, self._runs(text))
+        return hidden(text, self.runs_in(text))
 
     def hiding_masked(self) -> Callable[[str], str]:
-        """Return a function that hides only what was typed unseen, as the probes do in logs."""
-        searches = self._searches_for([each for each in self.entries if each.is_masked])
+        """Return a function that hides only what was typed unseen, as the probes do in logs.
+
+        Its other forms stay, so that a test can assert that the app does not log them.
+        """
+        known = self._whole_searches
+        texts = [text for each in self.entries if each.is_masked for text in each.texts]
+        self._whole_searches = {t: known.get(t) or SecretSearch(t, parts="whole") for t in texts}
+        searches = list(self._whole_searches.values())
         return lambda text: hidden(text, (run for each in searches for run in each.in_text(text)))
 
     def hidden_in_report(self, text: str) -> str:
@@ -119,22 +115,22 @@ class Secrets:
         return self._hidden_among_words(text, lambda _: ())
 
     def hidden_in_source(self, code: str) -> str:
-        """Hide secrets in a test's code. Withheld text stays if it is only ordinary words."""
-        return self._hidden_among_words(code, lambda text: self._withheld_runs(text, doubted=False))
+        """Hide secrets and withheld text in a test's code. Its names stay."""
+        return self._hidden_among_words(code, self._withheld_runs)
 
     def hidden_in_output(self, text: str) -> str:
         """Hide secrets and withheld text in what a test or its runner has printed."""
         ours = set[str]().union(*(each._report_lines for each in self._related())) - {""}
+        runs, start = [*self.runs_in(text), *self._withheld_runs(text)], 0
         parts = []
         for is_ours, lines in groupby(
             text.split("\n"), lambda line: bool(ours) and _without_margin(line) in ours
         ):
             part = "\n".join(lines)
-            if is_ours:
-                parts.append(self._hidden_among_words(part, self._named_runs))
-            else:
-                doubted = wording.outside_own_words(part, self._withheld_runs(part, doubted=True))
-                parts.append(hidden(part, [*self._runs(part), *self._named_runs(part), *doubted]))
+            inside = (run for run in runs if start <= run.start < start + len(part))
+            own = [range(run.start - start, run.stop - start) for run in inside]
+            parts.append(hidden(part, wording.outside_own_words(part, own) if is_ours else own))
+            start += len(part) + 1
         return "\n".join(parts)
 
     def hidden_on(self, rows: Sequence[Row], paint: Cell = _DOT) -> tuple[Row, ...]:
@@ -158,23 +154,17 @@ class Secrets:
 
     def _hidden_among_words(self, text: str, more: Callable[[str], Iterable[range]]) -> str:
         text = wording.without_pressed(text, {*"".join(e.pressed for e in self.entries)})
-        return hidden(text, wording.outside_own_words(text, [*self._runs(text), *more(text)]))
+        return hidden(text, wording.outside_own_words(text, [*self.runs_in(text), *more(text)]))
 
-    def _runs(self, text: str) -> list[range]:
+    def runs_in(self, text: str) -> list[range]:
+        """Return where a text shows a secret. The runs may overlap."""
         runs = [run for search in self._searches_for(self.entries) for run in search.in_text(text)]
         return [*runs, *_unusual_runs(list(_earlier.values()), text)]
 
-    def _named_runs(self, text: str) -> list[range]:
-        named = [each for each in self._all_withheld() if each.is_named_secret]
-        wholes = (run for each in named for run in each.whole.in_text(text))
-        return [*wholes, *_unusual_runs([each.parts for each in named], text)]
-
-    def _withheld_runs(self, text: str, *, doubted: bool) -> list[range]:
-        """With `doubted`, the runs include whole texts that are only ordinary words."""
-        withheld = self._all_withheld()
-        wholes = (e.whole for e in withheld if doubted or e.is_named_secret)
-        runs = (run for search in wholes for run in search.in_text(text))
-        return [*runs, *_unusual_runs([each.parts for each in withheld], text)]
+    def _withheld_runs(self, text: str) -> list[range]:
+        searches = [search for each in self._related() for search in list(each._withheld.values())]
+        runs = (run for search in searches for run in search.in_text(text))
+        return [run for run in runs if not wording.is_part_of_a_word(text, run)]
 
     def _related(self) -> list[Secrets]:
         test = _current.test.shared(Secrets)
@@ -183,13 +173,10 @@ class Secrets:
                 test._of_apps[driver.secrets] = None
         return list(dict.fromkeys([self, _lasting, test, *test._of_apps.copy()]))
 
-    def _all_withheld(self) -> list[_Withheld]:
-        return [entry for each in self._related() for entry in list(each._withheld.values())]
-
     def _searches_for(self, entries: Sequence[KnownSecret]) -> list[SecretSearch]:
         publics = {text: entry.public for entry in reversed(entries) for text in entry.texts}
         masked = {text for entry in entries if entry.is_masked for text in entry.texts}
-        keys = [(t, public, t not in masked) for t, public in publics.items() if len(t) >= SHORTEST]
+        keys = [(t, public, t not in masked) for t, public in publics.items() if len(t) > 1]
         known = self._searches
         self._searches = now = {
             key: known.get(key) or SecretSearch(*key[:2], spares_words=key[2]) for key in keys
@@ -243,7 +230,7 @@ def secrets_for_launch() -> Secrets:
 def _remember(texts: Iterable[str]) -> None:
     for text in texts:
         _earlier.pop(text, None)  # so that it is the newest
-        _earlier[text] = SecretSearch(text)
+        _earlier[text] = SecretSearch(text, parts="long")
     for text in list(_earlier)[:-_MOST_EARLIER]:
         _earlier.pop(text, None)
 

@@ -24,6 +24,7 @@ _PLAIN_WORD = re.compile(r"[a-z_]*(?:[A-Z][a-z]{2}[a-z_]*)*|[A-Z_]+|[A-Z][a-z]|\
 _DURATION = re.compile(r"\d* m?s\b")
 _FRAMEWORKS_KEY = re.compile(r"(?i)(?:(?:ctrl|control|shift|meta|alt|[csm])[ -])+\S{1,9}")
 _LONGEST_WORD = 100
+_SHORTEST_NAME = 6  # with fewer letters, a word is inside many others
 
 
 def is_ordinary(text: str, run: range) -> bool:
@@ -36,6 +37,13 @@ def is_ordinary(text: str, run: range) -> bool:
     words = re.findall(r"\w+", text[start:end])
     has_a_word = any(len(word) > 1 and not word.isdigit() for word in words)
     return has_a_word and all(map(_PLAIN_WORD.fullmatch, words))
+
+
+def is_part_of_a_word(text: str, run: range) -> bool:
+    """Tell whether a run is some letters of a longer word, as "add" is in "address"."""
+    neighbours = text[run.start - 1 : run.start] + text[run.stop : run.stop + 1]
+    is_short = len(run) < _SHORTEST_NAME and text[run.start : run.stop].isalpha()
+    return is_short and any(map(str.islower, neighbours)) and is_ordinary(text, run)
 
 
 def outside_own_words(text: str, runs: Sequence[range]) -> Iterator[range]:

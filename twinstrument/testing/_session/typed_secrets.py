@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
-from itertools import zip_longest
 
 from twinstrument.model.secret_names import asks_for_a_secret
 from twinstrument.model.secret_search import SHORTEST
@@ -33,6 +33,8 @@ class _Typing:
     has_mask: bool = False  # one was drawn for it
     shown: str = ""  # the last text that the app was seen to show
     is_in_clear: bool = False  # a textbox has shown some of it, so it shows the rest
+    is_at_a_prompt: bool = False  # a question stood at the cursor
+    has_acted: bool = False  # a key has changed more than a field would
 
     def entry(self) -> KnownSecret:
         return KnownSecret(self.line.texts, self.screen, self.pressed, is_masked=self.has_mask)
@@ -44,9 +46,20 @@ class _Typing:
         """
         if not self.pressed or self.pressed != self.line.text:
             return False
-        rows = zip_longest(self.screen.split("\n"), screen.split("\n"))
-        has_acted = sum(old != new for old, new in rows) > (0 if is_followed_by_text else 1)
+        has_acted = len(echo.changed_rows(self.screen, screen)) > (0 if is_followed_by_text else 1)
         return has_acted and not asks_for_a_secret(self.screen)
+
+    def are_hotkeys(self, screen: str, *, is_entered: bool) -> bool:
+        """Tell whether an app without a tree has taken text that nothing asked for as commands.
+
+        It has acted on them, or they are letters that no labelled row and no Enter has taken.
+        """
+        if self.is_at_a_prompt:
+            return False
+        rows = echo.changed_rows(self.screen, screen)
+        self.has_acted = self.has_acted or len(rows) > 1
+        is_taken = is_entered or asks_for_a_secret(self.screen) or any(map(echo.has_a_label, rows))
+        return self.has_acted or (self.line.text.isalpha() and not is_taken)
 
 
 class TypedSecrets:
@@ -74,6 +87,16 @@ class TypedSecrets:
         if focused is None and not (is_key and self._session.has_tree):
             return HIDDEN  # it may be `getpass` that reads it
         return quoted(text)
+
+    def withhold(self, text: str, question: str, label: str) -> None:
+        """Take what a failed step was to enter, unless its label or the screen shows it anyway.
+
+        Nobody has seen whether the field that it was meant for would have masked it.
+        """
+        screen = self._session.screen().text if text else ""
+        for line in re.findall(r"[^\x00-\x1f]+", re.sub(r"\x1b[\[O][0-?]*[@-~]", "\n", text)):
+            if not (line in screen or quoted(line) in label) or asks_for_a_secret(question):
+                self._secrets.withhold(line, screen)
 
     def look(self) -> None:
         """Judge the text that is being typed by what the app shows now."""
@@ -103,6 +126,15 @@ class TypedSecrets:
         process = self._session.process
         return process.line_buffered and not process.echoes
 
+    @property
+    def _is_at_a_prompt(self) -> bool:
+        screen = self._session.last_input.screen
+        row, column = screen.cursor
+        if not screen.cursor_visible:
+            return asks_for_a_secret(screen.text)
+        above, line, *_ = [*f"\n{screen.text}".split("\n")[row : row + 2], "", ""]
+        return echo.ends_in_a_label(line[:column]) or asks_for_a_secret(f"{above} {line}")
+
     def _place_of(self, node: Node | None) -> str:
         return f"{self._session.channels.owner.session_id} {node.id}" if node else ""
 
@@ -116,7 +148,7 @@ class TypedSecrets:
         if not (is_text or self._masked or self._unproven):
             return  # there is nothing to edit yet, and a large tree is slow to build
         screen, node, typing = self._session.last_input.screen.text, self._focused, self._unproven
-        is_unechoed = self._reads_a_line_unechoed
+        is_unechoed, is_asked = self._reads_a_line_unechoed, self._is_at_a_prompt
         place = "line" if is_unechoed else self._place_of(node)
         if typing is not None:
             is_typed = is_text and not pressed and keys[:1] >= " " and keys != "\x7f"
@@ -125,6 +157,7 @@ class TypedSecrets:
             is_masked = node is not None and node.masked
             if keys in _MOVES and not (typing.has_mask or self._session.has_tree):
                 self._left.append(typing)
+            were_commands = were_commands or (is_asked and typing.has_acted)  # they opened a prompt
             if typing.place != place or (were_commands and not (typing.has_mask or is_masked)):
                 self._unproven = typing = None
         if is_unechoed or (node is not None and node.masked):
@@ -134,7 +167,8 @@ class TypedSecrets:
             self._add_masked(place, keys, pressed, screen)
         elif typing is not None or (is_text and not self._session.process.line_buffered):
             value = node.value if node is not None and node.role == "textbox" else None
-            self._add_unproven(typing or _Typing(place, screen, value), keys, pressed)
+            typing = typing or _Typing(place, screen, value, is_at_a_prompt=is_asked)
+            self._add_unproven(typing, keys, pressed)
 
     def _add_masked(self, place: str, keys: str, pressed: str, screen: str) -> None:
         """After Enter or a click the field may or may not have been emptied, so follow both."""
@@ -155,7 +189,9 @@ class TypedSecrets:
 
     def _judge(self, typing: _Typing, screen: str | None, *, is_entered: bool = False) -> None:
         """Decide anew whether this is a secret. Without a screen, the app has not answered yet."""
-        text = typing.line.text.strip()
+        text, has_tree = typing.line.text.strip(), self._session.has_tree
+        now = typing.screen if screen is None else screen
+        are_hotkeys = not has_tree and typing.are_hotkeys(now, is_entered=is_entered)
         if len(text) < SHORTEST or text == typing.shown or typing.is_in_clear:
             return
         if screen is not None and echo.is_masked(text, typing.screen, screen):
@@ -164,6 +200,8 @@ class TypedSecrets:
             is_secret = True
         elif len(text) > _LONGEST_PASSWORD or (typing.pressed and not is_entered):
             is_secret = False  # single keys are commands, unless Enter submits them
+        elif are_hotkeys and (screen is not None or typing.has_acted):
+            is_secret = False
         elif screen is not None and self._is_shown(typing, text, screen):
             is_secret, typing.shown = False, text
         else:

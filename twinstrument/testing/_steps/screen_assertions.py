@@ -14,6 +14,7 @@ from twinstrument.testing._query.queries import Query, only
 from twinstrument.testing._steps.driver import Runner
 from twinstrument.testing._steps.snapshot_files import match_file
 from twinstrument.testing._steps.step import Step
+from twinstrument.testing._terminal.screen import Row
 from twinstrument.testing._tree.texts import printable
 from twinstrument.testing._tree.tree import Tree
 
@@ -30,13 +31,22 @@ def match_screen(
     styles: bool,
     wanted: bool,
 ) -> None:
-    def take(tree: Tree, *, in_clear: bool = False) -> ScreenFile:
+    def rows_in(tree: Tree, *, in_clear: bool = False) -> Sequence[Row]:
         shown = cells.screen_of(tree).cells
         safe = shown if in_clear else step.secrets.hidden_on(shown, SECRET)
         masked = (node for mask in masks for node in mask.find(tree).nodes)
         rows = grid.painted_over(safe, [at for n in masked for at in cells.shown(tree, n)], MASK)
         if query.selectors and not (rows := cells.rows_of(tree, node := only(query, tree), rows)):
             raise NotYet(cells.why_unseen(node))
+        return rows
+
+    def take(tree: Tree, stored: Sequence[str] = ()) -> ScreenFile:
+        """Secrets are painted over, except in a row that is `stored` just as it is shown."""
+        rows = list(rows_in(tree))
+        clear = rows_in(tree, in_clear=True) if stored else ()
+        for index, (row, text) in enumerate(zip(clear, stored, strict=False)):
+            if screen_file.shows(row, text):
+                rows[index] = row
         return screen_file.of_cells(rows, styles=styles)
 
     def comparison(text: str, origin: str) -> Callable[[Tree], None]:
@@ -51,7 +61,7 @@ def match_screen(
             is_same = expected.says_the_same_as(actual)
             # A file may be older than the knowledge of a secret. An update takes that out of it.
             if not is_same and step.secrets and not (wanted and runner.updates_snapshots):
-                is_same = expected.says_the_same_as(take(tree, in_clear=True))
+                is_same = expected.says_the_same_as(take(tree, expected.rows))
             if not is_same:
                 if wanted:
                     safe = expected.changed_by(step.secrets.hidden_in)

@@ -8,6 +8,7 @@ import os
 import re
 from collections.abc import Callable
 
+from twinstrument.model.secret_search import hidden
 from twinstrument.testing._process.environment import StrPath
 from twinstrument.testing._query import arguments
 from twinstrument.testing._query.errors import Never, NotKnown, NotYet
@@ -52,20 +53,22 @@ def _written(step: Step, query: Query, tree: Tree) -> str:
     """Return the outline for a file. One that could never pass is not written."""
     tops = _tops(query, tree)
     text = outline(lines_of(tops))
-    if (safe := step.secrets.hidden_in_report(text)) != text:
-        text = re.sub(r'"(?:[^"\\]|\\.)*"', _with_wildcards, safe)
+    if runs := step.secrets.runs_in(text):
+        text = re.sub(r'"(?:[^"\\]|\\.)*"', lambda each: _with_wildcards(each, runs), text)
     answer = patterns.compare(patterns.parse(text, "the outline"), tree, tops, partial=False)
     if isinstance(answer, Unknown):
         raise Never(f"no exact outline can hold, as {answer.reason}; use partial=True")
     return f"{patterns.HEADER}\n{text}\n"
 
 
-def _with_wildcards(literal: re.Match[str]) -> str:
+def _with_wildcards(literal: re.Match[str], secrets: list[range]) -> str:
     """A text that shows a secret is written as a pattern that lets any text stand there."""
-    if HIDDEN not in literal[0]:
+    start, inner = literal.start() + 1, literal[0][1:-1]
+    runs = [range(max(run.start - start, 0), min(run.stop - start, len(inner))) for run in secrets]
+    if not any(runs):
         return literal[0]
     try:
-        parts = json.loads(literal[0]).split(HIDDEN)
+        parts = json.loads(f'"{hidden(inner, filter(None, runs))}"').split(HIDDEN)
     except ValueError:  # the secret began or ended inside an escape
         parts = ["", ""]
     escaped = (r"\s*".join(map(re.escape, part.split())).replace("/", r"\/") for part in parts)

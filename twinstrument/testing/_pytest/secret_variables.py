@@ -1,0 +1,116 @@
+"""Find the secrets among a test's variables, which pytest prints even if no app has had them."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from types import FrameType, SimpleNamespace
+from typing import Any
+
+import pytest
+
+from twinstrument.testing import _current
+from twinstrument.testing._secrets import given, in_code
+from twinstrument.testing._secrets.secrets import HIDDEN, Secrets, is_marked_for_all
+
+_MOST_MEMBERS, _MOST_DIGITS, _LONGEST_VALUE = 200, 30, 10_000
+_RUNNERS = ("twinstrument.", "_pytest.", "pluggy.", "logging")
+_SECRET_NAME = "secret"  # stands for the name of a variable that the test uses as a secret
+# For each test function, the parameters that one of its cases has given to an app as a secret.
+_PROVEN = pytest.StashKey[dict[object, set[str]]]()
+
+
+def withhold_variables(item: pytest.Item, frames: Iterable[tuple[FrameType, int]]) -> None:
+    """Take the fixtures, parameters and locals that are secret by their name or their use."""
+    secrets, fixtures = _current.test.shared(Secrets), getattr(item, "funcargs", None) or {}
+    names = getattr(item, "fixturenames", ())
+    if not (secrets.has_apps or "terminal" in names or "terminal_factory" in names):
+        return  # it is no test of ours
+    function, parameters = getattr(item, "function", None), parameters_of(item)
+    proven = item.config.stash.setdefault(_PROVEN, {}).setdefault(function, set())
+    proven.update(name for name, text in parameters.items() if secrets.hidden_in(text) == HIDDEN)
+    used = in_code.uses_in(function).names | proven
+    scopes = [(fixtures, used), (getattr(getattr(item, "callspec", None), "params", {}), used)]
+    for frame, line in frames:
+        if not str(frame.f_globals.get("__name__")).startswith(_RUNNERS):
+            uses = in_code.uses_in(frame.f_code)
+            scopes.append((frame.f_locals, uses.names))
+            for text in uses.literals_up_to(line):
+                secrets.withhold(text)
+    for variables, used in scopes:
+        for name, value in list(variables.items()):
+            for text, inner_name in _secrets_in(_SECRET_NAME if name in used else name, value):
+                secrets.withhold(text, inner_name)
+
+
+def withhold_after(item: pytest.Item, error: BaseException | None) -> None:
+    """Take what the report of a phase may show. Its source lines hold the other cases too."""
+    withhold_variables(item, traceback.walk_tb(error.__traceback__ if error else None))
+    if error is not None and (secrets := _current.test.shared(Secrets)):
+        own = parameters_of(item)
+        names = {name for name, text in own.items() if secrets.hidden_in_output(text) == HIDDEN}
+        for name, value in _cases_of(item):
+            if name in names and (text := _text_of(value)) is not None:
+                secrets.withhold(text, parts="whole")
+
+
+def parameters_of(item: pytest.Item) -> dict[str, str]:
+    """Return the parameters that pytest spells out in a test's id."""
+    values = getattr(getattr(item, "callspec", None), "params", {})
+    return {name: text for name, each in values.items() if (text := _text_of(each)) is not None}
+
+
+def is_secret_parameter(name: str, value: object, function: object | None) -> bool:
+    """Tell whether `secret` has marked it, or in a test of ours, its name, form or use says so."""
+    if isinstance(value, str) and is_marked_for_all(value):
+        return True
+    name = _SECRET_NAME if name in in_code.uses_in(function).names else name
+    return function is not None and any(_secrets_in(name, _text_of(value), is_member=True))
+
+
+def _cases_of(item: pytest.Item) -> Iterator[tuple[str, object]]:
+    """Yield each value that a `parametrize` of this test lists, with its argument's name."""
+    for mark in item.iter_markers("parametrize"):
+        with suppress(ValueError, TypeError):  # a plugin may take other arguments
+            names, cases = [*mark.args, *mark.kwargs.values()][:2]
+            names = names.replace(",", " ").split() if isinstance(names, str) else names
+            for case in cases if isinstance(cases, list | tuple) else ():
+                values = case.values if hasattr(case, "marks") else case
+                is_bare = not isinstance(values, list | tuple)
+                yield from zip(names, [values] if is_bare else values, strict=False)
+
+
+def _text_of(value: object) -> str | None:
+    if type(value) is int and 0 <= value < 10**_MOST_DIGITS:
+        return str(value)
+    if type(value) is bytes:
+        return value.decode(errors="replace")
+    return value if type(value) is str else None
+
+
+def _secrets_in(name: object, value: Any, *, is_member: bool = False) -> Iterator[given.Given]:
+    """Look one level into the containers whose repr shows their members."""
+    if (text := _text_of(value)) is not None and len(text) <= _LONGEST_VALUE:
+        yield from given.in_words([text])
+        if isinstance(name, str) and given.is_secret(name, text):
+            yield given.Given(text, name)
+    elif value is os.environ:  # as in the traceback of a variable that is not set
+        yield from (given.Given(each.text, "secret") for each in given.in_variables(os.environ))
+    elif not is_member:
+        for key, member in islice(_members(value), _MOST_MEMBERS):
+            yield from _secrets_in(key, member, is_member=True)
+
+
+def _members(value: Any) -> Iterable[tuple[object, object]]:
+    """Run none of the test's code, which a property or a proxy would be."""
+    kind = type(value)
+    if kind is dict:
+        return list(value.items())
+    if issubclass(kind, tuple):
+        return zip(getattr(kind, "_fields", ()), value, strict=False)
+    is_record = dataclasses.is_dataclass(kind) or kind is SimpleNamespace
+    return list(getattr(value, "__dict__", {}).items()) if is_record else ()
