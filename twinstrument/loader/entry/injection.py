@@ -2,6 +2,7 @@
 
 import sys
 
+from twinstrument.loader.entry.collector import RestingCollector
 from twinstrument.loader.entry.submodules import HiddenImports
 
 TYPE_CHECKING = False
@@ -19,7 +20,7 @@ def attach(
 
     Until `end_imports` is called, the app's own modules cannot be mistaken for those that we need.
     """
-    with HiddenImports():
+    with RestingCollector(), HiddenImports():
         from twinstrument.loader.entry.own_code import loading_ourselves
 
         with loading_ourselves():

@@ -7,7 +7,6 @@ keep no bytecode beside our source, where each launch would compile it all.
 from __future__ import annotations
 
 import ast
-import gc
 import marshal
 import os
 import sys
@@ -20,6 +19,7 @@ from types import CodeType, ModuleType
 
 from twinstrument.catalog import memos
 from twinstrument.catalog.settings import cache_folder
+from twinstrument.loader.entry.collector import RestingCollector
 from twinstrument.loader.entry.generated_code import reusing_generated_code
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
@@ -29,7 +29,7 @@ _FOLDERS = tuple(f"{_PACKAGE}/{part}/" for part in _PARTS)
 
 @contextmanager
 def loading_ourselves(*, has_deadline: bool = False) -> Iterator[None]:
-    """Turn the memos on, and rest the garbage collector meanwhile, as imports make no garbage.
+    """Turn the memos on, and rest the garbage collector meanwhile.
 
     Termwright's driver `has_deadline` for our hello. Writing the first memos would endanger that,
     so they then serve only where there is no bytecode, and the source has to be compiled anyway.
@@ -40,13 +40,8 @@ def loading_ourselves(*, has_deadline: bool = False) -> Iterator[None]:
         sys.path_hooks.insert(0, _finder_for)
         for path in list(filter(_is_ours, sys.path_importer_cache)):
             del sys.path_importer_cache[path]
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with RestingCollector():
         yield
-    finally:
-        if was_collecting:
-            gc.enable()
 
 
 def _is_ours(path: str) -> bool:

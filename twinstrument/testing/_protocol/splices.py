@@ -13,6 +13,8 @@ OFFER = {"twinstrument": {"splices": 1}}  # in the hello-ack, with the format's 
 
 _MOST_GEOMETRIES = 10_000
 _geometries: dict[tuple[object, ...], Json] = {}  # nodes share them, so never change one
+# By a geometry's address and the distance: that one, which keeps the address taken, and the result.
+_moves: dict[tuple[int, int], tuple[Json, Json]] = {}
 
 
 def apply_splice(base: Json, splice: Json) -> Json:
@@ -23,7 +25,7 @@ def apply_splice(base: Json, splice: Json) -> Json:
             start, end, rows = piece
             if not 0 <= start < end <= len(old):
                 raise ValueError(f"the splice keeps nodes {start} to {end} of {len(old)}")
-            nodes += [_moved(node, rows) for node in old[start:end]] if rows else old[start:end]
+            nodes += _moved(old[start:end], rows) if rows else old[start:end]
         else:
             check_node(piece)
             nodes.append(piece)
@@ -36,20 +38,25 @@ def apply_splice(base: Json, splice: Json) -> Json:
     return tree
 
 
-def _moved(node: Json, rows: int) -> Json:
+def _moved(nodes: list[Json], rows: int) -> list[Json]:
     """Rows take each other's places, so most of a scroll's geometry has been made before."""
-    geometry = node["geometry"]
-    intended, visible = geometry["intendedRect"], geometry["visibleRect"]
+    if len(_moves) > _MOST_GEOMETRIES:
+        _moves.clear()
+        _geometries.clear()
+    moved = list(map(dict.copy, nodes))
+    for node in moved:
+        geometry = node["geometry"]
+        node["geometry"] = (_moves.get((id(geometry), rows)) or _move(geometry, rows))[1]
+    return moved
+
+
+def _move(geometry: Json, rows: int) -> tuple[Json, Json]:
+    intended, visible = (_lowered(geometry[name], rows) for name in ("intendedRect", "visibleRect"))
     provider = intended["evidence"]["providerId"]
-    key = (rows, provider, *intended["value"].values(), *visible["value"].values())
-    if (moved := _geometries.get(key)) is None:
-        if len(_geometries) >= _MOST_GEOMETRIES:
-            _geometries.clear()
-        rects = {"intendedRect": _lowered(intended, rows), "visibleRect": _lowered(visible, rows)}
-        moved = _geometries[key] = geometry | rects
-    node = node.copy()
-    node["geometry"] = moved
-    return node
+    value = (provider, *intended["value"].values(), *visible["value"].values())
+    lowered = geometry | {"intendedRect": intended, "visibleRect": visible}
+    move = _moves[id(geometry), rows] = geometry, _geometries.setdefault(value, lowered)
+    return move
 
 
 def _lowered(fact: Json, rows: int) -> Json:

@@ -1,0 +1,20 @@
+"""Keep the loading of our modules from costing the app garbage collections."""
+
+import gc
+
+
+class RestingCollector:
+    """A context without collections, as imports make little garbage. It may be nested."""
+
+    def __enter__(self) -> None:
+        self._was_collecting = gc.isenabled()
+        gc.disable()
+
+    def __exit__(self, *_: object) -> None:
+        if not self._was_collecting:
+            return
+        if not gc.get_freeze_count():
+            # This makes the new objects old without a look at them, and starts the counts anew.
+            gc.freeze()
+            gc.unfreeze()
+        gc.enable()
