@@ -78,15 +78,19 @@ def subject_of(widget: object) -> Subject | None:
     address = id(widget)
     if (subject := _by_address.get(address)) is not None:
         return subject
-    forget = _by_address.pop  # bound now: module globals are cleared at interpreter exit
     try:
-        reference = weakref.ref(widget, lambda _: forget(address, None))
+        reference = weakref.KeyedRef(widget, _forget, address)
     except TypeError:
         return None
     subject = _by_address[address] = Subject(type(widget), reference)
     if hasattr(subject.cls, _CLASS_ATTRIBUTE):
         subject.mark_annotated()
     return subject
+
+
+def _forget(reference: Any, pop: Callable[[int, None], object] = _by_address.pop) -> None:
+    """`pop` is bound beforehand, as a module's globals are cleared when the interpreter exits."""
+    pop(reference.key, None)
 
 
 def widget_with(identity: int) -> object:

@@ -18,6 +18,7 @@ from twinstrument.channel.wire import (
 )
 
 _READ_SIZE = 1 << 14
+_WORTH_A_CALL = 1 << 17  # to join more bytes than this takes longer than to send each piece
 # Asked for, so that frames outlive a process that is killed. macOS refuses what Linux would cap.
 _SEND_BUFFERS = (1 << 22, 1 << 20, 1 << 18)
 # An app may have restored SIGPIPE's default, which would kill it. macOS has an option instead.
@@ -70,11 +71,13 @@ class Connection:
         pieces = []
         for message in messages:
             pieces += [len(message).to_bytes(FRAME_HEADER_BYTES, "big"), message.encode("ascii")]
-        data = b"".join(pieces)
+        size = sum(map(len, pieces))
+        if size < _WORTH_A_CALL:
+            pieces = [b"".join(pieces)]
         if not self._backlog:
             self.backlog_size, self.last_progress = 0, time.monotonic()
-        self._backlog.append((memoryview(data), []))
-        self.backlog_size += len(data)
+        self._backlog += [(memoryview(piece), []) for piece in pieces]  # all or none, on Ctrl-C
+        self.backlog_size += size
         self.flush()
 
     def flush(self) -> None:

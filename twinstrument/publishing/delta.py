@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from functools import lru_cache
 from itertools import compress
 from operator import attrgetter, is_not, ne, or_
 
@@ -9,6 +11,7 @@ from twinstrument.publishing.composer import Snapshot
 from twinstrument.publishing.entries import Entry
 
 _id_of = attrgetter("id")
+_digits = lru_cache(1024)(str)
 
 
 def delta_members(base: Snapshot, new: Snapshot) -> list[str] | None:
@@ -31,17 +34,18 @@ def delta_members(base: Snapshot, new: Snapshot) -> list[str] | None:
     differs = map(or_, map(is_not, survivors, new.entries), map(ne, shifts, new.shifts))
     pairs = compress(zip(survivors, shifts, new.entries, new.shifts, strict=False), differs)
     kept = len(survivors)
+    added = map(Entry.text, new.entries[kept:], new.shifts[kept:])
     operations = {
-        "addNodes": list(map(Entry.text, new.entries[kept:], new.shifts[kept:])),
-        "updateNodes": [update for pair in pairs if (update := _update(*pair))],
-        "removeNodeIds": removed,
+        "addNodes": [piece for text in added for piece in (",", text)],
+        "updateNodes": _updates(pairs),
+        "removeNodeIds": [piece for text in removed for piece in (",", text)],
     }
     members: list[str] = []  # joined once, as a scroll's updates are too long to copy about
-    for name, items in operations.items():
-        if items:
-            separated = [","] * (2 * len(items) - 1)
-            separated[::2] = items
-            members += [f',"{name}":[', *separated, "]"]
+    for name, pieces in operations.items():
+        if pieces:
+            pieces[0] = f',"{name}":['  # in place of the first item's comma
+            members += pieces
+            members.append("]")
     changed, cleared = _difference(base.members, new.members)
     if cleared:
         changed.append(f'"clear":[{",".join(cleared)}]')
@@ -50,16 +54,28 @@ def delta_members(base: Snapshot, new: Snapshot) -> list[str] | None:
     return members
 
 
-def _update(old: Entry, old_shift: int, new: Entry, shift: int) -> str | None:
-    if new.fields is old.fields and new.parent_id == old.parent_id:
+def _updates(pairs: Iterable[tuple[Entry, int, Entry, int]]) -> list[str]:
+    """Return the pieces of each node's update, after a comma."""
+    pieces: list[str] = []
+    for old, old_shift, new, shift in pairs:
         before, between, after = new.shape
         row, visible_row = new.row + shift, new.visible_row + shift
-        if row != old.row + old_shift:
-            if between:  # as all do in a scroll
-                geometry = f"{before}{row}{between}{visible_row}{after}"
-                return f'{{"id":{new.id},"set":{{"geometry":{geometry}}}}}'
-        elif visible_row == old.visible_row + old_shift and new.shape == old.shape:
-            return None
+        is_alike = old is new or (new.fields is old.fields and new.parent_id == old.parent_id)
+        if is_alike and row != old.row + old_shift and between:  # as all are in a scroll
+            pieces += (
+                ",", '{"id":', new.id, ',"set":{"geometry":',
+                before, _digits(row), between, _digits(visible_row), after, "}}",
+            )  # fmt: skip
+            continue
+        is_in_place = (row, visible_row) == (old.row + old_shift, old.visible_row + old_shift)
+        if is_alike and is_in_place and new.shape == old.shape:
+            continue
+        if update := _update(old, old_shift, new, shift):
+            pieces += (",", update)
+    return pieces
+
+
+def _update(old: Entry, old_shift: int, new: Entry, shift: int) -> str | None:
     changed, cleared = _difference(_members(old, old_shift), _members(new, shift))
     if not (changed or cleared):
         return None
