@@ -101,7 +101,9 @@ class Loops:
             )
         if is_in(frame, "urwid.event_loop.glib_loop", "run"):
             self.is_asleep_in_c = all(map(_is_loop_code, inner))
-            return _of_glib(frame.f_locals["self"])
+            loop = frame.f_locals["self"]
+            self.watched += [(number, type(loop).watch_file) for number in list(loop._watch_files)]
+            return _of_glib(loop)
         if is_in(frame, "urwid", "_loop"):
             loop = frame.f_locals["self"]
             self.watched += _watched_by_urwid(loop)
