@@ -4,7 +4,7 @@ READY := .venv/.ready
 SLOW_TESTS := $(addprefix tests/,commands conformance faults loader termwright_driver) \
 	$(addprefix tests/docs/,test_manual.py test_other_runners.py test_tutorial.py) \
 	$(addprefix tests/testing/,generate/exploring live plugin actions/test_output_ends.py \
-	query/test_readable_text.py steps/test_adversary.py)
+	query/test_readable_text.py session/test_glib.py steps/test_adversary.py)
 STRICT_TESTS := tests/probes tests/testing/query tests/testing/protocol examples
 PORTABLE_TESTS := $(addprefix tests/testing/,actions cells live process secrets session steps terminal trace) examples
 OTHER_TESTS := tests/apps tests/browser tests/certify/test_certify.py

@@ -128,6 +128,13 @@ def test_a_clock_does_not_hide_another_timer_of_the_same_function():
     assert is_at_rest(2.2, timer(0.7, 2.2))
 
 
+def test_a_far_timer_of_a_clocks_function_does_not_cost_the_clock_its_turn():
+    far = timer(3600, 0)._replace(instance="far")
+    is_at_rest = after_a_heartbeat(lambda now: timer(0.2, now))
+    assert not is_at_rest(1.01, far, timer(0.2, 1.01), *state("RUNNING")(0))
+    assert [is_at_rest(now, far, timer(0.2, now)) for now in (1.1, 1.21)] == [False, True]
+
+
 def test_a_second_clock_from_the_same_line_costs_one_tick():
     def both(now):
         return timer(0.2, now), timer(0.2, now)._replace(instance=f"second {now}")

@@ -12,10 +12,9 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from twinstrument.channel import control
-from twinstrument.channel.census import calls, connections, descriptors, tasks
+from twinstrument.channel.census import calls, connections, descriptors, glib, tasks
 from twinstrument.channel.census.activity import (
     RUNNING,
-    SLEEPING,
     Activity,
     is_in,
     module_of,
@@ -99,11 +98,13 @@ class Loops:
             return _of_urwid(
                 frame, [*filter(None, [frame.f_locals.get("next_alarm")]), *loop._alarms]
             )
-        if is_in(frame, "urwid.event_loop.glib_loop", "run"):
+        if is_in(frame, "urwid.event_loop.glib_loop", "run") and glib.is_watched(
+            frame.f_locals["self"]
+        ):
             self.is_asleep_in_c = all(map(_is_loop_code, inner))
             loop = frame.f_locals["self"]
             self.watched += [(number, type(loop).watch_file) for number in list(loop._watch_files)]
-            return _of_glib(loop)
+            return glib.timers_of(loop)
         if is_in(frame, "urwid", "_loop"):
             loop = frame.f_locals["self"]
             self.watched += _watched_by_urwid(loop)
@@ -218,15 +219,3 @@ def _of_twisted(reactor: Any) -> Iterator[Activity]:
             yield timer.activity() | {"instance": f"{id(call)}@{call.getTime()}"}
     for callback, arguments, _ in list(reactor.threadCallQueue):
         yield {"kind": "timer", "state": RUNNING} | of_callback(callback, *arguments)
-
-
-def _of_glib(loop: Any) -> Iterator[Activity]:
-    """GLib tells when a source is due, but not what it will call."""
-    context = loop._loop.get_context()
-    for number in list(loop._alarms):
-        if source := context.find_source_by_id(number):
-            due = source.get_ready_time() / 1e6 - time.monotonic()
-            fields = {"kind": "timer", "state": SLEEPING, "due": due, "instance": str(number)}
-            yield fields | {"site": "GLib", "names": ["GLib alarm"], "loop": "for"}
-    if getattr(loop, "_glib_idle_enabled", False):
-        yield owed_frame()

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from twinstrument.channel import control
+from twinstrument.channel.census import glib
 from twinstrument.probes import activations, clock, outlet, settling
 from twinstrument.probes.settling import Pending
 from twinstrument.probes.urwid import alarms
@@ -126,6 +127,8 @@ def hooked(screen: Any, event_loop: Any) -> None:
         reader.may_select = not (hasattr(event_loop, "reactor") or hasattr(loop, "reactor"))
         reader.selects = False
         for each in (event_loop, loop):
+            if hasattr(type(each), "_enable_glib_idle"):
+                glib.watch(each)
             if hasattr(type(each), "_enable_twisted_idle"):
                 each._enable_twisted_idle = partial(_enable_twisted_idle, weakref.ref(each), reader)
 

@@ -411,7 +411,17 @@ class Textual(InAsyncio):
         Form().run()
 
 
-_URWID = ["Select", "Asyncio", "Tornado", "Twisted", "Trio", "ZMQ", "urwid-uvloop", "curses"]
+_URWID = [
+    "Select",
+    "GLib",
+    "Asyncio",
+    "Tornado",
+    "Twisted",
+    "Trio",
+    "ZMQ",
+    "urwid-uvloop",
+    "curses",
+]
 _PROMPT_TOOLKIT = ["prompt_toolkit", "min-redraw", "in-thread", "prompt_toolkit-uvloop"]
 HOSTS = (
     dict.fromkeys(_URWID, Urwid)

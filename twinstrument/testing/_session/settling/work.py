@@ -158,7 +158,7 @@ class WorkTracker:
         """
         if activity.kind != "process" or activity.is_main or activity.site not in self._heartbeats:
             return activity
-        if (activity.wait or 0) > self._periods[activity.site] + self._limits.late_sleep:
+        if (activity.wait or 0) > self._periods.get(activity.site, 0) + self._limits.late_sleep:
             self._long_sleeps.add(activity.instance)
         if activity.instance not in self._long_sleeps:
             return activity
@@ -197,7 +197,6 @@ class WorkTracker:
 
     def _note_sleep(self, activity: Activity, now: float) -> None:
         limit, site, wait = self._limits.timer, activity.site, activity.wait or 0
-        self._periods[site] = max(self._periods.get(site, 0), activity.period or wait)
         # A loop that polls is parked now and then, which does not make it the next input's work.
         is_poll = activity.kind == "thread" and activity.is_in_loop and activity.on_terminal
         if is_poll and self._step is launch:
@@ -215,6 +214,8 @@ class WorkTracker:
                     activity, f"it is due in {round(wait, 1):g} s, more than {limit:g} s ahead"
                 )
             return
+        if f"{site} {activity.instance}" not in self._later:  # it may share a heartbeat's function
+            self._periods[site] = max(self._periods.get(site, 0), activity.period or wait)
         seen = self._since_input.sightings.setdefault(site, _Sighting(now, now + wait, set()))
         if seen.first_seen == now:
             seen.instances.add(activity.instance)
@@ -263,6 +264,7 @@ class WorkTracker:
                 for each in self._activities
                 if each.site in self._heartbeats
                 and self._periods.get(each.site, 0) <= longest
+                and f"{each.site} {each.instance}" not in self._later
                 and not _is_exempt(each, exemptions)
             ]
             since.turns += has_worked
