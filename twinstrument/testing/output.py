@@ -26,6 +26,10 @@ _WHY_NO_TEXT = {
         "the output is not known, as the app draws its answer in place and prints nothing; "
         "use expect(app) or a locator"
     ),
+    Ending.SCROLLED: (
+        "the output is not known, as the pane does not show it whole below the command; launch "
+        "with a larger size=, or use expect(app)"
+    ),
     Ending.UNDIVIDED: (
         "that is not known, as the next prompt's line may begin with output that has no line "
         "break; launch(prompt=) says what the prompt is"
@@ -132,6 +136,13 @@ class Output:
             ending = command.capture.ending
             if ending is Ending.CONTINUED:
                 raise Never(_CONTINUED)
+            if command.capture.may_be_continued and command.until is None:
+                prompt = self._driver.secrets.hidden_in(command.capture.next_prompt).strip()
+                raise Never(
+                    "the command may not have run: it printed nothing, and the new prompt "
+                    f"{quoted(prompt[-_LONGEST_QUOTE:])} may ask for another line of it; if that "
+                    "is an ordinary prompt, name it with until= or launch(prompt=)"
+                )
             is_named = command.until is not None and ending is Ending.IN_PLACE
             if not (is_named or ending is Ending.UNDIVIDED) or command.cut_short:
                 self._require_whole()

@@ -1,11 +1,12 @@
 """An output ends when the command has finished, whoever waits on the terminal meanwhile."""
 
-import ctypes
 import os
 import re
 import shutil
 import subprocess
 import sys
+import sysconfig
+import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 
 from tests.support.playing import start
 from tests.support.remote import behind_a_connection
+from tools.portable import ordinary_user, python_for
 from twinstrument.testing import expect
 from twinstrument.testing._process import readers
 
@@ -97,6 +99,10 @@ def test_a_command_that_listens_for_a_key_has_not_finished(terminal, fails, stay
     (app.home / "done").touch()
     assert output.text() == "Error"
 
+    output = app.submit("print('Cancel? ', end='', flush=True); has_key(60); input()")
+    stays_open(app, output, "until=", timeout=100)  # it may be a countdown
+    app.answer("Cancel?", "")
+
     app.submit("approve()")
     assert app.answer("Allow it?", "y").text() == "got y"
 
@@ -115,20 +121,33 @@ def test_a_local_relay_is_followed(terminal, stays_open, relay):
     assert (repr(output), output.text()) == ('app.answer("PIN", •••)', "4")
 
 
+MULTIPLEXERS = {"tmux": ["-S", "socket", "-f", "/dev/null", "new"], "screen": ["-c", "/dev/null"]}
+
+
 @pytest.mark.needs_proc
-@needs("tmux")
-def test_tmux_takes_keys_and_its_pane_has_to_rest(terminal, fails):
-    command = ["tmux", "-S", "socket", "-f", "/dev/null", "new", sys.executable, "app.py"]
-    app = terminal.launch(command, files={"app.py": REPL}, timeout=12_000)
-    app.type("fail()\n")
+@pytest.mark.parametrize("name", [pytest.param(each, marks=needs(each)) for each in MULTIPLEXERS])
+def test_a_multiplexers_pane_gives_the_real_text_or_none(terminal, fails, tmp_path, name):
+    (sockets := tmp_path / "s").mkdir(0o700)
+    command = [name, *MULTIPLEXERS[name], sys.executable, "app.py"]
+    options = {"size": (40, 12), "env": {"SCREENDIR": str(sockets)}, "timeout": 12_000}
+    app = terminal.launch(command, files={"app.py": REPL}, **options)
+    output = app.submit("print('Busy'); fail()")
+    expect(output).to_contain_text("Busy")
     with fails("timed out"):
-        expect(app).not_to_contain_text("Error", timeout=800)
+        expect(output).not_to_contain_text("Error", timeout=600)
     release(app)
-    expect(app).to_contain_text("Error")
-    output = app.submit("print(6 * 7)")
-    with fails("it was shown"):
-        expect(output).not_to_contain_text("42")
-    with fails("not known"):
+    assert output.text() == "Busy\nError"
+    output = app.submit("pass  # Error")
+    expect(output).not_to_contain_text("Error")
+    expect(output).to_have_text("")
+    for text in ["a\n\nb"] * 5 + ["word " * 9 + "end", "日本語" * 9]:  # all lines come to be alike
+        assert app.submit(f"print({text!r})").text() == text
+    assert app.submit("print('u' + 'p'); gate()", until="up").text() == "up"
+    release(app)
+    output = app.submit("print('Err' + 'or', *range(999), 'e' + 'nd', sep='\\n')", until="end")
+    with fails("does not show it whole"):
+        expect(output).not_to_contain_text("Warning")
+    with fails("does not show it whole"):
         output.text()
 
 
@@ -183,27 +202,36 @@ def test_a_line_editor_that_opens_again_ends_an_output(terminal, no_proc, stays_
     assert output.text() == "Saving... Error"
 
 
-def drop_privileges():
-    """Leave root's next program no capability, so that it may inspect what any user may."""
-    for capability in range(64):
-        ctypes.CDLL(None).prctl(24, capability, 0, 0, 0)  # PR_CAPBSET_DROP
+def run_as_nobody(request):
+    """Run this test again as that user, with an interpreter that the user can run."""
+    user, root = ordinary_user(), request.config.rootpath
+    python, packages = python_for(user), sysconfig.get_path("purelib")
+    with tempfile.TemporaryDirectory(dir="/tmp") as home:
+        os.chown(home, user["user"], user["group"])
+        env = dict.fromkeys(["HOME", "TMPDIR", "TWINSTRUMENT_CACHE_DIR"], home)
+        env |= {"PATH": os.defpath, "LANG": "C.UTF-8", "PYTHONPATH": f"{root}:{packages}"}
+        run = partial(subprocess.run, env=env, cwd="/", **user)
+        if run([python, "-c", "import twinstrument.testing._terminal.bindings"]).returncode:
+            pytest.skip("an ordinary user cannot use this checkout and its packages")
+        options = ["-q", "-p", "no:cacheprovider", request.node.nodeid]
+        inner = run([python, "-m", "pytest", *options], cwd=root, capture_output=True, text=True)
+        assert "1 passed" in inner.stdout, inner.stdout + inner.stderr
 
 
 @pytest.mark.needs_proc
-def test_a_child_that_we_may_not_inspect_proves_nothing(terminal, stays_open, request, tmp_path):
-    if not re.search(r"CapEff:\s0+\n", Path("/proc/self/status").read_text()):
-        options = ["-q", "-p", "no:cacheprovider", f"--basetemp={tmp_path / 'inner'}"]
-        command = [sys.executable, "-m", "pytest", *options, request.node.nodeid]
-        subprocess.run(command, cwd=request.config.rootpath, preexec_fn=drop_privileges, check=True)
+def test_a_child_that_we_may_not_inspect_proves_nothing(terminal, stays_open, request):
+    if os.geteuid() == 0:
+        run_as_nobody(request)
         return
-    child = """import ctypes; ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)  # not dumpable, as if setuid
-print("Saving... ", end="", flush=True); open("gate").read()"""
-    app = start(terminal, REPL, files={"child.py": child})
-    output = app.submit("subprocess.run([sys.executable, 'child.py']); print('Err' + 'or')")
+    app = start(terminal, REPL)
+    # Linux hides a program that its user cannot read, just as it hides a setuid one.
+    Path(shutil.copy(shutil.which("sh"), app.home)).chmod(0o111)
+    script = "printf Saving...; read x < gate; printf ' Name? '; read x; echo Err''or, $x"
+    output = app.submit(f"subprocess.run(['./sh', '-c', {script!r}])")
     expect(output).to_contain_text("Saving")
-    stays_open(app, output, "the system does not tell", "until=", timeout=1500)
+    stays_open(app, output, "the system does not tell", "until=", timeout=1000)
     release(app)
-    assert output.text() == "Saving... Error"
+    assert app.answer("Name?", "Ada").text() == "Error, Ada"
 
 
 @pytest.mark.needs_proc
@@ -213,6 +241,7 @@ def test_a_timer_in_another_runtime_keeps_an_output_open(terminal):
     first = app.submit("1 + 1")
     expect(app.submit("void setTimeout(console.log, 900, 'Err' + 'or')")).to_contain_text("Error")
     assert first.text() == "2"
+    assert app.submit("await new Promise(done => setTimeout(done, 1900, 7))").text() == "7"
 
 
 @pytest.mark.needs_proc
@@ -241,3 +270,34 @@ def test_behind_a_relay_a_heartbeat_does_not_hide_another_threads_sleep(terminal
     expect(app).not_to_contain_text("Error")
     with pytest.raises(AssertionError, match="failed: it was"):
         expect(app.submit("save")).not_to_contain_text("Error")
+
+
+@pytest.mark.needs_proc
+@pytest.mark.parametrize(
+    ("command", "unfinished"),
+    [
+        pytest.param(["zsh", "-f"], "Error[#%]", marks=needs("zsh")),
+        pytest.param(["rlwrap", "sh"], None, marks=needs("rlwrap")),
+    ],
+)
+def test_other_line_editors(terminal, fails, command, unfinished):
+    app = terminal.launch(command, timeout=12_000)
+    assert app.submit("echo a; echo b").text() == "a\nb"
+    expect(app.submit("true Error")).not_to_contain_text("Error")
+    for _ in range(2):
+        output = app.submit("printf Err''or")
+        with fails("failed: it was"):
+            expect(output).not_to_contain_text("Error")
+        if unfinished:
+            assert re.fullmatch(unfinished, output.text())
+    assert app.submit("echo Err''or").text() == "Error"
+
+
+@pytest.mark.needs_proc
+@needs("irb")
+def test_an_editor_that_polls_and_draws_late(terminal, fails):
+    app = terminal.launch(["irb"], timeout=12_000)
+    output = app.submit("Object.name")  # its first letter opens a menu
+    assert (repr(output), output.text()) == ('app.submit("Object.name")', '=> "Object"')
+    with fails("may not have run"):
+        expect(app.submit("[1,")).not_to_contain_text("Error")

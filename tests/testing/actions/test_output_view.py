@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.playing import start
 from twinstrument.testing import expect
+from twinstrument.testing._terminal.known_prompts import KnownPrompts
 
 # Each line is Python.
 REPL = r"""
@@ -107,6 +108,78 @@ def test_what_a_worker_prints_at_the_prompt_is_not_taken_for_the_prompt(terminal
     for _ in range(2):
         expect(run("find Error", "")).not_to_contain_text("Error")
     expect(run("save", "")).not_to_contain_text("Notes")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "closing", "erased"),
+    [
+        ("> ", "", r"Error\r\x1b[K> "),
+        ("Error log> ", r"\x1b[?2004l", r"\x1b[?2004hError\r\x1b[KError log> "),
+        ("Error log> ", r"\x1b[?2004l", r"\x1b[?2004hError log> Error\r\x1b[KError log> "),
+    ],
+)
+def test_erased_text_is_seen_though_the_prompt_has_its_words(
+    terminal, fails, prompt, closing, erased
+):
+    source = rf"""if True:
+    bare = "\x1b[?2004h{prompt}"
+    line = input(bare)
+    while True: line = input("{closing}" + ("{erased}" if "say" in line else bare))
+    """
+    app = start(terminal, source)
+    expect(app.submit("find Error")).not_to_contain_text("Error")
+    with fails("it was shown"):
+        expect(app.submit("say Error")).not_to_contain_text("Error")
+
+
+def test_the_same_unfinished_line_does_not_become_the_prompt(terminal, fails):
+    app = launch(terminal, "input")
+    for _ in range(2):
+        output = app.submit("show('%s ')")
+        with fails("failed: it was"):
+            expect(output).not_to_contain_text("Error")
+        with fails("not known"):
+            output.text()
+
+
+def test_an_unfamiliar_prompt_may_continue_the_command(terminal, fails):
+    source = """if True:
+    while True:
+        line = input("calc> ")
+        while not line.endswith(";"): line += input("more> ")
+        print(eval(line[:-1]))
+    """
+    app = start(terminal, source)
+    for line in "6", "*":
+        with fails("may not have run", '"more>"', "launch(prompt=)"):
+            expect(app.submit(line)).not_to_contain_text("42")
+    assert app.submit("7;").text() == "42"
+    expect(app.submit("1", until="more>")).not_to_contain_text("Error")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "command", "shown", "is_unfamiliar"),
+    [
+        ("> ", "if x then", ">> ", True),
+        ("> ", "f(", "+ ", True),
+        ("> ", "f(", "more> ", True),
+        ("% ", "if {1} {", "", True),
+        ("ghci> ", ":{", "ghci| ", True),
+        ("db=*# ", "select (", "db(*# ", True),
+        ("Enter SQL: ", "select", "Enter SQL... ", True),
+        ("In [1]: ", "x = 1", "In [2]: ", False),
+        ("~$ ", "cd ..", "/home$ ", False),
+        ("db> ", "use shop", "shop> ", False),
+        ("db> ", "drop", "Proceed? [y/N] ", False),
+        ("db> ", "login", "Password: ", False),
+        ("db> ", "pick", "? Choose one\n > Apple", False),
+        ("Name: ", "Ada", "age> ", False),
+        ("> ", "save", "Saved > ", False),
+    ],
+)
+def test_which_prompts_are_unfamiliar(prompt, command, shown, is_unfamiliar):
+    (prompts := KnownPrompts()).add(prompt)
+    assert prompts.is_unfamiliar(shown, prompt, command) is is_unfamiliar
 
 
 def test_a_new_number_in_a_toolbar_is_seen(terminal, fails):

@@ -81,8 +81,15 @@ VERDICTS = [
     (idle(seen(TIMED), is_in_editor=True), REST, 0, "holds"),
     (idle(seen(TIMED))._replace(has_blocked=False), REST, 0, "holds"),
     (idle(seen(TIMED._replace(timeout=30))), REST, 9, "polls the keyboard"),
-    (idle(seen(TIMED._replace(timeout=30)), is_cursor_after_text=True), REST, 0, "holds"),
-    (idle(seen(TIMED._replace(timeout=2)), is_cursor_after_text=True), REST, 0, "polls"),
+    (idle(seen(TIMED._replace(timeout=30)), **DRAWN), REST, 9, "polls the keyboard"),
+    (idle(seen(TIMED._replace(timeout=30)), **DRAWN), ANSWER, 0, "holds"),
+    # An event loop reads on while a command awaits a timer.
+    (idle(seen(POLLING._replace(timeout=30))), REST, 0, "holds"),
+    (idle(seen(POLLING._replace(timeout=30)), cue=Cue.PROMPT_GONE), REST, 9, "not come back"),
+    (idle(seen(POLLING), cue=Cue.PROMPT_GONE), COMMAND, 9, "not come back"),
+    (idle(seen(POLLING), cue=Cue.PROMPT_GONE), INPUT, 0, "holds"),
+    (idle(AT_PROMPT, cue=Cue.PROMPT_GONE), REST, 0, "holds"),
+    (idle(REMOTE, cue=Cue.PROMPT_GONE), REST, 99, "behind the relay"),
     # A program that polls without blocking.
     (idle(NAPPING), INPUT, 0.4, "not waiting"),
     (idle(NAPPING), INPUT, 0.6, "guess"),

@@ -16,6 +16,7 @@ from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.capture import Capture, Ending
 from twinstrument.testing._terminal.editor_text import Drawing
 from twinstrument.testing._terminal.keys import parse_keys
+from twinstrument.testing._terminal.pane import Pane
 from twinstrument.testing._tree.outline import describe
 from twinstrument.testing._tree.texts import quoted
 from twinstrument.testing._tree.tree import Node, Tree
@@ -60,7 +61,7 @@ class CommandEntry:
             except NotYet:
                 return self._type_ahead()
         if field is None or not field.value:
-            self._transcript.prompts.add(self._prompt)
+            self._transcript.note_prompt()
         if field is not None or not text:
             self.shown = step.redact(text) if text else quoted(text)
         if not text:
@@ -87,6 +88,8 @@ class CommandEntry:
             return capture
         step.wait_until_ready()
         if field is None:
+            with suppress(NotYet):
+                step.until(self._require_echo, at_most=step.limits.key_poll)
             self._judge_echo()
         elif kept is not None and not step.is_forced:
             step.until(lambda: self._require_value(kept))
@@ -189,10 +192,16 @@ class CommandEntry:
         step, session, transcript = self._step, self._session, self._transcript
         capture = self._capture(is_echoed=not is_first, key=text)
         editor, cursor = transcript.editor_start, transcript.cursor()
+        raw_at = step.settling.clock()
 
         def has_ended() -> bool:
             # The command may run for long, so this is not left until the app has settled.
-            if capture.is_accepted or (editor is None and session.process.line_buffered):
+            # Some editors, such as irb's, pass through line mode between any two keys.
+            nonlocal raw_at
+            if editor is not None or not session.process.line_buffered:
+                raw_at = step.settling.clock()
+            is_back = self._is_one_key and step.settling.clock() - raw_at > step.limits.hand_off
+            if capture.is_accepted or is_back:
                 return True
             step.require_ready(for_input=True)
             if capture.is_accepted or session.exit_status is not None:
@@ -202,7 +211,9 @@ class CommandEntry:
             if (field := self._field) is not None:
                 now = focused(step)
                 return now is None or (now.id != field.id and now.role not in _CHOICES)
-            return editor is None and is_first and "\n" in transcript.read(cursor).rstrip()
+            if editor is not None or not is_first or "\n" not in transcript.read(cursor).rstrip():
+                return False
+            return not transcript.is_on_one_line(cursor, transcript.cursor())  # or it is a menu
 
         actions.type_text(step, text)
         return capture if step.until(has_ended) else None
@@ -221,12 +232,28 @@ class CommandEntry:
             return  # the key may begin a chord, and is typed once the next has come
         raise (Never if self._step.is_at_rest() else NotYet)(complaint)
 
+    def _require_echo(self) -> None:
+        """An editor may put off drawing by a timer, to tell a paste from keys."""
+        processes = self._step.settling.facts.processes
+        timeouts = (each.timeout for each in (processes.foreground.readers if processes else ()))
+        has_timer = any(
+            each is not None and each <= self._step.limits.key_poll for each in timeouts
+        )
+        if has_timer and not self._is_on_screen(self._last_line()):
+            raise NotYet("the text has not been shown")
+
+    def _last_line(self) -> str:
+        return _squeezed(self._text.strip().rpartition("\n")[2])[-_LONGEST_ECHO:]
+
+    def _is_on_screen(self, text: str) -> bool:
+        before, after = _squeezed(self._screen.text), _squeezed(self._session.screen().text)
+        return after.count(text) > before.count(text)
+
     def _judge_echo(self) -> None:
         """With no tree to ask, text is a secret if it is not shown, and wrong if other text is."""
         step, transcript = self._step, self._transcript
-        last_line = _squeezed(self._text.strip().rpartition("\n")[2])[-_LONGEST_ECHO:]
-        before, after = _squeezed(self._screen.text), _squeezed(self._session.screen().text)
-        is_shown = after.count(last_line) > before.count(last_line)
+        last_line = self._last_line()
+        is_shown = self._is_on_screen(last_line)
         echo = rest = ""
         if transcript.editor_start is not None and not transcript.is_covered:
             cursor = transcript.cursor()
@@ -260,9 +287,14 @@ class CommandEntry:
         return capture
 
     def _capture(self, *, is_echoed: bool, key: str = "") -> Capture:
-        has_tree = self._session.has_tree
+        has_pane = not key and self._step.outputs.is_in_multiplexer()
         capture = Capture(
-            self._transcript, self._prompt, is_echoed=is_echoed, key=key, is_framework=has_tree
+            self._transcript,
+            self._prompt,
+            is_echoed=is_echoed,
+            key=key,
+            is_framework=self._session.has_tree,
+            pane=Pane.of(self._transcript) if has_pane else None,
         )
         capture.add_echo(self._text, self._drawing)
         return capture

@@ -138,7 +138,9 @@ def _inner_terminals(wait: _Wait) -> Iterator[int]:
 
 def _awaits_connection(wait: _Wait, family: set[int]) -> bool:
     try:  # a Python that we are in has connections to us
-        return threads.awaits_connection(wait.thread.folder, wait.devices, {*family, os.getpid()})
+        return threads.awaits_connection(
+            wait.thread.folder, wait.devices, {*family, os.getpid()}, any_tcp=True
+        )
     except OSError:
         return False
 

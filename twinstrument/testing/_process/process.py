@@ -14,6 +14,7 @@ import termios
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from typing import NamedTuple
 
 import psutil
@@ -174,7 +175,14 @@ class PtyProcess:
     def foreground(self) -> Foreground:
         """Tell what the processes that own the terminal are doing."""
         group = self.foreground_group
-        return foreground(self.leader_pid, group, self.device, is_transparent=self.is_transparent)
+        look = partial(foreground, self.leader_pid, group, self.device)
+        flags = self._modes()[OUTPUT_FLAGS]
+        found = look(is_transparent=not flags & termios.OPOST)
+        if found.readers or flags & termios.ONLCR or not flags & termios.OPOST:
+            return found
+        # GNU screen only has line ends left alone, as curses does, and reads from a daemon.
+        behind = look(is_transparent=True)
+        return behind if behind.is_relayed and not behind.remote_relays else found
 
     def resize(self, columns: int, rows: int) -> None:
         self.size = columns, rows

@@ -99,11 +99,16 @@ def wait_of(pid: int, thread: int, family: Iterable[int]) -> SystemWait:
         return SystemWait(is_unknown=True)
 
 
-def awaits_connection(folder: str, descriptors: Iterable[int], family: Iterable[int]) -> bool:
-    """Tell whether one of a thread's descriptors is a socket that leads outside the family."""
+def awaits_connection(
+    folder: str, descriptors: Iterable[int], family: Iterable[int], *, any_tcp: bool = False
+) -> bool:
+    """Tell whether one of a thread's descriptors is a socket that leads outside the family.
+
+    With `any_tcp`, a TCP connection counts wherever it leads.
+    """
     links = (os.readlink(f"{folder}/fd/{each}") for each in descriptors)
     sockets = (int(link[8:-1]) for link in links if link.startswith("socket:["))
-    return any(_leads_outside(folder, inode, family) for inode in sockets)
+    return any(_leads_outside(folder, inode, family, any_tcp) for inode in sockets)
 
 
 def _is_terminal(device: int) -> bool:
@@ -130,22 +135,27 @@ def _is_zombie(pid: int) -> bool:
     return _state(pid, pid) in (b"Z", b"X") and len(threads_of(pid)) <= 1
 
 
-def _leads_outside(folder: str, inode: int, family: Iterable[int]) -> bool:
+def _leads_outside(folder: str, inode: int, family: Iterable[int], any_tcp: bool) -> bool:
     """Tell whether a socket is a connection, and no process of the app holds its other end."""
     for table in ("tcp", "tcp6", "udp", "udp6"):
         with suppress(FileNotFoundError):
-            for line in readers.read(f"{folder}/net/{table}").decode().splitlines()[1:]:
-                if (fields := line.split())[9] == str(inode):
-                    return fields[3] != _TCP_LISTEN if "tcp" in table else _is_udp_client(fields)
-    if not (peer := _peer_of(inode)):
-        return False
+            lines = readers.read(f"{folder}/net/{table}").decode().splitlines()[1:]
+            rows = [line.split() for line in lines]
+            if own := next((row for row in rows if row[9] == str(inode)), None):
+                if "udp" in table:
+                    return _is_udp_client(own)
+                peers = (int(row[9]) for row in rows if (row[2], row[1]) == (own[1], own[2]))
+                is_own = not any_tcp and any(_holds(family, each) for each in peers)
+                return own[3] != _TCP_LISTEN and not is_own
+    return bool(peer := _peer_of(inode)) and not _holds(family, peer or 0)
+
+
+def _holds(family: Iterable[int], inode: int) -> bool:
     for pid in family:
-        with suppress(OSError):
-            descriptors = os.scandir(f"{readers.PROC}/{pid}/fd")
-            with descriptors:
-                if any(os.readlink(each) == f"socket:[{peer}]" for each in descriptors):
-                    return False
-    return True
+        with suppress(OSError), os.scandir(f"{readers.PROC}/{pid}/fd") as descriptors:
+            if any(os.readlink(each) == f"socket:[{inode}]" for each in descriptors):
+                return True
+    return False
 
 
 def _is_udp_client(fields: list[str]) -> bool:

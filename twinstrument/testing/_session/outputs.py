@@ -24,6 +24,7 @@ from twinstrument.testing._terminal.capture import Capture
 from twinstrument.testing._tree.texts import printable, quoted
 
 _PAGERS = frozenset({"less", "more", "most", "pager", "pg"})  # these can stay on the main screen
+_MULTIPLEXERS = ("tmux", "screen")
 _CURSOR_VISIBLE = 25
 _HEAD_LINES, _TAIL_LINES, _LONGEST_LINE = 15, 45, 1000
 _MOST_FRAMES = 256
@@ -161,6 +162,12 @@ class Outputs:
     def is_in_pager(self) -> bool:
         """Tell whether a pager, an editor or any other full-screen program has the terminal."""
         return self._transcript.is_covered or self._runs_pager()
+
+    def is_in_multiplexer(self) -> bool:
+        if not self._transcript.is_covered:
+            return False
+        names = (_name(pid).partition(":")[0] for pid in self._session.process.family())
+        return any(name in _MULTIPLEXERS for name in names)
 
     def shows_progress_bar(self) -> bool:
         """prompt_toolkit's ProgressBar reads keys on a thread, while the main one does the work."""

@@ -40,6 +40,8 @@ class Session(Transport):
         self.denials = deque[Denied]()  # by its sandbox. A thread adds to it, so read a copy
         self._editor_at_input: TextPosition | None = None
         self._overwritten_tree: Tree | None = None
+        # At the last Enter: the cursor, and the start of the open line editor.
+        self._entered: tuple[TextPosition, TextPosition | None] | None = None
         self._follows_probe_widths = grapheme_clusters is None
         self.emulator = Emulator(job.size, self._reply, theme=theme, encoding=job.encoding)
         self.emulator.set_grapheme_clusters(bool(grapheme_clusters))
@@ -92,6 +94,8 @@ class Session(Transport):
                 is_in_editor=editor is not None or is_covered,
                 is_new_editor=is_new and not is_covered,
             )
+        if cue is Cue.NONE and self._awaits_prompt():
+            cue = Cue.PROMPT_GONE
         return PromptState(cue, editor is not None or is_covered, is_covered)
 
     def echo(self, data: bytes) -> None:
@@ -110,7 +114,22 @@ class Session(Transport):
 
     def _note_input(self, data: bytes) -> None:
         super()._note_input(data)
-        self._editor_at_input = self.emulator.transcript.editor_start
+        transcript = self.emulator.transcript
+        self._editor_at_input = transcript.editor_start
+        if data == b"\r":
+            is_own_screen = self.has_tree or transcript.is_covered
+            self._entered = None if is_own_screen else (transcript.cursor(), self._editor_at_input)
+
+    def _awaits_prompt(self) -> bool:
+        transcript = self.emulator.transcript
+        if self._entered is None or transcript.is_covered:
+            return False
+        (start, editor), cursor = self._entered, transcript.cursor()
+        if editor is not transcript.editor_start:
+            return False
+        _, newline, later = transcript.read(start, cursor).partition("\n")
+        has_begun = bool(newline) or not (editor or self.has_written_since_input)
+        return has_begun and transcript.prompts.is_awaited(later)
 
     def _reply(self, data: bytes) -> None:
         self._follow_width()

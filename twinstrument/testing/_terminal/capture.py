@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from twinstrument.testing._terminal.editor_text import Drawing, EditorText
 from twinstrument.testing._terminal.known_prompts import is_same_prompt
+from twinstrument.testing._terminal.pane import Pane
 from twinstrument.testing._terminal.replay import Sighting
 from twinstrument.testing._terminal.transcript import TextPosition, Transcript
 
@@ -18,6 +19,7 @@ class Ending(Enum):
     CONTINUED = auto()  # Enter began another line of it
     KEPT = auto()  # the line editor still holds it
     IN_PLACE = auto()  # the app redraws itself, and prints nothing
+    SCROLLED = auto()  # a multiplexer's pane does not show all of it
     UNDIVIDED = auto()  # the cursor's line may begin with output
 
 
@@ -28,6 +30,7 @@ class Capture:
     `is_echoed`: the rest of the cursor's line belongs to the command.
     `key`: what is sent, if it is not Enter.
     `is_framework`: a probe vouches that an open line editor draws only itself.
+    `pane`: where the command is entered, if that is in a multiplexer.
     """
 
     def __init__(
@@ -38,7 +41,9 @@ class Capture:
         is_echoed: bool,
         key: str,
         is_framework: bool,
+        pane: Pane | None = None,
     ) -> None:
+        self._pane = pane
         self._transcript, self._prompt = transcript, prompt or ""
         self._is_echoed, self._key, self._is_framework = is_echoed, key, is_framework
         self._cursor = transcript.cursor()
@@ -54,8 +59,9 @@ class Capture:
         self._earlier = ""  # printed above the prompt, before the editor had read the key
         self.ending: Ending | None = None
         self.next_prompt = ""  # the cursor's line at the end
+        self.may_be_continued = False  # it printed nothing, and that line may ask for more of it
         self.last_screen = ""  # all that an app which draws in place showed at the end
-        self._text, self._was_complete = "", True
+        self._text, self._was_complete, self._was_reopened = "", True, False
         self._first_mark = transcript.replay.mark()
         self._last_mark: int | None = None
         transcript.listeners.add(self)
@@ -72,13 +78,29 @@ class Capture:
     @property
     def is_in_first_editor(self) -> bool:
         """Whether the line editor that was open at the start has been open ever since."""
-        editor = self._first_editor
-        return editor is not None and self._transcript.editor_start is editor
+        return self._first_editor is not None and self._editor is self._first_editor
 
     @property
     def is_accepted(self) -> bool:
         """Whether the editor has ended, and left the command on the screen."""
         return self._accepted_at is not None
+
+    @property
+    def _open_pane(self) -> Pane | None:
+        return self._pane if self._transcript.is_covered else None
+
+    @property
+    def _has_reopened(self) -> bool:
+        """Whether the editor has opened again on the command's line, as rlwrap's does."""
+        editor = self._transcript.editor_start
+        if editor is None or not self.is_accepted:
+            return False
+        return self._transcript.is_on_one_line(self._cursor, editor)
+
+    @property
+    def _editor(self) -> TextPosition | None:
+        """Where the open line editor began, if that tells where its prompt is."""
+        return None if self._open_pane or self._has_reopened else self._transcript.editor_start
 
     def add_echo(self, command: str, before: Drawing) -> None:
         """Take note of the command, and of what the editor showed before it was typed."""
@@ -102,7 +124,7 @@ class Capture:
     def unfinished_text(self) -> str | None:
         """Return the text with its unfinished last line. None if that line looks like a prompt."""
         transcript = self._transcript
-        if self.ending or transcript.editor_start is not None or transcript.is_covered:
+        if self.ending or self._editor or (transcript.is_covered and not self._pane):
             return None
         above, newline, line = self.text_to_cursor().rpartition("\n")
         before = transcript.prompts.text_before(line)
@@ -119,7 +141,9 @@ class Capture:
     ) -> None:
         """Fix the output: as `text` if that is given, and else as what has been printed."""
         transcript = self._transcript
-        if at_prompt and not transcript.is_covered:
+        if at_prompt and self._open_pane:
+            self.next_prompt = transcript.cursor_line()
+        elif at_prompt and not transcript.is_covered:
             cursor = transcript.cursor()
             self.next_prompt = self.without_question(transcript.line_before(cursor), cursor)
         if text is not None:
@@ -130,6 +154,9 @@ class Capture:
             self._text = self._after_echo(None) if self.is_in_first_editor else self._until(None)
         if ending is Ending.CONTINUED:
             transcript.prompts.add_continuation(self.next_prompt)
+        elif at_prompt and text is None and ending in (Ending.PRINTED, Ending.UNDIVIDED):
+            self._learn_prompt()
+        self._was_reopened = self._has_reopened
         if ending is Ending.IN_PLACE:
             self.last_screen = transcript.shown_from(self._start)
         self._was_complete = self.is_complete
@@ -146,6 +173,7 @@ class Capture:
             return None
         prompts, asked = self._transcript.prompts, self._line.rstrip()
         editor = EditorText(self._drawings, self._prompt, self._command, prompts, self._accepted_at)
+        is_reopened = self._was_reopened if self.ending else self._has_reopened
 
         def news(line: str, sighting: Sighting) -> str:
             if sighting.is_in_editor and not sighting.is_covering:
@@ -153,12 +181,16 @@ class Capture:
                     return line if is_in and editor.has_counted_to(line, is_in) else ""
             elif asked and line.startswith(asked):
                 line = line.removeprefix(asked)
-            if line.strip() == self._key:
+            if line.strip() == self._key or (is_reopened and line.strip() == self._command):
                 return ""
             before = prompts.text_before(line) if line.strip() in self.next_prompt else None
             return line if before is None else before
 
         def cleaned(sighting: Sighting) -> Sighting:
+            if self._pane and sighting.is_covering:
+                sighting = sighting._replace(text=self._pane.news(sighting.text))
+            if is_reopened:
+                sighting = sighting._replace(is_in_editor=False)
             if editor.is_printed_over(sighting):
                 return sighting._replace(is_in_editor=False)
             lines = (news(line, sighting) for line in sighting.text.split("\n"))
@@ -182,20 +214,38 @@ class Capture:
     def _at_prompt(self) -> tuple[str, Ending]:
         transcript = self._transcript
         if self.began_covered and transcript.is_covered:
-            return "", Ending.IN_PLACE
+            if self._pane is None:
+                return "", Ending.IN_PLACE
+            if not (printed := self._pane.printed()):
+                is_in_place = printed is not None or self._pane.is_redrawn_in_place
+                return "", Ending.IN_PLACE if is_in_place else Ending.SCROLLED
         if self.is_in_first_editor:
             return self._in_first_editor()
-        text = self._until_prompt()
-        if transcript.editor_start is None:
-            before = transcript.prompts.text_before(self.next_prompt)
-            if before and before == transcript.prompts.text_before_named(self.next_prompt):
-                prompt = self.next_prompt.rstrip().removeprefix(before)
-                return self.text_to_cursor().rstrip().removesuffix(prompt), Ending.PRINTED
-            if before:
-                return text, Ending.UNDIVIDED
-        if not text and self._prompt and transcript.prompts.is_continuation(self.next_prompt):
+        text, prompts, line = self._until_prompt(), transcript.prompts, self.next_prompt
+        before = None if self._editor else prompts.text_before(line)
+        if before and before == prompts.text_before_named(line):
+            prompt = line.rstrip().removeprefix(before)
+            return self.text_to_cursor().rstrip().removesuffix(prompt), Ending.PRINTED
+        if not (text or before) and self._prompt and prompts.is_continuation(line):
             return "", Ending.CONTINUED
-        return text, Ending.PRINTED
+        # A prompt may have gained a prefix for good, as in a virtual environment.
+        is_undivided = before and not (text and is_same_prompt(self._prompt, line))
+        return text, Ending.UNDIVIDED if is_undivided else Ending.PRINTED
+
+    def _learn_prompt(self) -> None:
+        transcript, prompt = self._transcript, self._prompt
+        if not prompt.strip() or transcript.is_covered != self.began_covered:
+            return
+        drawn = transcript.read(editor, transcript.cursor()) if (editor := self._editor) else ""
+        self.may_be_continued = not self._text and transcript.prompts.is_unfamiliar(
+            drawn or self.next_prompt, prompt, self._command
+        )
+        transcript.prompts.note_end(
+            prompt,
+            self.next_prompt,
+            is_unfamiliar=self.may_be_continued,
+            has_printed=bool(self._text),
+        )
 
     def _in_first_editor(self) -> tuple[str, Ending]:
         """The editor has kept the command, or it is one that never turns bracketed paste off."""
@@ -220,15 +270,25 @@ class Capture:
 
     def _until_prompt(self) -> str:
         transcript = self._transcript
-        editor, cursor = transcript.editor_start, transcript.cursor()
+        editor, cursor = self._editor, transcript.cursor()
         if editor is None:
             return self._until(cursor, whole_lines=True)
         # zsh draws its prompt first. An empty prompt looks the same, and costs an unfinished line.
         is_drawn = transcript.is_covered or transcript.read(editor).strip()
+        if not is_drawn and self._has_padded_line():
+            padded = self._until(editor, keeps_blanks=True).rstrip()
+            return padded.removesuffix(transcript.cursor_row().rstrip()).rstrip()
         text = self._until(editor, whole_lines=not is_drawn)
         return (
             f"{text}\n{late}".lstrip("\n") if (late := self._printed_in(editor, cursor)) else text
         )
+
+    def _has_padded_line(self) -> bool:
+        """zsh fills the row of an unfinished line with blanks, so that its prompt wraps."""
+        transcript = self._transcript
+        line, row = transcript.cursor_line(), transcript.cursor_row()
+        head = line.removesuffix(row)
+        return bool(head.strip()) and (head.endswith("  ") or transcript.prompts.is_known(row))
 
     def _printed_in(self, editor: TextPosition, cursor: TextPosition) -> str:
         """Return what a worker has printed into the open editor, after its prompt or over it."""
@@ -250,9 +310,12 @@ class Capture:
     ) -> str:
         transcript = self._transcript
         read = transcript.read_lines if whole_lines else transcript.read
-        if self.began_covered:
+        if pane := self._open_pane:
+            text = pane.printed() or ""
+            text = text.rpartition("\n")[0] if whole_lines else text
+        elif self.began_covered:
             text = read(self._start, end)
-        elif self._first_editor is not None:
+        elif self._first_editor is not None and not self._has_reopened:
             text = read(self._start, end)
             text = text.removeprefix("\n") if self._start.column else text
         else:

@@ -33,7 +33,8 @@ class EditorText:
     """Judges one command's sightings, which have to be given in their order.
 
     A worker may print the same words for two commands, or the command's own. So a word that the
-    editor showed before is taken for the editor's only where the editor would draw it again.
+    editor showed before is taken for the editor's only where the editor would draw it again, and
+    only in a line such as it has drawn.
     """
 
     def __init__(
@@ -51,6 +52,8 @@ class EditorText:
         self._echo = _vocabulary(line, below, prompt, command)
         self._prompt = _vocabulary(prompt, drawings[-1].line)
         self._opening = self._prompt | _vocabulary(above)
+        self._lines = [_words(each) for each in "\n".join([above, line, below, prompt]).split("\n")]
+        self._entered = _words(prompt + command.partition("\n")[0])
         # Each editor is named by how many had ended before it.
         self._rendering: set[int] = set()
         self._prompted: set[int] = set()
@@ -68,8 +71,10 @@ class EditorText:
         if self._prompts.text_after(line) is not None:
             self._prompted.add(sighting.editors_ended)
         if sighting.is_rendered:
-            own = self._all
-        elif self._may_echo(sighting):
+            return self._all.issuperset(_words(line))
+        if sighting.is_whole and not self._is_own_line(line):
+            return False
+        if self._may_echo(sighting):
             own = self._echo
         else:
             own = self._prompt if sighting.editors_ended in self._prompted else self._opening
@@ -83,6 +88,13 @@ class EditorText:
         if not is_in(line) or any(map(is_in, [*line.split(), *self._shown.split("\n")])):
             return False
         return not set(self._shown.split()).issuperset(line.split())
+
+    def _is_own_line(self, line: str) -> bool:
+        """A suggestion or a right-hand prompt may have gone from the command's line, or come."""
+        words = _words(line)
+        is_bare = self._prompts.text_after(line) == ""
+        is_entered = bool(self._entered) and words[: len(self._entered)] == self._entered
+        return not words or is_bare or is_entered or words in self._lines
 
     def _may_echo(self, sighting: Sighting) -> bool:
         return self._accepted_at is None or sighting.editors_ended < self._accepted_at

@@ -12,12 +12,18 @@ _CONTINUATION = re.compile(
     r"\s*(?:\.{3,}[>:]?|[-'\"`(]?>|\||\S+[-('\"][#>]"
     r"|(?:\w+ )*(?:d?quote|for|if|then|while|pipe|cmdand|cmdor|heredoc|function)>)\s*"
 )
+_WORD = re.compile(r"[^\W_]+|[/~]")
+_QUESTION = re.compile(r"[^\W\d_].*(?:\?|[:\]]\s*\Z)|[^\W\d_]{2} +[^\W\d_]{2}", re.DOTALL)
+_ASKS_FOR_COMMAND = re.compile(r"(?:[>$#]|(?<!\d)%|\A\(\w+\))\Z")
+_PROGRESS = re.compile(r"(?:\A|\w[.…%]*)\s*\Z")  # a prompt ends with another mark
+_SHELL_MARKS = ("$", "#", "%")
 
 
 class Cue(Enum):
     """What a program has shown since the last input, to say that it waits for the next."""
 
     NONE = auto()
+    PROMPT_GONE = auto()  # nothing, and the prompt of the last command has not come back
     ECHO = auto()  # the text that was typed, in a line editor or at the named prompt
     KNOWN_PROMPT = auto()  # one at which a command was entered before
     NEW_EDITOR = auto()  # it has turned bracketed paste on again, and drawn a prompt
@@ -30,12 +36,15 @@ class KnownPrompts:
     def __init__(self) -> None:
         self.named: str | re.Pattern[str] | None = None  # by `launch(prompt=)`
         self._patterns: dict[str, None] = {}  # the newest last
+        self._takes_commands = False  # the newest does, and is no question
         self._continuations: set[str] = set()
+        self._unfamiliar: set[str] = set()  # these may be continuations too
 
     def add(self, prompt: str) -> None:
         if 0 < len(prompt := prompt.strip()) <= _LONGEST_PROMPT:
             self._patterns.pop(pattern := _pattern(prompt), None)
             self._patterns[pattern] = None
+            self._takes_commands = _ASKS_FOR_COMMAND.search(prompt) is not None
             if len(self._patterns) > _MOST_PROMPTS:
                 del self._patterns[next(iter(self._patterns))]
 
@@ -60,6 +69,50 @@ class KnownPrompts:
             return False
         is_ordinary = self.is_known(line) and _pattern(line.strip()) not in self._continuations
         return "..." in line or not is_ordinary
+
+    def is_unfamiliar(self, shown: str, prompt: str, command: str) -> bool:
+        """Tell whether what a silent command has led to may ask for more of that command.
+
+        It does not if it is a prompt of old, a question, or the same prompt in another state.
+        """
+        line = shown.rpartition("\n")[2]
+        if self.text_before_named(line) is not None:
+            return False
+        if _pattern(line.strip()) in self._unfamiliar:
+            return True
+        if self.is_known(line) or is_same_prompt(prompt, line):
+            return False
+        if before := self.text_before(line):  # output with no line break, or ">>" after ">"
+            is_apart = any(map(str.isspace, line.strip()))
+            return not is_apart and not (_WORD.search(before) and _WORD.search(prompt))
+        old, new = _WORD.findall(prompt), _WORD.findall(shown)
+        if not new or new == old:
+            return True
+        is_same_mark = prompt.rstrip()[-1:] == line.rstrip()[-1:]
+        shows_argument = bool(set(_WORD.findall(command)[1:]) & set(new) - set(old))
+        if is_same_mark and (shows_argument or _is_shell(prompt)):
+            return False
+        return not (_QUESTION.search(shown) or _QUESTION.search(prompt))
+
+    def note_end(self, prompt: str, line: str, *, is_unfamiliar: bool, has_printed: bool) -> None:
+        """Learn from the line to which a command that was entered at `prompt` has led."""
+        pattern = _pattern(line.strip())
+        if has_printed and is_same_prompt(prompt, line):
+            self._unfamiliar.discard(pattern)
+        elif is_unfamiliar or (
+            # gdb explains how to go on. A shell or a question leads to a program's first prompt.
+            self.is_continuation(line) and not (_is_shell(prompt) or _QUESTION.search(prompt))
+        ):
+            self._unfamiliar.add(pattern)
+
+    def is_awaited(self, later: str) -> bool:
+        """Tell whether the text below a command lacks its prompt, and any other in its place."""
+        if not self._takes_commands:
+            return False
+        line = later.rpartition("\n")[2]
+        if "?" in line or not _PROGRESS.search(line):
+            return False
+        return not any(re.search(rf"(?m)^\s*{each}", later) for each in self._patterns)
 
     def is_known(self, line: str) -> bool:
         return self.text_before(line) == ""
@@ -99,6 +152,10 @@ class KnownPrompts:
 
 def is_same_prompt(prompt: str, line: str) -> bool:
     return _pattern(prompt.strip()) == _pattern(line.strip())
+
+
+def _is_shell(prompt: str) -> bool:
+    return prompt.rstrip().endswith(_SHELL_MARKS)
 
 
 def _pattern(prompt: str) -> str:

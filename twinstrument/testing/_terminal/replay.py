@@ -43,6 +43,7 @@ class Sighting(NamedTuple):
     is_covering: bool  # it was on the alternate screen
     is_rendered: bool = False  # wrapping was off, as it is while prompt_toolkit draws
     editors_ended: int = 0  # since the launch
+    is_whole: bool = True  # it is lines of the screen, and not only the text that was written
 
 
 class Replay:
@@ -149,8 +150,10 @@ class _Player:
         before, now = self._lines[self._is_covering], self._read()
         self._lines[self._is_covering] = now
         changed = _changed(before, now)
-        for text in changed if any(written in each for each in changed) else [written, *changed]:
-            self._note(text)
+        if not any(written in each for each in changed):
+            self._note(written, is_whole=False)
+        for text in changed:
+            self._note(text, is_whole=True)
 
     @property
     def _is_covering(self) -> bool:
@@ -180,13 +183,13 @@ class _Player:
         corners = self._terminal.ref(0, 0), self._terminal.ref(columns - 1, rows - 1)
         return self._formatter.text(*corners, unwrap=True).split("\n")
 
-    def _note(self, text: str) -> None:
+    def _note(self, text: str, *, is_whole: bool) -> None:
         rows = self._terminal.size[1]
         if not (self._is_covering or self._has_region) and text.count("\n") > 2 * rows:
             # The lines between have scrolled off the main screen, and are in the transcript.
             text = "\n".join([*text.split("\n", rows)[:-1], *text.rsplit("\n", rows)[1:]])
         modes = self._is_in_editor, self._is_covering, not self._terminal.mode(_AUTOWRAP)
-        self.sightings.append(Sighting(self.mark, text, *modes, self._editors_ended))
+        self.sightings.append(Sighting(self.mark, text, *modes, self._editors_ended, is_whole))
         self._room -= len(text)
         while self._room < 0:
             oldest = self.sightings.popleft()

@@ -61,6 +61,17 @@ class Scrollback:
         """Return all of the screen that is shown. This may be used on the alternate one."""
         return self._format((0, self._top()), self._last())
 
+    def screen_before_cursor(self) -> str:
+        """Return the screen as far as the cursor, on the alternate one too."""
+        top, (_, row), last_column = self._top(), self._terminal.cursor, self._last()[0]
+        text, blank_rows = "", row
+        for above in range(row - 1, -1, -1):  # Ghostty leaves out the blank end of any selection
+            if self._format((0, top + above), (last_column, top + above)).strip():
+                text = self._format((0, top), (last_column, top + above), trim=False).rstrip("\n")
+                blank_rows = row - above - self._wraps(top + above)
+                break
+        return text + "\n" * int(blank_rows) + self.left_of_cursor()
+
     def left_of_cursor(self) -> str:
         """Return the cursor's row as far as the cursor, on the alternate screen too."""
         column, row = self._terminal.cursor

@@ -61,6 +61,10 @@ class Transcript:
         """Whether the alternate screen is shown."""
         return self._covered is not None
 
+    @property
+    def columns(self) -> int:
+        return int(self._terminal.size[0])
+
     def feed(self, data: bytes) -> None:
         self.replay.add(data, self._terminal.size)
         # The tail has been fed already. A sequence acts on its last byte, so it is not too late.
@@ -97,9 +101,26 @@ class Transcript:
         for start in range(0, len(self._final) + len(live), _PAGE_BYTES):
             yield self._text(start, start + _PAGE_BYTES + _SLICE_BYTES, live)
 
-    def shown_from(self, start: TextPosition) -> str:
+    def shown_from(self, start: TextPosition | None) -> str:
         """Return the alternate screen's text if that is shown, and else all from a place on."""
         return self._rows.screen_text() if self.is_covered else self.read(start)
+
+    def covering_lines(self) -> list[str]:
+        """Return the alternate screen's lines, as far as the cursor."""
+        return [line.rstrip() for line in self._rows.screen_before_cursor().split("\n")]
+
+    def cursor_row(self) -> str:
+        """Return the last row of `cursor_line`, which is all of it unless that has wrapped."""
+        return self._rows.left_of_cursor()
+
+    def note_prompt(self) -> None:
+        """Take the cursor's line for a prompt, as a command is about to be entered there."""
+        editor = None if self.is_covered else self.editor_start
+        drawn = self.read(editor, self.cursor()) if editor else ""
+        if drawn.strip() and "\n" not in drawn:
+            self.prompts.add(drawn)
+        elif not self.prompts.text_before(line := self.cursor_line()):  # that may be output
+            self.prompts.add(line)
 
     def cursor_line(self) -> str:
         """Return the text to the left of the cursor, on whichever screen is shown."""

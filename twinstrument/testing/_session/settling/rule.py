@@ -8,7 +8,6 @@ An app is at rest when it is ready beyond doubt, and no work is left.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -44,6 +43,8 @@ _LISTENS = (
     "the last command is still running, and may only be listening for a key; "
     "if it has asked something, use answer()"
 )
+_AWAITS = f"the prompt has not come back, and the command may be waiting for a timer; {_REMEDY}"
+_NO_CUE = (Cue.NONE, Cue.PROMPT_GONE)
 _HANDLING = (Phase.BUSY, Phase.WORKING, Phase.REDRAW)
 # In the other phases the framework owes something, so that what the processes do proves nothing.
 _NOTHING_OWED = (Phase.OUTSIDE, Phase.BUSY, Phase.SETTLED)
@@ -179,7 +180,9 @@ def _judge_processes(
     readers = _prompt_readers(facts, found.readers, limits.escape if is_in_escape else 0)
     is_direct = not (found.is_relayed or processes.is_hearsay)
     is_main_blocked = any(each.is_main_thread and _blocks(each) for each in readers)
-    if is_direct and is_main_blocked:
+    has_timer = any(each.timeout is not None for each in readers)
+    may_be_awaiting = has_timer and (need.rest is not None or need.after_command)
+    if is_direct and is_main_blocked and not may_be_awaiting:
         return _after_hand_off(facts, found.is_running, readers, limits, now)
     may_poll = processes.polling_since is not None and facts.phase is Phase.OUTSIDE
     if not readers and (facts.is_building or is_in_escape or (found.is_known and not may_poll)):
@@ -193,13 +196,14 @@ def _judge_processes(
         return Verdict(False)
     verdict = _after_hand_off(facts, found.is_running, readers, limits, now)
     # An app that blocks at its prompt waits in another way only while it runs a command.
-    if verdict.holds and facts.has_blocked and signs.cue is Cue.NONE and not signs.is_in_editor:
+    if verdict.holds and facts.has_blocked and signs.cue in _NO_CUE and not signs.is_in_editor:
         if need.after_command and not is_main_blocked:
             return Verdict(False, _LISTENS)
-        # A question may have a time limit. One that the step can sit out may be a countdown.
-        patience = need.rest.timeout if need.rest and signs.is_cursor_after_text else math.inf
-        if not any(_blocks(each) or (each.timeout or 0) > patience for each in readers):
+        if not any(map(_blocks, readers)):  # a question with a time limit may be a countdown
             return verdict._replace(doubt=_POLLS)
+    # However far ahead a timer is, a command whose prompt is not back may be waiting for it.
+    if verdict.holds and has_timer and signs.cue is Cue.PROMPT_GONE:
+        return Verdict(False, _AWAITS) if need.after_command else verdict._replace(doubt=_AWAITS)
     return verdict
 
 
@@ -318,7 +322,7 @@ def _judge_unseen(
 
 def _shows_prompt(signs: PromptSigns, limits: Limits, now: float) -> bool:
     """Tell whether a program's own output is evidence that it waits at a prompt."""
-    if signs.cue is Cue.NONE:
+    if signs.cue in _NO_CUE:
         return False
     is_explicit = signs.cue in (Cue.NAMED_END, Cue.NEW_EDITOR)
     return now - signs.changed_at > (limits.in_transit if is_explicit else limits.quiet)
