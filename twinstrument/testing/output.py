@@ -30,6 +30,10 @@ _WHY_NO_TEXT = {
         "the output is not known, as the pane does not show it whole below the command; launch "
         "with a larger size=, or use expect(app)"
     ),
+    Ending.WRAPPED: (
+        "the output is not known, as the pane does not tell whether a full row ends its line; "
+        "launch with a wider size="
+    ),
     Ending.UNDIVIDED: (
         "that is not known, as the next prompt's line may begin with output that has no line "
         "break; launch(prompt=) says what the prompt is"
@@ -122,7 +126,11 @@ class Output:
         """Fail if the text is in the output, or in anything else that the user saw meanwhile."""
         self._describe(step)
         if not step.is_forced:
-            step.until(lambda: self._require_end(step))
+            try:
+                step.until(lambda: self._require_end(step))
+            except NotYet:
+                if not is_in(self._so_far()):
+                    raise
         if is_in(self._so_far(with_unfinished_line=step.is_forced)):
             raise Never("it was printed")
         if shown := self._shown(is_in):
@@ -144,7 +152,7 @@ class Output:
                     "is an ordinary prompt, name it with until= or launch(prompt=)"
                 )
             is_named = command.until is not None and ending is Ending.IN_PLACE
-            if not (is_named or ending is Ending.UNDIVIDED) or command.cut_short:
+            if not (is_named or ending in (Ending.UNDIVIDED, Ending.WRAPPED)) or command.cut_short:
                 self._require_whole()
             if command.is_paged:
                 raise Never(
@@ -196,7 +204,7 @@ class Output:
             for node in frame.tree.nodes:
                 if node.displayed and not node.state.get("focused") and (text := own_text(node)):
                     yield Sighting(0, text, is_in_editor=False, is_covering=True)
-        if command and command.capture.ending is Ending.IN_PLACE:
+        if command and command.capture.last_screen:
             yield Sighting(0, command.capture.last_screen, is_in_editor=False, is_covering=False)
 
     def _quote(self, sighting: Sighting, is_in: Callable[[str], bool] = bool) -> str:

@@ -140,8 +140,13 @@ def test_a_multiplexers_pane_gives_the_real_text_or_none(terminal, fails, tmp_pa
     output = app.submit("pass  # Error")
     expect(output).not_to_contain_text("Error")
     expect(output).to_have_text("")
-    for text in ["a\n\nb"] * 5 + ["word " * 9 + "end", "日本語" * 9]:  # all lines come to be alike
-        assert app.submit(f"print({text!r})").text() == text
+    assert app.submit("print('word ' * 9)").text() == "word " * 8 + "word"
+    for _ in range(5):  # the screen comes to repeat itself
+        assert app.submit("print('a\\n\\nb')").text() == "a\n\nb"
+    output = app.submit("print('-' * 38 + 'Err' + 'or')")  # tmux draws this as two lines
+    expect(output).not_to_contain_text("Warning")
+    with fails("failed: it was"):
+        expect(output).not_to_contain_text("Error")
     assert app.submit("print('u' + 'p'); gate()", until="up").text() == "up"
     release(app)
     output = app.submit("print('Err' + 'or', *range(999), 'e' + 'nd', sep='\\n')", until="end")
@@ -201,6 +206,15 @@ def test_a_line_editor_that_opens_again_ends_an_output(terminal, no_proc, stays_
     release(app)
     assert output.text() == "Saving... Error"
 
+    output = app.submit("(read < ~/gate; echo Err''or) &")
+    stays_open(app, output, "is still at work", timeout=100)
+    release(app)
+    assert "Error" in output.text()
+
+    with pytest.raises(AssertionError, match="the program bash is alive") as failure:
+        app.submit("read < ~/gate").text(timeout=700)
+    assert "background=" not in str(failure.value)  # it would excuse the whole app
+
 
 def run_as_nobody(request):
     """Run this test again as that user, with an interpreter that the user can run."""
@@ -241,6 +255,10 @@ def test_a_timer_in_another_runtime_keeps_an_output_open(terminal):
     first = app.submit("1 + 1")
     expect(app.submit("void setTimeout(console.log, 900, 'Err' + 'or')")).to_contain_text("Error")
     assert first.text() == "2"
+    app.submit("void setInterval(() => {}, 100)").text()
+    output = app.submit("void setTimeout(console.log, 900, 'Err' + 'or')")
+    with pytest.raises(AssertionError, match="it was printed"):
+        expect(output).not_to_contain_text("Error")
     assert app.submit("await new Promise(done => setTimeout(done, 1900, 7))").text() == "7"
 
 
@@ -262,7 +280,7 @@ def test_behind_a_relay_a_heartbeat_does_not_hide_another_threads_sleep(terminal
         while True: time.sleep(0.3)
     threading.Thread(target=beat, daemon=True).start()
     def save():
-        for _ in range(4): time.sleep(0.3)
+        time.sleep(1.7)
         print("Error")
     while input("> "): threading.Thread(target=save).start()
     """
@@ -301,3 +319,21 @@ def test_an_editor_that_polls_and_draws_late(terminal, fails):
     assert (repr(output), output.text()) == ('app.submit("Object.name")', '=> "Object"')
     with fails("may not have run"):
         expect(app.submit("[1,")).not_to_contain_text("Error")
+
+
+@pytest.mark.needs_proc
+def test_another_programs_timer_descriptor_is_work_and_its_own_connection_is_not(terminal):
+    source = """if True:
+    import ctypes, os, select, socket, struct
+    server = socket.create_server(("127.0.0.1", 0))
+    client, libc = socket.create_connection(server.getsockname()), ctypes.CDLL(None)
+    accepted, timer = server.accept(), libc.timerfd_create(1, 0)
+    while True:
+        print("> ", end="", flush=True)
+        if timer in select.select([0, timer, client], [], [])[0]:
+            print("Error", len(os.read(timer, 8)))
+        else:
+            libc.timerfd_settime(timer, 0, struct.pack("4q", 0, 0, 0, int(input())), None)
+    """
+    app = terminal.launch([sys.executable, "-I", "app.py"], files={"app.py": source})
+    assert app.submit("400000000").text(timeout=12_000) == "> Error 8"

@@ -35,7 +35,8 @@ BUSY_THREAD, RELAYED = seen(READING, is_running=True), seen(READING, is_relayed=
 REMOTE = seen(is_known=False, is_relayed=True)
 NAPPING = seen(shortest_sleep=0.01)._replace(polling_since=0)
 DRAWN = {"has_answered": True, "is_cursor_after_text": True}
-SUDO = Work(Activity("process", ActivityState.HIDDEN, ["sudo"]), launch)
+SUDO = Work(Activity("process", ActivityState.HIDDEN, ["sudo"], on_terminal=True), launch)
+JOB = SUDO._replace(activity=SUDO.activity._replace(on_terminal=False))
 UPLOAD = Work(Activity("thread", ActivityState.SLEEPING, ["upload"]), launch)
 STOPPED = AppFacts(is_stopped=True, is_job_stopped=True)
 
@@ -121,6 +122,7 @@ VERDICTS = [
     # A child that we may not inspect is excused by a prompt that can be its own.
     (idle(BLIND, cue=Cue.NEW_EDITOR)._replace(work=[SUDO]), REST, 1, "holds"),
     (idle(BLIND, cue=Cue.NEW_EDITOR)._replace(work=[SUDO, UPLOAD]), REST, 1, "upload is still"),
+    (idle(BLIND, cue=Cue.NEW_EDITOR)._replace(work=[JOB]), REST, 99, "sudo is still"),
     (idle(BLIND, **DRAWN)._replace(work=[SUDO]), REST, 99, "does not tell"),
     (idle(AT_PROMPT, cue=Cue.NEW_EDITOR)._replace(work=[SUDO]), REST, 99, "sudo is still"),
     # Rest takes a census, and only once the app is ready.

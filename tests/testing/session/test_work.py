@@ -160,6 +160,40 @@ def test_another_programs_heartbeat_does_not_hide_a_job_of_the_same_thread():
 
 
 @pytest.mark.parametrize(
+    ("call", "periods", "hides"),
+    [("epoll", [0.2], True), ("select", [0.2, 0.07], True), ("poll", [0.2], False)],
+)
+def test_another_programs_queue_of_timers_is_waited_for_after_each_input(call, periods, hides):
+    def wait(now):
+        fields = {"instance": str(now), "call": call, "on_terminal": True, "is_main": True}
+        return sleeper(periods[-(now >= 1)], "process", loop=None, **fields)
+
+    is_at_rest = after_a_heartbeat(wait)
+    assert [is_at_rest(now, wait(now)) for now in (1, 2.4, 2.6)] == [not hides, not hides, True]
+
+
+@pytest.mark.parametrize(
+    ("call", "period", "thread", "is_work"),
+    [
+        ("sleep", 60, 2, True),
+        ("futex", 3, 2, True),
+        ("futex", 0.3, 2, True),  # however often it repeats
+        ("futex", 60, 2, False),  # as a pool's idle worker waits
+        ("epoll", 3, 2, False),
+        ("futex", 3, 1, False),  # the runtime's own
+        ("sleep", 3, 1, True),
+    ],
+)
+def test_a_side_thread_of_another_program(call, period, thread, is_work):
+    def wait(now, call="futex", period=60, thread=1):
+        fields = {"instance": str(now), "call": call, "native_id": thread}
+        return sleeper(period, "process", loop=None, **fields)._replace(id=str(thread))
+
+    is_at_rest = after_a_heartbeat(wait)
+    assert {is_at_rest(now, wait(now, call, period, thread)) for now in (1, 2, 3)} == {not is_work}
+
+
+@pytest.mark.parametrize(
     ("beat", "missed"),
     [
         (sleeper(0.2, is_in_loop=True, on_terminal=True), []),

@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 from twinstrument.testing._process import readers, threads
 
+MULTIPLEXERS = ("tmux", "screen")
+
 # Indexes into the fields of `stat` that follow the command's name.
 _STATE, _GROUP, _TERMINAL, _FOREGROUND = 0, 2, 4, 5
 _TTY_INDEX = re.compile(rb"tty-index:\s*(\d+)")

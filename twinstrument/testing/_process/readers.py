@@ -24,6 +24,7 @@ _IN_MILLISECONDS = ("poll", "epoll_wait", "epoll_pwait")
 _TIMER_ABSTIME, _FUTEX_WAIT_BITSET, _FUTEX_CLOCK_REALTIME = 1, 9, 256
 _MOST_DESCRIPTORS = 1 << 16
 _EPOLL_ENTRY = re.compile(rb"tfd:\s*(\d+)\s+events:\s*([0-9a-f]+)")
+_TIMER_LEFT = re.compile(rb"it_value:\s*\((\d+), (\d+)\)")
 DEV_TTY, DEV_PTMX, PTS_MAJOR = os.makedev(5, 0), os.makedev(5, 2), 136
 
 
@@ -90,6 +91,14 @@ def device_of(thread: str, descriptor: int) -> int:
         return os.stat(f"{thread}/fd/{descriptor}").st_rdev
     except FileNotFoundError:
         return 0
+
+
+def timer_of(thread: str, descriptor: int) -> float | None:
+    """Return the seconds until a descriptor is due, if it is a timer that has been set."""
+    if os.readlink(f"{thread}/fd/{descriptor}") != "anon_inode:[timerfd]":
+        return None
+    left = _TIMER_LEFT.search(read(f"{thread}/fdinfo/{descriptor}"))
+    return (int(left[1]) + int(left[2]) / 1e9 or None) if left else None
 
 
 def memory(thread: str, address: int, length: int) -> bytes:

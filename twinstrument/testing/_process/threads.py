@@ -15,6 +15,7 @@ from twinstrument.testing._process import readers, syscalls
 
 _PARKED_IN = ("wait4", "waitid", "pause", "rt_sigsuspend", "rt_sigtimedwait", "accept", "accept4")
 _ESTABLISHED, _TCP_LISTEN = "01", "0A"
+_IPV4_AND_PORT = len("0100007F:1F90")
 # From Linux's sock_diag and unix_diag.
 _NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _UDIAG_SHOW_PEER, _UNIX_DIAG_PEER = 4, 20, 4, 2
 
@@ -31,6 +32,7 @@ class SystemWait(NamedTuple):
 
     is_unknown: bool = False  # a call that is not known to be a wait
     timeout: float | None = None  # in seconds: what is left, or else the whole
+    call: str = ""  # sleep, futex, read, select, poll or epoll
     on_terminal: bool = False
     on_connection: bool = False  # to something that is no process of the app's
 
@@ -59,6 +61,13 @@ def threads_of(pid: int) -> list[int]:
         return []
 
 
+def name_of(pid: int, thread: int) -> str:
+    try:
+        return readers.read(f"{_folder(pid, thread)}/comm").decode(errors="replace").strip()
+    except OSError:
+        return ""
+
+
 def is_stopped(pid: int) -> bool:
     return _state(pid, pid) in (b"T", b"t")
 
@@ -83,16 +92,19 @@ def wait_of(pid: int, thread: int, family: Iterable[int]) -> SystemWait:
             return SystemWait()
         timeout = readers.timeout_of(folder, name, arguments)
         if name in readers.SLEEPS:
-            return SystemWait(timeout=timeout)
+            return SystemWait(timeout=timeout, call="futex" if name == "futex" else "sleep")
         if name not in readers.WAITS:
             return SystemWait(is_unknown=True)
-        awaited = readers.awaited(folder, readers.WAITS[name][0], arguments)
+        call = readers.WAITS[name][0]
+        awaited = readers.awaited(folder, call, arguments)
+        timeouts = [timeout, *(readers.timer_of(folder, each) for each in awaited)]
+        timeout = min((each for each in timeouts if each is not None), default=None)
         on_terminal = any(_is_terminal(readers.device_of(folder, each)) for each in awaited)
         paths = [f"{folder}/fd/{each}" for each in awaited]
         is_outside = awaits_connection(folder, awaited, family) or (
             not on_terminal and any(map(_is_named_pipe, paths))  # anyone can write to one
         )
-        return SystemWait(timeout=timeout, on_terminal=on_terminal, on_connection=is_outside)
+        return SystemWait(False, timeout, call if awaited else "sleep", on_terminal, is_outside)
     except PermissionError:
         raise
     except (OSError, ValueError, struct.error):  # it is running, or has gone
@@ -137,17 +149,27 @@ def _is_zombie(pid: int) -> bool:
 
 def _leads_outside(folder: str, inode: int, family: Iterable[int], any_tcp: bool) -> bool:
     """Tell whether a socket is a connection, and no process of the app holds its other end."""
-    for table in ("tcp", "tcp6", "udp", "udp6"):
+    tcp = _sockets(folder, "tcp")
+    if own := tcp.get(inode):
+        # An IPv6 socket ends in the digits of the IPv4 address that it stands for.
+        ends = own[2][-_IPV4_AND_PORT:], own[1][-_IPV4_AND_PORT:]
+        peers = (
+            number for number, row in tcp.items() if all(map(str.endswith, (row[1], row[2]), ends))
+        )
+        return own[3] != _TCP_LISTEN and (any_tcp or not any(_holds(family, p) for p in peers))
+    if own := _sockets(folder, "udp").get(inode):
+        return _is_udp_client(own)
+    peer = _peer_of(inode)
+    return bool(peer and not _holds(family, peer))
+
+
+def _sockets(folder: str, protocol: str) -> dict[int, list[str]]:
+    """Return the fields of each socket's line in the system's tables, by inode."""
+    rows: list[list[str]] = []
+    for table in (protocol, f"{protocol}6"):
         with suppress(FileNotFoundError):
-            lines = readers.read(f"{folder}/net/{table}").decode().splitlines()[1:]
-            rows = [line.split() for line in lines]
-            if own := next((row for row in rows if row[9] == str(inode)), None):
-                if "udp" in table:
-                    return _is_udp_client(own)
-                peers = (int(row[9]) for row in rows if (row[2], row[1]) == (own[1], own[2]))
-                is_own = not any_tcp and any(_holds(family, each) for each in peers)
-                return own[3] != _TCP_LISTEN and not is_own
-    return bool(peer := _peer_of(inode)) and not _holds(family, peer or 0)
+            rows += map(str.split, readers.read(f"{folder}/net/{table}").decode().splitlines()[1:])
+    return {int(row[9]): row for row in rows}
 
 
 def _holds(family: Iterable[int], inode: int) -> bool:

@@ -120,8 +120,10 @@ class Activity(NamedTuple):
     period: float | None = None
     loop: str | None = None  # "for" or "while", if it sleeps inside one
     cpu: int | None = None  # of a parked thread
+    call: str = ""  # in which the system sees it wait: sleep, futex, read, select, poll or epoll
     on_terminal: bool = False
     is_main: bool = False
+    is_launched: bool = False  # its first name is that of the launched program itself
     is_in_loop: bool = False  # it belongs to the loop that reads the terminal
     is_turn: bool = False  # an event loop is passing through one of its turns
     is_heartbeat: bool = False  # the framework says that it never ends

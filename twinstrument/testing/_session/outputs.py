@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 
 import psutil
 
+from twinstrument.testing._process.foreground import MULTIPLEXERS
 from twinstrument.testing._protocol.messages import Activity, ActivityState, ProgressBar
 from twinstrument.testing._protocol.pairing import PairedFrame
 from twinstrument.testing._secrets.secrets import Secrets
@@ -24,7 +25,6 @@ from twinstrument.testing._terminal.capture import Capture
 from twinstrument.testing._tree.texts import printable, quoted
 
 _PAGERS = frozenset({"less", "more", "most", "pager", "pg"})  # these can stay on the main screen
-_MULTIPLEXERS = ("tmux", "screen")
 _CURSOR_VISIBLE = 25
 _HEAD_LINES, _TAIL_LINES, _LONGEST_LINE = 15, 45, 1000
 _MOST_FRAMES = 256
@@ -167,7 +167,7 @@ class Outputs:
         if not self._transcript.is_covered:
             return False
         names = (_name(pid).partition(":")[0] for pid in self._session.process.family())
-        return any(name in _MULTIPLEXERS for name in names)
+        return any(name in MULTIPLEXERS for name in names)
 
     def shows_progress_bar(self) -> bool:
         """prompt_toolkit's ProgressBar reads keys on a thread, while the main one does the work."""

@@ -88,11 +88,14 @@ class Session(Transport):
             cue = Cue.NAMED_END
         elif self.has_written_since_input:
             is_new = editor is not None and editor is not self._editor_at_input
+            line = transcript.cursor_line()
+            # A job may have printed below the prompt since.
+            has_drawn = is_new and bool(line.strip() or transcript.read(editor).strip())
             cue = transcript.prompts.cue(
-                transcript.cursor_line(),
+                line,
                 self.last_input.data.decode(self.emulator.encoding, "replace"),
                 is_in_editor=editor is not None or is_covered,
-                is_new_editor=is_new and not is_covered,
+                is_new_editor=has_drawn and not is_covered,
             )
         if cue is Cue.NONE and self._awaits_prompt():
             cue = Cue.PROMPT_GONE

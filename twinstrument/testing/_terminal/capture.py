@@ -20,6 +20,7 @@ class Ending(Enum):
     KEPT = auto()  # the line editor still holds it
     IN_PLACE = auto()  # the app redraws itself, and prints nothing
     SCROLLED = auto()  # a multiplexer's pane does not show all of it
+    WRAPPED = auto()  # there, a full row may end its line or not
     UNDIVIDED = auto()  # the cursor's line may begin with output
 
 
@@ -60,7 +61,9 @@ class Capture:
         self.ending: Ending | None = None
         self.next_prompt = ""  # the cursor's line at the end
         self.may_be_continued = False  # it printed nothing, and that line may ask for more of it
-        self.last_screen = ""  # all that an app which draws in place showed at the end
+        self.last_screen = (
+            ""  # all that an app which draws in place showed, or a pane's joined rows
+        )
         self._text, self._was_complete, self._was_reopened = "", True, False
         self._first_mark = transcript.replay.mark()
         self._last_mark: int | None = None
@@ -159,6 +162,8 @@ class Capture:
         self._was_reopened = self._has_reopened
         if ending is Ending.IN_PLACE:
             self.last_screen = transcript.shown_from(self._start)
+        elif (pane := self._open_pane) and (rows := pane.printed()) and rows.joined != rows.broken:
+            self.last_screen, ending = rows.joined, Ending.WRAPPED
         self._was_complete = self.is_complete
         self.ending, self._last_mark = ending, transcript.replay.mark()
         transcript.listeners.discard(self)
@@ -181,7 +186,8 @@ class Capture:
                     return line if is_in and editor.has_counted_to(line, is_in) else ""
             elif asked and line.startswith(asked):
                 line = line.removeprefix(asked)
-            if line.strip() == self._key or (is_reopened and line.strip() == self._command):
+            is_echo_redrawn = not sighting.is_whole and self._command.endswith(line.strip())
+            if is_echo_redrawn or line.strip() == self._key:
                 return ""
             before = prompts.text_before(line) if line.strip() in self.next_prompt else None
             return line if before is None else before
@@ -216,7 +222,7 @@ class Capture:
         if self.began_covered and transcript.is_covered:
             if self._pane is None:
                 return "", Ending.IN_PLACE
-            if not (printed := self._pane.printed()):
+            if not ((printed := self._pane.printed()) and printed.broken):
                 is_in_place = printed is not None or self._pane.is_redrawn_in_place
                 return "", Ending.IN_PLACE if is_in_place else Ending.SCROLLED
         if self.is_in_first_editor:
@@ -311,7 +317,7 @@ class Capture:
         transcript = self._transcript
         read = transcript.read_lines if whole_lines else transcript.read
         if pane := self._open_pane:
-            text = pane.printed() or ""
+            text = printed.broken if (printed := pane.printed()) else ""
             text = text.rpartition("\n")[0] if whole_lines else text
         elif self.began_covered:
             text = read(self._start, end)

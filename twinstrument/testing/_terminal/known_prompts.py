@@ -52,7 +52,7 @@ class KnownPrompts:
         """Read the cursor's line, which was drawn after `typed` was sent."""
         if self.text_before_named(line) is not None:
             return Cue.NAMED_END
-        if is_new_editor and line.strip():
+        if is_new_editor:
             return Cue.NEW_EDITOR
         if typed.isprintable() and typed and line.rstrip().endswith(typed.rstrip()):
             return Cue.ECHO if is_in_editor or self._has_named(line) else Cue.NONE

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
 from unicodedata import combining, east_asian_width
 
 from twinstrument.testing._terminal.transcript import Transcript
@@ -9,56 +10,76 @@ from twinstrument.testing._terminal.transcript import Transcript
 _BORDER = "│"
 
 
+class PaneText(NamedTuple):
+    """The text below a command. The two differ if a full row may or may not have wrapped."""
+
+    broken: str
+    joined: str
+
+
 class Pane:
     """The pane as it stood when a command was entered.
 
     tmux skips what would scroll out of sight. So an output is known only while the command's own
-    line is on the screen, below the lines that were above it before.
+    row is on the screen, below the rows that were above it before.
     """
 
     def __init__(self, transcript: Transcript, status: str) -> None:
         self._transcript, self._status = transcript, status.split()
-        *self._above, self._echo = transcript.covering_lines()
+        rows = [row.text.rstrip() for row in transcript.rows_to_cursor()]
+        # After a command that fills its row, one editor leaves the next blank and another does not.
+        self._has_spare_row = not rows[-1] and len(rows) > 1
+        *self._above, self._echo = rows[: len(rows) - self._has_spare_row]
 
     @classmethod
     def of(cls, transcript: Transcript) -> Pane | None:
-        """Return None if the window is split, or the cursor is not at the end of its text."""
-        count = len(transcript.covering_lines())
-        line, *below = transcript.shown_from(None).split("\n")[count - 1 :] or [""]
-        if _BORDER in line or any(map(str.strip, below[:-1])):
+        """Return None if the window is split, or has text between the cursor and the last row."""
+        row, *below = (each.text for each in transcript.rows_from_cursor())
+        if _BORDER in row or any(map(str.strip, below[:-1])):
             return None
         return cls(transcript, "".join(below[-1:]))
 
-    def printed(self) -> str | None:
-        """Return the text from the line after the command's to the cursor, if that is known."""
-        lines = self._transcript.covering_lines()
-        for kept in range(min(len(self._above), len(lines) - 1), -1, -1):
-            above = self._above[len(self._above) - kept :]
-            # The first line may have wrapped, and lost its start.
-            is_same = not above or (above[0].endswith(lines[0]) and above[1:] == lines[1:kept])
-            if is_same and lines[kept].startswith(self._echo):
-                after = lines[kept + 1 :]
-                return None if any(map(self._may_go_on, after[:-1])) else "\n".join(after)
-        return None
+    def printed(self) -> PaneText | None:
+        """Return the text from the row after the command's to the cursor, if that is known."""
+        rows = self._transcript.rows_to_cursor()
+        if (start := self._start([row.text.rstrip() for row in rows])) is None:
+            return None
+        if self._has_spare_row and not "".join(row.text for row in rows[start:][:1]).strip():
+            return None
+        broken, joined = "", ""
+        for row, following in zip(rows[start:], rows[start + 1 :], strict=False):
+            # A wide character that does not fit leaves the last cell empty.
+            is_full = _width(row.text + following.text[:1]) > self._transcript.columns
+            may_be_padded = row.text.endswith(" ") and _width(following.text[:1]) > 1
+            ended = f"{row.text.rstrip()}\n"
+            broken += row.text if is_full and row.wraps and not may_be_padded else ended
+            joined += row.text if is_full else ended
+        last = rows[-1].text if start < len(rows) else ""
+        return PaneText(broken + last, joined + last)
 
     @property
     def is_redrawn_in_place(self) -> bool:
-        """Whether the pane has a full-screen app, by a first line that has not scrolled away."""
-        return self._transcript.covering_lines()[0] == [*self._above, None][0]
+        """Whether the pane has a full-screen app, by a first row that has not scrolled away."""
+        return [self._transcript.rows_to_cursor()[0].text.rstrip()] == self._above[:1]
 
     def news(self, text: str) -> str:
-        """Return what was drawn, less the status line, and the old lines if all was redrawn."""
+        """Return what was drawn, less the status line, and the old rows if all was redrawn."""
         lines = text.split("\n")
         old = {*self._above, self._echo} if self._echo in map(str.rstrip, lines) else ()
         return "\n".join(each for each in lines if not (each in old or self._is_status(each)))
 
-    def _is_status(self, line: str) -> bool:
-        words = line.split()
-        return bool(words and self._status) and (
-            (words[0], words[-1]) == (self._status[0], self._status[-1])
-        )
+    def _start(self, rows: list[str]) -> int | None:
+        """Return the row after the command's, by the least scrolling that explains the screen."""
+        for kept in range(min(len(self._above), len(rows) - 1), -1, -1):
+            above = self._above[len(self._above) - kept :]
+            if above == rows[:kept] and rows[kept].startswith(self._echo):
+                return kept + 1 if self._echo or any(above) else None
+        return None
 
-    def _may_go_on(self, line: str) -> bool:
-        """A multiplexer may draw a wrapped line as two, so a full row may be either."""
-        width = sum(1 + (east_asian_width(each) in "WF") for each in line if not combining(each))
-        return width > 0 and width % self._transcript.columns == 0
+    def _is_status(self, line: str) -> bool:
+        words, status = line.split(), self._status
+        return bool(words and status) and (words[0], words[-1]) == (status[0], status[-1])
+
+
+def _width(text: str) -> int:
+    return sum(1 + (east_asian_width(each) in "WF") for each in text if not combining(each))

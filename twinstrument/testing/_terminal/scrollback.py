@@ -3,11 +3,17 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from typing import NamedTuple
 
 from twinstrument.testing._terminal.bindings import Terminal, check, ffi, lib, union_fn
 from twinstrument.testing._terminal.ghostty import Formatter
 
 _TRACK = "GhosttyResult(*)(GhosttyTerminal, GhosttyPointS, GhosttyTrackedGridRef*)"
+
+
+class ScreenRow(NamedTuple):
+    text: str  # with the blanks that were written at its end
+    wraps: bool
 
 
 class Scrollback:
@@ -61,16 +67,15 @@ class Scrollback:
         """Return all of the screen that is shown. This may be used on the alternate one."""
         return self._format((0, self._top()), self._last())
 
-    def screen_before_cursor(self) -> str:
-        """Return the screen as far as the cursor, on the alternate one too."""
-        top, (_, row), last_column = self._top(), self._terminal.cursor, self._last()[0]
-        text, blank_rows = "", row
-        for above in range(row - 1, -1, -1):  # Ghostty leaves out the blank end of any selection
-            if self._format((0, top + above), (last_column, top + above)).strip():
-                text = self._format((0, top), (last_column, top + above), trim=False).rstrip("\n")
-                blank_rows = row - above - self._wraps(top + above)
-                break
-        return text + "\n" * int(blank_rows) + self.left_of_cursor()
+    def screen_row(self, row: int) -> ScreenRow:
+        """Return a row of the screen that is shown."""
+        row += self._top()
+        text = self._formatter.text(
+            *(self._terminal.ref(column, row, "screen") for column in (0, self._last()[0])),
+            unwrap=False,
+            trim=False,
+        )
+        return ScreenRow(text.rstrip("\n"), self._wraps(row))
 
     def left_of_cursor(self) -> str:
         """Return the cursor's row as far as the cursor, on the alternate screen too."""

@@ -10,7 +10,7 @@ from weakref import WeakSet
 from twinstrument.testing._terminal.bindings import Terminal, lib
 from twinstrument.testing._terminal.known_prompts import KnownPrompts
 from twinstrument.testing._terminal.replay import Replay
-from twinstrument.testing._terminal.scrollback import Scrollback
+from twinstrument.testing._terminal.scrollback import ScreenRow, Scrollback
 
 LIMIT_BYTES = 128 << 20
 
@@ -101,13 +101,18 @@ class Transcript:
         for start in range(0, len(self._final) + len(live), _PAGE_BYTES):
             yield self._text(start, start + _PAGE_BYTES + _SLICE_BYTES, live)
 
-    def shown_from(self, start: TextPosition | None) -> str:
+    def shown_from(self, start: TextPosition) -> str:
         """Return the alternate screen's text if that is shown, and else all from a place on."""
         return self._rows.screen_text() if self.is_covered else self.read(start)
 
-    def covering_lines(self) -> list[str]:
-        """Return the alternate screen's lines, as far as the cursor."""
-        return [line.rstrip() for line in self._rows.screen_before_cursor().split("\n")]
+    def rows_to_cursor(self) -> list[ScreenRow]:
+        """Return the rows of whichever screen is shown, the last as far as the cursor."""
+        above = map(self._rows.screen_row, range(self._terminal.cursor[1]))
+        return [*above, ScreenRow(self.cursor_row(), wraps=False)]
+
+    def rows_from_cursor(self) -> list[ScreenRow]:
+        rows = range(self._terminal.cursor[1], self._terminal.size[1])
+        return list(map(self._rows.screen_row, rows))
 
     def cursor_row(self) -> str:
         """Return the last row of `cursor_line`, which is all of it unless that has wrapped."""

@@ -11,7 +11,7 @@ import psutil
 
 from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._process import threads
-from twinstrument.testing._process.foreground import ReadingThread
+from twinstrument.testing._process.foreground import MULTIPLEXERS, ReadingThread
 from twinstrument.testing._protocol.messages import Activity, ActivityState, CensusReply
 from twinstrument.testing._session.settling.limits import Limits
 from twinstrument.testing._session.transport import Transport
@@ -169,18 +169,32 @@ class CensusTaker:
     def _of(self, pid: int, parents: Mapping[int, int]) -> Iterator[Activity]:
         """Yield the threads of a process that cannot speak for itself."""
         names, ancestor = _programs(pid), parents[pid]
+        is_multiplexer = any(name in MULTIPLEXERS for name in names)
         while ancestor in parents and ancestor != self._process.pid:
             names, ancestor = [*names, *_programs(ancestor)], parents[ancestor]
         process = Activity("process", ActivityState.UNKNOWN, names, f"process {names[0]}", pid=pid)
-        process = process._replace(origin=self._origins.get(pid), is_unsure=True)
+        process = process._replace(
+            origin=self._origins.get(pid), is_unsure=True, is_launched=pid == self._process.pid
+        )
         if threads.is_available(self._process.leader_pid):
             for thread in threads.threads_of(pid):
                 # One thread's heartbeat must not hide another thread's sleep.
                 site = process.site + f" thread {thread}" * (thread != pid)
                 one = process._replace(site=site, id=str(thread), native_id=thread)
-                yield self._resolved(one._replace(is_main=thread == pid), parents)
-        elif pid not in parents.values() and "multiprocessing" not in names:
-            yield process._replace(state=ActivityState.HIDDEN, id=str(pid))
+                one = self._resolved(one._replace(is_main=thread == pid), parents)
+                if is_multiplexer and (one.period or 0) > self._limits.deferred_drawing:
+                    one = one._replace(state=ActivityState.PARKED)  # until it names a window anew
+                yield one if one.is_main or one.state is ActivityState.PARKED else _named(one)
+        elif not (pid in parents.values() or "multiprocessing" in names or _is_stopped(pid)):
+            yield self._hidden(process._replace(id=str(pid)))
+
+    def _hidden(self, activity: Activity) -> Activity:
+        """Such a process may be waiting at a prompt, unless it is a shell's background job."""
+        pid, is_job = activity.pid, False
+        with suppress(OSError):
+            is_in_session = os.getsid(pid) == os.getsid(self._process.pid)
+            is_job = is_in_session and not self._process.is_in_foreground(pid)
+        return activity._replace(state=ActivityState.HIDDEN, on_terminal=not is_job)
 
     def _resolved(self, activity: Activity, family: Iterable[int]) -> Activity:
         """Ask the system about a thread that is in a call which Python cannot see into."""
@@ -194,15 +208,34 @@ class CensusTaker:
         try:
             wait = threads.wait_of(pid, thread, family)
         except PermissionError:
-            return activity._replace(state=ActivityState.HIDDEN)
+            return self._hidden(activity)
         if wait.is_unknown or wait.on_connection:
             state = ActivityState.WAITING
         else:
             state = ActivityState.PARKED if wait.timeout is None else _SLEEPING
         instance = f"{thread}@{progress.switches}" if activity.kind == "process" else None
         return activity._replace(
-            state=state, on_terminal=wait.on_terminal, period=wait.timeout, instance=instance
+            state=state,
+            on_terminal=wait.on_terminal,
+            period=wait.timeout,
+            instance=instance,
+            call=wait.call,
         )
+
+
+def _named(thread: Activity) -> Activity:
+    """Let `background=` name one thread of another program, if that has given it a name."""
+    name = threads.name_of(thread.pid, thread.native_id or 0)
+    if not name or name in thread.names:
+        return thread
+    return thread._replace(names=[name, *thread.names], is_launched=False)
+
+
+def _is_stopped(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_STOPPED
+    except psutil.Error:
+        return False
 
 
 def _as_reader(activity: Activity) -> ReadingThread | None:

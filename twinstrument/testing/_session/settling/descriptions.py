@@ -20,7 +20,8 @@ def name_of(activity: Activity) -> str:
     """Return, for example, "the thread upload"."""
     if activity.is_main and activity.kind == "thread":
         return "the main thread"
-    kind = _KINDS.get(activity.kind, activity.kind)
+    is_side_thread = activity.kind == "process" and activity.native_id not in (None, activity.pid)
+    kind = "thread" if is_side_thread else _KINDS.get(activity.kind, activity.kind)
     return printable(f"the {kind} {activity.names[0]}") if activity.names else f"a {kind}"
 
 
@@ -30,10 +31,13 @@ def background_names(work: Sequence[Work]) -> list[str]:
 
 
 def can_excuse(work: Work) -> bool:
-    """Tell whether `background=` can name this. It cannot name a handler, or a loop's turn."""
+    """Tell whether `background=` can name this.
+
+    It cannot name a handler or a loop's turn. The launched program's name would excuse all it does.
+    """
     activity = work.activity
     is_main_thread = activity.is_main and activity.kind == "thread"
-    return bool(activity.names) and not (activity.is_turn or is_main_thread)
+    return bool(activity.names) and not (activity.is_turn or is_main_thread or activity.is_launched)
 
 
 def is_worth_naming(work: Work) -> bool:

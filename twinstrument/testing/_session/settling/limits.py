@@ -22,6 +22,7 @@ class Limits(NamedTuple):
     timer: float = (
         1.5  # one further ahead is a later event, and one that repeats for longer a heartbeat
     )
+    deferred_drawing: float = 0.1  # the longest timer with which tmux puts off a pane's output
     late_sleep: float = 0.05  # how much longer than asked a sleep may take on a busy machine
     frame_period: float = 0.105  # a heartbeat this quick may be what paints any input
     polling_period: float = 0.5  # one this quick may be how the app fetches a worker's result

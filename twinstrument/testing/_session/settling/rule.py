@@ -38,7 +38,10 @@ _REASONS = {
 _REMEDY = "name its end with until= or launch(prompt=), or pass force=True"
 _RELAYED = f"nothing shows that the program behind the relay has finished; {_REMEDY}"
 _UNSEEN = f"the system does not tell whether the app has finished; {_REMEDY}"
-_POLLS = f"the app polls the keyboard, which does not show that it has finished; {_REMEDY}"
+_POLLS = (
+    "the app polls the keyboard, or waits for it with a time limit, which does not show that it "
+    f"has finished; {_REMEDY}"
+)
 _LISTENS = (
     "the last command is still running, and may only be listening for a key; "
     "if it has asked something, use answer()"
@@ -94,10 +97,9 @@ def judge(facts: AppFacts, need: Need, limits: Limits, now: float) -> Verdict:
 def _is_opaque(activity: Activity, facts: AppFacts) -> bool:
     """Tell whether something would look the same if it were waiting at a prompt."""
     relays = facts.processes.foreground.remote_relays if facts.processes else ()
-    return (
-        activity.state is ActivityState.HIDDEN
-        or (activity.state is ActivityState.WAITING and activity.on_terminal)
-        or (activity.kind == "process" and activity.pid in relays)
+    is_unseen = activity.state in (ActivityState.HIDDEN, ActivityState.WAITING)
+    return (is_unseen and activity.on_terminal) or (
+        activity.kind == "process" and activity.pid in relays
     )
 
 

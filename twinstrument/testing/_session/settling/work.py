@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from twinstrument.testing._protocol.messages import Activity, ActivityState
 from twinstrument.testing._session.settling.limits import Limits
+from twinstrument.testing._session.settling.other_programs import OtherPrograms
 
 Label = Callable[[], str]
 """Names a step. It is called late, as an action learns what may be shown of its text as it goes."""
@@ -75,13 +76,17 @@ class WorkTracker:
         self._polls: set[str] = set()  # sites where the app's own loop slept before any input
         self._later: set[str] = set()  # timers that were far ahead, however near they come
         self._long_sleeps: set[str | None] = set()  # the instances that `_apart_from_beat` found
+        self._programs = OtherPrograms()
         self._starts, self._cpu = 0, dict[str, int]()
         self.let_go: dict[str, tuple[Work, str]] = {}  # what an input began, and why it is no work
 
     def on_input(self, step: Label) -> None:
         self._step, self._since_input = step, _SinceInput()
+        self._programs.on_input()
+        for site in self._programs.timer_queues:
+            self._heartbeats.pop(site, None)
         for activity in self._activities:
-            if activity.is_unmetered:
+            if activity.is_unmetered or activity.site in self._programs.timer_queues:
                 self._heartbeats.pop(activity.site, None)
                 self._started_by[activity.key] = step
 
@@ -91,8 +96,8 @@ class WorkTracker:
         return self._activities
 
     def beats(self, site: str) -> bool:
-        """Tell whether what sleeps at this site has proved to be a heartbeat."""
-        return site in self._heartbeats
+        """Tell whether what sleeps at this site has proved to be a heartbeat, and no more."""
+        return site in self._heartbeats and site not in self._programs.timer_queues
 
     @property
     def has_seen_work(self) -> bool:
@@ -118,8 +123,9 @@ class WorkTracker:
         for each in self._activities:
             if each.kind == "process" and f"{each.site} {each.instance}" in self._later:
                 self._started_by.pop(each.key, None)
-                if each.is_main:
-                    self._heartbeats.pop(each.site, None)
+        for each in self._programs.observe(activities):
+            self._heartbeats.pop(each.site, None)
+            self._started_by[each.key] = self._step
         for key in _joined_by_another(self._activities, activities):
             self._started_by.pop(key, None)
         active = [each for each in activities if each.state is not ActivityState.PARKED]
@@ -185,7 +191,10 @@ class WorkTracker:
         ):
             return False
         is_launchs = self._started_by[activity.key] is launch
-        if (activity.kind == "task" or is_launchs) and (activity.wait or 0) > max(
+        # The system shows a pool's idle worker in the same wait as most runtimes' sleeps.
+        is_side_thread = activity.kind == "process" and not activity.is_main
+        may_be_idle = is_side_thread and activity.call != "sleep"
+        if (activity.kind == "task" or is_launchs or may_be_idle) and (activity.wait or 0) > max(
             exemptions.timeout, self._limits.timer
         ):
             self._let_go(
@@ -204,8 +213,9 @@ class WorkTracker:
         is_launchs = self._started_by[activity.key] is launch or site in self._polls
         # A wait on the terminal with a timeout is how other programs keep their timers.
         is_timer = activity.kind in ("timer", "connection") or activity.on_terminal
-        is_timer |= activity.kind == "process" and not activity.is_main
-        if (is_timer and wait > limit) or (
+        is_timer |= self._programs.keeps_timers(activity)
+        is_job = activity.instance in self._long_sleeps and activity.call != "epoll"
+        if (is_timer and wait > limit and not is_job) or (
             is_launchs and activity.loop and (activity.period or 0) > limit
         ):
             self._later.add(f"{site} {activity.instance}")
