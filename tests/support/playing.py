@@ -8,6 +8,14 @@ from twinstrument.testing._process.environment import launcher
 from twinstrument.testing._session.settling.settling import Settling
 
 WAYS = ("plain", "dormant", "instrumented")
+# Seen from outside, prompt_toolkit's own timers are like an app's, and cost each rest 1.5 s.
+WITHOUT_TIMERS = """
+from prompt_toolkit import Application
+def without_timers(self, *arguments, init=Application.__init__, **options):
+    init(self, *arguments, **options)
+    self.ttimeoutlen, self.timeoutlen, self.terminal_size_polling_interval = 0.01, None, None
+Application.__init__ = without_timers
+"""
 
 
 def script(folder, source, name="app.py"):

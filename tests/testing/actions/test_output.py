@@ -4,10 +4,11 @@ import json
 import re
 import shutil
 import sys
+from textwrap import dedent
 
 import pytest
 
-from tests.support.playing import start
+from tests.support.playing import WITHOUT_TIMERS, start
 from tests.support.processes import HAS_PROC
 from tests.support.traces import unpacked
 from twinstrument.testing import expect
@@ -67,6 +68,7 @@ def release(app, gate="gate"):
 
 def launch(terminal, source, *arguments, probe=True, **options):
     env = {} if probe else {"TERMWRIGHT_TOKEN": None}
+    source = source if probe else WITHOUT_TIMERS + dedent(source)
     return start(terminal, source, *arguments, env=env, timeout=15_000, **options)
 
 

@@ -5,7 +5,7 @@ from itertools import count
 
 import pytest
 
-from tests.support.playing import start
+from tests.support.playing import WITHOUT_TIMERS, start
 from twinstrument.testing import expect
 from twinstrument.testing._terminal.known_prompts import KnownPrompts
 
@@ -65,14 +65,14 @@ OUT_OF_SIGHT = [
 ]
 
 
-def launch(terminal, kind):
+def launch(terminal, kind, source=REPL):
     env = {"TERMWRIGHT_TOKEN": None} if kind == "no probe" else {}
-    return start(terminal, REPL, kind, env=env, timeout=15_000)
+    return start(terminal, source, kind, env=env, timeout=15_000)
 
 
 @pytest.mark.parametrize("kind", ["probe", "no probe", "input"])
 def test_text_that_is_in_no_output_still_fails_a_negation(terminal, fails, kind):
-    app = launch(terminal, kind)
+    app = launch(terminal, kind, WITHOUT_TIMERS + REPL)
     for form in OUT_OF_SIGHT:
         output = app.submit(f"show('{form}')")
         with fails("failed: it was"):
@@ -89,7 +89,8 @@ def test_text_that_is_in_no_output_still_fails_a_negation(terminal, fails, kind)
 def test_what_a_worker_prints_at_the_prompt_is_not_taken_for_the_prompt(terminal, fails, kind):
     env = {"TERMWRIGHT_TOKEN": None} if kind == "no probe" else {}
     env["PROMPT_TOOLKIT_NO_CPR"] = "1"  # the answer would make it draw each prompt twice
-    app, numbers = start(terminal, WORKER, kind, env=env, timeout=15_000), count(1)
+    source = WITHOUT_TIMERS * (kind == "no probe") + WORKER
+    app, numbers = start(terminal, source, kind, env=env, timeout=15_000), count(1)
 
     def run(command, printed):
         output = app.submit(command)
