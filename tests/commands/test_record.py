@@ -171,6 +171,23 @@ while (line := session.prompt()) != "quit":
 """
 
 
+PAGER = r"""
+import os, tty
+tty.setraw(0)
+os.write(1, b"\x1b[?1049h")
+for page in range(5):
+    os.write(1, b"\x1b[H" + b"page %d\r\n" % page * 3)
+    os.read(0, 1)
+"""
+
+
+def test_hotkeys_of_an_app_without_a_tree_are_no_password(tmp_path):
+    with app_in(tmp_path, PAGER) as user:
+        for page, key in enumerate("jdGuq"):
+            user.sees(f"page {page}").types(key)
+        in_order(user.gets_test(), 'app.type("jdGuq")')
+
+
 def test_outputs_are_asserted_and_a_failed_replay_names_its_line(tmp_path):
     with app_in(tmp_path, REPL) as user:
         user.sees("PIN").types(f"{PASSWORD}\rAdx\x7fa\r1+1\r").presses("ArrowUp 0 Enter")

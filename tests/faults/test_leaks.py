@@ -87,7 +87,8 @@ UNSENT = [
     'app.get_by_label("Code word").press("KEYS", timeout=0)',
     'word = VALUE; expect(app).to_exit(timeout=0); app.answer("Password", word)',
     'password = VALUE; expect(app).to_contain_text("Password", timeout=0)',
-    'user = {"name": "ada", "api_token": VALUE}; assert not user',
+    'site = {"users": [{"name": "ada", "api_token": VALUE}]}; assert not site',
+    'terminal.launch(["missing", "--password", VALUE])',
 ]
 STYLES = ["--tb=long --showlocals -vv", "--tb=native -v", "--tb=short -sv"]
 HEAD = f"""

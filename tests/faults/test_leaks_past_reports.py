@@ -52,8 +52,12 @@ def test_never_asked(app, word):
 @pytest.mark.parametrize("word", ["grace"])
 def test_in_clear(app, word):
     app.answer("Motto", word, timeout=0)
+
+def test_ends_the_run(app):
+    app.answer("Word", "Hd5Tn8")
+    pytest.exit("after " + app.screen_text().split()[-1])
 """
-SECRETS = ["Zq7", "Wk3", "pelican", "walrus", "lantern", "marigold", "swordfish", "sesame"]
+SECRETS = ["Hd5", "Zq7", "Wk3", "pelican", "walrus", "lantern", "marigold", "swordfish", "sesame"]
 
 
 @pytest.mark.parametrize(
@@ -79,12 +83,14 @@ def test_no_id_or_print_shows_a_secret(tmp_path, options):
     (tmp_path / "test_it.py").write_text(TESTS)
     printed = run(f"{options} -rA -l --durations=0 --junitxml=junit.xml -o junit_logging=all")
     junit = (tmp_path / "junit.xml").read_text(encoding="utf-8")
-    assert "4 failed" in printed
+    has_worker = "-n" in options  # which counts as crashed if a test ends the run
+    assert f"{4 + has_worker} failed" in printed
     for text in (printed, junit):
         assert [line for line in text.split("\n") if any(map(line.__contains__, SECRETS))] == []
         for name in ("test_typed[ada-•••0]", "test_typed[bob-•••1]", "test_in_clear[grace]"):
             assert name in text
         assert "test_said[word0]" in text
+    assert "after •••" in printed or has_worker
     assert "shown ••• •••" in printed
     assert "early ••• •••" in printed
-    assert "4 tests collected" in run("--last-failed --collect-only").replace("/6", "")
+    assert "test_typed[ada-Zq7xKw9]" in run("--last-failed --collect-only")

@@ -36,9 +36,32 @@ def test_an_app_and_its_children_reach_just_what_is_allowed(sandbox, in_a_grandc
     assert trial(sandbox, in_a_grandchild=in_a_grandchild)[0] == reachable
 
 
-def test_the_first_version_of_landlock_is_enough(monkeypatch):
-    monkeypatch.setattr(landlock, "version", lambda: 1)  # as in Ubuntu 22.04
-    assert trial(lambda _: True)[0] == set()
+MOVING = """
+import os, shutil
+os.mkdir("folder")
+open("one", "w").close()
+os.rename("one", "two")
+try: os.rename("two", "folder/two")
+except OSError: shutil.move("two", "folder/two")
+"""
+
+
+# Ubuntu 22.04 has the first, Debian 12 the second, and Ubuntu 24.04 the fourth.
+@pytest.mark.parametrize("version", range(1, 7))
+def test_each_older_version_of_landlock_is_enough(terminal, monkeypatch, version):
+    if version > landlock.version():
+        pytest.skip("this kernel's Landlock is older")
+    monkeypatch.setattr(landlock, "version", lambda: version)
+    assert trial(lambda _: True, in_a_grandchild=True)[0] == set()
+    assert trial(lambda folder: {"allow_write": folder, "allow_network": True})[0] == (
+        IN_THE_FOLDER | PORTS
+    )
+    app = terminal.launch([sys.executable, "-Ic", MOVING], sandbox=True, timeout=60_000)
+    expect(app).to_exit(0)
+    assert (app.home / "folder/two").exists()
+    denials = [str(each) for each in app._driver.session.denials]
+    assert all("needs Linux 5.19" in each for each in denials)
+    assert bool(denials) == (version == 1)
 
 
 def test_the_kernel_itself_keeps_files_from_being_written(monkeypatch):

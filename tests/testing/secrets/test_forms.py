@@ -71,6 +71,7 @@ def test_a_secret_is_found_in_each_usual_form(secret, form):
         ("4417123498764821", "ending in 4821.", "ending in •••."),
         ("Summer2024", "Summ… …2024", "•••… …•••"),
         ("4821", "key 4\nkey 8\nkey 2\nkey 1", "key •••\nkey •••\nkey •••\nkey •••"),
+        ("a&b7c", "got 'a'\ngot '&'\ngot 'b'\ngot '7'\ngot 'c'", "\n".join(["got '•••'"] * 5)),
         ("4821", "48… │482│", "•••… │•••│"),
         ("42", 'PIN 42, "42", 1042', 'PIN •••, "•••", 1042'),
         ("password123", "Password: PASSWORD123", "Password: •••"),

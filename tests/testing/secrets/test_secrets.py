@@ -144,6 +144,11 @@ def test_a_variable_is_secret_when_its_name_or_its_url_says_so(name, value, secr
     assert sorted(each.text for each in given.in_variables({name: value})) == secrets
 
 
+def test_an_option_names_the_word_after_it():
+    words = "app --password abc --no-password db --token --user ada --key-file id --api-key k-1"
+    assert [each.text for each in given.in_words(words.split())] == ["abc", "k-1"]
+
+
 @pytest.mark.parametrize(
     ("data", "texts"),
     [
@@ -224,6 +229,7 @@ while True:
         (r"'Say the word\n'", "mud\n", ["mud"]),
         (r"'Say the word\n'", "mud7", ["mud7"]),
         (r"f'{len(typed)}\n' * 2 + '*' * len(typed)", "mud", ["mud"]),
+        (r"'Welcome\nAda' if typed[3:] else 'Say the code'", "4821", ["4821"]),
         (r"'Log in\nWord: ' if typed else 'one\ntwo'", "lmud\n", ["mud"]),
     ],
 )

@@ -22,6 +22,7 @@ from twinstrument.model.secret_search.text import (
 _COLOUR = re.compile(r"(?:\x1b|\\x1b|\\u001b)\[[\d;]*m")
 _BASE64 = re.compile(r"[\w+/-]*=*")
 _LONE = re.compile(r"(?m)^.*(?<![\w\\])([^\W_])(?!\w)")  # the last in its row
+_LONE_SIGN = re.compile(r"""(?m) ["']?(\S)["']? ?$""")
 _LONGEST_WORD, _ROWS_A_KEY = 4096, 4
 
 
@@ -67,12 +68,16 @@ class OneToARow:
         windows = _windows(whole, FRAGMENT) if len(whole) <= LONGEST_PASSWORD else ()
         wanted = {whole, *(each for each in windows if len(set(each)) >= SHORTEST)}
         self._wanted = [e for e in wanted if len(e) > SHORTEST and not is_counting(e)]
+        self._signs = {each for each in secret if not each.isalnum()}
 
     def find(self, text: str) -> Iterator[range]:
         column, places = _column(text)
         for run in (run for each in self._wanted for run in occurrences(each, column)):
-            if text.count("\n", places[run.start], places[run.stop - 1]) <= _ROWS_A_KEY * len(run):
+            start, stop = places[run.start], places[run.stop - 1]
+            if text.count("\n", start, stop) <= _ROWS_A_KEY * len(run):
                 yield from (range(places[index], places[index] + 1) for index in run)
+                signs = _LONE_SIGN.finditer(text, start, stop)
+                yield from (range(*each.span(1)) for each in signs if each[1] in self._signs)
 
 
 class Encoded:

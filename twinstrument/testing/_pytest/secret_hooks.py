@@ -21,6 +21,7 @@ from twinstrument.testing._pytest.secret_streams import HidingStream
 _SECRETS_MODULE = "twinstrument.testing._secrets.secrets"
 _FIXTURES = {"terminal", "terminal_factory"}
 _COLLECTED = pytest.StashKey[object]()  # the test function, if it has one of our fixtures
+_OF_LAST_TEST = pytest.StashKey[Any]()  # the secrets of a test that has ended the run
 _STREAMS = pytest.StashKey[list[HidingStream]]()
 
 
@@ -75,7 +76,8 @@ def pytest_sessionstart(session: pytest.Session) -> None:
             from twinstrument.testing._pytest.secret_variables import withhold_variables
 
             withhold_variables(item, traceback.walk_stack(sys._getframe()))
-        return secrets.hidden_in_output(text) if (secrets := _secrets()) else text
+        secrets = config.stash.get(_OF_LAST_TEST, None) or _secrets()
+        return secrets.hidden_in_output(text) if secrets else text
 
     # pytest captures nothing just now, so these are the streams that reach the user.
     config.stash[_STREAMS] = [HidingStream(each, hidden_in) for each in {sys.stdout, sys.stderr}]
@@ -99,10 +101,17 @@ class _HidingFormatter(logging.Formatter):
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_protocol(item: pytest.Item) -> Iterator[None]:
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
     if hasattr(item, "callspec") and _may_launch(item):
         secret_ids.hold_back(item)
-    yield
+    if (ended := (yield).excinfo) and _is_in_use():  # as by Ctrl+C, which no report tells of
+        from twinstrument.testing._pytest.secret_variables import withhold_after
+
+        withhold_after(item, ended[1])
+        item.config.stash[_OF_LAST_TEST] = _secrets()
+        for each in item.config.stash.get(_STREAMS, []):
+            each.start()
+            item.config.add_cleanup(each.stop)
 
 
 @pytest.hookimpl(hookwrapper=True)

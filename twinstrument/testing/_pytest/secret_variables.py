@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import dataclasses
 import os
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from types import FrameType, SimpleNamespace
+from types import FrameType, FunctionType, ModuleType
 from typing import Any
 
 import pytest
@@ -17,7 +16,7 @@ from twinstrument.testing import _current
 from twinstrument.testing._secrets import given, in_code
 from twinstrument.testing._secrets.secrets import HIDDEN, Secrets, is_marked_for_all
 
-_MOST_MEMBERS, _MOST_DIGITS, _LONGEST_VALUE = 200, 30, 10_000
+_MOST_MEMBERS, _DEEPEST, _MOST_DIGITS, _LONGEST_VALUE = 500, 4, 30, 10_000
 _RUNNERS = ("twinstrument.", "_pytest.", "pluggy.", "logging")
 _SECRET_NAME = "secret"  # stands for the name of a variable that the test uses as a secret
 # For each test function, the parameters that one of its cases has given to an app as a secret.
@@ -69,7 +68,7 @@ def is_secret_parameter(name: str, value: object, function: object | None) -> bo
     if isinstance(value, str) and is_marked_for_all(value):
         return True
     name = _SECRET_NAME if name in in_code.uses_in(function).names else name
-    return function is not None and any(_secrets_in(name, _text_of(value), is_member=True))
+    return function is not None and any(_secrets_in(name, _text_of(value)))
 
 
 def _cases_of(item: pytest.Item) -> Iterator[tuple[str, object]]:
@@ -92,25 +91,33 @@ def _text_of(value: object) -> str | None:
     return value if type(value) is str else None
 
 
-def _secrets_in(name: object, value: Any, *, is_member: bool = False) -> Iterator[given.Given]:
-    """Look one level into the containers whose repr shows their members."""
-    if (text := _text_of(value)) is not None and len(text) <= _LONGEST_VALUE:
-        yield from given.in_words([text])
-        if isinstance(name, str) and given.is_secret(name, text):
-            yield given.Given(text, name)
-    elif value is os.environ:  # as in the traceback of a variable that is not set
+def _secrets_in(name: object, value: object) -> Iterator[given.Given]:
+    if value is os.environ:  # as in the traceback of a variable that is not set
         yield from (given.Given(each.text, "secret") for each in given.in_variables(os.environ))
-    elif not is_member:
-        for key, member in islice(_members(value), _MOST_MEMBERS):
-            yield from _secrets_in(key, member, is_member=True)
+    for key, member in islice(_with_members(name, value, _DEEPEST), _MOST_MEMBERS):
+        if (text := _text_of(member)) is not None and len(text) <= _LONGEST_VALUE:
+            yield from given.in_words([text])
+            if isinstance(key, str) and given.is_secret(key, text):
+                yield given.Given(text, key)
 
 
-def _members(value: Any) -> Iterable[tuple[object, object]]:
-    """Run none of the test's code, which a property or a proxy would be."""
+def _with_members(name: object, value: Any, depth: int) -> Iterator[tuple[object, object]]:
+    """Yield a value, and those that its repr may show, each with its name.
+
+    This runs none of the test's code, which a property or a proxy would be.
+    """
+    yield name, value
     kind = type(value)
-    if kind is dict:
-        return list(value.items())
-    if issubclass(kind, tuple):
-        return zip(getattr(kind, "_fields", ()), value, strict=False)
-    is_record = dataclasses.is_dataclass(kind) or kind is SimpleNamespace
-    return list(getattr(value, "__dict__", {}).items()) if is_record else ()
+    members: Iterable[tuple[object, object]] = ()
+    if issubclass(kind, dict):
+        members = dict.items(value)
+    elif issubclass(kind, tuple) and hasattr(kind, "_fields"):
+        members = zip(kind._fields, value, strict=False)
+    elif kind in (list, tuple):
+        members = ((name, each) for each in value)
+    elif kind.__repr__ is not object.__repr__ and not kind.__module__.startswith(_RUNNERS):
+        with suppress(AttributeError):
+            is_code = issubclass(kind, ModuleType | type | FunctionType)
+            members = () if is_code else object.__getattribute__(value, "__dict__").items()
+    for key, member in list(islice(members, _MOST_MEMBERS if depth else 0)):
+        yield from _with_members(key, member, depth - 1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -13,6 +14,7 @@ from twinstrument.testing._secrets.wording import names_keys
 
 _URL_PASSWORD = re.compile(r"://[^\s:/]*:([^\s/]+)@")
 _SETTING = re.compile(r"""(?<![\w-])([\w-]+)=(?="([^"]*)"|'([^']*)'|([^\s&;]+))""")
+_OPTION = re.compile(r"--?(?!no-|ask-|prompt-)[\w-]+(?<!-stdin)")  # those others take no value
 _SWITCH = re.compile(r"(?i)true|false|yes|off|none|null|auto|always|never|(?:en|dis)abled?")
 
 
@@ -45,7 +47,10 @@ def in_variables(variables: Mapping[str, object]) -> Iterator[Given]:
 
 def in_words(words: Iterable[object]) -> Iterator[Given]:
     """Yield the password of each URL, and the value of each setting such as `--token=…`."""
-    for word in map(str, words):
+    for before, word in pairwise(["", *map(str, words)]):
+        is_a_value = _OPTION.fullmatch(before) and not word.startswith("-")
+        if is_a_value and is_secret(before, word):
+            yield Given(word, before)
         for password in _URL_PASSWORD.findall(word):
             yield from (Given(each, "password") for each in {password, unquote(password)})
         for name, *values in _SETTING.findall(word) if "\n" not in word else ():

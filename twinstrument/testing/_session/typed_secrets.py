@@ -33,7 +33,7 @@ class _Typing:
     has_mask: bool = False  # one was drawn for it
     shown: str = ""  # the last text that the app was seen to show
     is_in_clear: bool = False  # a textbox has shown some of it, so it shows the rest
-    is_at_a_prompt: bool = False  # a question stood at the cursor
+    is_asked_for: bool = False  # a question stood at the cursor, or a labelled row took it
     has_acted: bool = False  # a key has changed more than a field would
 
     def entry(self) -> KnownSecret:
@@ -52,14 +52,18 @@ class _Typing:
     def are_hotkeys(self, screen: str, *, is_entered: bool) -> bool:
         """Tell whether an app without a tree has taken text that nothing asked for as commands.
 
-        It has acted on them, or they are letters that no labelled row and no Enter has taken.
+        It has acted on the first of them, or they are letters that no Enter has submitted.
         """
-        if self.is_at_a_prompt:
+        if self.is_asked_for:
             return False
-        rows = echo.changed_rows(self.screen, screen)
-        self.has_acted = self.has_acted or len(rows) > 1
-        is_taken = is_entered or asks_for_a_secret(self.screen) or any(map(echo.has_a_label, rows))
-        return self.has_acted or (self.line.text.isalpha() and not is_taken)
+        text, rows = self.line.text, echo.changed_rows(self.screen, screen)
+        if len(rows) > 1:  # later, this may be the answer to a code that needs no Enter
+            is_early = len(self.keys) < SHORTEST and not (len(text) >= SHORTEST and text.isdigit())
+            self.has_acted = self.has_acted or is_early
+        elif not self.has_acted and any(map(echo.has_a_label, rows)):
+            self.is_asked_for = True
+        is_taken = is_entered or self.is_asked_for or asks_for_a_secret(self.screen)
+        return self.has_acted or (text.isalpha() and not is_taken)
 
 
 class TypedSecrets:
@@ -167,7 +171,7 @@ class TypedSecrets:
             self._add_masked(place, keys, pressed, screen)
         elif typing is not None or (is_text and not self._session.process.line_buffered):
             value = node.value if node is not None and node.role == "textbox" else None
-            typing = typing or _Typing(place, screen, value, is_at_a_prompt=is_asked)
+            typing = typing or _Typing(place, screen, value, is_asked_for=is_asked)
             self._add_unproven(typing, keys, pressed)
 
     def _add_masked(self, place: str, keys: str, pressed: str, screen: str) -> None:

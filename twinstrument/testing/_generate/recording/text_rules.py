@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from twinstrument.model.secret_names import asks_for_a_secret
 from twinstrument.testing._generate.recording.inputs import Input, State
 from twinstrument.testing._generate.recording.rules import RuleContext, Written
 from twinstrument.testing._generate.statements import Statement, statement
@@ -134,8 +135,19 @@ def _may_be_secret(text: str, inputs: Sequence[Input], start: int, end: int) -> 
         places = {each.before.focused and each.before.focused.id for each in inputs[start:end]}
         if len(places) > 1 or (end < len(inputs) and inputs[end].key not in ("Enter", "Tab")):
             return False
+    elif _are_hotkeys(inputs[start:end]):
+        return False
     # A terminal echoes what is typed ahead, even if `getpass` is about to read it.
     return not first.is_settled or not _was_shown(text, inputs[start:end])
+
+
+def _are_hotkeys(run: Sequence[Input]) -> bool:
+    """Tell whether most keys have changed more than a field would, with no question asked."""
+    states = [each.before for each in run]
+    if any(asks_for_a_secret(e.screen) or echo.ends_in_a_label(e.question) for e in states):
+        return False
+    have_acted = (len(echo.changed_rows(e.before.screen, e.after.screen)) > 1 for e in run)
+    return all(each.is_settled for each in states) and sum(have_acted) > max(len(run) / 2, 1)
 
 
 def _was_shown(text: str, run: Sequence[Input]) -> bool:
