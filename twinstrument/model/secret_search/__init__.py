@@ -16,6 +16,7 @@ from typing import Literal, Protocol
 
 from twinstrument.model.secret_names import HIDDEN
 from twinstrument.model.secret_search.clipped import Clipped
+from twinstrument.model.secret_search.contiguous import LONG_TEXT, Contiguous
 from twinstrument.model.secret_search.scattered import Encoded, OneToARow, Scattered
 from twinstrument.model.secret_search.text import (
     LONGEST_PASSWORD,
@@ -25,7 +26,6 @@ from twinstrument.model.secret_search.text import (
     merged,
     plain,
 )
-from twinstrument.model.secret_search.written import LONG_TEXT, Written
 
 __all__ = ["SHORTEST", "SecretSearch", "Span", "hidden"]
 
@@ -53,7 +53,7 @@ class SecretSearch:
         """
         self._finders: list[_Finder] = [
             *(
-                map(Written, _escaped(secret))
+                map(Contiguous, _escaped(secret))
                 if parts == "whole"
                 else _finders(secret, public, clipped=parts == "any", spares_words=spares_words)
             )
@@ -100,7 +100,7 @@ def _finders(secret: str, public: str, *, clipped: bool, spares_words: bool) -> 
     wraps = len(secret) <= LONGEST_PASSWORD
     spellings = _escaped(secret) | _quoted_for_the_web(secret) if wraps else {secret}
     for each in set(map(folded, [*spellings, secret.upper()])) if any_case else spellings:
-        yield Written(
+        yield Contiguous(
             each, public, any_case=any_case, fragments=True, wraps=wraps, spares_words=spares_words
         )
     for signs in {"", "".join(each for each in whole if not each.isalnum()).replace(" ", "")}:
@@ -110,7 +110,7 @@ def _finders(secret: str, public: str, *, clipped: bool, spares_words: bool) -> 
     for each in _in_base64(secret):
         yield Encoded(each)
         if wraps:
-            yield Written(each, wraps=True)
+            yield Contiguous(each, wraps=True)
 
 
 def _escaped(text: str) -> set[str]:

@@ -107,7 +107,7 @@ def _with_members(name: object, value: Any, depth: int) -> Iterator[tuple[object
     This runs none of the test's code, which a property or a proxy would be.
     """
     yield name, value
-    kind = type(value)
+    kind: Any = type(value)
     members: Iterable[tuple[object, object]] = ()
     if issubclass(kind, dict):
         members = dict.items(value)

@@ -34,7 +34,7 @@ class _Piece(NamedTuple):
     stop: int
 
 
-class Written:
+class Contiguous:
     """Finds one spelling of a secret where its characters follow each other."""
 
     def __init__(
