@@ -135,6 +135,20 @@ def test_a_far_timer_of_a_clocks_function_does_not_cost_the_clock_its_turn():
     assert [is_at_rest(now, far, timer(0.2, now)) for now in (1.1, 1.21)] == [False, True]
 
 
+@pytest.mark.parametrize(("period", "is_work"), [(0.2, False), (0.6, True)])
+def test_a_new_thread_in_a_heartbeats_code_is_one_only_at_the_same_pace(period, is_work):
+    is_at_rest = after_a_heartbeat(lambda now: sleeper(0.2))
+    both = sleeper(0.2), sleeper(period)._replace(id="2")
+    assert [is_at_rest(now, *both) for now in (1, 2, 3)] == [not is_work] * 3
+
+
+@pytest.mark.parametrize("idle", [0.5, 60])
+def test_a_scheduler_that_an_input_has_woken_gets_its_next_turn(idle):
+    is_at_rest = after_a_heartbeat(lambda now: sleeper(idle))
+    assert [is_at_rest(now, sleeper(0.4)) for now in (1, 1.3, 1.5)] == [False, False, True]
+    assert is_at_rest(1.6, sleeper(idle))
+
+
 def test_a_second_clock_from_the_same_line_costs_one_tick():
     def both(now):
         return timer(0.2, now), timer(0.2, now)._replace(instance=f"second {now}")

@@ -72,8 +72,9 @@ def of_stack(frames: Sequence[FrameType]) -> Activity:
     functions = [frame.f_code for frame in shown if frame.f_code.co_name != "<module>"]
     loops = (calls.enclosing_loop(frame) for frame in shown)
     inner, outer = shown[0], shown[-1].f_code
+    lines = " ".join(place(frame.f_code, frame.f_lineno) for frame in shown)
     return {
-        "site": " ".join(place(frame.f_code, frame.f_lineno) for frame in shown),
+        "site": f"{lines} {calls.column_of(inner)}",
         "names": _names([*reversed(functions)] or [outer]),
         "where": place(inner.f_code, inner.f_lineno),
         "defined": place(outer, outer.co_firstlineno),

@@ -75,6 +75,13 @@ def as_call(function: Any, arguments: tuple[Any, ...]) -> Call | None:
     return Call(function.__self__, function.__name__, arguments)
 
 
+def column_of(frame: FrameType) -> int | None:
+    """Return where on its line a frame is. An offset will not do, as a call may be copied."""
+    instructions, index = _at(frame)
+    positions = instructions[index].positions
+    return positions.col_offset if positions else None
+
+
 def enclosing_loop(frame: FrameType) -> str | None:
     """Return "for" or "while" if a frame is inside such a loop: the innermost one."""
     instructions, index = _at(frame)

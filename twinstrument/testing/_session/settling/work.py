@@ -57,6 +57,7 @@ class _SinceInput:
     work_sites: set[str] = field(default_factory=set)  # since heartbeats last had a turn
     turns: int = 0
     is_first_rest: bool = True
+    periods_before: dict[str, float | None] = field(default_factory=dict)  # of each sleeper, by key
     awaited: list[tuple[Activity, float]] = field(default_factory=list)  # each with its due time
 
 
@@ -89,6 +90,7 @@ class WorkTracker:
             if activity.is_unmetered or activity.site in self._programs.timer_queues:
                 self._heartbeats.pop(activity.site, None)
                 self._started_by[activity.key] = step
+        self._since_input.periods_before = {each.key: each.period for each in self._activities}
 
     @property
     def activities(self) -> Sequence[Activity]:
@@ -130,7 +132,7 @@ class WorkTracker:
             self._started_by.pop(key, None)
         active = [each for each in activities if each.state is not ActivityState.PARKED]
         self._long_sleeps &= {each.instance for each in active}
-        self._activities = [self._apart_from_beat(each) for each in active]
+        self._activities = [self._apart_from_beat(self._by_period(each)) for each in active]
         # A timer is in no list while it runs, nor is anything of a loop that a handler holds up.
         if not any(each.is_turn for each in activities):
             keys = {each.key for each in self._activities}
@@ -169,6 +171,16 @@ class WorkTracker:
         if activity.instance not in self._long_sleeps:
             return activity
         return activity._replace(site=f"{activity.site} job", id=f"{activity.id} job")
+
+    def _by_period(self, activity: Activity) -> Activity:
+        """Give a site of its own to a new sleeper that has a heartbeat's code but not its pace."""
+        site, key = activity.site, activity.key
+        if not _knows_its_period(activity) or site not in self._heartbeats:
+            return activity
+        if key in self._heartbeat_ids or self._started_by.get(key, self._step) is launch:
+            return activity
+        is_like = activity.period == self._periods.get(site)
+        return activity if is_like else activity._replace(site=f"{site} every {activity.period}")
 
     def _as_work(self, activity: Activity) -> Work:
         is_handler = activity.is_main and activity.kind == "thread"
@@ -279,6 +291,7 @@ class WorkTracker:
             ]
             since.turns += has_worked
         since.awaited += [(each, now) for each in self._crowded(exemptions)]
+        since.awaited += [(each, now + (each.wait or 0)) for each in self._rescheduled(exemptions)]
         since.is_first_rest, since.work_sites = False, set()
         pending = {(each.site, each.instance) for each in self._activities if each.instance}
         since.awaited = [
@@ -288,6 +301,24 @@ class WorkTracker:
             and ((each.site, each.instance) in pending if each.instance else now < due)
         ]
         return [each._replace(is_turn=True) for each, _ in since.awaited]
+
+    def _rescheduled(self, exemptions: Exemptions) -> list[Activity]:
+        """Return, once, each sleeper whose timeout has changed since the input, and is near.
+
+        A scheduler sleeps at one line for all its jobs, so only that shows that it has a new one.
+        """
+        before = self._since_input.periods_before
+        changed = [
+            each
+            for each in self._activities
+            if _knows_its_period(each)
+            and before.get(each.key, each.period) != each.period
+            and (each.wait or 0) <= self._limits.timer
+            and not _is_exempt(each, exemptions)
+        ]
+        for each in changed:
+            del before[each.key]
+        return changed
 
     def _crowded(self, exemptions: Exemptions) -> list[Activity]:
         """Return the timers of each heartbeat that has got company since the last call.
@@ -304,6 +335,12 @@ class WorkTracker:
         ]
         before, self._beating = self._beating, Counter(each.site for each in timers)
         return [each for each in timers if self._beating[each.site] > max(before[each.site], 1)]
+
+
+def _knows_its_period(activity: Activity) -> bool:
+    """Tell whether Python has told a sleep's length. The system may tell only what is left."""
+    is_python = activity.kind in ("thread", "task") and not activity.is_unsure
+    return is_python and activity.state is ActivityState.SLEEPING and activity.period is not None
 
 
 def _is_exempt(activity: Activity, exemptions: Exemptions) -> bool:
