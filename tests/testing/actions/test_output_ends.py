@@ -337,3 +337,11 @@ def test_another_programs_timer_descriptor_is_work_and_its_own_connection_is_not
     """
     app = terminal.launch([sys.executable, "-I", "app.py"], files={"app.py": source})
     assert app.submit("400000000").text(timeout=12_000) == "> Error 8"
+
+
+@needs("zsh")
+def test_no_part_of_zshs_prompt_is_output(terminal):
+    app = terminal.launch(["zsh", "-f"], timeout=12_000)
+    assert app.submit(r"RPROMPT='%? Error'; PS1=$'top Error\n%~> '").text() == ""
+    assert app.submit("echo a").text() == "a"
+    expect(app.submit("true")).not_to_contain_text("Error")

@@ -50,6 +50,7 @@ class CommandEntry:
         self._has_pressed_enter = False
         self._is_one_key = len(text) == 1 or text.casefold() in _ONE_KEY_WORDS
         self.is_in_pager = step.outputs.is_in_pager()
+        self._has_pane = step.outputs.is_in_multiplexer() and Pane.can_read(transcript)
         self.shown = HIDDEN
 
     def send(self) -> Capture:
@@ -287,14 +288,13 @@ class CommandEntry:
         return capture
 
     def _capture(self, *, is_echoed: bool, key: str = "") -> Capture:
-        has_pane = not key and self._step.outputs.is_in_multiplexer()
         capture = Capture(
             self._transcript,
             self._prompt,
             is_echoed=is_echoed,
             key=key,
             is_framework=self._session.has_tree,
-            pane=Pane.of(self._transcript) if has_pane else None,
+            pane=Pane(self._transcript) if self._has_pane and not key else None,
         )
         capture.add_echo(self._text, self._drawing)
         return capture

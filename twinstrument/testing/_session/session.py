@@ -119,6 +119,7 @@ class Session(Transport):
         super()._note_input(data)
         transcript = self.emulator.transcript
         self._editor_at_input = transcript.editor_start
+        transcript.on_input()
         if data == b"\r":
             is_own_screen = self.has_tree or transcript.is_covered
             self._entered = None if is_own_screen else (transcript.cursor(), self._editor_at_input)

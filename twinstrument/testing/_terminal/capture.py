@@ -58,6 +58,7 @@ class Capture:
         self._command = ""
         self._accepted_at: int | None = None  # how many editors had ended then
         self._earlier = ""  # printed above the prompt, before the editor had read the key
+        self._right_prompt = ""  # what the editor has left after the cursor
         self.ending: Ending | None = None
         self.next_prompt = ""  # the cursor's line at the end
         self.may_be_continued = False  # it printed nothing, and that line may ask for more of it
@@ -215,6 +216,7 @@ class Capture:
             return
         if self._transcript.read(start, end).strip():
             self._earlier = self._transcript.read(self._start, start)
+            self._right_prompt = self._transcript.read(end).partition("\n")[0]
             self._start, self._accepted_at = end, self._transcript.editors_ended
 
     def _at_prompt(self) -> tuple[str, Ending]:
@@ -279,22 +281,12 @@ class Capture:
         editor, cursor = self._editor, transcript.cursor()
         if editor is None:
             return self._until(cursor, whole_lines=True)
-        # zsh draws its prompt first. An empty prompt looks the same, and costs an unfinished line.
+        # Some editors draw their prompt first. An empty prompt looks the same.
         is_drawn = transcript.is_covered or transcript.read(editor).strip()
-        if not is_drawn and self._has_padded_line():
-            padded = self._until(editor, keeps_blanks=True).rstrip()
-            return padded.removesuffix(transcript.cursor_row().rstrip()).rstrip()
         text = self._until(editor, whole_lines=not is_drawn)
         return (
             f"{text}\n{late}".lstrip("\n") if (late := self._printed_in(editor, cursor)) else text
         )
-
-    def _has_padded_line(self) -> bool:
-        """zsh fills the row of an unfinished line with blanks, so that its prompt wraps."""
-        transcript = self._transcript
-        line, row = transcript.cursor_line(), transcript.cursor_row()
-        head = line.removesuffix(row)
-        return bool(head.strip()) and (head.endswith("  ") or transcript.prompts.is_known(row))
 
     def _printed_in(self, editor: TextPosition, cursor: TextPosition) -> str:
         """Return what a worker has printed into the open editor, after its prompt or over it."""
@@ -323,7 +315,8 @@ class Capture:
             text = read(self._start, end)
         elif self._first_editor is not None and not self._has_reopened:
             text = read(self._start, end)
-            text = text.removeprefix("\n") if self._start.column else text
+            if self._start.column:
+                text = text.removeprefix(self._right_prompt).removeprefix("\n")
         else:
             text = self._without_echo(read(self._start._replace(column=0), end))
         text = self._earlier + text

@@ -68,7 +68,7 @@ class EditorText:
 
     def has_drawn(self, line: str, sighting: Sighting) -> bool:
         """Tell whether a line of a sighting is the echo, the prompt, a menu or a toolbar."""
-        if self._prompts.text_after(line) is not None:
+        if sighting.is_whole and self._prompts.text_after(line) is not None:
             self._prompted.add(sighting.editors_ended)
         if sighting.is_rendered:
             return self._all.issuperset(_words(line))

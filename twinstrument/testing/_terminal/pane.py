@@ -24,20 +24,19 @@ class Pane:
     row is on the screen, below the rows that were above it before.
     """
 
-    def __init__(self, transcript: Transcript, status: str) -> None:
-        self._transcript, self._status = transcript, status.split()
+    def __init__(self, transcript: Transcript) -> None:
+        self._transcript = transcript
+        self._status = "".join(row.text for row in transcript.rows_from_cursor()[1:][-1:]).split()
         rows = [row.text.rstrip() for row in transcript.rows_to_cursor()]
         # After a command that fills its row, one editor leaves the next blank and another does not.
         self._has_spare_row = not rows[-1] and len(rows) > 1
         *self._above, self._echo = rows[: len(rows) - self._has_spare_row]
 
-    @classmethod
-    def of(cls, transcript: Transcript) -> Pane | None:
-        """Return None if the window is split, or has text between the cursor and the last row."""
+    @staticmethod
+    def can_read(transcript: Transcript) -> bool:
+        """Tell that the window is not split, and is blank from the prompt to the status line."""
         row, *below = (each.text for each in transcript.rows_from_cursor())
-        if _BORDER in row or any(map(str.strip, below[:-1])):
-            return None
-        return cls(transcript, "".join(below[-1:]))
+        return _BORDER not in row and not any(map(str.strip, below[:-1]))
 
     def printed(self) -> PaneText | None:
         """Return the text from the row after the command's to the cursor, if that is known."""

@@ -17,11 +17,13 @@ from twinstrument.testing._terminal.ghostty import Formatter
 
 _BACKLOG_BYTES = 16 << 20  # past this, the oldest output is played without being asked for
 _AUTOWRAP, _BRACKETED_PASTE = 7, 2004
+# zsh turns bracketed paste on after it has drawn its prompt, which it begins with these.
+ZSH_PROMPT = b"\x1b[24m\x1b[J"
 
 # Text can be lost only after one of these: they move the cursor back, or erase or shift behind it.
 # The modes are those that a sighting tells of.
 _UNDOING = re.compile(
-    rb"\r(?!\r*\n)|\x08|\x1b[8Mc]"
+    rb"\r(?!\r*\n)|\x08|\x1b[8Mc]|\x1b\[24m\x1b\[J"
     rb"|\x1b\[(?:(?P<row>\d{0,5})(?:;(?P<column>\d{0,5}))?[Hf]|(?P<region>[\d;]*)r"
     rb"|[\d;]*[ADFGLMPSTXZ@`du]|\??[123][JK]|\?(?:\d+;)*(?:4?7|104[79]|2004)(?:;\d+)*[hl])"
 )
@@ -91,7 +93,7 @@ class Replay:
                 player.play(data)
             case int(mark):
                 player.look()
-                player.mark = mark
+                player.mark, player.is_in_prompt = mark, False
             case (columns, rows):
                 player.resize(columns, rows)
 
@@ -111,6 +113,7 @@ class _Player:
         self._written = bytearray()
         self._has_shifted = self._has_region = False
         self._lines: dict[bool, list[str]] = {False: [], True: []}  # by screen, at the last look
+        self.is_in_prompt = False  # of an editor that has yet to turn bracketed paste on
         self.sightings: deque[Sighting] = deque()
         self.mark, self.last_dropped, self._editors_ended = 0, -1, 0
 
@@ -128,6 +131,8 @@ class _Player:
             self.look()
             was_covering, was_in_editor = self._is_covering, self._is_in_editor
             self._terminal.feed(control[0])
+            if self.is_in_prompt or control[0] == ZSH_PROMPT:
+                self.is_in_prompt = not self._terminal.mode(_BRACKETED_PASTE)
             self._editors_ended += was_in_editor and not self._is_in_editor
             if self._is_covering and not was_covering:
                 self._lines[True] = []
@@ -162,7 +167,7 @@ class _Player:
 
     @property
     def _is_in_editor(self) -> bool:
-        return bool(self._terminal.mode(_BRACKETED_PASTE))
+        return self.is_in_prompt or bool(self._terminal.mode(_BRACKETED_PASTE))
 
     def _write(self, data: bytes) -> None:
         if not data:

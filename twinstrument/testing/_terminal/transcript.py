@@ -9,7 +9,7 @@ from weakref import WeakSet
 
 from twinstrument.testing._terminal.bindings import Terminal, lib
 from twinstrument.testing._terminal.known_prompts import KnownPrompts
-from twinstrument.testing._terminal.replay import Replay
+from twinstrument.testing._terminal.replay import ZSH_PROMPT, Replay
 from twinstrument.testing._terminal.scrollback import ScreenRow, Scrollback
 
 LIMIT_BYTES = 128 << 20
@@ -52,6 +52,7 @@ class Transcript:
         self._covered: tuple[str, TextPosition] | None = None  # the main screen's text and cursor
         self._furthest = TextPosition(0, 0, 0)
         self.editor_start: TextPosition | None = None
+        self._prompt_start: TextPosition | None = None  # of an editor that has yet to say so
         self.editors_ended = 0
         self.listeners: WeakSet[EditorListener] = WeakSet()
         self.replay, self.prompts = Replay(terminal.size, limit), KnownPrompts()
@@ -76,6 +77,10 @@ class Transcript:
                 position = sequence.end()
         self._feed_text(data[position:])
         self._tail = data[-_LONGEST_SEQUENCE:]
+
+    def on_input(self) -> None:
+        """A prompt that takes input without bracketed paste is not the next editor's."""
+        self._prompt_start = None
 
     def cursor(self) -> TextPosition:
         if self._covered is not None:
@@ -108,15 +113,11 @@ class Transcript:
     def rows_to_cursor(self) -> list[ScreenRow]:
         """Return the rows of whichever screen is shown, the last as far as the cursor."""
         above = map(self._rows.screen_row, range(self._terminal.cursor[1]))
-        return [*above, ScreenRow(self.cursor_row(), wraps=False)]
+        return [*above, ScreenRow(self._rows.left_of_cursor(), wraps=False)]
 
     def rows_from_cursor(self) -> list[ScreenRow]:
         rows = range(self._terminal.cursor[1], self._terminal.size[1])
         return list(map(self._rows.screen_row, rows))
-
-    def cursor_row(self) -> str:
-        """Return the last row of `cursor_line`, which is all of it unless that has wrapped."""
-        return self._rows.left_of_cursor()
 
     def note_prompt(self) -> None:
         """Take the cursor's line for a prompt, as a command is about to be entered there."""
@@ -185,6 +186,8 @@ class Transcript:
             self._terminal.feed(byte)
         if erase is None:
             self._follow_editor()
+        elif self.editor_start is None and sequence.string.endswith(ZSH_PROMPT, 0, sequence.end()):
+            self._prompt_start = self.cursor()
 
     def _is_on_main_screen(self) -> bool:
         return bool(
@@ -212,7 +215,8 @@ class Transcript:
 
     def _follow_editor(self) -> None:
         if self._terminal.mode(_BRACKETED_PASTE):
-            self.editor_start = self.editor_start or self.cursor()
+            self.editor_start = self.editor_start or self._prompt_start or self.cursor()
+            self._prompt_start = None
         elif (start := self.editor_start) is not None:
             self.editor_start = None
             self.editors_ended += 1
