@@ -226,6 +226,7 @@ class HeldRow(NamedTuple):
     objects: Sequence[Object] | None = None  # all that may be in it, outermost first and unplaced
     pieces: Sequence[str] | None = None  # its texts, which may or may not touch on the screen
     is_drawn: bool = False
+    checked: Sequence[object] | None = None  # the state of each checkbox and radio button in it
 
 
 MOST_HELD_ROWS = 20_000  # the app is slowed while they are read

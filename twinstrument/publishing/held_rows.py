@@ -22,10 +22,7 @@ def answer(node_id: str) -> list[Any] | None:
     if rows is None:
         return None
     describe = cache(partial(_roles_and_classes, role_map))  # most rows are alike
-    return [
-        [*(describe(*row.objects) if row.objects else (None, None)), row.pieces, row.is_drawn]
-        for row in rows
-    ]
+    return [[*(describe(*row.objects) if row.objects else (None, None)), *row[1:]] for row in rows]
 
 
 def _object_with(node_id: str, frame: Frame) -> Object | None:

@@ -78,7 +78,7 @@ def test_rows_scroll_bars_and_overlays(show):
         root = urwid.Overlay(top, below, "center", 12, "middle", "pack")
     """, size=(30, 3))  # fmt: skip
     expect(app.get_by_role("dialog")).to_match_tree('- dialog "Sure?"\n  - button "OK" [focused]')
-    expect(app.get_by_role("listitem")).to_have_text(["Row 0", "Row 1"])
+    expect(app.get_by_role("listitem").filter(visible=True)).to_have_text(["Row 0", "Row 1"])
     expect(app.get_by_role("scrollbar")).to_be_visible()
     with pytest.raises(AssertionError, match="owns no cell: a press there goes to"):
         app.get_by_text("Row 1").click(timeout=50)

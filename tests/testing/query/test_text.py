@@ -80,6 +80,7 @@ def test_the_undrawn_rows_of_a_plain_list_are_read_on_demand(form, fails):
         *(app.get_by_text(text) for text in ("Error", "4711", re.compile("^Job$"))),
         app.get_by_role("button", name="Job 3", exact=True),
         app.get_by_role("checkbox", name="Job"),
+        app.get_by_role("checkbox", checked=True),
         app.get_by_role("radio").or_(app.get_by_test_id("x")).or_(app.get_by_type("Other")),
         buttons.and_(app.get_by_text("Ada")),
         app.get_by_role("listitem").filter(has=app.get_by_text("Job 35")),
@@ -91,6 +92,7 @@ def test_the_undrawn_rows_of_a_plain_list_are_read_on_demand(form, fails):
         *(app.get_by_text(text) for text in ("job 35", "Ada", re.compile("^Job 35$"))),
         *(buttons, buttons.nth(30), buttons.filter(has_text="Job 35"), app.get_by_label("Pin")),
         app.get_by_role("listitem", name="Ada Paid"),
+        app.get_by_role("checkbox", checked=False),
         app.get_by_role("radio").or_(app.get_by_type("Row")),
         rows.filter(has_not=app.get_by_role("checkbox")),
     )

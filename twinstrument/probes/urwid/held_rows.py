@@ -46,7 +46,8 @@ def _row(widget: Any, *, is_drawn: bool) -> HeldRow:
         _read(widget, objects, pieces)
     except _UnreadableError:
         return HeldRow(is_drawn=is_drawn)
-    return HeldRow(objects, pieces, is_drawn)
+    checked = [each.facts.checked for each in objects if "urwid.CheckBox" in each.kind.ancestry]
+    return HeldRow(objects, pieces, is_drawn, None if None in checked else checked)
 
 
 def _read(widget: Any, objects: list[Object], pieces: list[str]) -> None:
@@ -56,7 +57,8 @@ def _read(widget: Any, objects: list[Object], pieces: list[str]) -> None:
     if declared.is_annotated(widget) or "render" in own or "get_text" in own:
         raise _UnreadableError
     is_focusable = traits.may_be_selectable or own.get("_selectable") is True or "selectable" in own
-    objects.append(_object(type(widget), is_focusable))
+    state = own.get("_state")
+    objects.append(_object(type(widget), is_focusable, state if type(state) is bool else None))
     if "_label" in own and SEALED["urwid.Button"](widget):  # its marks are not its text
         _read(own["_label"], [], pieces)
     elif renderer in _CONTAINERS:
@@ -93,5 +95,5 @@ def _traits(cls: type) -> _Traits:
 
 
 @subjects.by_class
-def _object(cls: type, is_focusable: bool) -> Object:
-    return Object(0, methods.kind_of(cls), 0, 0, Facts(focusable=is_focusable))
+def _object(cls: type, is_focusable: bool, checked: bool | None) -> Object:
+    return Object(0, methods.kind_of(cls), 0, 0, Facts(focusable=is_focusable, checked=checked))

@@ -51,6 +51,8 @@ def by_role(
     def may_choose_in(row: Row) -> bool:
         if asked.get("focused") or asked.get("selected"):  # a list draws its current row
             return False
+        if "checked" in asked and row.checked is not None and asked["checked"] not in row.checked:
+            return False
         return row.may_have_role(role) and (name is None or row.may_show(name, exact=exact))
 
     source = call(

@@ -24,6 +24,7 @@ class Row(NamedTuple):
     types: Collection[str] | None = None
     pieces: Sequence[str] | None = None  # its texts, which may or may not touch on the screen
     is_drawn: bool = False
+    checked: Collection[object] | None = None  # the states of its checkboxes and radio buttons
     is_many: bool = False  # it stands for all the rows together
 
     def may_have_role(self, role: str) -> bool:
