@@ -224,7 +224,8 @@ class HeldRow(NamedTuple):
     """What one row of a list or window holds, read without drawing it. None means not known."""
 
     objects: Sequence[Object] | None = None  # all that may be in it, outermost first and unplaced
-    pieces: Sequence[str] | None = None  # its texts, which may or may not touch on the screen
+    # Its texts, which may or may not touch on the screen. A field's are its label and its value.
+    pieces: Sequence[str | tuple[str, str]] | None = None
     is_drawn: bool = False
     checked: Sequence[object] | None = None  # the state of each checkbox and radio button in it
 

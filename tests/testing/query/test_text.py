@@ -96,10 +96,12 @@ def test_the_undrawn_rows_of_a_plain_list_are_read_on_demand(form, fails):
         app.get_by_role("radio").or_(app.get_by_type("Row")),
         rows.filter(has_not=app.get_by_role("checkbox")),
     )
+    expect(rows).not_to_contain_text(re.compile(r"\bJob 3\b"))
     expect(app).not_to_match_tree('- button "Job 3"', partial=True)
     drawn = " ".join(each.text_content() for each in buttons.filter(visible=True).all())
     for check in [
         partial(expect(rows).not_to_contain_text, "Disk is full"),
+        partial(expect(rows).not_to_contain_text, re.compile(r"\bDisk is\b")),
         partial(expect(rows).to_have_text, drawn),
         partial(expect(buttons).not_to_have_count, 39),
         partial(expect(app).not_to_match_tree, '- button "Job 35"', partial=True),

@@ -17,6 +17,7 @@ from twinstrument.probes.urwid.scaffolding import SEALED
 # By the urwid class whose `render` a widget has.
 _FIELDS = frozenset({"Edit", "_EditRender"})
 _TEXTS = frozenset({"SelectableIcon", "Text"})
+_CORNERS = frozenset(map(chr, range(0x2500, 0x2580)))
 _BLANKS = frozenset({"Divider", "SolidFill"})
 _CONTAINERS = frozenset({"Columns", "GridFlow", "Pile"})
 _DECORATIONS = frozenset(
@@ -41,7 +42,7 @@ def rows_of(subject: Object) -> list[HeldRow] | None:
 
 def _row(widget: Any, *, is_drawn: bool) -> HeldRow:
     objects: list[Object] = []
-    pieces: list[str] = []
+    pieces: list[str | tuple[str, str]] = []
     try:
         _read(widget, objects, pieces)
     except _UnreadableError:
@@ -50,16 +51,18 @@ def _row(widget: Any, *, is_drawn: bool) -> HeldRow:
     return HeldRow(objects, pieces, is_drawn, None if None in checked else checked)
 
 
-def _read(widget: Any, objects: list[Object], pieces: list[str]) -> None:
+def _read(widget: Any, objects: list[Object], pieces: list[str | tuple[str, str]]) -> None:
     """Add a widget and all that is in it."""
     own, traits = methods.fields(widget), _traits(type(widget))
     renderer = traits.renderer
     if declared.is_annotated(widget) or "render" in own or "get_text" in own:
         raise _UnreadableError
     is_focusable = traits.may_be_selectable or own.get("_selectable") is True or "selectable" in own
+    is_control = "_label" in own and SEALED["urwid.Button"](widget)
+    is_focusable |= is_control
     state = own.get("_state")
     objects.append(_object(type(widget), is_focusable, state if type(state) is bool else None))
-    if "_label" in own and SEALED["urwid.Button"](widget):  # its marks are not its text
+    if is_control:  # its marks are not its text
         _read(own["_label"], [], pieces)
     elif renderer in _CONTAINERS:
         for inner, _ in own["_contents"]:
@@ -67,11 +70,14 @@ def _read(widget: Any, objects: list[Object], pieces: list[str]) -> None:
     elif renderer in _DECORATIONS:
         _read(own["_original_widget"], objects, pieces)
     elif renderer == methods.DELEGATE:
+        start = len(pieces)
         _read(own.get("_wrapped_widget", own.get("_original_widget")), objects, pieces)
+        if "title_widget" in own:  # a LineBox, whose corners are not its text
+            pieces[start:] = [each for each in pieces[start:] if each not in _CORNERS]
     elif renderer in _FIELDS and traits.has_stock_text:  # an app's own may be a mask
         value = own["_edit_text"] if own["_mask"] is None else ""
         placeholder = (own.get("_placeholder_ta") or [""])[0]
-        pieces += map(decoded, (own["_caption"], value, placeholder))
+        pieces.append((decoded(own["_caption"] or placeholder), decoded(value)))
     elif renderer in _TEXTS and traits.has_stock_text:
         pieces.append(decoded(own["_text"]))
     elif renderer not in _BLANKS:

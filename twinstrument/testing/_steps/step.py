@@ -320,9 +320,10 @@ class Step:
         session = self.session
         require_own_screen(session)
         if self.session.has_tree and session.exit_status is None:
-            if session.is_overwritten:
+            is_judging = self.kind in ("assertion", "read")
+            if is_judging and self.claim is not Claim.POSITIVE and session.is_overwritten:
                 self.finished_screen()  # it may only be the start of the next frame
-            return session.tree(with_later_output=True)
+            return session.tree(with_later_output=is_judging)
         if session.exit_status:
             raise Never(exits.ending(session.exit_status))
         if reason := why_no_tree(session, has_shown_a_tree=self.state.has_shown_a_tree):

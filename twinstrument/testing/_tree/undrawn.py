@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from twinstrument.model import roles
@@ -14,7 +14,11 @@ from twinstrument.testing._tree.facts import named, scrolls
 from twinstrument.testing._tree.texts import TextMatch, looks_around, matches, normalized
 from twinstrument.testing._tree.tree import Node, Tree
 
+_ANY_TEXT = re.compile(r"\S")
 _MOST_PIECES = 24  # an anchored pattern is tried on each run of a row's pieces
+
+Piece = str | list[str]
+"""A text, or a field's label and value."""
 
 
 class Row(NamedTuple):
@@ -22,10 +26,9 @@ class Row(NamedTuple):
 
     roles: Collection[str] | None = None
     types: Collection[str] | None = None
-    pieces: Sequence[str] | None = None  # its texts, which may or may not touch on the screen
+    pieces: Sequence[Piece] | None = None  # its texts, which may or may not touch on the screen
     is_drawn: bool = False
     checked: Collection[object] | None = None  # the states of its checkboxes and radio buttons
-    is_many: bool = False  # it stands for all the rows together
 
     def may_have_role(self, role: str) -> bool:
         if self.roles is None:  # a pop-up is open only while it is drawn
@@ -39,30 +42,40 @@ class Row(NamedTuple):
         """Tell whether a name or text that is made of some of its pieces could match."""
         if self.pieces is None:
             return True
-        pieces = list(filter(None, map(normalized, self.pieces)))
-        if isinstance(wanted, str):
-            text, folds = "\0".join(pieces), any_case and not exact
-            phrase = _phrase(wanted.casefold() if folds else wanted, exact, not self.is_many)
-            return phrase.search(text.casefold() if folds else text) is not None
-        runs: Iterable[list[str]] = [pieces]
-        if looks_around(wanted):
-            if len(pieces) > _MOST_PIECES:
+        # A name has a field's label, a text has its value, and the screen has both.
+        has_fields = not all(isinstance(each, str) for each in self.pieces)
+        for part in (slice(2), slice(1), slice(1, 2)) if has_fields else (slice(2),):
+            texts = (p if isinstance(p, str) else " ".join(p[part]) for p in self.pieces)
+            if _may_spell(list(filter(None, map(normalized, texts))), wanted, exact, any_case):
                 return True
-            runs = (pieces[a:b] for a, b in combinations(range(len(pieces) + 1), 2))
-        return any(wanted.search(gap.join(run)) for run in runs for gap in (" ", ""))
+        return False
 
 
 RowTest = Callable[[Row], bool]
 
 
+def _may_spell(pieces: list[str], wanted: TextMatch, exact: bool, any_case: bool) -> bool:
+    if isinstance(wanted, str):
+        text = "\0".join(pieces)
+        if any_case and not exact:
+            wanted, text = wanted.casefold(), text.casefold()
+        return _phrase(wanted, exact).search(text) is not None
+    runs: Iterable[list[str]] = [pieces]
+    if looks_around(wanted):
+        if len(pieces) > _MOST_PIECES:
+            return True
+        runs = (pieces[a:b] for a, b in combinations(range(len(pieces) + 1), 2))
+    return any(wanted.search(gap.join(run)) for run in runs for gap in (" ", ""))
+
+
 @lru_cache(maxsize=16)
-def _phrase(wanted: str, exact: bool, may_skip: bool) -> re.Pattern[str]:
+def _phrase(wanted: str, exact: bool) -> re.Pattern[str]:
     """Return a pattern for a phrase in pieces that are joined by NUL, which may be a space.
 
-    A name or text may leave out a few pieces, such as a border, or a field's value or label.
+    A name or text may leave out a few pieces, such as columns that have no room.
     """
     words = ("\0?".join(map(re.escape, word)) for word in normalized(wanted).split())
-    body = ("(?: |\0(?:[^\0]*\0){0,3})" if may_skip else "[ \0]").join(words)
+    body = "(?: |\0(?:[^\0]*\0){0,3})".join(words)
     return re.compile(f"(?<![^\0]){body}(?![^\0])" if exact else body)
 
 
@@ -91,22 +104,23 @@ def match_in(tree: Tree, node: Node, test: RowTest) -> Unknown | None:
         return None
     rows = _rows(tree, node)
     if is_window_on_text(node) and not node.opaque:  # it is one node, with one text
-        whole = Row({node.role, "text"}, [node.framework_type], _pieces(rows), is_many=True)
+        whole = Row({node.role, "text"}, [node.framework_type], _pieces(rows))
         return _doubt(node, [whole] if test(whole) else [])
     return _doubt(node, [row for row in rows if not row.is_drawn and test(row)])
 
 
 def text_in(
-    tree: Tree, scope: Node, wanted: TextMatch | None = None, *, any_case: bool = False
+    tree: Tree, scope: Node, wanted: TextMatch = _ANY_TEXT, *, any_case: bool = False
 ) -> Unknown | None:
     """Say why a node may hold a text, or any text at all, in rows that are not drawn."""
-    wanted = re.compile(r"\S") if wanted is None else wanted
     for node in lists_in([scope]):
         rows = _rows(tree, node)
         found = [r for r in rows if not r.is_drawn and r.may_show(wanted, any_case=any_case)]
-        if not found and isinstance(wanted, str):  # a phrase may go on in the next row
-            whole = Row(pieces=_pieces(rows), is_many=True)
-            found = [whole] if whole.may_show(wanted, any_case=any_case) else []
+        if not found and wanted is not _ANY_TEXT:  # a phrase may go on in the next row
+            is_anchored = not isinstance(wanted, str) and looks_around(wanted)
+            groups = map(list, pairwise(rows)) if is_anchored else [rows]
+            joined = (Row(pieces=_pieces(group)) for group in groups)
+            found = [row for row in joined if row.may_show(wanted, any_case=any_case)]
         if found:
             return _doubt(node, found)
     return None
@@ -117,7 +131,7 @@ def _rows(tree: Tree, node: Node) -> list[Row]:
     return [Row()] if answer is None else [Row(*each) for each in answer]
 
 
-def _pieces(rows: list[Row]) -> list[str] | None:
+def _pieces(rows: list[Row]) -> list[Piece] | None:
     if any(row.pieces is None and not row.is_drawn for row in rows):
         return None
     return [piece for row in rows for piece in row.pieces or ()]
