@@ -53,11 +53,28 @@ def test_never_asked(app, word):
 def test_in_clear(app, word):
     app.answer("Motto", word, timeout=0)
 
+@pytest.mark.parametrize("case", [("eve", "Gc2Rm6"), ("joe", "Lp4Fs3")], ids="-".join)
+def test_nested(app, case):
+    assert case[0] == "eve"
+    app.answer("Word", case[1])
+
 def test_ends_the_run(app):
     app.answer("Word", "Hd5Tn8")
     pytest.exit("after " + app.screen_text().split()[-1])
 """
-SECRETS = ["Hd5", "Zq7", "Wk3", "pelican", "walrus", "lantern", "marigold", "swordfish", "sesame"]
+SECRETS = [
+    "Gc2",
+    "Lp4",
+    "Hd5",
+    "Zq7",
+    "Wk3",
+    "pelican",
+    "walrus",
+    "lantern",
+    "marigold",
+    "swordfish",
+    "sesame",
+]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +101,7 @@ def test_no_id_or_print_shows_a_secret(tmp_path, options):
     printed = run(f"{options} -rA -l --durations=0 --junitxml=junit.xml -o junit_logging=all")
     junit = (tmp_path / "junit.xml").read_text(encoding="utf-8")
     has_worker = "-n" in options  # which counts as crashed if a test ends the run
-    assert f"{4 + has_worker} failed" in printed
+    assert f"{5 + has_worker} failed" in printed
     for text in (printed, junit):
         assert [line for line in text.split("\n") if any(map(line.__contains__, SECRETS))] == []
         for name in ("test_typed[ada-•••0]", "test_typed[bob-•••1]", "test_in_clear[grace]"):

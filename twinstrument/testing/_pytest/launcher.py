@@ -91,9 +91,11 @@ def enlist(item: pytest.Item, app: App, *, with_trace: bool = True) -> None:
 def trace_file(item: pytest.Item) -> Path:
     """Return the file for the trace of the test's next app."""
     config, attempt = item.config, stash.attempt_of(item)
-    # A parameter may be a password, so only its checksum goes into the name.
+    # A parameter may be a PIN, which even its checksum would give away. So its index counts.
+    case = getattr(item, "callspec", None)
+    test = item.nodeid.replace(f"[{case.id}]", str(case.indices)) if case else item.nodeid
     name = re.sub(r"\W+", "-", item.nodeid.partition("[")[0])[-_LONGEST_FILE_NAME:].strip("-")
-    name += f"-{zlib.crc32(item.nodeid.encode()):08x}"
+    name += f"-{zlib.crc32(test.encode()):08x}"
     name += f"-retry{attempt.number}" if attempt.number else ""
     name += f"-{len(attempt.apps) + 1}" if attempt.apps else ""
     folder: Path = config.invocation_params.dir / config.getoption("terminal_output")

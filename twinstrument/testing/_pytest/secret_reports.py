@@ -12,7 +12,6 @@ from warnings import WarningMessage
 import pytest
 
 from twinstrument.testing import _current
-from twinstrument.testing._pytest.secret_variables import parameters_of
 from twinstrument.testing._secrets.secrets import HIDDEN, Secrets
 
 # These say which test or file is meant and how to print it. pytest cannot work with them changed.
@@ -36,10 +35,9 @@ _NATIVE_FRAME = re.compile(r'[ |]*File ".*\n')
 def name_to_show(item: pytest.Item) -> str:
     """Return a test's name, with dots and the number of its case for a secret parameter."""
     secrets, (function, _, parameters) = _current.test.shared(Secrets), item.name.partition("[")
-    if not any(secrets.hidden_in_output(each) != each for each in parameters_of(item).values()):
+    if (shown := secrets.hidden_in_output(parameters[:-1])) == parameters[:-1]:
         return item.name
     indexes = dict.fromkeys(item.callspec.indices.values())  # type: ignore[attr-defined]
-    shown = secrets.hidden_in_output(parameters.removesuffix("]"))
     return f"{function}[{shown.replace(HIDDEN, HIDDEN + '.'.join(map(str, indexes)), 1)}]"
 
 

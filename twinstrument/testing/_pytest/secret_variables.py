@@ -19,8 +19,9 @@ from twinstrument.testing._secrets.secrets import HIDDEN, Secrets, is_marked_for
 _MOST_MEMBERS, _DEEPEST, _MOST_DIGITS, _LONGEST_VALUE = 500, 4, 30, 10_000
 _RUNNERS = ("twinstrument.", "_pytest.", "pluggy.", "logging")
 _SECRET_NAME = "secret"  # stands for the name of a variable that the test uses as a secret
+_Place = tuple[object, ...]  # an argument's name, and the keys that lead to a member of it
 # For each test function, the parameters that one of its cases has given to an app as a secret.
-_PROVEN = pytest.StashKey[dict[object, set[str]]]()
+_PROVEN = pytest.StashKey[dict[object, set[_Place]]]()
 
 
 def withhold_variables(item: pytest.Item, frames: Iterable[tuple[FrameType, int]]) -> None:
@@ -29,11 +30,14 @@ def withhold_variables(item: pytest.Item, frames: Iterable[tuple[FrameType, int]
     names = getattr(item, "fixturenames", ())
     if not (secrets.has_apps or "terminal" in names or "terminal_factory" in names):
         return  # it is no test of ours
-    function, parameters = getattr(item, "function", None), parameters_of(item)
+    function, parameters = getattr(item, "function", None), _parameters_of(item)
     proven = item.config.stash.setdefault(_PROVEN, {}).setdefault(function, set())
-    proven.update(name for name, text in parameters.items() if secrets.hidden_in(text) == HIDDEN)
-    used = in_code.uses_in(function).names | proven
-    scopes = [(fixtures, used), (getattr(getattr(item, "callspec", None), "params", {}), used)]
+    texts = _texts_in(parameters.items())
+    proven.update(place for place, text in texts.items() if secrets.hidden_in(text) == HIDDEN)
+    for place in proven & texts.keys():
+        secrets.withhold(texts[place])
+    used = in_code.uses_in(function).names
+    scopes = [(fixtures, used), (parameters, used)]
     for frame, line in frames:
         if not str(frame.f_globals.get("__name__")).startswith(_RUNNERS):
             uses = in_code.uses_in(frame.f_code)
@@ -50,17 +54,28 @@ def withhold_after(item: pytest.Item, error: BaseException | None) -> None:
     """Take what the report of a phase may show. Its source lines hold the other cases too."""
     withhold_variables(item, traceback.walk_tb(error.__traceback__ if error else None))
     if error is not None and (secrets := _current.test.shared(Secrets)):
-        own = parameters_of(item)
-        names = {name for name, text in own.items() if secrets.hidden_in_output(text) == HIDDEN}
-        for name, value in _cases_of(item):
-            if name in names and (text := _text_of(value)) is not None:
-                secrets.withhold(text, parts="whole")
+        own = _texts_in(_parameters_of(item).items())
+        places = {place for place, text in own.items() if secrets.hidden_in_output(text) == HIDDEN}
+        for case in _cases_of(item) if places else ():
+            for place, text in _texts_in([case]).items():
+                if place in places:
+                    secrets.withhold(text, parts="whole")
 
 
-def parameters_of(item: pytest.Item) -> dict[str, str]:
-    """Return the parameters that pytest spells out in a test's id."""
-    values = getattr(getattr(item, "callspec", None), "params", {})
-    return {name: text for name, each in values.items() if (text := _text_of(each)) is not None}
+def _parameters_of(item: pytest.Item) -> dict[str, object]:
+    return dict(getattr(getattr(item, "callspec", None), "params", {}))
+
+
+def _texts_in(members: Iterable[tuple[object, Any]], depth: int = _DEEPEST) -> dict[_Place, str]:
+    """Return the texts among these values and in their containers, by their places."""
+    texts: dict[_Place, str] = {}
+    for key, value in islice(members, _MOST_MEMBERS):
+        if (text := _text_of(value)) is not None and len(text) <= _LONGEST_VALUE:
+            texts[(key,)] = text
+        elif depth and (type(value) is dict or issubclass(type(value), list | tuple)):
+            inner = _texts_in(value.items() if type(value) is dict else enumerate(value), depth - 1)
+            texts |= {(key, *place): each for place, each in inner.items()}
+    return texts
 
 
 def is_secret_parameter(name: str, value: object, function: object | None) -> bool:
@@ -79,7 +94,7 @@ def _cases_of(item: pytest.Item) -> Iterator[tuple[str, object]]:
             names = names.replace(",", " ").split() if isinstance(names, str) else names
             for case in cases if isinstance(cases, list | tuple) else ():
                 values = case.values if hasattr(case, "marks") else case
-                is_bare = not isinstance(values, list | tuple)
+                is_bare = len(names) == 1 and not hasattr(case, "marks")
                 yield from zip(names, [values] if is_bare else values, strict=False)
 
 

@@ -152,7 +152,8 @@ class TypedSecrets:
         if not (is_text or self._masked or self._unproven):
             return  # there is nothing to edit yet, and a large tree is slow to build
         screen, node, typing = self._session.last_input.screen.text, self._focused, self._unproven
-        is_unechoed, is_asked = self._reads_a_line_unechoed, self._is_at_a_prompt
+        is_unechoed = self._reads_a_line_unechoed
+        is_asked = not self._session.has_tree and self._is_at_a_prompt
         place = "line" if is_unechoed else self._place_of(node)
         if typing is not None:
             is_typed = is_text and not pressed and keys[:1] >= " " and keys != "\x7f"
