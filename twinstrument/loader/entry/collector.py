@@ -13,7 +13,8 @@ class RestingCollector:
     def __exit__(self, *_: object) -> None:
         if not self._was_collecting:
             return
-        if not gc.get_freeze_count():
+        is_due = gc.get_count()[0] > gc.get_threshold()[0]
+        if is_due and not gc.get_freeze_count():
             # This makes the new objects old without a look at them, and starts the counts anew.
             gc.freeze()
             gc.unfreeze()

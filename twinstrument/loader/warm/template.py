@@ -21,6 +21,7 @@ from typing import Any
 from twinstrument import run
 from twinstrument.channel import diagnostics
 from twinstrument.errors import UserError
+from twinstrument.loader.entry.submodules import HiddenImports
 from twinstrument.loader.warm.freezing import Frozen
 from twinstrument.loader.warm.preloading import Preloaded
 
@@ -56,6 +57,8 @@ class _Template:
         assert spec is not None and spec.loader is not None
         self._leader = module_from_spec(spec)
         spec.loader.exec_module(self._leader)
+        with HiddenImports():
+            import ctypes  # noqa: F401 (once for all leaders)
         # What a test runner ignores would stay ignored.
         for number in _FROM_A_SHELL:
             signal.signal(number, signal.SIG_DFL)
