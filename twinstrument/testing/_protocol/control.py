@@ -7,7 +7,7 @@ import socket
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from twinstrument.channel.control import ENDPOINT_VARIABLE
 from twinstrument.testing._monotonic import monotonic
@@ -28,6 +28,12 @@ from twinstrument.testing._protocol.messages import (
 )
 
 T = TypeVar("T")
+
+
+class CensusRequest(NamedTuple):
+    number: int
+    pids: Sequence[int]
+    replies: dict[int, CensusReply]  # those that are here already
 
 
 class _Peer:
@@ -176,20 +182,22 @@ class ControlServer:
         """Send "pause", "resume", "run" or "stop". The reply repeats `number`."""
         self._current.send("clock", command=command, number=number, **fields)
 
-    def ask_census(
-        self, pids: Sequence[int], seconds: float, *, for_rest: bool
-    ) -> dict[int, CensusReply]:
-        """Return the replies that come in time. This alone blocks, on the census's sockets."""
+    def request_census(self, pids: Sequence[int], *, for_rest: bool) -> CensusRequest:
+        """Ask these processes for a census. `await_census` then fetches their replies."""
         self._census_number = number = self._census_number + 1
-        asked, deadline = [p for p in self._census_peers if p.pid in pids], monotonic() + seconds
         replies = {}
-        for peer in asked:
+        for peer in [each for each in self._census_peers if each.pid in pids]:
             late, peer.census_from_loop = peer.census_from_loop, None
             if for_rest and late and late.number >= self._first_census_since_input:
                 replies[peer.pid] = late
             else:
                 peer.send("census", number=number, for_rest=for_rest)
-        for peer in (each for each in asked if each.pid not in replies):
+        return CensusRequest(number, pids, replies)
+
+    def await_census(self, request: CensusRequest, seconds: float) -> dict[int, CensusReply]:
+        """Return the replies that come in time. This blocks, on the census's sockets."""
+        (number, pids, replies), deadline = request, monotonic() + seconds
+        for peer in [p for p in self._census_peers if p.pid in pids and p.pid not in replies]:
             while peer.connection and not (peer.census and peer.census.number == number):
                 if not readable([peer.connection.fileno()], max(deadline - monotonic(), 0)):
                     break
@@ -218,7 +226,7 @@ class ControlServer:
         for peer in self._census_peers:
             if peer.pid in pids:
                 peer.send("crashes")
-        self.ask_census(pids, seconds, for_rest=False)  # requests are answered in order
+        self.await_census(self.request_census(pids, for_rest=False), seconds)  # it comes after
 
     def on_input(self) -> None:
         """Forget what was said before the input that is now being written."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cached_property
 from typing import Generic, TypeVar
 
@@ -277,11 +277,15 @@ class Step:
                 if is_witness and (counts(by_change=False) or counts(by_change=True)):
                     return accept(frame)
             if is_ready:
-                judge(ready())
-                if counts(by_change=False):
-                    return None
-                if self.is_at_rest():
-                    return judge(ready())
+                needs_rest = not counts(by_change=False)
+                # Most checks hold at the first look, so the app takes its census meanwhile.
+                is_ahead = needs_rest and judge.is_unused and self.observer.is_loop_idle
+                with self.observer.census_ahead() if is_ahead else nullcontext():
+                    judge(ready())
+                    if not needs_rest:
+                        return None
+                    if self.is_at_rest():
+                        return judge(ready())
                 if counts(by_change=True):
                     return accept(None)
                 raise NotYet(f"it holds now, but {self.verdict.reason}")
@@ -463,6 +467,10 @@ class _Judge(Generic[S]):
                 self._last, self.has_relapsed = (subject, complaint), self._has_held
         if (error := self._last[1]) is not None:
             raise error.with_traceback(None)
+
+    @property
+    def is_unused(self) -> bool:
+        return self._last is None
 
     def holds(self, subject: S) -> bool:
         with suppress(NotYet, Never):

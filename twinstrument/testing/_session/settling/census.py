@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 import psutil
@@ -12,12 +12,14 @@ import psutil
 from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._process import threads
 from twinstrument.testing._process.foreground import MULTIPLEXERS, ReadingThread
+from twinstrument.testing._protocol.control import CensusRequest
 from twinstrument.testing._protocol.messages import Activity, ActivityState, CensusReply
 from twinstrument.testing._session.settling.limits import Limits
 from twinstrument.testing._session.transport import Transport
 
 _RUNNING, _SLEEPING = ActivityState.RUNNING, ActivityState.SLEEPING
 _Progress = Mapping[tuple[int, int], threads.Progress | None]  # by process id and thread id
+_Begun = tuple[dict[int, int], _Progress | None, CensusRequest]  # with what was seen before it
 _MOST_UNANSWERED = 64  # requests, whose answer from the app's loop may be still to come
 
 
@@ -38,6 +40,7 @@ class CensusTaker:
         self._control, self._process, self._limits = transport.control, transport.process, limits
         self._origins: dict[int, str] = {}
         self._starts = 0
+        self._begun: _Begun | None = None
         self._needs_system = False  # by the last census, which the next is likely to resemble
         self._before: dict[int, _Progress] = {}  # by the number of the request that followed
         self._processor_time = (0.0, 0.0)  # how much our Pythons had used, and when
@@ -66,15 +69,23 @@ class CensusTaker:
         )
         return Hearsay(readers, is_working and self._parents().keys() <= replies.keys())
 
+    @contextmanager
+    def ahead(self) -> Iterator[None]:
+        """Have the app answer meanwhile, for a `take` inside the context. A later one asks anew."""
+        self._begun = None if self._needs_system else self._begin()
+        try:
+            yield
+        finally:
+            self._begun = None
+
     def take(self) -> Census:
         """Return a census in which no hand-off between two threads or processes is lost.
 
         A Python sees for itself that a thread has moved. What it cannot see, a call in C or another
         process, counts as asleep only if the system saw it sleep from before the request until now.
         """
-        parents = self._parents()
-        before = self._progress(parents) if self._needs_system else None
-        replies = self._ask(self._limits.census, for_rest=True)
+        (parents, before, request), self._begun = self._begun or self._begin(), None
+        replies = self._replies(request, self._limits.census)
         is_unsure = any(each.is_unsure for reply in replies.values() for each in reply.activities)
         self._needs_system = is_unsure or len(parents) > 1 or parents.keys() != replies.keys()
         if not self._needs_system:
@@ -86,6 +97,11 @@ class CensusTaker:
         if before is None or (before := self._before_oldest(replies, before)) is None:
             return self.take()
         return self._confirmed(parents, replies, before)
+
+    def _begin(self) -> _Begun:
+        parents = self._parents()
+        before = self._progress(parents) if self._needs_system else None
+        return parents, before, self._request(for_rest=True)
 
     def _have_computed(self, pids: Iterable[int]) -> bool:
         """Tell whether processes have just used a processor. A thread in a call may be blocked."""
@@ -143,9 +159,15 @@ class CensusTaker:
         return census._replace(activities=activities)
 
     def _ask(self, seconds: float, *, for_rest: bool) -> dict[int, CensusReply]:
+        return self._replies(self._request(for_rest=for_rest), seconds)
+
+    def _request(self, *, for_rest: bool) -> CensusRequest:
         pids = [pid for pid in self._control.census_pids if not threads.is_stopped(pid)]
-        replies = self._control.ask_census(pids, seconds, for_rest=for_rest)
-        for pid in set(pids) & set(self._control.census_pids) - replies.keys():
+        return self._control.request_census(pids, for_rest=for_rest)
+
+    def _replies(self, request: CensusRequest, seconds: float) -> dict[int, CensusReply]:
+        replies = self._control.await_census(request, seconds)
+        for pid in set(request.pids) & set(self._control.census_pids) - replies.keys():
             silent = Activity("process", _RUNNING, _programs(pid), f"silent {pid}", pid=pid)
             replies[pid] = CensusReply(0, [silent], {}, 0)
         for reply in replies.values():

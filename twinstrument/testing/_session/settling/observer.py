@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 
 from twinstrument.testing._protocol.messages import Phase
 from twinstrument.testing._session.settling.census import CensusTaker
@@ -94,6 +95,10 @@ class Observer:
             self.tracker.observe(*self._census.glance(), self._clock())
         self._has_fresh_census = False
         self.tracker.on_input(step)
+
+    def census_ahead(self) -> AbstractContextManager[None]:
+        """Have a ready app take the census that is about to be needed, while we do other work."""
+        return self._census.ahead()
 
     def work(self, exemptions: Exemptions) -> list[Work]:
         """Take a census, and return the work that it shows."""
