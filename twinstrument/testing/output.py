@@ -185,7 +185,7 @@ class Output:
     def _other_text(self) -> Sighting | None:
         """Return something that a command showed, other than a prompt or a lone mark."""
         assert self._command is not None
-        next_prompt = self._command.capture.next_prompt
+        next_prompt = self._command.capture.next_prompt + self._command.capture.after_prompt
         for sighting in self._sightings():
             if sighting.is_covering or not sighting.is_in_editor:
                 rows = (row.strip() for row in sighting.text.split("\n"))

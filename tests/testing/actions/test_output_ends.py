@@ -119,6 +119,8 @@ def test_a_local_relay_is_followed(terminal, stays_open, relay):
     assert app.submit("print(len(getpass.getpass('PIN: ')))").text() == ""
     output = app.answer("PIN", "8642")
     assert (repr(output), output.text()) == ('app.answer("PIN", •••)', "4")
+    with pytest.raises(AssertionError, match="may cut a line"):
+        app.submit("#" * 5000)
 
 
 MULTIPLEXERS = {"tmux": ["-S", "socket", "-f", "/dev/null", "new"], "screen": ["-c", "/dev/null"]}

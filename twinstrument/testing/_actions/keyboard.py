@@ -108,7 +108,7 @@ def type_text(step: Step, text: str, *, force: bool = False) -> str:
         if not force:
             step.wait_until_ready(keyboard.type(piece), in_chord=_may_end_chord(step))
         shown.append(_redacted(step, piece, force) if piece[0] >= " " else quoted(piece))
-        _send_text(step, keyboard.type(piece))
+        _send_text(step, keyboard.type(piece), force=force)
     return " ".join(shown)
 
 
@@ -118,16 +118,25 @@ def paste(step: Step, text: str, *, force: bool = False, to: Node | None = None)
         step.wait_until_ready()
     shown = _redacted(step, text, force)
     with KeyCheck(step, None if force else to).around(TextChange(text) if text else None):
-        _send_text(step, step.keyboard.paste(text))
+        _send_text(step, step.keyboard.paste(text), force=force)
     return shown
 
 
-def _send_text(step: Step, data: bytes) -> None:
+def _send_text(step: Step, data: bytes, *, force: bool = False) -> None:
     """Send text, unless the terminal would drop the end of one of its lines."""
     session, most = step.session, step.session.process.longest_line
     lines = EDITING_KEYS.split(session.open_line + data)
-    if session.process.line_buffered and max(map(len, lines)) > most:
-        raise Never(f"the terminal takes {most} bytes in a line at this prompt, and cuts the rest")
+    if max(map(len, lines)) > most:
+        if session.process.line_buffered:
+            raise Never(
+                f"the terminal takes {most} bytes in a line at this prompt, and cuts the rest"
+            )
+        is_checked = not (force or step.is_forced or step.transcript.editor_start)
+        if is_checked and session.process.foreground().is_relayed:
+            raise Never(
+                f"the terminal behind the relay may cut a line of more than {most} bytes; "
+                "force=True sends it anyway"
+            )
     session.send(data)
 
 

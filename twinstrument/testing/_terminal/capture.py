@@ -61,6 +61,7 @@ class Capture:
         self._right_prompt = ""  # what the editor has left after the cursor
         self.ending: Ending | None = None
         self.next_prompt = ""  # the cursor's line at the end
+        self.after_prompt = ""  # the rest of that line, as a right-hand prompt
         self.may_be_continued = False  # it printed nothing, and that line may ask for more of it
         self.last_screen = (
             ""  # all that an app which draws in place showed, or a pane's joined rows
@@ -150,6 +151,7 @@ class Capture:
         elif at_prompt and not transcript.is_covered:
             cursor = transcript.cursor()
             self.next_prompt = self.without_question(transcript.line_before(cursor), cursor)
+            self.after_prompt = transcript.read(cursor).partition("\n")[0]
         if text is not None:
             self._text = text.rstrip()
         elif at_prompt:
@@ -242,7 +244,7 @@ class Capture:
 
     def _learn_prompt(self) -> None:
         transcript, prompt = self._transcript, self._prompt
-        if not prompt.strip() or transcript.is_covered != self.began_covered:
+        if not (prompt.strip() or self._command) or transcript.is_covered != self.began_covered:
             return
         drawn = transcript.read(editor, transcript.cursor()) if (editor := self._editor) else ""
         self.may_be_continued = not self._text and transcript.prompts.is_unfamiliar(

@@ -80,7 +80,7 @@ class KnownPrompts:
             return False
         if _pattern(line.strip()) in self._unfamiliar:
             return True
-        if self.is_known(line) or is_same_prompt(prompt, line):
+        if self.is_known(line) or is_same_prompt(prompt, line) or not prompt.strip():
             return False
         if before := self.text_before(line):  # output with no line break, or ">>" after ">"
             is_apart = any(map(str.isspace, line.strip()))
