@@ -149,6 +149,12 @@ def test_a_scheduler_that_an_input_has_woken_gets_its_next_turn(idle):
     assert is_at_rest(1.6, sleeper(idle))
 
 
+def test_a_long_wait_on_the_terminal_does_not_hide_a_short_one_that_follows():
+    far = sleeper(60, loop=None, on_terminal=True, is_unsure=True)
+    is_at_rest = after_a_heartbeat(lambda now: far)
+    assert [is_at_rest(1, far._replace(period=0.4)), is_at_rest(1.4, far)] == [False, True]
+
+
 def test_a_second_clock_from_the_same_line_costs_one_tick():
     def both(now):
         return timer(0.2, now), timer(0.2, now)._replace(instance=f"second {now}")

@@ -1,5 +1,7 @@
 """No assertion passes on a stale frame, and none hangs."""
 
+import re
+
 import pytest
 
 from tests.support.counters import counter_source
@@ -67,6 +69,32 @@ def test_a_frame_that_is_shown_briefly_counts(form):
     """)
     app.press("x")
     expect(app.get_by_text("saving")).to_be_visible()
+
+
+def test_a_frame_from_before_the_rest_does_not_prove_what_already_held(form, fails):
+    app = form("""
+        rows = [button("Go")]
+        def save(*_):
+            for text in ("saving", "failed"):
+                say(text)
+                loop.draw_screen()
+                rows[0].set_label("Gone")
+        keys["x"] = lambda: loop.set_alarm_in(0.2, save)
+    """)
+    app.screen_text()
+    observer = app._driver.state.settling.observer
+    work = observer.work
+
+    def slow_census(exemptions):
+        """Both frames come while the census is taken."""
+        while work(exemptions):
+            observer.facts()
+        return []
+
+    app.press("x")
+    observer.work = slow_census
+    with fails("Gone"):
+        expect(app.get_by_role("button")).to_have_text(re.compile(r"Go\b"), timeout=1000)
 
 
 def test_an_app_that_never_rests_can_be_tested(form, fails):

@@ -83,8 +83,11 @@ def progress_of(pid: int, thread: int) -> Progress | None:
     return None if state in b"ZX" else Progress(state in b"RD", int(b"".join(switches) or 0))
 
 
-def wait_of(pid: int, thread: int, family: Iterable[int]) -> SystemWait:
-    """Raises PermissionError for a process that we may not inspect."""
+def wait_of(pid: int, thread: int, family: Iterable[int], ours: Iterable[int] = ()) -> SystemWait:
+    """Raises PermissionError for a process that we may not inspect.
+
+    `ours` are the driver's sockets to the app, whose other ends its loop may sleep on.
+    """
     folder = _folder(pid, thread)
     try:
         name, arguments = readers.call_of(folder)
@@ -101,7 +104,9 @@ def wait_of(pid: int, thread: int, family: Iterable[int]) -> SystemWait:
         timeout = min((each for each in timeouts if each is not None), default=None)
         on_terminal = any(_is_terminal(readers.device_of(folder, each)) for each in awaited)
         paths = [f"{folder}/fd/{each}" for each in awaited]
-        is_outside = awaits_connection(folder, awaited, family) or (
+        probes = {f"socket:[{_peer_of(os.fstat(each).st_ino)}]" for each in ours if on_terminal}
+        own = [each for each in awaited if os.readlink(f"{folder}/fd/{each}") not in probes]
+        is_outside = awaits_connection(folder, own, family) or (
             not on_terminal and any(map(_is_named_pipe, paths))  # anyone can write to one
         )
         return SystemWait(False, timeout, call if awaited else "sleep", on_terminal, is_outside)

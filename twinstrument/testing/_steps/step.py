@@ -249,6 +249,9 @@ class Step:
         session, last_input = self.session, self.session.last_input
         judge = _Judge(check, before, lambda: session.frame_count + session.control.question_count)
 
+        # Rest answers an input too, but not for the frames that came before it.
+        was_answered = last_input.is_answered
+
         def counts(*, by_change: bool) -> bool:
             """Looking at the frame before the input takes time, so `by_change` is asked last."""
             history = History(self.is_forced, last_input.is_answered, is_time_up=self.is_time_up)
@@ -274,7 +277,7 @@ class Step:
             for frame in filter(lambda frame: frame.snapshot["nodes"], brief):
                 # What was shown only briefly counts too, and what came back briefly is no absence.
                 is_witness = judge.holds(of_frame(frame)) and self.claim is Claim.POSITIVE
-                if is_witness and (counts(by_change=False) or counts(by_change=True)):
+                if is_witness and (self.is_forced or was_answered or judge.was_false):
                     return accept(frame)
             if is_ready:
                 needs_rest = not counts(by_change=False)

@@ -192,11 +192,15 @@ class CensusTaker:
         """Yield the threads of a process that cannot speak for itself."""
         names, ancestor = _programs(pid), parents[pid]
         is_multiplexer = any(name in MULTIPLEXERS for name in names)
+        origin = self._origins.get(pid)
         while ancestor in parents and ancestor != self._process.pid:
+            origin = origin or self._origins.get(ancestor)
             names, ancestor = [*names, *_programs(ancestor)], parents[ancestor]
-        process = Activity("process", ActivityState.UNKNOWN, names, f"process {names[0]}", pid=pid)
+        # A script that keeps running `sleep` must not hide a `sleep` that another line has started.
+        site = f"process {' '.join(names)} {origin}"
+        process = Activity("process", ActivityState.UNKNOWN, names, site, pid=pid)
         process = process._replace(
-            origin=self._origins.get(pid), is_unsure=True, is_launched=pid == self._process.pid
+            origin=origin, is_unsure=True, is_launched=pid == self._process.pid
         )
         if threads.is_available(self._process.leader_pid):
             for thread in threads.threads_of(pid):
@@ -228,7 +232,7 @@ class CensusTaker:
         if (progress := threads.progress_of(pid, thread)) is None or progress.is_running:
             return activity._replace(state=_RUNNING)
         try:
-            wait = threads.wait_of(pid, thread, family)
+            wait = threads.wait_of(pid, thread, family, self._control.descriptors())
         except PermissionError:
             return self._hidden(activity)
         if wait.is_unknown or wait.on_connection:

@@ -87,6 +87,8 @@ class WorkTracker:
         for site in self._programs.timer_queues:
             self._heartbeats.pop(site, None)
         for activity in self._activities:
+            if activity.instance is None and activity.on_terminal:  # the input ends that sleep
+                self._later.discard(f"{activity.site} None")
             if activity.is_unmetered or activity.site in self._programs.timer_queues:
                 self._heartbeats.pop(activity.site, None)
                 self._started_by[activity.key] = step
