@@ -134,6 +134,8 @@ def written_in(folder):
             trace = loaded(path)
             screens = (screen_of(trace, index) for index in range(len(trace["moments"])))
             text = "\n".join([unpacked(path), *screens])
+        elif path.suffix == ".xml":
+            text = re.sub("</?testsuites?", "", text)  # a secret may have five of these letters
         elif path.suffix == ".svg":
             text = re.sub("<[^>]*>", "", text)
         yield path.name, html.unescape(text) if path.suffix in (".svg", ".xml") else text

@@ -104,7 +104,7 @@ def _finders(secret: str, public: str, *, clipped: bool, spares_words: bool) -> 
             each, public, any_case=any_case, fragments=True, wraps=wraps, spares_words=spares_words
         )
     for signs in {"", "".join(each for each in whole if not each.isalnum()).replace(" ", "")}:
-        yield Scattered(secret, public, signs)
+        yield Scattered(secret, public, signs, clipped=clipped)
     yield OneToARow(secret)
     yield Scattered(secret.encode(errors="replace").hex(), is_encoded=True)
     for each in _in_base64(secret):

@@ -163,6 +163,8 @@ class Contiguous:
         letters = self._letters
         for found in self._starts.finditer(text):
             start = found.start()
+            if _splits_a_number(text, start):
+                continue
             pair = text[start : start + 2]
             firsts = self._places.get(pair if pair[1:].isalnum() else found[0], [])
             if (
@@ -175,7 +177,9 @@ class Contiguous:
                 end, stop = start + 1, first + 1
                 while True:
                     is_last = stop == len(letters)
-                    is_set_apart = is_last or not text[end : end + 1].isalnum()
+                    is_set_apart = not (
+                        _splits_a_number(text, end) if is_last else text[end : end + 1].isalnum()
+                    )
                     # One letter is anywhere by chance, so it has to begin or end a word.
                     is_edge = is_last or not first or " " in letters[first] + letters[stop]
                     if is_set_apart and (stop - first > 1 or is_edge):
@@ -183,6 +187,11 @@ class Contiguous:
                     if is_last or not text.startswith(letters[stop], end):
                         break
                     end, stop = end + len(letters[stop]), stop + 1
+
+
+def _splits_a_number(text: str, at: int) -> bool:
+    """Tell whether a place is between two digits. Parts of numbers spell a PIN in any table."""
+    return at > 0 and len(pair := text[at - 1 : at + 1]) > 1 and pair.isdigit()
 
 
 def _extended(chains: dict[int, int], steps: list[tuple[int, int]]) -> dict[int, int]:

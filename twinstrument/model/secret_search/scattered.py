@@ -30,8 +30,15 @@ class Scattered:
     """Compares only the letters and digits, and the `signs`, of a secret and a text."""
 
     def __init__(
-        self, secret: str, public: str = "", signs: str = "", *, is_encoded: bool = False
+        self,
+        secret: str,
+        public: str = "",
+        signs: str = "",
+        *,
+        is_encoded: bool = False,
+        clipped: bool = False,
     ) -> None:
+        """With `clipped`, it also finds the short ends of the secret where they are spaced out."""
         self._signs = "".join(sorted(set(signs)))
         self._whole = whole = _kept(folded(secret), self._signs)
         public = _kept(public, self._signs)
@@ -40,6 +47,13 @@ class Scattered:
             windows += _windows(whole, FRAGMENT)
         wanted = {whole, *(each for each in windows if len(set(each)) >= SHORTEST)}
         self._wanted = [each for each in wanted if len(each) > SHORTEST and each not in public]
+        lengths = range(SHORTEST, FRAGMENT) if clipped else ()
+        ends = {end for length in lengths for end in (whole[:length], whole[-length:])}
+        self._wanted += [
+            end
+            for end in ends - {*self._wanted}
+            if len(set(end)) >= SHORTEST and not is_counting(end) and end not in public
+        ]
 
     def find(self, text: str) -> Iterator[range]:
         text = _without_colours(text)
@@ -47,17 +61,23 @@ class Scattered:
         for wanted in self._wanted:
             for run in occurrences(wanted, kept):
                 places = _places(text, self._signs)[run.start : run.stop]
-                if self._counts(text, places, is_whole=wanted == self._whole):
+                if self._counts(
+                    text, places, is_whole=wanted == self._whole and len(run) > SHORTEST
+                ):
                     yield from _without_separators(text, places)
 
     def _counts(self, text: str, places: list[int], *, is_whole: bool) -> bool:
-        """A short run has to be spaced out, or be the whole secret and part of no other word."""
+        """A short run has to be spaced out or be the whole secret, and be part of no other word."""
         start, stop = places[0], places[-1] + 1
         if "\n" in text[start:stop] and is_counting(self._whole):
             return False
-        if len(places) >= LONG_FRAGMENT or all(b - a > 1 for a, b in pairwise(places)):
+        if len(places) >= LONG_FRAGMENT:
             return True
-        return is_whole and is_set_apart(text, range(start, stop))
+        gaps = {text[a + 1 : b] for a, b in pairwise(places)}
+        is_spaced = "" not in gaps
+        if len(places) < FRAGMENT:  # as in a row of boxes, and unlike a version or a column
+            is_spaced = is_spaced and len(gaps) == 1 and not {".", "\n"} & {*min(gaps)}
+        return (is_whole or is_spaced) and is_set_apart(text, range(start, stop))
 
 
 class OneToARow:
@@ -66,8 +86,8 @@ class OneToARow:
     def __init__(self, secret: str) -> None:
         whole = _kept(folded(secret), "")
         windows = _windows(whole, FRAGMENT) if len(whole) <= LONGEST_PASSWORD else ()
-        wanted = {whole, *(each for each in windows if len(set(each)) >= SHORTEST)}
-        self._wanted = [e for e in wanted if len(e) > SHORTEST and not is_counting(e)]
+        varied = (each for each in {whole, *windows} if len(set(each)) >= SHORTEST)
+        self._wanted = [each for each in varied if len(each) > SHORTEST and not is_counting(each)]
         self._signs = {each for each in secret if not each.isalnum()}
 
     def find(self, text: str) -> Iterator[range]:
