@@ -7,7 +7,6 @@ The kernel is still Linux's. Under root, the tests run as `nobody`.
 
 import compileall
 import os
-import pwd
 import re
 import shutil
 import subprocess
@@ -17,6 +16,7 @@ from pathlib import Path
 
 from tests.support import REPOSITORY
 from tests.support.environments import new_environment, uv
+from tests.support.users import ordinary_user, python_for
 
 REWRITES = {r"\bsys\.platform\b": '"darwin"', r"""(?<=["'])/proc\b""": "/no-proc"}
 GROUPS = ("test", "frameworks", "loops", "prompts")
@@ -31,26 +31,6 @@ def rewritten_copy(folder):
         path.write_text(source, encoding="utf-8")
     compileall.compile_dir(folder / "twinstrument", quiet=1)
     return folder
-
-
-def ordinary_user():
-    """Return the arguments that make `subprocess.run` give up root's rights, if we have them."""
-    if os.geteuid() != 0:
-        return {}
-    nobody = pwd.getpwnam("nobody")
-    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-
-
-def python_for(user):
-    """Return an interpreter that the user can run. Root's own may be in its home folder."""
-    check = "import sys; sys.exit(sys.version_info < (3, 11))"
-    for python in (os.path.realpath(sys.executable), "/usr/bin/python3"):
-        try:
-            subprocess.run([python, "-c", check], check=True, cwd="/", **user)
-        except (OSError, subprocess.CalledProcessError):
-            continue
-        return python
-    sys.exit("An ordinary user can run no Python 3.11 or newer; install one as /usr/bin/python3")
 
 
 def main(arguments):

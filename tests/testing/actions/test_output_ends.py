@@ -14,7 +14,7 @@ import pytest
 
 from tests.support.playing import start
 from tests.support.remote import behind_a_connection
-from tools.portable import ordinary_user, python_for
+from tests.support.users import ordinary_user, python_for
 from twinstrument.testing import expect
 from twinstrument.testing._process import readers
 
