@@ -203,11 +203,11 @@ class Locator(Scope):
     def count(self, *, force: bool = False, timeout: float | None = None) -> int:
         """Count the matches, once the app is at rest. To wait for a number, use `to_have_count`.
 
-        It fails if a list may have more matches in rows that it has not drawn.
+        Rows that a list has not drawn are not counted. If only they may match, it fails.
         """
 
         def count(tree: Tree) -> int:
-            found = self._query.find_all(tree)
+            found = self._query.find_for_count(tree)
             if found.doubt:
                 raise Never(f"{len(found.nodes)} match, but {found.doubt}")
             return len(found.nodes)
@@ -231,14 +231,14 @@ class Locator(Scope):
     def text_content(self, *, force: bool = False, timeout: float | None = None) -> str:
         """Return the text of the node and of all that is displayed in it.
 
-        It fails if a list in it has text in rows that it has not drawn; see `screen_text`.
+        Rows that a list has not drawn are left out. `not_to_contain_text` covers them too.
         """
 
         def whole(tree: Tree) -> str:
             node = queries.only(self._query, tree)
             if (text := text_of(node)).gaps:
                 raise Never(text.gaps[0].why.reason)
-            if (why := undrawn.text_in(tree, node)) is not None:
+            if not text.pieces[0] and (why := undrawn.text_in(tree, node)) is not None:
                 raise Never(why.reason)
             return text.pieces[0]
 

@@ -90,7 +90,7 @@ def test_the_undrawn_rows_of_a_plain_list_are_read_on_demand(form, fails):
     assert_not_known(
         fails,
         *(app.get_by_text(text) for text in ("job 35", "Ada", re.compile("^Job 35$"))),
-        *(buttons, buttons.nth(30), buttons.filter(has_text="Job 35"), app.get_by_label("Pin")),
+        *(buttons.nth(30), buttons.filter(has_text="Job 35"), app.get_by_label("Pin")),
         app.get_by_role("listitem", name="Ada Paid"),
         app.get_by_role("checkbox", checked=False),
         app.get_by_role("radio").or_(app.get_by_type("Row")),
@@ -98,14 +98,16 @@ def test_the_undrawn_rows_of_a_plain_list_are_read_on_demand(form, fails):
     )
     expect(rows).not_to_contain_text(re.compile(r"\bJob 3\b"))
     expect(app).not_to_match_tree('- button "Job 3"', partial=True)
-    drawn = " ".join(each.text_content() for each in buttons.filter(visible=True).all())
+    drawn = [each.text_content() for each in buttons.all()]
+    expect(buttons).to_have_count(23)
+    expect(buttons).to_have_text(drawn)
+    expect(rows).to_have_text(rows.text_content())
     for check in [
         partial(expect(rows).not_to_contain_text, "Disk is full"),
         partial(expect(rows).not_to_contain_text, re.compile(r"\bDisk is\b")),
-        partial(expect(rows).to_have_text, drawn),
+        partial(expect(rows).not_to_have_text, " ".join([*drawn, "< Job 24 >"])),
         partial(expect(buttons).not_to_have_count, 39),
         partial(expect(app).not_to_match_tree, '- button "Job 35"', partial=True),
-        rows.text_content,
     ]:
         with fails("rows that it has not drawn"):
             check(timeout=0)
@@ -133,7 +135,9 @@ def test_the_rows_that_prompt_toolkit_has_not_drawn(terminal, fails):
     """, size=(120, 12))  # fmt: skip
     for index in range(7):
         assert_not_absent(fails, app, app.get_by_role("region").nth(index), "Job 35", "timed out")
-    assert_not_known(fails, app.get_by_role("radio", name="Job 35"), app.get_by_role("radio"))
+    assert_not_known(fails, app.get_by_role("radio", name="Job 35"))
+    with fails("rows that it has not drawn"):
+        expect(app.get_by_role("radio")).not_to_have_count(40, timeout=0)
     for absent in (app.get_by_text("Error"), app.get_by_role("radio", name="Job 40")):
         expect(absent).to_have_count(0)
     expect(app.get_by_role("region").nth(1)).not_to_contain_text("Error")

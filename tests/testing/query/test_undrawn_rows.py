@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from twinstrument.testing import expect
+
 pytestmark = pytest.mark.needs("urwid")
 
 WORDS = ["fig", "Lime", "plum", "date", "pear", "kiwi", "yuzu", "sloe", "nut", "oat"]
@@ -59,12 +61,16 @@ def count_of(locator):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_count_that_is_known_is_that_of_all_the_rows(form, seed):
+def test_no_absence_or_negation_of_a_count_passes_for_lack_of_room(form, seed):
     app, chance = form(SCENE.format(seed=seed, words=WORDS), size=(160, 60)), random.Random(seed)
     names = re.findall(r'- \w+ "([^"]+)"', app.tree())
     locators = [some_locator(chance, app, names) for _ in range(100)]
     whole = list(map(count_of, locators))
     app.resize(160, 4)
     answers = list(zip(locators, whole, map(count_of, locators), strict=True))
-    assert [each for each in answers if None not in each[1:] and each[1] != each[2]] == []
+    assert [locator for locator, before, now in answers if before and now == 0] == []
+    for locator, before, _ in answers:
+        if before is not None:
+            with pytest.raises(AssertionError):
+                expect(locator).not_to_have_count(before, timeout=0)
     assert sum(count is not None for _, _, count in answers) > 15

@@ -72,7 +72,7 @@ def part_of_text(query: Query, wanted: TextMatch, tree: Tree) -> Judgement:
 
 
 def texts(query: Query, wanted: Sequence[TextMatch], tree: Tree) -> Judgement:
-    found = query.find_all(tree)
+    found = query.find_for_count(tree, len(wanted))
     actual = [content.text_of(node) for node in found.nodes]
     answer = found.numbers(len(wanted))
     if answer is True:
@@ -82,7 +82,7 @@ def texts(query: Query, wanted: Sequence[TextMatch], tree: Tree) -> Judgement:
 
 
 def count(query: Query, wanted: int, tree: Tree) -> Judgement:
-    found = query.find_all(tree)
+    found = query.find_for_count(tree, wanted)
     seen = f"{len(found.nodes)} match"
     answer = found.numbers(wanted)
     if isinstance(answer, Unknown):

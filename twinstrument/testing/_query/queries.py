@@ -193,10 +193,19 @@ class Query(NamedTuple):
         return Found([]) if found is None else found
 
     def find_all(self, tree: Tree, within: Node | None = None) -> Found:
-        """Find as a count has to: a row that is not drawn has no node, and may match too."""
+        """Find as an absence has to: a row that is not drawn has no node, and may match too."""
         found = self.find(tree, within)
         why = None if found.doubt else self._undrawn_match(tree, within, found.nodes)
         return found if why is None else Found([*found.matches, Match(None, why, is_undrawn=True)])
+
+    def find_for_count(self, tree: Tree, expected: int | None = None) -> Found:
+        """Find what is drawn, if that gives a count above 0, and the `expected` one if any.
+
+        Any other outcome may pass as an absence or a negation, so it has to cover undrawn rows.
+        """
+        found = self.find(tree)
+        is_positive = found.nodes and expected in (None, len(found.nodes))
+        return found if is_positive else self.find_all(tree)
 
     def may_match_in(self, row: undrawn.Row) -> bool:
         """Tell whether a row that is not drawn could hold a whole match."""

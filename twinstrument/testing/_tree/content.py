@@ -121,6 +121,8 @@ def is_whole_text(tree: Tree, node: Node, wanted: TextMatch) -> Answer:
     answer = text.equals(wanted)
     if isinstance(wanted, re.Pattern):
         return has_text(tree, node, wanted, matches) if answer is False else answer
+    if answer is True and squeezed(wanted):
+        return True
     may_be_part = squeezed(str(text)) in squeezed(wanted)
     if may_be_part and (why := undrawn.text_in(tree, node)) is not None:
         return why

@@ -148,9 +148,9 @@ class LocatorAssertions(FieldAssertions, LooksAssertions):
         self._contains(False, text, Patience(timeout, force))
 
     def to_have_count(self, count: int, *, force: bool = False, timeout: Timeout = None) -> None:
-        """So many nodes match, and no more can be in the rows that a list has not drawn.
+        """So many nodes match. Rows that a list has not drawn are not counted.
 
-        To count only what is on the screen, add `filter(visible=True)`.
+        A count of 0 also needs that none of those rows may match.
         """
         self._count(True, count, Patience(timeout, force))
 
