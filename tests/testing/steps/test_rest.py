@@ -132,3 +132,13 @@ def test_the_summary_names_costly_work_and_what_a_bound_let_go_and_nothing_else(
     assert len(lines) == 2, done.stdout
     assert re.search(r"waited \d+ s for the thread upload in app.py; .* background=", lines[0])
     assert re.search(r"no test waited for the timer remind in app.py, as it is due in", lines[1])
+
+
+def test_a_census_that_was_begun_for_a_failed_check_proves_nothing_later(launch, fails):
+    app = launch()
+    app.screen_text()
+    with app._driver.step("", "a check that fails", None) as step, step.observer.census_ahead():
+        pass
+    app.press("u")
+    with fails("upload"):
+        app.screen_text(timeout=300)
