@@ -136,6 +136,17 @@ class Activity(NamedTuple):
         return f"{self.pid} {self.id or self.site}"
 
     @property
+    def run(self) -> str:
+        """What tells this run of a timer, or this sleep, from the next, as far as that shows."""
+        return f"{self.site} {self.instance}"
+
+    @property
+    def has_exact_period(self) -> bool:
+        """Whether Python has told its sleep's length. The system may tell only what is left."""
+        is_python = self.kind in ("thread", "task") and not self.is_unsure
+        return is_python and self.state is ActivityState.SLEEPING and self.period is not None
+
+    @property
     def wait(self) -> float | None:
         """For how many seconds it sleeps on: at most, where only its period is known."""
         return self.period if self.due is None else self.due

@@ -6,7 +6,6 @@ everything that is not parked is work, but for the cases in `WorkTracker._is_wor
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from typing import NamedTuple
 from twinstrument.testing._protocol.messages import Activity, ActivityState
 from twinstrument.testing._session.settling.limits import Limits
 from twinstrument.testing._session.settling.other_programs import OtherPrograms
+from twinstrument.testing._session.settling.turns import OwedTurns
 
 Label = Callable[[], str]
 """Names a step. It is called late, as an action learns what may be shown of its text as it goes."""
@@ -21,9 +21,6 @@ Label = Callable[[], str]
 
 def launch() -> str:
     return "the launch"
-
-
-_MOST_EXTRA_TURNS = 2  # each turn of a heartbeat may start work of its own
 
 
 class Work(NamedTuple):
@@ -55,10 +52,6 @@ class _Sighting:
 class _SinceInput:
     sightings: dict[str, _Sighting] = field(default_factory=dict)
     work_sites: set[str] = field(default_factory=set)  # since heartbeats last had a turn
-    turns: int = 0
-    is_first_rest: bool = True
-    periods_before: dict[str, float | None] = field(default_factory=dict)  # of each sleeper, by key
-    awaited: list[tuple[Activity, float]] = field(default_factory=list)  # each with its due time
 
 
 class WorkTracker:
@@ -73,11 +66,10 @@ class WorkTracker:
         self._periods: dict[str, float] = {}  # by site: the longest wait seen there
         self._heartbeats: dict[str, bool] = {}  # by site: whether it is one for good
         self._heartbeat_ids: set[str] = set()
-        self._beating = Counter[str]()  # how many timers each of those sites had at the last rest
         self._polls: set[str] = set()  # sites where the app's own loop slept before any input
         self._later: set[str] = set()  # timers that were far ahead, however near they come
         self._long_sleeps: set[str | None] = set()  # the instances that `_apart_from_beat` found
-        self._programs = OtherPrograms()
+        self._programs, self._turns = OtherPrograms(), OwedTurns(limits)
         self._starts, self._cpu = 0, dict[str, int]()
         self.let_go: dict[str, tuple[Work, str]] = {}  # what an input began, and why it is no work
 
@@ -88,11 +80,11 @@ class WorkTracker:
             self._heartbeats.pop(site, None)
         for activity in self._activities:
             if activity.instance is None and activity.on_terminal:  # the input ends that sleep
-                self._later.discard(f"{activity.site} None")
+                self._later.discard(activity.run)
             if activity.is_unmetered or activity.site in self._programs.timer_queues:
                 self._heartbeats.pop(activity.site, None)
                 self._started_by[activity.key] = step
-        self._since_input.periods_before = {each.key: each.period for each in self._activities}
+        self._turns.on_input(self._activities)
 
     @property
     def activities(self) -> Sequence[Activity]:
@@ -106,7 +98,7 @@ class WorkTracker:
     @property
     def has_seen_work(self) -> bool:
         """Whether a census has shown any work since the last input, even if it has ended."""
-        return bool(self._since_input.turns or self._since_input.work_sites)
+        return bool(self._turns.given_after_work or self._since_input.work_sites)
 
     def advance(self, seconds: float) -> None:
         """Take note that the app's clock has jumped, so that its timers are that much older."""
@@ -125,7 +117,7 @@ class WorkTracker:
         self._starts, self._cpu = starts, cpu
         # Another program's timers share one wait. If all were far ahead, what comes next is new.
         for each in self._activities:
-            if each.kind == "process" and f"{each.site} {each.instance}" in self._later:
+            if each.kind == "process" and each.run in self._later:
                 self._started_by.pop(each.key, None)
         for each in self._programs.observe(activities):
             self._heartbeats.pop(each.site, None)
@@ -144,7 +136,7 @@ class WorkTracker:
                 self._heartbeats = {
                     s: old for s, old in self._heartbeats.items() if old or s in sites
                 }
-            self._later &= {f"{each.site} {each.instance}" for each in self._activities}
+            self._later &= {each.run for each in self._activities}
         for activity in self._activities:
             self._started_by.setdefault(activity.key, self._step)
             if activity.state is ActivityState.SLEEPING:
@@ -177,7 +169,7 @@ class WorkTracker:
     def _by_period(self, activity: Activity) -> Activity:
         """Give a site of its own to a new sleeper that has a heartbeat's code but not its pace."""
         site, key = activity.site, activity.key
-        if not _knows_its_period(activity) or site not in self._heartbeats:
+        if not activity.has_exact_period or site not in self._heartbeats:
             return activity
         if key in self._heartbeat_ids or self._started_by.get(key, self._step) is launch:
             return activity
@@ -199,10 +191,7 @@ class WorkTracker:
         due = activity.due if activity.is_in_loop else None
         if due is not None and (is_in_run or (exemptions.is_clock_paused and due > 0)):
             return False
-        if (
-            activity.site in self._heartbeats
-            or f"{activity.site} {activity.instance}" in self._later
-        ):
+        if activity.site in self._heartbeats or activity.run in self._later:
             return False
         is_launchs = self._started_by[activity.key] is launch
         # The system shows a pool's idle worker in the same wait as most runtimes' sleeps.
@@ -232,13 +221,13 @@ class WorkTracker:
         if (is_timer and wait > limit and not is_job) or (
             is_launchs and activity.loop and (activity.period or 0) > limit
         ):
-            self._later.add(f"{site} {activity.instance}")
+            self._later.add(activity.run)
             if activity.kind == "timer":
                 self._let_go(
                     activity, f"it is due in {round(wait, 1):g} s, more than {limit:g} s ahead"
                 )
             return
-        if f"{site} {activity.instance}" not in self._later:  # it may share a heartbeat's function
+        if activity.run not in self._later:  # it may share a heartbeat's function
             self._periods[site] = max(self._periods.get(site, 0), activity.period or wait)
         seen = self._since_input.sightings.setdefault(site, _Sighting(now, now + wait, set()))
         if seen.first_seen == now:
@@ -275,74 +264,14 @@ class WorkTracker:
             self.let_go.setdefault(activity.site, (work, why))
 
     def _owed_turns(self, exemptions: Exemptions, now: float) -> list[Activity]:
-        """Return the heartbeats that have to run once more, as they may show what work has left.
-
-        Apps poll for a worker's result with a timer, and paint at the next tick of a frame clock.
-        """
-        since, limits = self._since_input, self._limits
+        since = self._since_input
         has_worked = bool(since.work_sites - self._heartbeats.keys())
-        if (has_worked and since.turns < _MOST_EXTRA_TURNS) or since.is_first_rest:
-            longest = limits.polling_period if has_worked else limits.frame_period
-            since.awaited = [
-                (each, now + (each.wait or 0))
-                for each in self._activities
-                if each.site in self._heartbeats
-                and self._periods.get(each.site, 0) <= longest
-                and f"{each.site} {each.instance}" not in self._later
-                and not _is_exempt(each, exemptions)
-            ]
-            since.turns += has_worked
-        since.awaited += [(each, now) for each in self._crowded(exemptions)]
-        since.awaited += [(each, now + (each.wait or 0)) for each in self._rescheduled(exemptions)]
-        since.is_first_rest, since.work_sites = False, set()
-        pending = {(each.site, each.instance) for each in self._activities if each.instance}
-        since.awaited = [
-            (each, due)
-            for each, due in since.awaited
-            if each.key in self._started_by
-            and ((each.site, each.instance) in pending if each.instance else now < due)
-        ]
-        return [each._replace(is_turn=True) for each, _ in since.awaited]
-
-    def _rescheduled(self, exemptions: Exemptions) -> list[Activity]:
-        """Return, once, each sleeper whose timeout has changed since the input, and is near.
-
-        A scheduler sleeps at one line for all its jobs, so only that shows that it has a new one.
-        """
-        before = self._since_input.periods_before
-        changed = [
-            each
-            for each in self._activities
-            if _knows_its_period(each)
-            and before.get(each.key, each.period) != each.period
-            and (each.wait or 0) <= self._limits.timer
-            and not _is_exempt(each, exemptions)
-        ]
-        for each in changed:
-            del before[each.key]
-        return changed
-
-    def _crowded(self, exemptions: Exemptions) -> list[Activity]:
-        """Return the timers of each heartbeat that has got company since the last call.
-
-        One function may serve both a clock and a timer that shows a result, so all run once more.
-        """
-        timers = [
-            each
-            for each in self._activities
-            if each.kind == "timer"
-            and each.site in self._heartbeats
-            and f"{each.site} {each.instance}" not in self._later
-            and not _is_exempt(each, exemptions)
-        ]
-        before, self._beating = self._beating, Counter(each.site for each in timers)
-        return [each for each in timers if self._beating[each.site] > max(before[each.site], 1)]
-
-
-def _knows_its_period(activity: Activity) -> bool:
-    """Tell whether Python has told a sleep's length. The system may tell only what is left."""
-    is_python = activity.kind in ("thread", "task") and not activity.is_unsure
-    return is_python and activity.state is ActivityState.SLEEPING and activity.period is not None
+        since.work_sites = set()
+        sleepers = [each for each in self._activities if not _is_exempt(each, exemptions)]
+        beats = [e for e in sleepers if e.site in self._heartbeats and e.run not in self._later]
+        return self._turns.left(
+            sleepers, beats, self._periods, alive=self._started_by, has_worked=has_worked, now=now
+        )
 
 
 def _is_exempt(activity: Activity, exemptions: Exemptions) -> bool:
