@@ -120,6 +120,11 @@ def test_a_denial_is_a_cause_only_if_the_traceback_tells_of_it(
     assert action in (problem.summary if is_denial else problem.doubt)
 
 
+def test_an_interrupted_call_may_be_the_sandboxs_doing():
+    text = 'Traceback (most recent call last):\n  File "a.py", line 1, in f\nInterruptedError: x'
+    assert "sandbox" in problems.in_sandbox(problems.crash(text, 1), text, [], 0).doubt
+
+
 KEEPS_ALL_INPUT = """
 import urwid
 rows = urwid.Pile([urwid.Text("Help"), urwid.Button("Save"), urwid.Button("Load")])

@@ -23,7 +23,7 @@ class Problem(NamedTuple):
     identity: tuple[str, ...]  # equal for one fault, whatever value set it off
     summary: str
     name: str  # for its test
-    doubt: str = ""  # a denial that came before it, and may be its cause
+    doubt: str = ""  # what a sandbox did that may be its cause
     functions: frozenset[str] = frozenset()  # those in its traceback
 
 
@@ -53,6 +53,8 @@ def in_sandbox(
     if causes:
         summary = f"it did not let the app {causes[-1]}. Then: {problem.summary}"
         return Problem("denial", ("denial", *problem.identity), summary, problem.name)
+    if any(line.startswith("InterruptedError") for line in raised):
+        return problem._replace(doubt="A sandbox may cause this, if a signal comes during the call")
     doubts = [f"It may be because the sandbox did not let the app {each}" for each in denials[-1:]]
     return problem._replace(doubt="".join(doubts))
 
