@@ -194,7 +194,8 @@ def test_python_says_for_itself_that_it_asks(terminal, no_proc, stays_open):
     stays_open(app, output)
     release(app)
     assert output.text() == "Saving... Error"
-    assert app.submit("print(len(getpass.getpass('PIN: ')), input('Name? '))").text() == ""
+    asks = "print(len(getpass.getpass('PIN: ')), input('Name? ' if sys.argv else ''))"
+    assert app.submit(asks).text() == ""
     assert app.answer("PIN", "8642").text() == ""
     assert app.answer("Name", "Ada").text() == "4 Ada"
 

@@ -59,14 +59,45 @@ def current_call(frame: FrameType) -> Call | None:
     start, depth = index, 0
     while depth < needed:
         if start == 0 or (start < index and instructions[start].is_jump_target):
-            return None
+            return _input_with_branches(frame, instructions[: index + 1], needed)
         start -= 1
         depth += _effect(instructions[start])
     stack: list[object] = []
     for instruction in instructions[start:index]:
         _evaluate(instruction, frame, stack)
     first, second, *arguments = ([UNSEEN] * needed + stack)[-needed:]
-    return as_call(second if first is _EMPTY else first, tuple(arguments[:count]))
+    call = as_call(second if first is _EMPTY else first, tuple(arguments[:count]))
+    if call is None and instructions[index].is_jump_target:
+        return _input_with_branches(frame, instructions[: index + 1], needed)
+    return call
+
+
+def _input_with_branches(
+    frame: FrameType, instructions: list[dis.Instruction], needed: int
+) -> Call | None:
+    """Find `input(a if b else c)`. Of any other function, the arguments would have to be known."""
+    start = len(instructions) - 1
+    depths = {instructions[start].offset: needed}  # the call's slots before each instruction
+    while (depth := depths[instructions[start].offset]) > 0 and start > 0:
+        start -= 1
+        each = instructions[start]
+        if "BACKWARD" in each.opname or each.opname.startswith(("RETURN", "RAISE", "RERAISE")):
+            return None
+        if each.opname == "JUMP_FORWARD":
+            depths[each.offset] = depths.get(each.argval, -1)
+        else:
+            depths[each.offset] = depth - dis.stack_effect(each.opcode, each.arg, jump=False)
+    stack: list[object] = []
+    has_branched = False
+    for position, each in enumerate(instructions[start:]):
+        has_branched |= position > 0 and each.is_jump_target
+        if has_branched and depths[each.offset] < 2:  # the function itself is chosen
+            return None
+        has_branched |= each.opcode in dis.hasjrel
+        if not has_branched:
+            _evaluate(each, frame, stack)
+    is_input = depth == 0 and any(each is input for each in stack[:2])
+    return as_call(input, ()) if is_input else None
 
 
 def as_call(function: Any, arguments: tuple[Any, ...]) -> Call | None:

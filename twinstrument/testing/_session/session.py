@@ -90,7 +90,10 @@ class Session(Transport):
             is_new = editor is not None and editor is not self._editor_at_input
             line = transcript.cursor_line()
             # A job may have printed below the prompt since.
-            has_drawn = is_new and bool(line.strip() or transcript.read(editor).strip())
+            has_drawn = is_new and (
+                bool(line.strip())
+                or transcript.prompts.is_in(transcript.read(editor, transcript.cursor()))
+            )
             cue = transcript.prompts.cue(
                 line,
                 self.last_input.data.decode(self.emulator.encoding, "replace"),

@@ -112,7 +112,11 @@ class KnownPrompts:
         line = later.rpartition("\n")[2]
         if "?" in line or not _PROGRESS.search(line):
             return False
-        return not any(re.search(rf"(?m)^\s*{each}", later) for each in self._patterns)
+        return not self.is_in(later)
+
+    def is_in(self, text: str) -> bool:
+        """Tell whether some line of a text begins with a known prompt."""
+        return any(re.search(rf"(?m)^ *{each}", text) for each in self._patterns)
 
     def is_known(self, line: str) -> bool:
         return self.text_before(line) == ""
