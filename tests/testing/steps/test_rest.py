@@ -138,7 +138,7 @@ def test_a_census_that_was_begun_for_a_failed_check_proves_nothing_later(launch,
     app = launch()
     app.screen_text()
     with app._driver.step("", "a check that fails", None) as step, step.observer.census_ahead():
-        pass
+        step.session.control.ask(app.pid, "rows", "n0", 30)  # it is answered after the census
     app.press("u")
     with fails("upload"):
         app.screen_text(timeout=300)
