@@ -102,13 +102,14 @@ class Poll:
         timeout = checked_timeout(
             next((t for t in choices if t is not None), _current.test.settings.timeout)
         )
-        deadline, has_changed = monotonic() + timeout / 1000, False
+        began, has_changed = monotonic(), False
+        deadline = began + timeout / 1000
         secrets = drivers[-1].secrets if drivers else _current.test.shared(Secrets)
         log = WaitLog(_frame_count(drivers))
         while True:
             cause, is_last = None, monotonic() >= deadline
-            needs_rest = not (is_evidence or has_changed or force)
-            busy = [why for each in drivers if (why := _why_busy(each, label, timeout, needs_rest))]
+            rest_since = None if is_evidence or has_changed or force else began
+            busy = [why for each in drivers if (why := _why_busy(each, label, timeout, rest_since))]
             crashes = _crashes_reported(drivers)
             try:
                 is_true = holds(value := self._read())
@@ -143,13 +144,16 @@ def _crashes_reported(drivers: list[Driver]) -> int:
     return sum(each.state.crashes.reported for each in drivers)
 
 
-def _why_busy(app: Driver, label: str, timeout: float, needs_rest: bool) -> str | None:
-    """Say why the app is not ready, or not at rest. Raises AssertionError if it has crashed."""
+def _why_busy(app: Driver, label: str, timeout: float, rest_since: float | None) -> str | None:
+    """Say why the app is not ready, or has not been at rest since a time if that is given.
+
+    Raises AssertionError if it has crashed.
+    """
     if app.session.closed:
         return None
     with app.step("", label, timeout) as step:
-        if needs_rest:
-            is_done = step.until(step.is_at_rest)
+        if rest_since is not None:  # the polled function may itself have waited for rest
+            is_done = step.until(step.is_at_rest) or app.session.last_input.rested_at > rest_since
         else:
             is_done = step.until(step.is_ready) or app.session.last_input.is_answered
             is_done |= not app.session.has_had_input

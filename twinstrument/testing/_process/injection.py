@@ -17,7 +17,7 @@ from twinstrument.channel import injector
 
 FOLDER = str(PACKAGE / "loader" / "entry" / "injected")
 # A program that imports one of these needs a census: from outside, a clock hides other timers.
-_FULL_SCREEN = ("textual", "curses", "tty")
+_NEED_A_CENSUS = ("textual", "curses", "tty", "asyncio")
 
 
 def variables(
@@ -30,7 +30,7 @@ def variables(
     return {
         "PYTHONPATH": os.pathsep.join([FOLDER, *python_path]),
         injector.VARIABLE: json.dumps([sys.executable, *_import_path()]),
-        "TWINSTRUMENT_PACKAGES": " ".join([*(d.package for d in distributions()), *_FULL_SCREEN]),
+        "TWINSTRUMENT_PACKAGES": " ".join([*(d.package for d in distributions()), *_NEED_A_CENSUS]),
         "TWINSTRUMENT_APP": "first" if is_python else None,
         "TWINSTRUMENT_CHILDREN": "1" if children or not is_python else None,
         "TWINSTRUMENT_PREPARE": "setup" if prepares else "warnings" if warns else None,

@@ -62,6 +62,7 @@ class LastInput:
         False  # a positive assertion has passed on its change, or the app has rested
     )
     has_passed_assertion: bool = False
+    rested_at: float = 0.0  # when the app was last found at rest since
     has_reached_named_end: bool = False  # its `until=` has come
     is_given_up: bool = False  # a step has waited for its effect in vain
 

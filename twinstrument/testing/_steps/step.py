@@ -122,6 +122,7 @@ class Step:
             return self._meets(need._replace(rest=need.rest._replace(before_run=before_run)))
         if is_at_rest := self._meets(need):
             self.session.last_input.is_answered = True
+            self.session.last_input.rested_at = self._clock()
         return is_at_rest
 
     def unfinished_work(self) -> list[Work]:
