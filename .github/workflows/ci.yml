@@ -27,7 +27,7 @@ jobs:
         with:
           python-version: "3.11"
       - if: matrix.target == 'apps' || matrix.target == 'test-slow'
-        run: sudo apt-get update && sudo apt-get install --yes openssh-server rlwrap ruby screen tmux vim zsh
+        run: sudo apt-get update && sudo apt-get install --yes openssh-server python3-gi rlwrap ruby screen tmux vim zsh
       - run: make ${{ matrix.target }}
 
   macos:
