@@ -320,8 +320,10 @@ def test_an_editor_that_polls_and_draws_late(terminal, fails):
     app = terminal.launch(["irb"], timeout=12_000)
     output = app.submit("Object.name")  # its first letter opens a menu
     assert (repr(output), output.text()) == ('app.submit("Object.name")', '=> "Object"')
-    with fails("may not have run"):
-        expect(app.submit("[1,")).not_to_contain_text("Error")
+    output = app.submit("[1,")
+    # The reason depends on whether a look has caught it in its one blocking read, for the cursor.
+    with fails("until="):
+        expect(output).not_to_contain_text("Error", timeout=4000)
 
 
 @pytest.mark.needs_proc
