@@ -101,6 +101,8 @@ def _answer_question(request: dict[str, Any]) -> None:
 
 
 def _take(number: int, *, is_in_loop: bool, for_rest: bool = True) -> dict[str, Any]:
+    # First, as a child that ends later has left its answer where the census will find it.
+    is_childless = not origins.may_have_children()
     try:
         activities = threads.take(loop_thread(), is_in_loop=is_in_loop, with_native=for_rest)
         children = origins.of_children()
@@ -108,7 +110,7 @@ def _take(number: int, *, is_in_loop: bool, for_rest: bool = True) -> dict[str, 
         name = f"a census that failed with {error!r}"
         activities, children = [{"kind": "thread", "state": RUNNING, "names": [name]}], {}
     fields = {"activities": activities, "children": children, "starts": origins.count}
-    return fields | {"number": number, "is_from_loop": is_in_loop}
+    return fields | {"number": number, "is_from_loop": is_in_loop, "is_childless": is_childless}
 
 
 def _send(reply: dict[str, Any]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import threading
 from contextlib import suppress
@@ -48,6 +49,17 @@ def of_children() -> dict[int, str]:
     """Return the line that started each child, by its process id."""
     lines = {getattr(each, "__dict__", {}).get("pid"): line for each, line in _lines.items()}
     return {pid: line for pid, line in lines.items() if type(pid) is int}
+
+
+def may_have_children() -> bool:
+    """Ask the system, without collecting any child's status."""
+    if sys.platform != "linux":
+        return True
+    try:
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except OSError as error:
+        return not isinstance(error, ChildProcessError)
+    return True
 
 
 def _note(starter: FrameType) -> None:

@@ -34,6 +34,7 @@ _SOCKET_CALLS = (
     "sock_recv", "sock_recv_into", "sock_recvfrom", "sock_sendall", "sock_connect",
     "_create_connection_transport", "start_tls",
 )  # fmt: skip
+_SIZE_POLL = "Application._poll_output_size"
 _WAKE_A_TASK = ("_set_result_unless_cancelled", "_release_waiter", "_on_timeout")
 
 _parked: WeakSet[Any] = WeakSet()  # futures on which a task was found parked, as most tasks stay
@@ -73,6 +74,8 @@ def of_asyncio(loop: Any, own_task: object = None) -> Iterator[Activity]:
         alarm = alarms.get(id(waiter)) or alarms.get(id(task))
         if not (is_woken or alarm) and waiter in _parked:
             continue
+        if alarm and not is_woken and getattr(task.get_coro(), "__qualname__", "") == _SIZE_POLL:
+            continue  # every prompt_toolkit app has it, and the probe accounts for it
         if not (frames := _frames_of(task.get_coro())):
             continue
         state = _state_of(frames, is_woken=is_woken, has_alarm=alarm is not None)

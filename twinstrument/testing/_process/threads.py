@@ -41,6 +41,13 @@ def is_available(pid: int) -> bool:
     return bool(syscalls.names()) and os.path.exists(f"{readers.PROC}/{pid}/syscall")
 
 
+def children_of_leader(leader: int) -> list[int]:
+    try:
+        return list(map(int, readers.read(f"{_folder(leader, leader)}/children").split()))
+    except OSError:
+        return []
+
+
 def descendants(leader: int) -> dict[int, int]:
     """Return the parent of each process under a session's leader. A zombie is left out."""
     parents: dict[int, int] = {}

@@ -162,6 +162,7 @@ class CensusReply(NamedTuple):
     children: Mapping[str, str]  # the line that started each, by its process id
     starts: int  # how many threads and children have been started
     is_from_loop: bool = False  # the loop took it later, as it was awake when we asked
+    is_childless: bool = False  # for certain
 
 
 _TYPES: dict[str, type] = {

@@ -39,7 +39,7 @@ class CensusTaker:
     def __init__(self, transport: Transport, limits: Limits) -> None:
         self._control, self._process, self._limits = transport.control, transport.process, limits
         self._origins: dict[int, str] = {}
-        self._starts = 0
+        self._childless: list[int] = []  # the app's one process, if its last census said so
         self._begun: _Begun | None = None
         self._needs_system = False  # by the last census, which the next is likely to resemble
         self._before: dict[int, _Progress] = {}  # by the number of the request that followed
@@ -47,9 +47,9 @@ class CensusTaker:
 
     def glance(self) -> Census:
         """Return what is under way, quickly. It shows when work began, and proves no rest."""
-        has_proc = threads.is_available(self._process.leader_pid)
-        parents = threads.descendants(self._process.leader_pid) if has_proc else {}
         replies = self._ask(self._limits.census_glance, for_rest=False)
+        has_proc = threads.is_available(leader := self._process.leader_pid)
+        parents = self._alone() or (threads.descendants(leader) if has_proc else {})
         others = (each for pid in parents if pid not in replies for each in self._of(pid, parents))
         return _joined(replies, others)
 
@@ -85,23 +85,27 @@ class CensusTaker:
         process, counts as asleep only if the system saw it sleep from before the request until now.
         """
         (parents, before, request), self._begun = self._begun or self._begin(), None
-        replies = self._replies(request, self._limits.census)
+        was_childless, replies = self._childless, self._replies(request, self._limits.census)
+        if was_childless and not self._childless:  # its children have not been looked for
+            return self.take()
         is_unsure = any(each.is_unsure for reply in replies.values() for each in reply.activities)
         self._needs_system = is_unsure or len(parents) > 1 or parents.keys() != replies.keys()
         if not self._needs_system:
-            census = _joined(replies, ())
-            if census.starts != self._starts:  # a child may have begun since the look at them
-                self._starts = census.starts
-                census.activities.extend(self._newcomers(parents))
-            return census
+            return _joined(replies, () if self._alone() else self._newcomers(parents))
         if before is None or (before := self._before_oldest(replies, before)) is None:
             return self.take()
         return self._confirmed(parents, replies, before)
 
     def _begin(self) -> _Begun:
-        parents = self._parents()
+        parents = self._alone() or self._parents()
         before = self._progress(parents) if self._needs_system else None
         return parents, before, self._request(for_rest=True)
+
+    def _alone(self) -> dict[int, int]:
+        """Return the app's process if the leader has no other, and it last had no child."""
+        leader = self._process.leader_pid
+        is_alone = self._childless and threads.children_of_leader(leader) == self._childless
+        return dict.fromkeys(self._childless, leader) if is_alone else {}
 
     def _have_computed(self, pids: Iterable[int]) -> bool:
         """Tell whether processes have just used a processor. A thread in a call may be blocked."""
@@ -172,6 +176,8 @@ class CensusTaker:
             replies[pid] = CensusReply(0, [silent], {}, 0)
         for reply in replies.values():
             self._origins |= {int(pid): line for pid, line in reply.children.items()}
+        is_childless = len(replies) == 1 and all(each.is_childless for each in replies.values())
+        self._childless = list(replies) * is_childless
         return replies
 
     def _parents(self) -> dict[int, int]:
