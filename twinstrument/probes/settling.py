@@ -66,7 +66,7 @@ class _State:
         self.busy_thread: int | None = None  # only the thread that read can say it is done
         self.loop_thread: int | None = None
         self.turns = self.drawing_turns = self.revision = 0
-        self.owing_since: int | None = None  # the revision since which it has slept owing a frame
+        self.owing_since: int | None = None  # the revision at which it first slept owing a frame
         # From the driver:
         self.sync = 0  # it has written all input up to this number
         self.holding = False
@@ -307,12 +307,10 @@ def _pending(reader: Reader, sleeps: bool) -> Pending | None:
 def _pending_in_sleep(reader: Reader) -> Pending:
     """A loop that spaces its frames out may sleep, and yet always owe the next one to a clock."""
     if (pending := reader.pending()) is not Pending.REDRAW:
-        _state.owing_since = None
-    elif _state.owing_since is None:
+        return pending
+    if _state.owing_since is None:
         _state.owing_since = _revision()
-    elif _revision() - _state.owing_since >= _DRAWING_TURNS:
-        return Pending.NOTHING
-    return pending
+    return Pending.NOTHING if _revision() - _state.owing_since >= _DRAWING_TURNS else pending
 
 
 def _is_among(reader: Reader, events: Events) -> bool:
