@@ -56,6 +56,7 @@ def test_a_fuzzy_question(terminal):
     expect(app).to_contain_text("['Lisbon']")
 
 
+@pytest.mark.needs("questionary")
 def test_choices_that_have_no_nodes_are_not_taken_for_absent(terminal, fails):
     app = start(terminal, r"""
         import questionary

@@ -157,3 +157,21 @@ def test_stdin_may_be_bytes_or_a_file_and_is_never_emptied(terminal, tmp_path):
 def test_the_launchers_option_is_refused_with_the_remedy(terminal):
     with pytest.raises(ValueError, match=r"no --framework.*remove it"):
         terminal.launch("--framework urwid app.py")
+
+
+@pytest.mark.parametrize(
+    ("command", "script"),
+    [
+        ("python3 -X dev job.py -c config", "job.py"),
+        ("python -um tools.job", "tools.job"),
+        ("python -ISc print(1)", ""),
+        ("bash -e job.sh", "job.sh"),
+        ("bash -lc true", ""),
+        ("node --no-warnings job.js", "job.js"),
+        ("node -e 1", ""),
+        ("sleep 5", ""),
+    ],
+)
+def test_a_report_names_a_program_by_its_script_and_never_by_its_source(command, script):
+    program, *arguments = command.split()
+    assert commands.script_of(program, arguments) == script

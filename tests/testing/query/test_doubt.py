@@ -38,6 +38,7 @@ def test_text_that_has_no_node_is_not_absent(terminal, form, fails, cause):
         form(TERMINAL, background=["sh"]) if cause == "a terminal" else start(terminal, LONG_VALUE)
     )
     expect(app).to_contain_text("ERROR disk full")
+    expect(app).not_to_contain_text("WARN")  # at rest, as the checks below have no time to wait
     regions, warning = app.get_by_role("region"), app.get_by_text("WARN")
     log, other = (app.get_by_role("region", name=name) for name in ("Log", "Other"))
     why = "content that has no nodes" if cause == "a terminal" else "is not known whole"

@@ -216,6 +216,7 @@ while True:
 """
 
 
+@pytest.mark.needs_proc
 @pytest.mark.parametrize(
     ("screen", "text", "secrets"),
     [

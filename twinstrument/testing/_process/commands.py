@@ -91,6 +91,20 @@ def parse_python(arguments: Sequence[str]) -> PythonArguments:
     return PythonArguments(flags, index, None)
 
 
+def script_of(program: str, arguments: Sequence[str]) -> str:
+    """Return the script or module that an interpreter runs. Source in an argument has no name."""
+    if is_python(program):
+        flags, target, module = parse_python(arguments)
+        return "" if "c" in flags else module or "".join(arguments[target : target + 1])
+    if not (program.startswith("node") or program.endswith("sh")):
+        return ""
+    takes_source = r"-[a-z]*c[a-z]*" if program.endswith("sh") else r"-[ep]+|--eval|--print"
+    for word in arguments:
+        if re.fullmatch(takes_source, word) or not word.startswith("-"):
+            return "" if word.startswith("-") else word
+    return ""
+
+
 class Resolver:
     """The app runs in a folder of its own, and must still be found where the test would find it."""
 

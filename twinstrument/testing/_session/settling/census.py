@@ -10,7 +10,7 @@ from typing import NamedTuple
 import psutil
 
 from twinstrument.testing._monotonic import monotonic
-from twinstrument.testing._process import threads
+from twinstrument.testing._process import commands, threads
 from twinstrument.testing._process.foreground import MULTIPLEXERS, ReadingThread
 from twinstrument.testing._protocol.control import CensusRequest
 from twinstrument.testing._protocol.messages import Activity, ActivityState, CensusReply
@@ -299,10 +299,8 @@ def _programs(pid: int) -> list[str]:
         name, words = process.name(), process.cmdline()
     except psutil.Error:
         return ["a program"]
-    program, *arguments = (os.path.basename(word) for word in words or [name])
+    program = os.path.basename(words[0]) if words else name
     if any("from multiprocessing.resource_tracker" in word for word in words):
         return ["multiprocessing", program]
-    runs_another = program.startswith(("python", "pypy", "node")) or program.endswith("sh")
-    script = next((each for each in arguments if not each.startswith("-")), "")
-    is_named = runs_another and script and "-c" not in arguments
-    return list(dict.fromkeys([script] * bool(is_named) + [program, name]))
+    script = os.path.basename(commands.script_of(program, words[1:]))
+    return list(dict.fromkeys(filter(None, [script, program, name])))
