@@ -7,6 +7,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from twinstrument.channel import detaching
+
 Listener = Callable[[tuple[Any, ...]], object]
 
 _listeners: dict[str, Listener] = {}
@@ -24,7 +26,7 @@ def ignore(event: str) -> None:
 
 @cache
 def _add_hook() -> None:
-    sys.addaudithook(_dispatch)
+    sys.addaudithook(detaching.revocable(_dispatch))
 
 
 def _dispatch(event: str, arguments: tuple[Any, ...]) -> None:

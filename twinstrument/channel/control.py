@@ -15,6 +15,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from twinstrument.channel import detaching
+
 ENDPOINT_VARIABLE = "TWINSTRUMENT_CONTROL"
 
 _CONNECT_TIMEOUT = 2.0
@@ -110,5 +112,4 @@ def close() -> None:
         current.close()
 
 
-if hasattr(os, "register_at_fork"):  # Windows has none
-    os.register_at_fork(after_in_child=close)
+detaching.at_fork(after_in_child=close)

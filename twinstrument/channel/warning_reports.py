@@ -7,7 +7,6 @@ inside `catch_warnings` stays as it is: that code expects its warning.
 
 from __future__ import annotations
 
-import atexit
 import os
 import sys
 import traceback
@@ -16,7 +15,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from twinstrument.channel import control
+from twinstrument.channel import control, detaching
 
 _OUR_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _MOST_WARNINGS = 1000  # a text that keeps changing must not flood the driver
@@ -59,11 +58,10 @@ def watch() -> None:
             show(warning)
 
     replace_action("ignore".__eq__, _LET_THROUGH)
-    module.simplefilter = let_through(module.simplefilter)
-    module.filterwarnings = let_through(module.filterwarnings)
-    module._showwarnmsg = report_and_show
-    # As it shuts down, Python prints warnings without asking the module.
-    atexit.register(replace_action, lambda action: action is _LET_THROUGH, "ignore")
+    for name in ("simplefilter", "filterwarnings"):
+        detaching.replace(module, name, let_through(getattr(module, name)))
+    detaching.replace(module, "_showwarnmsg", report_and_show)
+    detaching.at_exit(lambda: replace_action(lambda action: action is _LET_THROUGH, "ignore"))
 
 
 def _report(warning: warnings.WarningMessage, module: str) -> None:

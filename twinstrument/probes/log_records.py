@@ -9,6 +9,8 @@ from contextlib import suppress
 from functools import cache, wraps
 from typing import Any
 
+from twinstrument.channel import detaching
+
 Observer = Callable[[logging.LogRecord], object]
 
 _observers: dict[str, Observer] = {}
@@ -34,7 +36,7 @@ def _install() -> None:
             _tell(verdict if isinstance(verdict, logging.LogRecord) else record)
         return verdict
 
-    logging.Logger.filter = observed_filter  # type: ignore[assignment, method-assign]
+    detaching.replace(logging.Logger, "filter", observed_filter)
 
 
 def _tell(record: logging.LogRecord) -> None:

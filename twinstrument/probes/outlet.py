@@ -16,7 +16,7 @@ from twinstrument.probes import declared
 class Writer(NamedTuple):
     """The way by which a frame reached the terminal."""
 
-    send: Callable[[str], object]  # writes and flushes, through the framework's own output
+    send: Callable[[str], object] | None  # writes and flushes, through the framework's own output
     fileno: int  # the same terminal, for a marker that is due while the app is idle
     is_silent: bool = False  # the framework has written nothing since its last frame
 

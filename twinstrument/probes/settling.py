@@ -6,7 +6,6 @@ is wrapped here; a probe calls `about_to_sleep` and `busy` for those that do not
 
 from __future__ import annotations
 
-import os
 import select
 import selectors
 import threading
@@ -16,7 +15,7 @@ from enum import Enum
 from functools import cache, partial, wraps
 from typing import Any
 
-from twinstrument.channel import census, control
+from twinstrument.channel import census, control, detaching
 from twinstrument.probes import clock, outlet, timekeeping
 
 # A loop that never sleeps has dealt with its input after this many turns that drew, or in all.
@@ -200,10 +199,10 @@ def _install() -> None:
         escape=lambda _: setattr(_state, "escape_is_whole", True),
     )
     # A forked child may get a channel of its own, and is in none of its parent's loops.
-    os.register_at_fork(after_in_child=partial(_State.__init__, _state))
+    detaching.at_fork(after_in_child=partial(_State.__init__, _state))
     census.loop_thread = lambda: _state.loop_thread if _state.readers else None
     for kind in {selectors.DefaultSelector, selectors.PollSelector, selectors.SelectSelector}:
-        kind.select = _observed(kind.select)  # type: ignore[method-assign]
+        detaching.replace(kind, "select", _observed(kind.select))
 
 
 def _observed(original: Callable[[Any, float | None], Events]) -> Callable[..., Events]:

@@ -9,12 +9,15 @@ from itertools import count
 from typing import Any, TypeVar, cast
 
 from twinstrument.annotations import _CLASS_ATTRIBUTE
+from twinstrument.channel import detaching
 from twinstrument.model.ir import Annotation, Kind
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _serials = count(1)
 _by_address: dict[int, Subject] = {}
+# A framework may outlive the app's modules, and we with it. A class holds its module's variables.
+detaching.at_exit(_by_address.clear)
 
 annotated: dict[int, weakref.ref[Subject]] = {}
 """By identity, the subjects for which the app has declared something."""
@@ -59,7 +62,9 @@ class Pin:
 
 def by_class(function: _Function) -> _Function:
     """Cache a function of classes. It is bounded, because an app may make classes as it runs."""
-    return cast(_Function, lru_cache(4096)(function))
+    cached = lru_cache(4096)(function)
+    detaching.at_exit(cached.cache_clear)
+    return cast(_Function, cached)
 
 
 def new_identity() -> int:

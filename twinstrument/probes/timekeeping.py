@@ -5,14 +5,13 @@ Until `install`, nothing is replaced.
 
 from __future__ import annotations
 
-import os
 import sys
 import time
 from collections.abc import Callable
 from types import BuiltinFunctionType, ModuleType
 from typing import NamedTuple
 
-from twinstrument.channel import control
+from twinstrument.channel import control, detaching
 from twinstrument.channel import setup as launch_setup
 from twinstrument.errors import UserError
 
@@ -98,7 +97,7 @@ def install(framework_modules: tuple[str, ...]) -> None:
     _real_time_modules = tuple({*_real_time_modules, *names})
     if is_installed:
         return
-    os.register_at_fork(after_in_child=lambda: set_time(now(), stopped=False))
+    detaching.at_fork(after_in_child=lambda: set_time(now(), stopped=False))
     _epoch_offset = round(time.time() * NANOSECONDS) - _real()
     if _is_mocked():
         _leave_datetime("a function of `time` or `datetime` has been replaced, as by a mock")
@@ -119,4 +118,4 @@ def install(framework_modules: tuple[str, ...]) -> None:
             variables = object.__getattribute__(module, "__dict__")
             for variable, value in list(variables.items()):
                 if id(value) in replacements:
-                    variables[variable] = replacements[id(value)]
+                    detaching.replace(module, variable, replacements[id(value)])

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import atexit
 import json
-import os
 import time
 from collections.abc import Mapping
 from typing import Any
 
 from twinstrument.catalog.settings import is_strict, switch
-from twinstrument.channel import control, diagnostics
+from twinstrument.channel import control, detaching, diagnostics
 from twinstrument.channel.wire import ABSOLUTE_LIMITS, ProtocolLimits
 from twinstrument.model.ir import Frame
 from twinstrument.publishing.composer import Composer, LimitError
@@ -56,7 +55,7 @@ def start(endpoint: str, token: str, frameworks: Mapping[str, str]) -> Publisher
         log_records.observe("session", forwarder.forward)
     diagnostics.debug_file()  # opened first, so that it is closed after `at_exit` has logged
     atexit.register(publisher.at_exit)
-    os.register_at_fork(
+    detaching.at_fork(
         before=publisher.before_fork,
         after_in_parent=publisher.after_fork_in_parent,
         after_in_child=publisher.after_fork_in_child,

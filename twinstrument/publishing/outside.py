@@ -39,8 +39,7 @@ class Outside:
             return None
         if not self._is_waiting():
             return None
-        writer = Writer(lambda text: os.write(fileno, text.encode()), fileno)
-        return Frame(self._framework, columns, rows, focus=()), writer
+        return Frame(self._framework, columns, rows, focus=()), Writer(None, fileno)
 
     def _is_waiting(self) -> bool:
         """One that still runs may be about to draw, or be halfway through an escape sequence."""

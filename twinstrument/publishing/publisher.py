@@ -59,6 +59,9 @@ class Publisher:
         self.revision = 0
         self._base: Snapshot | None = None  # the driver's tree, if that got its marker
         self._on_screen: tuple[Frame, Writer] | None = None
+        # The framework's way to write, during its draw only: it is not for other threads, and it
+        # would keep the screen and its widgets alive.
+        self._send: Callable[[str], object] | None = None
         self._dirty = False  # the driver lacks the tree of what is on screen
         self._drawing = 0
         self._publishing = False
@@ -88,8 +91,9 @@ class Publisher:
         try:
             _signal.pthread_sigmask(_signal.SIG_BLOCK, [_signal.SIGTSTP])
             with self._lock:
-                self._on_screen, self._dirty = (frame, writer), True
-                self._guarded(lambda: self._publish_pending(idle=False))
+                self._send, self._on_screen = writer.send, (frame, writer._replace(send=None))
+                self._dirty = True
+                self._guarded(self._publish_pending)
                 if self._open:
                     self._wake_socket_thread()
         finally:
@@ -153,7 +157,7 @@ class Publisher:
                     diagnostics.log("the driver has stopped reading: leaving without it")
                     break
                 connection.flush()
-                self._guarded(lambda: self._publish_pending(idle=True))
+                self._guarded(self._publish_pending)
 
     def _wake_socket_thread(self) -> None:
         if self._socket_thread is None:
@@ -179,7 +183,7 @@ class Publisher:
             last = self._on_screen[0] if self._on_screen else None
             if self._outside and self._poll_timeout() and (due := self._outside.due(last)):
                 self._on_screen, self._dirty = due, True
-            self._publish_pending(idle=True)
+            self._publish_pending()
 
         with self._lock:
             if self._open:
@@ -197,7 +201,7 @@ class Publisher:
         except Exception as error:
             self.fail(error)
 
-    def _publish_pending(self, *, idle: bool) -> None:
+    def _publish_pending(self) -> None:
         """Publish what is on screen, if that is owed and the driver is taking it."""
         if self._publishing:  # a signal handler drew: the interrupted call takes its frame next
             return
@@ -205,12 +209,12 @@ class Publisher:
             self._publishing = True
             while self._open and self._dirty and self._on_screen and self._has_room():
                 self._dirty = False
-                self._commit(*self._on_screen, idle=idle)
+                self._commit(*self._on_screen)
         except KeyboardInterrupt:  # an app that survives it may not draw again
             self._dirty = True
             raise
         finally:
-            self._publishing = False
+            self._send, self._publishing = None, False
 
     def _has_room(self) -> bool:
         if self._connection.backed_up and self._connection.backlog_size > MOST_BACKLOG:
@@ -220,7 +224,7 @@ class Publisher:
             return False
         return True
 
-    def _commit(self, frame: Frame, writer: Writer, *, idle: bool) -> None:
+    def _commit(self, frame: Frame, writer: Writer) -> None:
         snapshot = self._composer.compose(frame)
         # A driver that has just resized would take such a repeat for the app's answer.
         if writer.is_silent and self._base and delta_members(self._base, snapshot) == []:
@@ -231,7 +235,7 @@ class Publisher:
         commit = f'{{"type":"revision-commit","revision":{revision}}}'
         self._connection.send(self._tree_message(base, snapshot, checksum), commit)
         # If another frame is owed already, this one is no longer what the terminal shows.
-        if self._marks and not self._dirty and self._mark(writer, idle=idle):
+        if self._marks and not self._dirty and self._mark(writer):
             self._base = snapshot
 
     def _tree_message(self, base: Snapshot | None, snapshot: Snapshot, checksum: int | None) -> str:
@@ -248,14 +252,13 @@ class Publisher:
         whole = snapshot.text(self._session_id, self.revision)
         return f'{{"type":"semantic-full","snapshot":{whole}}}'
 
-    def _mark(self, writer: Writer, *, idle: bool) -> bool:
+    def _mark(self, writer: Writer) -> bool:
         marker = encode_marker(self._token, self._session_id, self.revision)
         try:
-            if not idle:
-                writer.send(marker)
+            if (send := self._send) is not None:
+                send(marker)
                 return True
-            # The framework's writer is not for other threads, and its descriptor may since have
-            # been closed and given to a file.
+            # The descriptor may since have been closed, and given to a file.
             if os.isatty(writer.fileno):
                 return os.write(writer.fileno, marker.encode()) == len(marker)
         except (OSError, ValueError) as error:
@@ -295,7 +298,7 @@ class Publisher:
         self._connection.close()
 
     def _withdraw(self) -> None:
-        self._on_screen = self._base = None
+        self._on_screen = self._base = self._send = None
         if outlet.consumer is self:
             outlet.consumer = None
 

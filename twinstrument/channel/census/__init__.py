@@ -14,7 +14,7 @@ from threading import get_ident, get_native_id
 from types import FrameType
 from typing import Any
 
-from twinstrument.channel import control, crashes
+from twinstrument.channel import control, crashes, detaching
 from twinstrument.channel.census import origins, threads
 from twinstrument.channel.census.activity import PARKED, RUNNING, WAITING
 from twinstrument.channel.socket_thread import SocketThread
@@ -39,7 +39,8 @@ def start(endpoint: str) -> None:
     if not _State.is_watching:
         _State.is_watching = True
         origins.watch()
-        os.register_at_fork(before=_stop, after_in_parent=_restart, after_in_child=_forget)
+        detaching.at_fork(before=_stop, after_in_parent=_restart, after_in_child=_forget)
+        detaching.at_exit(_stop)
     threads.first_thread = {get_ident(): get_native_id()}
     commands: control.Commands = {
         "census": _answer,

@@ -10,7 +10,7 @@ from types import FrameType
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from twinstrument.channel import audit
+from twinstrument.channel import audit, detaching
 from twinstrument.channel.census.activity import module_of, own_frames, place, stack_of
 
 _SPAWNS = ("subprocess.Popen", "os.fork", "os.posix_spawn", "os.system")
@@ -30,7 +30,7 @@ def watch() -> None:
             _note(sys._getframe(1))
             return start(*arguments)
 
-        threading._start_new_thread = start_new_thread  # type: ignore[attr-defined]
+        detaching.replace(threading, "_start_new_thread", start_new_thread)
 
 
 def note_task(task: object) -> None:

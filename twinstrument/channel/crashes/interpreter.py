@@ -10,7 +10,7 @@ from functools import wraps
 from types import FrameType
 from typing import Any
 
-from twinstrument.channel import audit
+from twinstrument.channel import audit, detaching
 from twinstrument.channel.crashes.reporting import is_crash, report
 
 # Python says "Exception ignored" of these, and of finalizers, whose failures do an app no harm.
@@ -104,4 +104,4 @@ def _watch_threads() -> None:
         report(arguments.exc_value)
         print_it(arguments)
 
-    threading.excepthook = excepthook
+    detaching.replace(threading, "excepthook", excepthook)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import wraps
 from typing import Any
 
-from twinstrument.channel import audit
+from twinstrument.channel import audit, detaching
 from twinstrument.channel.crashes import unfetched
 from twinstrument.channel.crashes.reporting import report
 
@@ -42,7 +42,7 @@ def _watch_logging(logger_class: Any) -> None:
                 _on_logged(logger.name.partition(".")[0], caller.f_locals)
         return is_enabled_for(logger, level)
 
-    logger_class.isEnabledFor = observed
+    detaching.replace(logger_class, "isEnabledFor", observed)
 
 
 def _on_logged(library: str, call: dict[str, Any]) -> None:
@@ -69,7 +69,7 @@ def _watch_twisted(publisher: Any) -> None:
         if failure is not None and _is_logged_by_the_reactor():
             report(failure.value, text=unfetched.traceback_of(failure))
 
-    publisher.addObserver(observe)
+    publisher.addObserver(detaching.revocable(observe))
 
 
 def _is_logged_by_the_reactor() -> bool:
@@ -95,7 +95,7 @@ def _watch_workers(process_class: Any) -> None:
             report(sys.exception(), fatal=True)
         print_it(*arguments, **options)
 
-    traceback.print_exc = print_exc
+    detaching.replace(traceback, "print_exc", print_exc)
 
 
 def _watch_textual(app_class: Any) -> None:
@@ -107,7 +107,7 @@ def _watch_textual(app_class: Any) -> None:
         report(error, fatal=True)
         stop(app, error)
 
-    app_class._handle_exception = _handle_exception
+    detaching.replace(app_class, "_handle_exception", _handle_exception)
 
 
 _unwatched: dict[tuple[str, str], Callable[[Any], None]] = {

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import traceback
 
-from twinstrument.channel import control
+from twinstrument.channel import control, detaching
 
 reported_early: list[BaseException] = []
 """The exceptions of tasks that are still referenced. Each is logged once its task is freed."""
+detaching.at_exit(reported_early.clear)
 
 
 def is_crash(error: BaseException | None) -> bool:

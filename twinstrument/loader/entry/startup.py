@@ -12,7 +12,7 @@ from twinstrument.catalog.copies import Copy, importable_copy, matching_target
 from twinstrument.catalog.distributions import Distribution, distribution_named, distributions
 from twinstrument.catalog.settings import cache_folder
 from twinstrument.catalog.targets import Target
-from twinstrument.channel import census, control, crashes, diagnostics
+from twinstrument.channel import census, control, crashes, detaching, diagnostics
 from twinstrument.errors import UserError
 from twinstrument.loader.patching.bundles import bundle_for
 from twinstrument.loader.patching.cache import Bundle
@@ -66,7 +66,7 @@ def start_injected(variables: Mapping[str, str], app_folder: str | None) -> None
         instrumenter = _Instrumenter([], app_folder)
         instrumenter.start(endpoint, token)
         if "TWINSTRUMENT_CHILDREN" in variables:
-            os.register_at_fork(after_in_child=connect_again)
+            detaching.at_fork(after_in_child=connect_again)
     except Exception as error:
         diagnostics.log_uninstrumented(_describe(error))
 

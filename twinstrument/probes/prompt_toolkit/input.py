@@ -36,9 +36,10 @@ class _Reader(settling.Reader):
     def __init__(self, app: Any, fileno: int) -> None:
         super().__init__(fileno)
         self._app = weakref.ref(app)
-        self.jobs: list[asyncio.Task[Any]] = []
-        self.escape_timer: asyncio.Task[Any] | None = None
-        self.size_poll: weakref.ref[asyncio.Task[Any]] | None = None  # its frame holds the app
+        # A task holds the app, by its frame or by the traceback of its cancellation.
+        self.jobs: weakref.WeakSet[asyncio.Task[Any]] = weakref.WeakSet()
+        self.escape_timer: weakref.ref[asyncio.Task[Any]] | None = None
+        self.size_poll: weakref.ref[asyncio.Task[Any]] | None = None
         self.skips_timers = False
         self._printing = Printing()
         self.look: asyncio.TimerHandle | None = None
@@ -56,12 +57,11 @@ class _Reader(settling.Reader):
         if app is None or not app._is_running or app.future is None or app.future.done():
             return Pending.WORK
         if self.skips_timers:
-            if _end_sleep(self.escape_timer) or self.expire():
+            if _end_sleep(self.escape_timer and self.escape_timer()) or self.expire():
                 return Pending.WORK
             self.skips_timers = False
-        self.jobs = [job for job in self.jobs if not job.done()]
         in_terminal = app._running_in_terminal_f
-        has_work = not all(map(timers.waits_for_the_clock, self.jobs))
+        has_work = not all(job.done() or timers.waits_for_the_clock(job) for job in self.jobs)
         if has_work or (in_terminal is not None and not in_terminal.done()):
             return Pending.WORK
         if self._printing.is_pending(app):
@@ -130,6 +130,9 @@ def detaching(app: Any) -> None:
     if reader := _readers.get(app):
         activations.stop()
         settling.leave(reader)
+        if reader.look is not None:  # its callback holds the app
+            reader.look.cancel()
+            reader.look = None
         _announce_progress_bar(app, is_shown=False)
 
 
@@ -191,9 +194,9 @@ def task_created(app: Any, coroutine: Any, task: asyncio.Task[Any]) -> None:
         if reader is None:  # `pre_run` and typed-ahead keys come before the first frame
             _enter(app)
         if reader := _readers.get(app):
-            reader.jobs.append(task)
+            reader.jobs.add(task)
     elif reader and frame.f_code.co_name == "auto_flush_input":
-        reader.escape_timer, reader.skips_timers = task, settling.take_whole_escape()
+        reader.escape_timer, reader.skips_timers = weakref.ref(task), settling.take_whole_escape()
     elif reader and frame.f_code.co_name == "_poll_output_size":
         reader.size_poll = weakref.ref(task)
 

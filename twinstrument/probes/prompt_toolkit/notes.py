@@ -6,6 +6,7 @@ import weakref
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 
+from twinstrument.channel import detaching
 from twinstrument.model.ir import Child, Facts, Kind, Object
 from twinstrument.probes.subjects import Pin, by_class, identity_of, kind_of
 
@@ -111,6 +112,7 @@ class Notes(Reusable):
 
 
 _by_address: dict[int, Notes] = {}
+detaching.at_exit(_by_address.clear)  # they hold the app's classes
 existing_notes = _by_address.get
 """Look notes up by `id`, without making any."""
 
