@@ -89,9 +89,9 @@ def tests(count):
     }
     yield "Whole test", "twinstrument ms", "The other ms", "Ratio", "Our CPU ms", "The other's"
     for name in FRAMEWORKS:
-        yield f"{name}, 5 keys; pexpect", partial(cells, name, 5, 10, 1.25)
-        yield f"{name}, 100 keys; pexpect", partial(cells, name, 100, 4, 1.1)
-        yield f"{name}, 5 keys, `warm=True`; pexpect", partial(cells, name, 5, 10, 0.5, warm)
+        yield f"{name}, 5 keys; pexpect", partial(cells, name, 5, 20, 1.25)
+        yield f"{name}, 100 keys; pexpect", partial(cells, name, 100, 10, 1.1)
+        yield f"{name}, 5 keys, `warm=True`; pexpect", partial(cells, name, 5, 20, 0.5, warm)
         for tool, other in others.items():
             yield f"{name}, 5 keys; {tool}", partial(cells, name, 5, 3, None, other=other)
             yield f"{name}, 100 keys; {tool}", partial(cells, name, 100, 1, None, other=other)

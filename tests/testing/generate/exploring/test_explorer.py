@@ -76,6 +76,25 @@ def test_a_hang_is_found(terminal, tmp_path, output):
     assert ".click()\n    expect(app).not_to_crash()" in file.read_text()
 
 
+def test_an_enter_that_another_button_takes_is_written_as_a_key_on_the_app(
+    terminal, tmp_path, output
+):
+    source = """
+        import urwid
+        ok = urwid.Button("OK", lambda button: button.set_label("Saved"))
+        class Form(urwid.Pile):
+            def keypress(self, size, key):
+                return 1 / 0 if (key, ok.label) == ("x", "Saved") else ok.keypress(size, key)
+        form = urwid.Filler(Form([urwid.Button("Cancel"), ok]))
+        urwid.MainLoop(form, handle_mouse=False).run()
+    """
+    options = {"first": True, "keys": ["x"], "seed": 1, "timeout": 30_000, "trace": None}
+    with pytest.raises(AssertionError, match="ZeroDivisionError"):
+        terminal.explore([script(tmp_path, source)], **options)
+    (file,) = output.iterdir()
+    assert 'app.press("Enter")' in file.read_text() and "Cancel" not in file.read_text()
+
+
 def test_a_failed_session_is_not_blamed_on_the_app(terminal, tmp_path):
     fault = "import twinstrument.probes.urwid.screens as s; s.outlet.publish = None"
     app = script(tmp_path, ONE_BUTTON.format(f"{fault}; _.set_label('Gone')"))
