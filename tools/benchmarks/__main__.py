@@ -98,17 +98,15 @@ def tests(count):
 
 
 def suite(count):
-    pexpect = cache(suites.with_pexpect)
+    measured = cache(lambda: suites.measure(max(count // 30, 1)))
 
-    def cells(run, *arguments):
-        seconds = run(*arguments)
-        return f"{seconds:.1f}", f"{seconds / pexpect('off'):.2f}"
+    def cells(name):
+        seconds, first = measured()[name], next(iter(measured().values()))
+        return f"{seconds:.1f}", f"{seconds / first:.2f}"
 
     yield "Ten tests of pudb", "Seconds", "Ratio"
-    yield "pexpect, with its sleeps off", partial(cells, pexpect, "off")
-    yield "pexpect, with its default sleeps", partial(cells, pexpect, "on")
-    yield "twinstrument", partial(cells, suites.with_twinstrument)
-    yield "twinstrument, warm", partial(cells, suites.with_twinstrument, "--terminal-warm")
+    for name in suites.WAYS:
+        yield name, partial(cells, name)
 
 
 def _key_cells(count, scene, goal=None):
@@ -141,7 +139,7 @@ def driver(count):
 
 def census(count):
     def cells(framework):
-        waited, in_app = latency.census(framework, 5 * count)
+        waited, in_app = latency.census(framework, 100 * count)
         return Aimed(waited, 0.5), f"{in_app:.2f}"
 
     yield "The census of an idle app", "ms for each input", "Of which the app's CPU"

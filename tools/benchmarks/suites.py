@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from tests.apps.conftest import interpreter_of
@@ -24,11 +25,17 @@ def seconds(file, *options, **variables):
     return time.perf_counter() - started
 
 
-def with_twinstrument(*options):
-    plugin = "-p", "twinstrument.testing._pytest.plugin"
-    seconds("with_twinstrument.py", *plugin, "-k", "[1]")  # it fills the cache
-    return seconds("with_twinstrument.py", *plugin, *options)
+_OURS = "with_twinstrument.py", "-p", "twinstrument.testing._pytest.plugin"
+WAYS = {
+    "pexpect, with its sleeps off": partial(seconds, "with_pexpect.py", PEXPECT_SLEEPS="off"),
+    "pexpect, with its default sleeps": partial(seconds, "with_pexpect.py", PEXPECT_SLEEPS="on"),
+    "twinstrument": partial(seconds, *_OURS),
+    "twinstrument, warm": partial(seconds, *_OURS, "--terminal-warm"),
+}
 
 
-def with_pexpect(sleeps):
-    return seconds("with_pexpect.py", PEXPECT_SLEEPS=sleeps)
+def measure(rounds):
+    """Return each way's mean seconds. They take turns, so that noise falls on all alike."""
+    seconds(*_OURS, "-k", "[1]")  # it fills the cache
+    turns = [{name: run() for name, run in WAYS.items()} for _ in range(rounds)]
+    return {name: sum(turn[name] for turn in turns) / rounds for name in WAYS}
