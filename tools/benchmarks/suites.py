@@ -15,6 +15,7 @@ SUITE = Path(__file__).with_name("suite")
 def seconds(file, *options, **variables):
     """Run one of `suite/`, with no plugin but the tool's own."""
     env = os.environ | variables | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each run would compile the checkout anew
     env["PUDB_PYTHON"] = str(interpreter_of("pudb"))
     command = [sys.executable, "-m", "pytest", "-c", os.devnull, "-p", "no:cacheprovider"]
     command += ["--rootdir", SUITE, SUITE / file, *options]
