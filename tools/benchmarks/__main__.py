@@ -163,7 +163,7 @@ def _on_both(measure, goal, digits=1):
 
 def times(count):
     def start_up(way, goal):
-        runs = max(count // 15, 1)
+        runs = max(count // 3, 1)
         return partial(_on_both, partial(latency.start_up, way=way, runs=runs), goal, 0)
 
     yield "Start-up", *FRAMEWORKS
