@@ -66,7 +66,7 @@ class Aimed(NamedTuple):
     digits: int = 2
 
     def __str__(self):
-        return f"{self.figure:,.{self.digits}f}"
+        return f"{self.figure:z,.{self.digits}f}"
 
     @property
     def is_met(self):

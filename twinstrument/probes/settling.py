@@ -266,7 +266,10 @@ def _select(
             events, is_due = clock.sleep(wait, deadline, reader)
             if not events and not is_due:
                 continue
-        stays_true = pending is Pending.CHORD or _state.said[0] in ("settled", "busy")
+        # To begin anew would keep a loop that turns quickly from ever being found to animate.
+        is_counting = pending is Pending.REDRAW and _state.turns >= _TURNS
+        stays_true = is_counting or pending is Pending.CHORD
+        stays_true |= _state.said[0] in ("settled", "busy")
         if is_input := _is_among(reader, events):
             _state.owing_since = None
         if is_input or not stays_true:

@@ -55,6 +55,7 @@ def start(endpoint: str, token: str, frameworks: Mapping[str, str]) -> Publisher
         log_records.observe("session", forwarder.forward)
     diagnostics.debug_file()  # opened first, so that it is closed after `at_exit` has logged
     atexit.register(publisher.at_exit)
+    detaching.at_exit(publisher.detach)
     detaching.at_fork(
         before=publisher.before_fork,
         after_in_parent=publisher.after_fork_in_parent,

@@ -135,6 +135,10 @@ class Connection:
         remaining = deadline - time.monotonic()
         return remaining > 0 and bool(poller.poll(remaining * 1000))
 
+    def detach(self) -> None:
+        """Leave it to the exit to close the socket, with no warning under `-X dev`."""
+        self._socket.detach()
+
     def close(self) -> None:
         self._backlog.clear()
         self._socket.close()

@@ -159,6 +159,14 @@ class Publisher:
                 connection.flush()
                 self._guarded(self._publish_pending)
 
+    def detach(self) -> None:
+        """Publish nothing more, as the interpreter is about to shut down."""
+        self.before_fork()
+        with self._lock:
+            self._open = False
+            self._withdraw()
+            self._connection.detach()
+
     def _wake_socket_thread(self) -> None:
         if self._socket_thread is None:
             connection = self._connection

@@ -1,6 +1,8 @@
 """The census of real threads, tasks and children, in a program without a framework."""
 
+import os
 import re
+import signal
 import socket
 import sys
 import threading
@@ -129,5 +131,33 @@ def test_a_census_that_the_loop_took_earlier_does_not_miss_a_thread_woken_since(
     app.press("Enter")
     app.screen_text()
     with state.session.lock:
-        control._first_census_since_input, control._census_peers[0].census_from_loop = 0, earlier
+        control._first_current_census, control._census_peers[0].census_from_loop = 0, earlier
         assert "running" in [each.state.value for each in taker.take().activities]
+
+
+@pytest.mark.parametrize("outdated_by", ["a rest", "the clock"])
+def test_a_late_reply_from_the_loop_says_nothing_of_later_work(form, outdated_by):
+    app = form("""
+        import signal, threading
+        rows = [urwid.Text("idle")]
+        def work(): time.sleep(600)
+        def begin(*_):
+            threading.Thread(target=work, daemon=True).start()
+            open("begun", "w").close()
+        signal.signal(signal.SIGUSR1, begin)
+    """)
+    app.screen_text()
+    state, session = app._driver.state, app._driver.session
+    taker, peer = state.settling.observer._census, session.control._census_peers[0]
+    with session.lock:
+        taker.take()
+        late = peer.census._replace(is_from_loop=True)
+        if outdated_by == "a rest":
+            app.screen_text()
+        else:
+            session.control.command_clock("stop")
+        os.kill(app.pid, signal.SIGUSR1)  # no input, as when a far timer comes due
+        session.wait((app.home / "begun").exists)
+        peer.census_from_loop = late
+        assert any("work" in each.names for each in taker.take().activities)
+    app.close(force=True)

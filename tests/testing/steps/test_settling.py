@@ -145,6 +145,7 @@ def test_loops_that_never_sleep_settle(terminal):
                 await asyncio.sleep(0)
                 app.invalidate() if count else None
         app.pre_run_callables.append(lambda: app.create_background_task(spin()))
+        app.max_render_postpone_time = 0.1  # so that thousands of turns lie between two frames
     """
     app = start(terminal, counter_source("prompt_toolkit", extra))
     for count in range(1, 4):

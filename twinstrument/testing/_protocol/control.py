@@ -75,7 +75,7 @@ class ControlServer:
         self.reporters: set[int] = set()  # every process that has offered to report its crashes
         self._peers: list[_Peer] = []  # in the order in which they entered a loop
         self._census_peers: list[_Peer] = []  # a process answers those on a second connection
-        self._census_number = self._first_census_since_input = 0
+        self._census_number = self._first_current_census = 0
         self._current = _Peer(None)
         self._busy: _Peer | None = None
         self._inbox: dict[type, list[Any]] = defaultdict(list)
@@ -180,6 +180,7 @@ class ControlServer:
 
     def command_clock(self, command: str, number: int | None = None, **fields: object) -> None:
         """Send "pause", "resume", "run" or "stop". The reply repeats `number`."""
+        self.outdate_censuses()
         self._current.send("clock", command=command, number=number, **fields)
 
     def request_census(self, pids: Sequence[int], *, for_rest: bool) -> CensusRequest:
@@ -188,7 +189,7 @@ class ControlServer:
         replies = {}
         for peer in [each for each in self._census_peers if each.pid in pids]:
             late, peer.census_from_loop = peer.census_from_loop, None
-            if for_rest and late and late.number >= self._first_census_since_input:
+            if for_rest and late and late.number >= self._first_current_census:
                 replies[peer.pid] = late
             else:
                 peer.send("census", number=number, for_rest=for_rest)
@@ -230,7 +231,12 @@ class ControlServer:
 
     def on_input(self) -> None:
         """Forget what was said before the input that is now being written."""
-        self.was_busy, self._first_census_since_input = False, self._census_number + 1
+        self.was_busy = False
+        self.outdate_censuses()
+
+    def outdate_censuses(self) -> None:
+        """Refuse a loop's late reply to any request so far, as what it says is about the past."""
+        self._first_current_census = self._census_number + 1
 
     def synchronize(self, *, hold: bool = False) -> None:
         """Ask for a fresh word. With `hold`, the settled loop stays still until the next call."""

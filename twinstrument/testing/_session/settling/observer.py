@@ -105,6 +105,8 @@ class Observer:
         self.tracker.observe(*self._census.take(), self._clock())
         work = self.tracker.work(exemptions, self._clock())
         self._has_fresh_census = not work
+        if not work:  # the next question may come long after, when a timer has begun more
+            self._control.outdate_censuses()
         return work
 
     def look(self, at: Look, facts: AppFacts, need: Need) -> AppFacts:
