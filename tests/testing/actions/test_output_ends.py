@@ -10,6 +10,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.playing import start
@@ -217,6 +218,26 @@ def test_a_line_editor_that_opens_again_ends_an_output(terminal, no_proc, stays_
     with pytest.raises(AssertionError, match="the program bash is alive") as failure:
         app.submit("read < ~/gate").text(timeout=700)
     assert "background=" not in str(failure.value)  # it would excuse the whole app
+
+
+@needs("bash")
+def test_a_job_that_prints_and_ends_just_before_a_census_is_in_the_output(
+    terminal, no_proc, stays_open, monkeypatch
+):
+    app = terminal.launch(["bash", "--norc"], env={"PS1": "$ "}, timeout=12_000)
+    os.mkfifo(app.home / "gate")
+    output = app.submit("(read < gate; echo Err''or) &")
+    stays_open(app, output, "is still at work")
+    taker, shell = app._driver.state.settling.observer._census, psutil.Process(app.pid)
+
+    def take_late(take=taker.take):
+        if jobs := shell.children():
+            release(app)
+            psutil.wait_procs(jobs)
+        return take()
+
+    monkeypatch.setattr(taker, "take", take_late)
+    assert "Error" in output.text()
 
 
 def run_as_nobody(request):

@@ -131,8 +131,14 @@ class Observer:
         question = exemptions, self._transport.last_input
         if asked == question and self._clock() - taken_at < self._limits.polling_period:
             return facts._replace(work=[])
+        written = self._transport.output_length
         if work := self.work(exemptions):
-            return facts._replace(work=work)
+            # A prompt may vouch for this work, but not if other work has just printed and ended.
+            self._transport.drain()
+            is_current = self._transport.output_length == written
+            return facts._replace(
+                work=work, prompt_signs=facts.prompt_signs if is_current else None
+            )
         # Work that has just ended may have left the loop something to do, or a frame to send.
         facts = self.facts()
         if facts.phase is Phase.REDRAW:  # a quick clock could overtake every census in this way
