@@ -222,8 +222,8 @@ input("Last: ")
 def test_a_pager_history_and_a_password_that_is_printed_with_escapes(tmp_path):
     with app_in(tmp_path, MANY_PROMPTS) as user:
         user.sees("Password").types(f"{PASSWORD}\rselect\rx").presses("Alt+Enter")
-        user.types("help\r").sees("Rule 1").types("q").presses("ArrowUp s Enter")
-        user.sees("Last").types(f"{PREFIX}s{PREFIX}q")
+        user.types("help\r").sees("Rule 1").types("q").sees("99")
+        user.presses("ArrowUp s Enter").sees("Last").types(f"{PREFIX}s{PREFIX}q")
         in_order(
             user.gets_test(),
             'os.environ["TEST_PASSWORD"])# A check is left out',
