@@ -70,6 +70,7 @@ TESTS = """
     def test_long_text(app):
         app.get_by_role("textbox").focus()
         app.press("Home")
+        app.screen_text()
         expect(app.get_by_text("Total")).to_have_text("Total 8 " * 3000, timeout=0)
 
     @pytest.mark.parametrize("size", [(100, 30), (200, 50)], ids=["100", "200"])

@@ -133,18 +133,26 @@ def test_half_a_character_times_out_in_real_time(terminal, loop):
     expect(status).to_contain_text("key")
 
 
-def test_time_flows_again_after_a_run_and_a_run_that_is_too_long_stops(terminal, fails):
+def test_time_flows_again_after_a_run(terminal):
     app, status = launch(terminal, "urwid-select", "keys['p'] = lambda: toast(3600.2)")
     app.press("p")
     app.clock.run_for(3_599_900)
     expect(status).to_have_text("gone")
+
+
+@pytest.mark.parametrize(("timeout", "reason"), [(0, "timed out"), (200, "timers were still at")])
+def test_a_run_that_is_too_long_stops(terminal, fails, timeout, reason):
+    app, status = launch(terminal, "urwid-select")
     app.clock.pause()
     app.press("f")
-    with fails("timers were still at work"):
-        app.clock.run_for(86_400_000, timeout=200)
-    before = status.text_content()
-    app.clock.run_for(0)
-    assert status.text_content() == before
+    assert status.text_content() == "ready"
+    with fails(reason):
+        app.clock.run_for(86_400_000, timeout=timeout)
+    app.press("d")
+    stopped_at = status.text_content()
+    app.press("w")
+    app.press("d")
+    assert status.text_content() == stopped_at
 
 
 WORKERS = """

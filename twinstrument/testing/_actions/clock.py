@@ -38,15 +38,18 @@ def run(step: Step, ms: float) -> None:
         if not step.is_at_rest(before_run=earlier):
             raise NotYet(step.verdict.reason)
 
+    has_finished = False
     try:
         reply = _command(step, "run", ms=ms)
         step.until(require_work_done)
         while reply.is_interrupted and step.session.exit_status is None:
             reply = _command(step, "continue")
             step.until(require_work_done)
+        has_finished = True
     finally:
         # What is left of a run must not go on behind the test's back, or in the app's next loop.
-        if not step.observer.is_loop_idle:
+        # A loop that has yet to hear of the run is idle too.
+        if not (has_finished and step.observer.is_loop_idle):
             step.session.control.command_clock("stop")
 
 
