@@ -20,6 +20,8 @@ SAVING = """
     own = Own("own")
     own.draft, draft = Draft("a widget's"), Draft("a module's")
     is_urwid = hasattr(rows, "contents")
+    if is_urwid:  # older releases keep each widget class, and so this module, for ever
+        urwid.signals._signals._supported.pop(Own, None)
     children = rows.contents if is_urwid else rows.children
     children.append((own, rows.options()) if is_urwid else to_container(own))
     logging.getLogger().addHandler(logging.NullHandler())
