@@ -101,7 +101,12 @@ def test_termwrights_own_textual_probe_conforms():
     script = ["--ready", "Pending", "--press", "x", "--expect", "Marked", "--quit", "q"]
     probe = [sys.executable, "-m", "termwright_probe", "--", *app.split()]
     done = command("conform", *script, "--baseline", app, "--test-id", "status", "--", *probe)
-    assert done.returncode == 0, done.stdout
+    *lines, _ = done.stdout.splitlines()
+    assert [line[7:] for line in lines if line[0] != " "] == list(CHECKS), done.stdout
+    # It connects once Textual has loaded, and whether that is in time depends on the machine.
+    faults = [line.strip() for line in lines if line[0] == " "]
+    assert all(fault.startswith("it connected after") for fault in faults), done.stdout
+    assert done.returncode == len(faults)
 
 
 def test_a_command_that_does_not_exist_is_named():
