@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from functools import partial
-from types import FrameType, FunctionType, MethodType
+from types import BuiltinMethodType, FrameType, FunctionType, MethodType
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -48,10 +48,12 @@ class Loops:
                 self.is_in_loop_code |= all(map(_is_loop_code, inner))
         if "uvloop" in sys.modules and (loop := _uvloop_of(frames)) is not None:
             self.activities += tasks.of_asyncio(loop)
-            self.watched += _watched_by_uvloop(loop)
+            # Its poller also has what no transport shows, such as the signal of a child's end.
+            self.watched += [*_watched_by_uvloop(loop), (loop._get_backend_id(), None)]
             self.are_present = True
             is_woken = descriptors.has_data([loop._get_backend_id()])
-            self.is_asleep_in_c = _is_running_a_loop(frames[0]) and not is_woken
+            is_in_c = _calls_a_loop(frames[0]) and calls.may_be_blocked(frames[0])
+            self.is_asleep_in_c = is_in_c and not is_woken
 
     def is_woken(self) -> bool:
         """Tell whether something that the loops watch for the app has data, as after a hand-off."""
@@ -155,10 +157,11 @@ def _is_loop_code(frame: FrameType) -> bool:
 def _uvloop_of(frames: Sequence[FrameType]) -> Any:
     """Return the uvloop that a thread runs. Its `run_forever` is C, so its caller is looked at."""
     for frame in frames:
-        if not {"run_forever", "run_until_complete"}.isdisjoint(frame.f_code.co_names):
+        if _calls_a_loop(frame):
             variables = frame.f_locals
             found: list[Any] = [
                 calls.attribute(variables.get("self"), "_loop"),
+                getattr(_target_of(frame), "__self__", None),
                 *variables.values(),
             ]
             found += map(frame.f_globals.get, frame.f_code.co_names)
@@ -187,9 +190,16 @@ def _watched_by_uvloop(loop: Any) -> Iterator[tuple[int, object]]:
             yield from ((each.fileno(), None) for server in servers for each in server.sockets)
 
 
-def _is_running_a_loop(frame: FrameType) -> bool:
-    runs = not {"run_forever", "run_until_complete"}.isdisjoint(frame.f_code.co_names)
-    return runs and calls.may_be_blocked(frame)
+def _calls_a_loop(frame: FrameType) -> bool:
+    names = *frame.f_code.co_names, getattr(_target_of(frame), "__name__", None)
+    return "run_forever" in names or "run_until_complete" in names
+
+
+def _target_of(frame: FrameType) -> MethodType | None:
+    """Return the method that a thread was given to run, if this is the frame that calls it."""
+    thread = frame.f_locals["self"] if is_in(frame, "threading", "run") else None
+    target = getattr(thread, "_target", None)
+    return target if type(target) in (MethodType, BuiltinMethodType) else None
 
 
 def _of_urwid(

@@ -11,7 +11,7 @@ from types import FrameType
 from typing import Any, NamedTuple
 from weakref import WeakSet
 
-from twinstrument.channel.census import calls, connections, descriptors, origins
+from twinstrument.channel.census import awaits, calls, connections, descriptors, origins
 from twinstrument.channel.census.activity import (
     PARKED,
     RUNNING,
@@ -31,9 +31,11 @@ from twinstrument.channel.census.activity import (
 # What holds one of these is a stream, and to wait in it is to wait for its other end.
 _STREAM_ATTRIBUTES = ("_transport", "transport", "_protocol", "_reader", "reader", "_sock")
 _SOCKET_CALLS = (
-    "sock_recv", "sock_recv_into", "sock_recvfrom", "sock_sendall", "sock_connect",
-    "_create_connection_transport", "start_tls",
+    "sock_recv", "sock_recv_into", "sock_recvfrom", "sock_recvfrom_into", "sock_sendall",
+    "sock_sendto", "_sock_sendfile_native", "sock_connect", "_create_connection_transport",
+    "start_tls",
 )  # fmt: skip
+_UVLOOP_LISTENERS = ("Server.serve_forever", "Server.wait_closed", "Loop.sock_accept")
 _SIZE_POLL = "Application._poll_output_size"
 _WAKE_A_TASK = ("_set_result_unless_cancelled", "_release_waiter", "_on_timeout")
 
@@ -76,13 +78,18 @@ def of_asyncio(loop: Any, own_task: object = None) -> Iterator[Activity]:
             continue
         if alarm and not is_woken and getattr(task.get_coro(), "__qualname__", "") == _SIZE_POLL:
             continue  # every prompt_toolkit app has it, and the probe accounts for it
-        if not (frames := _frames_of(task.get_coro())):
+        frames, opaque = awaits.stack_of(task.get_coro())
+        if opaque:  # nothing shows what it waits for, so nothing shows that it is parked
+            state = RUNNING if is_woken else PARKED if opaque in _UVLOOP_LISTENERS else WAITING
+        elif frames:
+            state = _state_of(frames, is_woken=is_woken, has_alarm=alarm is not None)
+        else:
             continue
-        state = _state_of(frames, is_woken=is_woken, has_alarm=alarm is not None)
-        if not is_woken and type(waiter).__name__.startswith("_SyncSocket"):
-            state = WAITING  # uvloop's calls on a socket have no frames
         if state == PARKED:
             _parked.add(waiter)
+        elif not frames:
+            fields = {"kind": "task", "id": str(id(task)), "origin": origins.of(task)}
+            yield fields | {"state": state, "site": opaque, "names": [opaque, task.get_name()]}
         else:
             due = alarm.due if alarm and not is_woken else 0
             instance = f"{id(waiter)}@{alarm and getattr(alarm.handle, '_when', '')}"
@@ -101,7 +108,7 @@ def _ends_poll_of(task: Any, function: object) -> bool:
 def of_trio(runner: Any) -> Iterator[Activity]:
     now = runner.clock.current_time()
     for task in list(runner.tasks):
-        if not (frames := _frames_of(task.coro)):
+        if not (frames := awaits.stack_of(task.coro).frames):
             continue
         deadline = task._cancel_status.effective_deadline()
         is_asleep = any(is_in(frame, "trio._timeouts", "sleep") for frame in frames)
@@ -154,22 +161,6 @@ def _uvloop_timer(handle: Any) -> PendingTimer:
     return PendingTimer(handle, due, [*functions[:1], *arguments] if functions else [])
 
 
-def _frames_of(coroutine: object) -> list[FrameType]:
-    """Return the frames of what a task awaits, the innermost first."""
-    frames = []
-    while coroutine is not None:
-        if type(coroutine).__name__ in ("async_generator_asend", "coroutine_wrapper"):
-            coroutine = gc.get_referents(coroutine)[0]
-        prefix = {"coroutine": "cr", "generator": "gi", "async_generator": "ag"}.get(
-            type(coroutine).__name__
-        )
-        if prefix is None or (frame := getattr(coroutine, f"{prefix}_frame")) is None:
-            break
-        frames.append(frame)
-        coroutine = getattr(coroutine, "gi_yieldfrom" if prefix == "gi" else f"{prefix}_await")
-    return frames[::-1]
-
-
 def _state_of(frames: list[FrameType], *, is_woken: bool, has_alarm: bool) -> str:
     top = frames[0]
     if is_in(top, "asyncio", "sleep", "__sleep0"):
@@ -177,7 +168,7 @@ def _state_of(frames: list[FrameType], *, is_woken: bool, has_alarm: bool) -> st
     if is_woken:
         return RUNNING
     if is_in(top, "asyncio", "wait_for") and hasattr(inner := top.f_locals.get("fut"), "get_coro"):
-        top = (_frames_of(inner.get_coro()) or [top])[0]  # type: ignore[union-attr]
+        top = (awaits.stack_of(inner.get_coro()).frames or [top])[0]  # type: ignore[union-attr]
     if is_in(top, "asyncio.queues", "get"):
         return PARKED
     if is_in(top, "asyncio", *_SOCKET_CALLS) or any(map(_reads_a_connection, frames[:3])):
