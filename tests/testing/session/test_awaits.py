@@ -1,10 +1,10 @@
 """A task's wait counts alike on asyncio and on uvloop, whose coroutines have no frames."""
 
-import re
 from pathlib import Path
 
 import pytest
 
+from tests.testing.session.unfinished import advised_background
 from twinstrument.testing import expect
 
 APP = Path(__file__).with_name("awaits_app.py")
@@ -26,15 +26,9 @@ def begin(terminal, loop, group):
 
 
 def test_a_task_that_waits_for_a_peer_is_work(terminal, loop):
-    def named():
-        with pytest.raises(AssertionError) as failure:
-            expect(app).not_to_contain_text("Error", timeout=100)
-        advice = str(failure.value).partition("background=")[2].partition("]")[0]
-        return set(re.findall(r'"(.*?)"', advice))
-
     app = begin(terminal, loop, "working")
     try:
-        expect.poll(named).to_be(LOOPS[loop], force=True)
+        expect.poll(lambda: advised_background(app)).to_be(LOOPS[loop], force=True)
     finally:
         app.close(force=True)
 

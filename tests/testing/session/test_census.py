@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.processes import HAS_PROC
+from tests.testing.session.unfinished import advised_background, report
 from twinstrument.testing import expect
 
 APP = Path(__file__).with_name("census_app.py")
@@ -71,17 +72,8 @@ def test_a_failure_names_all_the_work_and_the_background_that_excuses_it(termina
     app = terminal.launch([APP], timeout=30_000)
     app.type("working\n")
     expect(app).to_contain_text("begun")
-
-    def report():
-        with pytest.raises(AssertionError) as failure:
-            expect(app).not_to_contain_text("Error", timeout=100)
-        return str(failure.value)
-
-    def named():
-        return set(re.findall(r'"(.*?)"', report().partition("background=")[2].partition("]")[0]))
-
-    expect.poll(named).to_be(set(WORK), force=True)
-    text = report()
+    expect.poll(lambda: advised_background(app)).to_be(set(WORK), force=True)
+    text = report(app)
     assert f"the thread selects is waiting at {line_of('selector.select()')}" in text
     started = line_of("threading.Thread(target=function, daemon=True).start()")
     assert re.search(rf"started by app.type\(.*\), from {started}", text)

@@ -12,12 +12,12 @@ _WRAPPERS = (
 )  # fmt: skip
 
 
-class Stack(NamedTuple):
+class Chain(NamedTuple):
     frames: list[FrameType]  # the innermost first
     opaque: str = ""  # the name of the chain's end, if that has no frame, as compiled code has none
 
 
-def stack_of(awaitable: Any) -> Stack:
+def chain_of(awaitable: Any) -> Chain:
     frames: list[FrameType] = []
     opaque = ""
     while awaitable is not None and (kind := type(awaitable)).__name__ != "FutureIter":
@@ -33,4 +33,4 @@ def stack_of(awaitable: Any) -> Stack:
             opaque, awaitable = awaitable.__qualname__, awaitable.cr_await
         else:
             opaque, awaitable = kind.__qualname__, None
-    return Stack(frames[::-1], opaque)
+    return Chain(frames[::-1], opaque)

@@ -49,9 +49,10 @@ class Loops:
         if "uvloop" in sys.modules and (loop := _uvloop_of(frames)) is not None:
             self.activities += tasks.of_asyncio(loop)
             # Its poller also has what no transport shows, such as the signal of a child's end.
-            self.watched += [*_watched_by_uvloop(loop), (loop._get_backend_id(), None)]
+            poller = loop._get_backend_id()
+            self.watched += [*_watched_by_uvloop(loop), (poller, None)]
             self.are_present = True
-            is_woken = descriptors.has_data([loop._get_backend_id()])
+            is_woken = descriptors.has_data([poller])
             is_in_c = _calls_a_loop(frames[0]) and calls.may_be_blocked(frames[0])
             self.is_asleep_in_c = is_in_c and not is_woken
 

@@ -78,7 +78,7 @@ def of_asyncio(loop: Any, own_task: object = None) -> Iterator[Activity]:
             continue
         if alarm and not is_woken and getattr(task.get_coro(), "__qualname__", "") == _SIZE_POLL:
             continue  # every prompt_toolkit app has it, and the probe accounts for it
-        frames, opaque = awaits.stack_of(task.get_coro())
+        frames, opaque = awaits.chain_of(task.get_coro())
         if opaque:  # nothing shows what it waits for, so nothing shows that it is parked
             state = RUNNING if is_woken else PARKED if opaque in _UVLOOP_LISTENERS else WAITING
         elif frames:
@@ -88,8 +88,8 @@ def of_asyncio(loop: Any, own_task: object = None) -> Iterator[Activity]:
         if state == PARKED:
             _parked.add(waiter)
         elif not frames:
-            fields = {"kind": "task", "id": str(id(task)), "origin": origins.of(task)}
-            yield fields | {"state": state, "site": opaque, "names": [opaque, task.get_name()]}
+            fields = {"state": state, "site": opaque, "names": [opaque, task.get_name()]}
+            yield fields | _identity_of(task)
         else:
             due = alarm.due if alarm and not is_woken else 0
             instance = f"{id(waiter)}@{alarm and getattr(alarm.handle, '_when', '')}"
@@ -108,7 +108,7 @@ def _ends_poll_of(task: Any, function: object) -> bool:
 def of_trio(runner: Any) -> Iterator[Activity]:
     now = runner.clock.current_time()
     for task in list(runner.tasks):
-        if not (frames := awaits.stack_of(task.coro).frames):
+        if not (frames := awaits.chain_of(task.coro).frames):
             continue
         deadline = task._cancel_status.effective_deadline()
         is_asleep = any(is_in(frame, "trio._timeouts", "sleep") for frame in frames)
@@ -168,7 +168,7 @@ def _state_of(frames: list[FrameType], *, is_woken: bool, has_alarm: bool) -> st
     if is_woken:
         return RUNNING
     if is_in(top, "asyncio", "wait_for") and hasattr(inner := top.f_locals.get("fut"), "get_coro"):
-        top = (awaits.stack_of(inner.get_coro()).frames or [top])[0]  # type: ignore[union-attr]
+        top = (awaits.chain_of(inner.get_coro()).frames or [top])[0]  # type: ignore[union-attr]
     if is_in(top, "asyncio.queues", "get"):
         return PARKED
     if is_in(top, "asyncio", *_SOCKET_CALLS) or any(map(_reads_a_connection, frames[:3])):
@@ -230,4 +230,8 @@ def _activity(
     code = frames[-1].f_code
     given = functions_in(map(frames[-1].f_locals.get, code.co_varnames[: code.co_argcount]))
     fields["site"] += "".join(f" {place(f.__code__, f.__code__.co_firstlineno)}" for f in given)
-    yield fields | {"kind": "task", "id": str(id(task)), "origin": origins.of(task)}
+    yield fields | _identity_of(task)
+
+
+def _identity_of(task: object) -> Activity:
+    return {"kind": "task", "id": str(id(task)), "origin": origins.of(task)}
