@@ -71,6 +71,8 @@ VERDICTS = [
     # A thread that runs beside the reader paces the input, and only the census excuses it.
     (AppFacts(processes=BUSY_THREAD), INPUT, 0.05, "not waiting"),
     (AppFacts(processes=BUSY_THREAD), INPUT, 0.2, "guess"),
+    (AppFacts(processes=BUSY_THREAD._replace(running_since=9)), INPUT, 9.05, "not waiting"),
+    (AppFacts(processes=BUSY_THREAD._replace(running_since=9)), INPUT, 9.2, "guess"),
     (AppFacts(processes=BUSY_THREAD, work=[UPLOAD]), REST, 99, "upload is still at work"),
     # A command that listens for a key to cancel it takes one, but no other command.
     (idle(seen(READING._replace(is_main_thread=False))), INPUT, 0, "holds"),

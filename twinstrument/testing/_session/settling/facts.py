@@ -29,6 +29,7 @@ class Processes(NamedTuple):
     reading_since: float = 0.0  # every look since then and since the last input found these readers
     polling_since: float | None = None  # every look since then found short sleeps, or no sleep
     working_at: float = -math.inf  # when our Pythons last said that they work, and ask nothing
+    running_since: float = -math.inf  # each look since then has found a thread running
 
 
 class PromptSigns(NamedTuple):

@@ -28,6 +28,7 @@ class Observer:
         self._shown: tuple[object, float] = (None, 0.0)
         self._polling_since: float | None = None
         self._working_at = -math.inf
+        self._running_since = math.inf
         # What a census without work was taken for, and when, if it only waits for a frame.
         self._overtaken: tuple[object, float] = (None, 0.0)
         self._has_fresh_census = False  # the last one found no work, and no input has followed
@@ -166,7 +167,9 @@ class Observer:
         is_brief = sleep is not None and sleep <= self._limits.key_poll
         may_poll = not found.readers and (found.is_running or is_brief)
         self._polling_since = (self._polling_since or now) if may_poll else None
-        return Processes(found, is_hearsay, self._reading[1], self._polling_since, self._working_at)
+        self._running_since = min(self._running_since, now) if found.is_running else math.inf
+        times = self._reading[1], self._polling_since, self._working_at, self._running_since
+        return Processes(found, is_hearsay, *times)
 
     def _prompt_signs(self, processes: Processes | None) -> PromptSigns:
         transport, control, process = self._transport, self._control, self._transport.process

@@ -185,7 +185,7 @@ def _judge_processes(
     has_timer = any(each.timeout is not None for each in readers)
     may_be_awaiting = has_timer and (need.rest is not None or need.after_command)
     if is_direct and is_main_blocked and not may_be_awaiting:
-        return _after_hand_off(facts, found.is_running, readers, limits, now)
+        return _after_hand_off(facts, processes, readers, limits, now)
     may_poll = processes.polling_since is not None and facts.phase is Phase.OUTSIDE
     if not readers and (facts.is_building or is_in_escape or (found.is_known and not may_poll)):
         return Verdict(False)
@@ -196,7 +196,7 @@ def _judge_processes(
         return judge_unread(facts, processes, signs, need, limits, now)
     if not (is_direct or _has_stayed_asleep(facts, processes, signs, limits, now)):
         return Verdict(False)
-    verdict = _after_hand_off(facts, found.is_running, readers, limits, now)
+    verdict = _after_hand_off(facts, processes, readers, limits, now)
     # An app that blocks at its prompt waits in another way only while it runs a command.
     if verdict.holds and facts.has_blocked and signs.cue in _NO_CUE and not signs.is_in_editor:
         if need.after_command and not is_main_blocked:
@@ -234,13 +234,19 @@ def _prompt_readers(
 
 
 def _after_hand_off(
-    facts: AppFacts, is_running: bool, readers: Sequence[ReadingThread], limits: Limits, now: float
+    facts: AppFacts,
+    processes: Processes,
+    readers: Sequence[ReadingThread],
+    limits: Limits,
+    now: float,
 ) -> Verdict:
     """A reader may have handed the input to a thread that runs. For rest, that thread is work."""
-    if not is_running:
+    if not processes.foreground.is_running:
         return Verdict(True)
     if any(reader.is_main_thread for reader in readers):
-        return Verdict(now - facts.input_at > limits.hand_off, is_guess=True)
+        # One that runs only for a moment, as ours does to answer a census, is no cause to guess.
+        since = max(facts.input_at, processes.running_since)
+        return Verdict(now - since > limits.hand_off, is_guess=True)
     return Verdict(now - facts.active_at > limits.quiet, is_guess=True)
 
 
