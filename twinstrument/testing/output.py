@@ -8,6 +8,7 @@ from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._query.errors import Never, NotYet
 from twinstrument.testing._session import exits
 from twinstrument.testing._session.outputs import Command
+from twinstrument.testing._session.settling.claims import Claim
 from twinstrument.testing._steps.driver import Driver
 from twinstrument.testing._steps.step import Step
 from twinstrument.testing._terminal.capture import Ending
@@ -43,6 +44,11 @@ _CONTINUED = (
     "the command has not run, as Enter only began another line of it; use the output of the "
     "submit() or press() that ends it"
 )
+_UNFINISHED = (
+    "the command may not have run: it printed nothing, and leaves a bracket or a quote open or "
+    "ends in a backslash; use the output of the submit() that ends it, or if it is whole, name the "
+    "prompt with launch(prompt=)"
+)
 
 
 class Output:
@@ -68,6 +74,8 @@ class Output:
         if step.is_forced:
             return self._so_far(with_unfinished_line=True)
         step.until(lambda: self._require_end(step))
+        if not self._so_far().strip() and self._needs_more_proof(step):
+            step.until(lambda: self._require_end(step))
         self._require_whole()
         text = self._so_far()
         if self._command and not text.strip() and (shown := self._other_text()):
@@ -114,7 +122,7 @@ class Output:
             if waiting is not None:
                 raise NotYet(f"it has not been printed, and {waiting}")
             self._require_whole()
-            if self._command is None:
+            if self._command is None or self._needs_more_proof(step):
                 raise NotYet("it has not been printed")
             if self._shown(is_in):
                 raise Never("it was shown, but is not in the output; use expect(app)")
@@ -125,6 +133,7 @@ class Output:
     def _require_absent(self, step: Step, is_in: Callable[[str], bool]) -> None:
         """Fail if the text is in the output, or in anything else that the user saw meanwhile."""
         self._describe(step)
+        step.claim = Claim.ABSENCE
         if not step.is_forced:
             try:
                 step.until(lambda: self._require_end(step))
@@ -151,6 +160,8 @@ class Output:
                     f"{quoted(prompt[-_LONGEST_QUOTE:])} may ask for another line of it; if that "
                     "is an ordinary prompt, name it with until= or launch(prompt=)"
                 )
+            if command.capture.is_unfinished and command.until is None:
+                raise Never(_UNFINISHED)
             is_named = command.until is not None and ending is Ending.IN_PLACE
             if not (is_named or ending in (Ending.UNDIVIDED, Ending.WRAPPED)) or command.cut_short:
                 self._require_whole()
@@ -226,6 +237,7 @@ class Output:
             if step.session.exit_status is None and outputs.shows_progress_bar():
                 raise NotYet("the app still shows a progress bar")
             return
+        outputs.reopen(command, for_absence=step.claim is Claim.ABSENCE)
         outputs.end_named()
         is_at_rest = command.capture.has_ended or step.is_at_rest()
         if not command.capture.has_ended:
@@ -235,6 +247,13 @@ class Output:
         if command.cut_by:
             step.require_rest()
             outputs.reconsider(command)
+
+    def _needs_more_proof(self, step: Step) -> bool:
+        """Take it that the step has found nothing, and tell whether it must look for longer."""
+        if self._command is None or not step.outputs.may_go_on(self._command):
+            return False
+        step.claim = Claim.ABSENCE
+        return True
 
     def _require_whole(self) -> None:
         self._require_complete()

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.playing import WITHOUT_TIMERS, start
 from twinstrument.testing import expect
+from twinstrument.testing._terminal.command_text import is_unfinished, starts_a_job
 from twinstrument.testing._terminal.known_prompts import KnownPrompts
 
 # Each line is Python.
@@ -156,6 +157,59 @@ def test_an_unfamiliar_prompt_may_continue_the_command(terminal, fails):
             expect(app.submit(line)).not_to_contain_text("42")
     assert app.submit("7;").text() == "42"
     expect(app.submit("1", until="more>")).not_to_contain_text("Error")
+
+
+@pytest.mark.parametrize("prompt", ["calc> ", ""])
+def test_an_unfinished_command_has_not_run_whatever_the_prompt(terminal, fails, prompt):
+    source = """if True:
+    import codeop, getpass, sys
+    while True:
+        text = input(sys.argv[1])
+        while not (code := codeop.compile_command(text)): text += "\\n" + input(sys.argv[1])
+        exec(code)
+    """
+    app = start(terminal, source, prompt)
+    for line in "print('Err' + 'or', [", "1,", "2]":
+        with fails("may not have run", "leaves a bracket"):
+            expect(app.submit(line)).not_to_contain_text("Error")
+    assert app.submit(")").text() == "Error [1, 2]"
+    expect(app.submit("x = ['(',")).not_to_contain_text("Error", force=True)
+    expect(app.submit("]")).not_to_contain_text("Error")
+    app.submit("x = getpass.getpass()")
+    expect(app.answer("Password", 'Zq7(x"')).not_to_contain_text("Error")
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("define f(x) {", True),
+        ('say "two', True),
+        ("1 + \\", True),
+        ("add don't forget", False),
+        ("""echo '(' "[" \\{ \\\\""", False),
+        ("a) smile :)", False),
+    ],
+)
+def test_what_is_unfinished(command, expected):
+    assert is_unfinished(command) == expected
+
+
+@pytest.mark.parametrize(
+    ("line", "screen", "expected"),
+    [
+        ("$ save &", "", True),
+        ("$ (save &); ls", "", True),
+        ("$ sh -c 'save &'", "", True),
+        ("$ save & ls", "[1] 4711", True),
+        ("$ bg", "[1]+ save &", True),
+        ("$ make && save 2>&1 &>log |& less", "[1] 4711", False),
+        ("$ curl 'host?a&b'", "", False),
+        (">>> 6 & 3", "2", False),
+        ("> 1 + 1", "[1] 2", False),
+    ],
+)
+def test_what_starts_a_job(line, screen, expected):
+    assert starts_a_job(line, screen) == expected
 
 
 @pytest.mark.parametrize(

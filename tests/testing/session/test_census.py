@@ -153,3 +153,23 @@ def test_a_late_reply_from_the_loop_says_nothing_of_later_work(form, outdated_by
         peer.census_from_loop = late
         assert any("work" in each.names for each in taker.take().activities)
     app.close(force=True)
+
+
+@pytest.mark.needs_proc
+def test_a_thread_that_waits_for_the_interpreter_is_running(terminal):
+    source = """if True:
+    import os, threading
+    def compute():
+        while True: sum(range(999))
+    for target in compute, input: threading.Thread(target=target, daemon=True).start()
+    print("begun")
+    while True: os.stat("/")
+    """
+    app = terminal.launch(["app.py"], files={"app.py": source}, timeout=30_000)
+    expect(app).to_contain_text("begun", force=True)
+    taker = app._driver.state.settling.observer._census
+    with app._driver.session.lock:
+        found = [each for _ in range(50) for each in taker.take().activities if each.is_main]
+    app.close(force=True)
+    assert found
+    assert not {each.state.name for each in found} & {"SLEEPING", "WAITING"}

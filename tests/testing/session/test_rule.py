@@ -26,13 +26,14 @@ def idle(processes, **signs):
 COMMAND, ANSWER = Need(for_input=True, after_command=True), Need(for_input=True, is_asked=True)
 READY, INPUT, CHORD = Need(), Need(for_input=True), Need(in_chord=True)
 REST = Need(rest=Exemptions(timeout=5))
+ABSENCE = REST._replace(for_absence=True)
 SETTLED = AppFacts(phase=Phase.SETTLED, is_fresh=True, wakes=True)
 READING = ReadingThread(pid=7, call="read", timeout=None, is_main_thread=True)
 POLLING = READING._replace(call="epoll", timeout=0.5)
 TIMED = READING._replace(call="select", timeout=0.05)
 AT_PROMPT, BLIND = seen(READING), seen(is_known=False)
 BUSY_THREAD, RELAYED = seen(READING, is_running=True), seen(READING, is_relayed=True)
-REMOTE = seen(is_known=False, is_relayed=True)
+REMOTE = seen(is_known=False, is_relayed=True, remote_relays=frozenset({7}))
 NAPPING = seen(shortest_sleep=0.01)._replace(polling_since=0)
 DRAWN = {"has_answered": True, "is_cursor_after_text": True}
 SUDO = Work(Activity("process", ActivityState.HIDDEN, ["sudo"], on_terminal=True), launch)
@@ -121,6 +122,14 @@ VERDICTS = [
     (idle(REMOTE, cue=Cue.NAMED_END), REST, 0.03, "holds"),
     (idle(REMOTE, cue=Cue.KNOWN_PROMPT), REST, 0.4, "not waiting"),
     (idle(REMOTE, cue=Cue.KNOWN_PROMPT), REST, 0.6, "holds"),
+    # A prompt says nothing of what goes on beside it.
+    (idle(REMOTE, cue=Cue.NEW_EDITOR), ABSENCE, 1.4, "out of sight"),
+    (idle(REMOTE, cue=Cue.NEW_EDITOR), ABSENCE, 1.6, "holds"),
+    (idle(REMOTE, cue=Cue.NEW_EDITOR), ABSENCE._replace(rest=Exemptions(1)), 0.6, "holds"),
+    (idle(REMOTE, cue=Cue.NAMED_END), ABSENCE, 0.03, "holds"),
+    (idle(BLIND, cue=Cue.NEW_EDITOR)._replace(work=[SUDO]), ABSENCE, 1, "out of sight"),
+    (idle(AT_PROMPT, cue=Cue.NEW_EDITOR), ABSENCE, 0, "holds"),
+    (idle(REMOTE, cue=Cue.NAMED_END, has_started_job=True, is_transparent=True), REST, 9, "a job"),
     # A child that we may not inspect is excused by a prompt that can be its own.
     (idle(BLIND, cue=Cue.NEW_EDITOR)._replace(work=[SUDO]), REST, 1, "holds"),
     (idle(BLIND, cue=Cue.NEW_EDITOR)._replace(work=[SUDO, UPLOAD]), REST, 1, "upload is still"),

@@ -127,7 +127,7 @@ class Activity(NamedTuple):
     is_in_loop: bool = False  # it belongs to the loop that reads the terminal
     is_turn: bool = False  # an event loop is passing through one of its turns
     is_heartbeat: bool = False  # the framework says that it never ends
-    is_unmetered: bool = False  # a connection on which any input may have sent a request unseen
+    is_unmetered: bool = False  # a connection or an alarm that any input may have used unseen
     is_unsure: bool = False  # it may have been woken, and only the system can tell
 
     @property

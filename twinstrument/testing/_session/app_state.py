@@ -53,7 +53,7 @@ class AppState:
         """Apply the settling rule, and tell those who wait for the app to settle."""
         if (verdict := self.settling.judge(need)).holds:
             if need.rest is not None:
-                self.outputs.on_rest()
+                self.outputs.on_rest(verdict)
             for listener in self.on_settled:
                 listener()
         return verdict

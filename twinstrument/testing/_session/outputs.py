@@ -48,6 +48,7 @@ class Command:
     began_in_pager: bool
     until: Until | None = None
     is_paged: bool = False  # a pager has had some of its output
+    provisional_at: int | None = None  # the app's output length, if only a prompt has ended it
     cut_short: str = ""  # why its output was ended before the app was at rest
     cut_by: Collection[str] = ()  # the sites of that work, if it may yet prove to be a heartbeat
     # What a framework has drawn on the alternate screen, where a box may break a text into rows.
@@ -83,7 +84,7 @@ class Outputs:
             name = f"twinstrument-{self._session.process.pid}-outputs"
             threading.Thread(target=self._watch, name=name, daemon=True).start()
 
-    def on_rest(self) -> None:
+    def on_rest(self, verdict: Verdict) -> None:
         """End what ends now that the app has been found at rest, or to have exited."""
         is_running = self._session.exit_status is None
         self.end_named()
@@ -95,6 +96,20 @@ class Outputs:
             if command.until is None or not is_running:
                 del self._open[command]
                 command.capture.end(at_prompt=is_running)
+                if verdict.is_provisional:
+                    command.provisional_at = self._session.output_length
+
+    def may_go_on(self, command: Command) -> bool:
+        """Tell whether an output has ended only by a prompt, and no input has followed."""
+        return command.provisional_at is not None and command.last_key is self._session.last_input
+
+    def reopen(self, command: Command, *, for_absence: bool) -> None:
+        """Take back such an end, if more has been printed or a step needs more proof."""
+        has_grown = command.provisional_at != self._session.output_length
+        if self.may_go_on(command) and (for_absence or has_grown):
+            command.provisional_at = None
+            command.capture.reopen()
+            self.add(command)
 
     def end_named(self) -> None:
         """End each output whose `until=` has come."""
@@ -249,7 +264,7 @@ class Outputs:
     def _look(self) -> Verdict:
         verdict = self._settling.judge(self._rest()._replace(in_chord=True))
         if verdict.holds:
-            self.on_rest()
+            self.on_rest(verdict)
         else:
             self._last_look = verdict
             self.end_named()

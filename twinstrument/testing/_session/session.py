@@ -12,6 +12,7 @@ from twinstrument.testing._process.sandbox.denials import Denied
 from twinstrument.testing._protocol.messages import Widths
 from twinstrument.testing._protocol.server import Server
 from twinstrument.testing._session.transport import Offer, PromptState, Transport
+from twinstrument.testing._terminal.command_text import starts_a_job
 from twinstrument.testing._terminal.emulator import Emulator
 from twinstrument.testing._terminal.known_prompts import Cue
 from twinstrument.testing._terminal.screen import Screen
@@ -42,6 +43,7 @@ class Session(Transport):
         self._overwritten_tree: Tree | None = None
         # At the last Enter: the cursor, and the start of the open line editor.
         self._entered: tuple[TextPosition, TextPosition | None] | None = None
+        self._entered_line = ""  # if the last input was Enter, with its prompt
         self._follows_probe_widths = grapheme_clusters is None
         self.emulator = Emulator(job.size, self._reply, theme=theme, encoding=job.encoding)
         self.emulator.set_grapheme_clusters(bool(grapheme_clusters))
@@ -102,7 +104,9 @@ class Session(Transport):
             )
         if cue is Cue.NONE and self._awaits_prompt():
             cue = Cue.PROMPT_GONE
-        return PromptState(cue, editor is not None or is_covered, is_covered)
+        line = "" if self.last_input.has_reached_named_end else self._entered_line
+        has_started_job = bool(line) and starts_a_job(line, self.screen().text)
+        return PromptState(cue, editor is not None or is_covered, is_covered, has_started_job)
 
     def echo(self, data: bytes) -> None:
         """Show something as if the terminal had echoed it."""
@@ -123,6 +127,7 @@ class Session(Transport):
         transcript = self.emulator.transcript
         self._editor_at_input = transcript.editor_start
         transcript.on_input()
+        self._entered_line = transcript.cursor_line() if data == b"\r" else ""
         if data == b"\r":
             is_own_screen = self.has_tree or transcript.is_covered
             self._entered = None if is_own_screen else (transcript.cursor(), self._editor_at_input)

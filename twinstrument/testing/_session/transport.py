@@ -43,6 +43,7 @@ class PromptState(NamedTuple):
     cue: Cue = Cue.NONE
     is_in_editor: bool = False
     is_full_screen: bool = False
+    has_started_job: bool = False
 
 
 @dataclass(eq=False)

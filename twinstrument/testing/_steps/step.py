@@ -117,7 +117,7 @@ class Step:
 
         With `before_run`, the loop's timers and the work with those keys are left out.
         """
-        need = self.state.rest(self.timeout)
+        need = self.state.rest(self.timeout)._replace(for_absence=self.claim is Claim.ABSENCE)
         if before_run is not None and need.rest:
             return self._meets(need._replace(rest=need.rest._replace(before_run=before_run)))
         if is_at_rest := self._meets(need):

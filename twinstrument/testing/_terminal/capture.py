@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from enum import Enum, auto
 
+from twinstrument.testing._terminal.command_text import is_unfinished
 from twinstrument.testing._terminal.editor_text import Drawing, EditorText
-from twinstrument.testing._terminal.known_prompts import is_same_prompt
+from twinstrument.testing._terminal.known_prompts import is_question, is_same_prompt
 from twinstrument.testing._terminal.pane import Pane
 from twinstrument.testing._terminal.replay import Sighting
 from twinstrument.testing._terminal.transcript import TextPosition, Transcript
@@ -56,6 +57,7 @@ class Capture:
         self._drawings = [Drawing.of(transcript)]
         self._prompt_lines = self._drawings[0].above.count("\n")
         self._command = ""
+        self._lines_before = transcript.prompts.unfinished_command
         self._accepted_at: int | None = None  # how many editors had ended then
         self._earlier = ""  # printed above the prompt, before the editor had read the key
         self._right_prompt = ""  # what the editor has left after the cursor
@@ -66,6 +68,7 @@ class Capture:
         self.last_screen = (
             ""  # all that an app which draws in place showed, or a pane's joined rows
         )
+        self.is_unfinished = False  # it printed nothing, and its text is no whole command
         self._text, self._was_complete, self._was_reopened = "", True, False
         self._first_mark = transcript.replay.mark()
         self._last_mark: int | None = None
@@ -162,6 +165,7 @@ class Capture:
             transcript.prompts.add_continuation(self.next_prompt)
         elif at_prompt and text is None and ending in (Ending.PRINTED, Ending.UNDIVIDED):
             self._learn_prompt()
+        self._note_unfinished(at_prompt=at_prompt and text is None)
         self._was_reopened = self._has_reopened
         if ending is Ending.IN_PLACE:
             self.last_screen = transcript.shown_from(self._start)
@@ -170,6 +174,11 @@ class Capture:
         self._was_complete = self.is_complete
         self.ending, self._last_mark = ending, transcript.replay.mark()
         transcript.listeners.discard(self)
+
+    def reopen(self) -> None:
+        """Undo `end`."""
+        self.ending = self._last_mark = None
+        self._transcript.listeners.add(self)
 
     def sightings(self, is_in: Callable[[str], bool] | None = None) -> list[Sighting] | None:
         """Return all that was drawn, less the echo and the prompt. None if that is not known.
@@ -241,6 +250,13 @@ class Capture:
         # A prompt may have gained a prefix for good, as in a virtual environment.
         is_undivided = before and not (text and is_same_prompt(self._prompt, line))
         return text, Ending.UNDIVIDED if is_undivided else Ending.PRINTED
+
+    def _note_unfinished(self, *, at_prompt: bool) -> None:
+        """A program may ask for another line with its usual prompt, or with none."""
+        prompts, lines = self._transcript.prompts, self._lines_before + self._command
+        is_silent = at_prompt and not (self._text or is_question(self._prompt))
+        self.is_unfinished = is_silent and prompts.named is None and is_unfinished(lines)
+        prompts.unfinished_command = f"{lines}\n" * self.is_unfinished
 
     def _learn_prompt(self) -> None:
         transcript, prompt = self._transcript, self._prompt

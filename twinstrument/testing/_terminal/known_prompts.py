@@ -35,12 +35,15 @@ class KnownPrompts:
 
     def __init__(self) -> None:
         self.named: str | re.Pattern[str] | None = None  # by `launch(prompt=)`
+        self.unfinished_command = ""  # its lines so far, if the program seems to wait for more
         self._patterns: dict[str, None] = {}  # the newest last
+        self._has_blank = False  # a command has been entered where no prompt was shown
         self._takes_commands = False  # the newest does, and is no question
         self._continuations: set[str] = set()
         self._unfamiliar: set[str] = set()  # these may be continuations too
 
     def add(self, prompt: str) -> None:
+        self._has_blank |= not prompt.strip()
         if 0 < len(prompt := prompt.strip()) <= _LONGEST_PROMPT:
             self._patterns.pop(pattern := _pattern(prompt), None)
             self._patterns[pattern] = None
@@ -82,6 +85,8 @@ class KnownPrompts:
             return True
         if self.is_known(line) or is_same_prompt(prompt, line) or not prompt.strip():
             return False
+        if self._has_blank and is_question(prompt) and not line.strip():
+            return False
         if before := self.text_before(line):  # output with no line break, or ">>" after ">"
             is_apart = any(map(str.isspace, line.strip()))
             return not is_apart and not (_WORD.search(before) and _WORD.search(prompt))
@@ -92,7 +97,7 @@ class KnownPrompts:
         shows_argument = bool(set(_WORD.findall(command)[1:]) & set(new) - set(old))
         if is_same_mark and (shows_argument or _is_shell(prompt)):
             return False
-        return not (_QUESTION.search(shown) or _QUESTION.search(prompt))
+        return not (is_question(shown) or is_question(prompt))
 
     def note_end(self, prompt: str, line: str, *, is_unfamiliar: bool, has_printed: bool) -> None:
         """Learn from the line to which a command that was entered at `prompt` has led."""
@@ -101,7 +106,7 @@ class KnownPrompts:
             self._unfamiliar.discard(pattern)
         elif is_unfamiliar or (
             # gdb explains how to go on. A shell or a question leads to a program's first prompt.
-            self.is_continuation(line) and not (_is_shell(prompt) or _QUESTION.search(prompt))
+            self.is_continuation(line) and not (_is_shell(prompt) or is_question(prompt))
         ):
             self._unfamiliar.add(pattern)
 
@@ -156,6 +161,10 @@ class KnownPrompts:
 
 def is_same_prompt(prompt: str, line: str) -> bool:
     return _pattern(prompt.strip()) == _pattern(line.strip())
+
+
+def is_question(prompt: str) -> bool:
+    return _QUESTION.search(prompt) is not None
 
 
 def _is_shell(prompt: str) -> bool:

@@ -14,6 +14,7 @@ from twinstrument.testing._process import commands, threads
 from twinstrument.testing._process.foreground import MULTIPLEXERS, ReadingThread
 from twinstrument.testing._protocol.control import CensusRequest
 from twinstrument.testing._protocol.messages import Activity, ActivityState, CensusReply
+from twinstrument.testing._session.settling.alarms import UnseenAlarms
 from twinstrument.testing._session.settling.limits import Limits
 from twinstrument.testing._session.transport import Transport
 
@@ -38,6 +39,7 @@ class CensusTaker:
 
     def __init__(self, transport: Transport, limits: Limits) -> None:
         self._control, self._process, self._limits = transport.control, transport.process, limits
+        self._transport, self._alarms = transport, UnseenAlarms(limits.timer)
         self._origins: dict[int, str] = {}
         self._childless: list[int] = []  # the app's one process, if its last census said so
         self._begun: _Begun | None = None
@@ -195,7 +197,7 @@ class CensusTaker:
         return [Activity("process", _RUNNING, _programs(pid), str(pid), pid=pid) for pid in changed]
 
     def _of(self, pid: int, parents: Mapping[int, int]) -> Iterator[Activity]:
-        """Yield the threads of a process that cannot speak for itself."""
+        """Yield the threads of a process that cannot speak for itself, and its alarm."""
         names, ancestor = _programs(pid), parents[pid]
         is_multiplexer = any(name in MULTIPLEXERS for name in names)
         origin = self._origins.get(pid)
@@ -209,6 +211,7 @@ class CensusTaker:
             origin=origin, is_unsure=True, is_launched=pid == self._process.pid
         )
         if threads.is_available(self._process.leader_pid):
+            own = []
             for thread in threads.threads_of(pid):
                 # One thread's heartbeat must not hide another thread's sleep.
                 site = process.site + f" thread {thread}" * (thread != pid)
@@ -216,7 +219,10 @@ class CensusTaker:
                 one = self._resolved(one._replace(is_main=thread == pid), parents)
                 if is_multiplexer and (one.period or 0) > self._limits.deferred_drawing:
                     one = one._replace(state=ActivityState.PARKED)  # until it names a window anew
+                own.append(one)
                 yield one if one.is_main or one.state is ActivityState.PARKED else _named(one)
+            if own:
+                yield from self._alarms.of(own, self._transport.last_input, monotonic())
         elif not (pid in parents.values() or "multiprocessing" in names or _is_stopped(pid)):
             yield self._hidden(process._replace(id=str(pid)))
 
@@ -241,6 +247,10 @@ class CensusTaker:
             wait = threads.wait_of(pid, thread, family, self._control.descriptors())
         except PermissionError:
             return self._hidden(activity)
+        is_brief = wait.timeout is not None and wait.timeout <= self._limits.switch_interval
+        awaits_interpreter = activity.kind == "thread" and wait.call == "futex" and is_brief
+        if awaits_interpreter or (wait.is_unknown and threads.progress_of(pid, thread) != progress):
+            return activity._replace(state=_RUNNING)
         if wait.is_unknown or wait.on_connection:
             state = ActivityState.WAITING
         else:

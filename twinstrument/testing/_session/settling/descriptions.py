@@ -80,6 +80,8 @@ def _entry(work: Work) -> str:
 def _doing(activity: Activity) -> str:
     if activity.state is ActivityState.HIDDEN:
         return "is alive, and the system does not tell what it does"
+    if activity.kind == "timer" and activity.is_unmetered:
+        return f"may be set in {printable(activity.names[1])}, which the system does not show"
     if activity.state is ActivityState.SLEEPING and activity.kind != "connection":
         is_due = activity.kind == "timer" and activity.due is not None
         return f"is due in {max(activity.due or 0, 0):.2g} s" if is_due else "is sleeping"

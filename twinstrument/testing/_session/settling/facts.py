@@ -39,6 +39,7 @@ class PromptSigns(NamedTuple):
     changed_at: float = 0.0  # of the last input or change on the screen. A new title is none
     is_in_editor: bool = False  # bracketed paste is on, or the alternate screen is shown
     is_full_screen: bool = False
+    has_started_job: bool = False  # the last input has, in a shell, and names no end for it
     is_cursor_after_text: bool = False
     is_line_buffered: bool = False
     echoes: bool = False

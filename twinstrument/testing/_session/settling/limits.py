@@ -26,6 +26,7 @@ class Limits(NamedTuple):
     late_sleep: float = 0.05  # how much longer than asked a sleep may take on a busy machine
     frame_period: float = 0.105  # a heartbeat this quick may be what paints any input
     polling_period: float = 0.5  # one this quick may be how the app fetches a worker's result
+    switch_interval: float = 0.005  # a Python thread waits for the interpreter so long at a time
     census: float = 1.0  # for a Python to answer; a call in C may be keeping the interpreter
     census_glance: float = 0.05  # the same, where the answer only says when work began
 

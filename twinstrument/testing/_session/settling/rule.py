@@ -47,6 +47,8 @@ _LISTENS = (
     "if it has asked something, use answer()"
 )
 _AWAITS = f"the prompt has not come back, and the command may be waiting for a timer; {_REMEDY}"
+_JOB = "the command has left a job running where it cannot be seen; name its end with until="
+_OUT_OF_SIGHT = "the prompt is back, but the program is out of sight, and may yet print above it"
 _NO_CUE = (Cue.NONE, Cue.PROMPT_GONE)
 _HANDLING = (Phase.BUSY, Phase.WORKING, Phase.REDRAW)
 # In the other phases the framework owes something, so that what the processes do proves nothing.
@@ -61,6 +63,7 @@ class Need(NamedTuple):
     is_asked: bool = False  # the screen shows the question that the input answers
     after_command: bool = False  # the input is a command, and the last one's output is still open
     rest: Exemptions | None = None  # no work may be left, but for this
+    for_absence: bool = False  # that rest is to prove that nothing more is shown
 
 
 class Verdict(NamedTuple):
@@ -71,6 +74,7 @@ class Verdict(NamedTuple):
     wants: Look | None = None  # no verdict yet: judge again with these facts
     work: Sequence[Work] = ()  # what keeps a ready app from rest
     ends_chord: bool = False  # held keys have to fire first
+    is_provisional: bool = False  # only a prompt speaks for this rest, so more may be printed
 
 
 def judge(facts: AppFacts, need: Need, limits: Limits, now: float) -> Verdict:
@@ -91,7 +95,24 @@ def judge(facts: AppFacts, need: Need, limits: Limits, now: float) -> Verdict:
         reason = f"{name_of(lasting or work[0].activity)} is still at work"
         has_opaque = any(_is_opaque(each.activity, facts) for each in work)
         return Verdict(False, f"{reason}; {_REMEDY}" if has_opaque else reason, work=work)
-    return Verdict(False, ready.doubt, doubt=ready.doubt) if ready.doubt else Verdict(True)
+    if ready.doubt:
+        return Verdict(False, ready.doubt, doubt=ready.doubt)
+    is_remote = facts.processes is not None and facts.processes.foreground.remote_relays
+    if (facts.work or is_remote) and facts.prompt_signs is not None:
+        return _judge_out_of_sight(facts.prompt_signs, need, limits, now)
+    return Verdict(True)
+
+
+def _judge_out_of_sight(signs: PromptSigns, need: Need, limits: Limits, now: float) -> Verdict:
+    """A prompt shows that the command has returned, and nothing of what goes on beside it."""
+    assert need.rest is not None
+    if signs.has_started_job and signs.is_transparent:
+        return Verdict(False, _JOB, doubt=_JOB)
+    if signs.cue is Cue.NAMED_END:
+        return Verdict(True)
+    if not need.for_absence:
+        return Verdict(True, is_provisional=True)
+    return Verdict(now - signs.changed_at > min(limits.timer, need.rest.timeout / 2), _OUT_OF_SIGHT)
 
 
 def _is_opaque(activity: Activity, facts: AppFacts) -> bool:
