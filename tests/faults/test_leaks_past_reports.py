@@ -1,5 +1,6 @@
-"""What pytest writes outside its reports: the ids of tests, and prints that it does not capture."""
+"""What is written outside pytest's reports: ids, uncaptured prints, and other runners' reports."""
 
+import re
 import subprocess
 import sys
 
@@ -77,6 +78,17 @@ SECRETS = [
 ]
 
 
+def run_in(folder, module, *arguments):
+    return subprocess.run(
+        [sys.executable, "-m", module, *arguments],
+        cwd=folder,
+        env=clean_environment(COLUMNS=200),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    ).stdout
+
+
 @pytest.mark.parametrize(
     "options",
     [
@@ -87,15 +99,7 @@ SECRETS = [
 )
 def test_no_id_or_print_shows_a_secret(tmp_path, options):
     def run(options):
-        command = [sys.executable, "-m", "pytest", *options.split()]
-        return subprocess.run(
-            command,
-            cwd=tmp_path,
-            env=clean_environment(COLUMNS=200),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        ).stdout
+        return run_in(tmp_path, "pytest", *options.split())
 
     (tmp_path / "test_it.py").write_text(TESTS)
     printed = run(f"{options} -rA -l --durations=0 --junitxml=junit.xml -o junit_logging=all")
@@ -111,3 +115,113 @@ def test_no_id_or_print_shows_a_secret(tmp_path, options):
     assert "shown ••• •••" in printed
     assert "early ••• •••" in printed
     assert "test_typed[ada-Zq7xKw9]" in run("--last-failed --collect-only")
+
+
+CASES = f"""
+import os, pytest
+
+@pytest.mark.parametrize("user", ["ada", "bob"])
+@pytest.mark.parametrize("word", ["Zq7xKw9", "Wk3Vb9Jm"])
+def test_typed(terminal, user, word):
+    app = terminal.launch([{sys.executable!r}, "-c", "import getpass; getpass.getpass('Word')"])
+    app.answer("Word", word, timeout=30_000)
+    assert (user, word[0]) != ("ada", "W") or os.path.exists("mended")
+
+def test_other(): ...
+"""
+
+
+@pytest.mark.parametrize("workers", ["-n0", "-n1"])
+def test_the_cache_holds_no_secret_and_still_finds_the_case(tmp_path, workers):
+    def run(*options):
+        printed = run_in(tmp_path, "pytest", "-v", *options)
+        stored = [path.read_text() for path in tmp_path.glob(".pytest_cache/v/cache/*")]
+        assert stored
+        assert not re.search("Zq7|Wk3", "".join([printed, *stored]))
+        return re.search(r"= (\d.*) in ", printed.splitlines()[-1])[1]
+
+    (tmp_path / "test_it.py").write_text(CASES)
+    assert run(workers, "-x").startswith("1 failed")  # one case has not run
+    assert run(workers, "--last-failed") == "1 failed"
+    if workers == "-n0":
+        assert run("--stepwise") == "1 failed, 2 passed"
+        assert run("--stepwise") == "1 failed, 2 deselected"
+        assert run("-k", "other") == "1 passed, 4 deselected"
+    (tmp_path / "mended").touch()
+    assert run(workers, "--last-failed") == "1 passed"
+    assert (tmp_path / ".pytest_cache/v/cache/lastfailed").read_text() == "{}"
+
+
+LOG_IN = f"""
+import sys, threading, unittest
+from twinstrument.testing import expect, launch
+
+def asking():
+    source = "import getpass; print('got', getpass.getpass('Word')); input()"
+    return launch([{sys.executable!r}, "-c", source], timeout=30_000)
+
+def log_in(app):
+    expect(app.answer("Word", "pelican")).to_contain_text("Welcome")
+"""
+UNITTEST = """
+class Test(unittest.TestCase):
+    def test_1_literal(self):
+        log_in(self.enterContext(asking()))
+
+    def test_2_own_message(self):
+        with asking() as app:
+            print(text := app.answer("Word", "Zq7xKw9").text())
+        self.assertEqual(text, "Welcome")
+
+    def test_3_subtests(self):
+        for word in "walrus", "Wk3Vb9Jm":
+            with self.subTest(word=word), asking() as app:
+                expect(app.answer("Word", word)).to_have_text("Welcome")
+
+    def test_4_never_asked(self):
+        self.enterContext(asking())
+        password = "marigold"
+        self.fail("too early")
+
+    def test_5_later(self):
+        self.fail("an ordinary marigold")
+"""
+SCRIPT = """
+app = asking()
+(thread := threading.Thread(target=log_in, args=[app])).start()
+thread.join()
+log_in(asking())
+"""
+STEPS = """
+from behave import given
+
+@given("a login")
+def step(context):
+    context.add_cleanup((app := asking()).close)
+    print(text := app.answer("Word", "pelican").text())
+    {}[text + "pelican"]
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "source", "expected"),
+    [
+        (
+            "unittest -v -b --locals steps/it.py",
+            UNITTEST,
+            ['app.answer("Word", "•••")', "(word='•••')", "password = '•••'", "failures=6"],
+        ),
+        ("steps.it", SCRIPT, ['app.answer("Word", "•••")', "Exception in thread"]),
+        ("behave --junit .", STEPS, ['{}[text + "•••"]', "KeyError: 'got •••'"]),
+    ],
+    ids=["unittest", "script", "behave"],
+)
+def test_another_runners_traceback_shows_no_secret(tmp_path, command, source, expected):
+    (tmp_path / "steps").mkdir()
+    (tmp_path / "steps/it.py").write_text(LOG_IN + source)
+    (tmp_path / "it.feature").write_text("Feature: A\n Scenario: B\n  Given a login\n")
+    printed = run_in(tmp_path, *command.split())
+    printed += "".join(path.read_text() for path in tmp_path.glob("reports/*.xml"))
+    assert [each for each in expected if each not in printed] == [], printed
+    assert ("an ordinary marigold" in printed) == (source is UNITTEST)
+    assert re.findall(r".*(?:pelican|Zq7|walrus|Wk3|(?<!ordinary )marigold).*", printed) == []

@@ -241,6 +241,21 @@ def test_without_a_tree_hotkeys_are_told_from_a_password(terminal, screen, text,
     assert [each.texts[-1] for each in app._driver.secrets.entries] == secrets
 
 
+def test_a_step_shows_the_line_that_the_terminal_echoes(terminal, fails):
+    source = """if True:
+    import getpass, threading, time
+    for ask in input, getpass.getpass, input:
+        threading.Thread(target=lambda: time.sleep(60), daemon=True).start()
+        ask("> ")
+    """
+    app = start(terminal, source)
+    app.type("working\n")
+    app.type("orange\n")
+    with fails('started by app.type("working" "\\n")', 'started by app.type(••• "\\n")'):
+        app.screen_text(timeout=300)
+    app.close(force=True)
+
+
 def test_a_wordy_token_leaves_other_words_alone():
     (secrets := Secrets()).add_given({"API_TOKEN": "test-token", "DB_PASS": "password"})
     assert secrets.hidden_in(

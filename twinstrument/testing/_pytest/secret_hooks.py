@@ -15,8 +15,8 @@ from typing import Any
 import pytest
 
 from twinstrument.testing import _current
-from twinstrument.testing._pytest import secret_ids, stash
-from twinstrument.testing._pytest.secret_streams import HidingStream
+from twinstrument.testing._pytest import secret_cache, secret_ids, stash
+from twinstrument.testing._secrets.streams import HidingStream
 
 _SECRETS_MODULE = "twinstrument.testing._secrets.secrets"
 _FIXTURES = {"terminal", "terminal_factory"}
@@ -70,6 +70,8 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     """Hide secrets in what passes through no report: ids, prints, live logs and `--log-file`."""
     config = session.config
     config.pluginmanager.register(secret_ids.ShownNames(config))
+    if getattr(config, "cache", None) is not None:
+        config.pluginmanager.register(secret_cache.CachedIds(config, _may_launch))
 
     def hidden_in(text: str) -> str:
         if _secrets() is not None and (item := config.stash.get(stash.ITEM, None)):
@@ -144,6 +146,7 @@ def pytest_runtest_makereport(
         secret_variables.withhold_after(item, call.excinfo.value if call.excinfo else None)
         if hasattr(item, "callspec"):
             secret_ids.set_shown_name(report, item, secret_reports.name_to_show(item))
+            report.case_number = secret_cache.case_number(item)
         if report.failed:
             secret_reports.hide_in_report(report)
 

@@ -26,10 +26,10 @@ _IDENTIFYING = {
     "style",
     "result",
     "shown_name",
+    "case_number",
 }
 _NAMED_VALUES = {"sections", "user_properties", "args"}  # lists of tuples that begin with a name
 _TRACE_FILE = re.compile(r"(?:Trace: /.*\.html\n?)+|/.*-[0-9a-f]{8}(?:-\d+)?\.html")
-_NATIVE_FRAME = re.compile(r'[ |]*File ".*\n')
 
 
 def name_to_show(item: pytest.Item) -> str:
@@ -89,13 +89,8 @@ def _hidden(value: Any, secrets: Secrets) -> Any:
 def _hidden_lines(entry: Any, secrets: Secrets) -> list[str]:
     """Hide secrets in the lines of a traceback's entry, or of its locals. Names in code stay."""
     style, lines = getattr(entry, "style", None), list(entry.lines)
-    if style == "native":  # each is a frame with its source, or a message
-        return [
-            frame[0] + secrets.hidden_in_source(each[frame.end() :])
-            if (frame := _NATIVE_FRAME.match(each))
-            else secrets.hidden_in_output(each)
-            for each in lines
-        ]
+    if style == "native":
+        return list(map(secrets.hidden_in_traceback, lines))
     if style is None:
         pairs = (line.partition(" = ") for line in lines)
         return [

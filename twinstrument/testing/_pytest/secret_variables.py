@@ -1,24 +1,21 @@
-"""Find the secrets among a test's variables, which pytest prints even if no app has had them."""
+"""Find the secrets among a test's fixtures and parameters, and those of its other cases."""
 
 from __future__ import annotations
 
-import os
 import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from types import FrameType, FunctionType, ModuleType
+from types import FrameType
 from typing import Any
 
 import pytest
 
 from twinstrument.testing import _current
-from twinstrument.testing._secrets import given, in_code
+from twinstrument.testing._secrets import in_code, in_variables
+from twinstrument.testing._secrets.in_variables import DEEPEST, LONGEST_VALUE, MOST_MEMBERS, text_of
 from twinstrument.testing._secrets.secrets import HIDDEN, Secrets, is_marked_for_all
 
-_MOST_MEMBERS, _DEEPEST, _MOST_DIGITS, _LONGEST_VALUE = 500, 4, 30, 10_000
-_RUNNERS = ("twinstrument.", "_pytest.", "pluggy.", "logging")
-_SECRET_NAME = "secret"  # stands for the name of a variable that the test uses as a secret
 _Place = tuple[object, ...]  # an argument's name, and the keys that lead to a member of it
 # For each test function, the parameters that one of its cases has given to an app as a secret.
 _PROVEN = pytest.StashKey[dict[object, set[_Place]]]()
@@ -37,17 +34,9 @@ def withhold_variables(item: pytest.Item, frames: Iterable[tuple[FrameType, int]
     for place in proven & texts.keys():
         secrets.withhold(texts[place])
     used = in_code.uses_in(function).names
-    scopes = [(fixtures, used), (parameters, used)]
-    for frame, line in frames:
-        if not str(frame.f_globals.get("__name__")).startswith(_RUNNERS):
-            uses = in_code.uses_in(frame.f_code)
-            scopes.append((frame.f_locals, uses.names))
-            for text in uses.literals_up_to(line):
-                secrets.withhold(text)
-    for variables, used in scopes:
-        for name, value in list(variables.items()):
-            for text, inner_name in _secrets_in(_SECRET_NAME if name in used else name, value):
-                secrets.withhold(text, inner_name)
+    for variables in fixtures, parameters:
+        in_variables.withhold(secrets, variables, used)
+    in_variables.withhold_in_frames(secrets, frames)
 
 
 def withhold_after(item: pytest.Item, error: BaseException | None) -> None:
@@ -66,11 +55,11 @@ def _parameters_of(item: pytest.Item) -> dict[str, object]:
     return dict(getattr(getattr(item, "callspec", None), "params", {}))
 
 
-def _texts_in(members: Iterable[tuple[object, Any]], depth: int = _DEEPEST) -> dict[_Place, str]:
+def _texts_in(members: Iterable[tuple[object, Any]], depth: int = DEEPEST) -> dict[_Place, str]:
     """Return the texts among these values and in their containers, by their places."""
     texts: dict[_Place, str] = {}
-    for key, value in islice(members, _MOST_MEMBERS):
-        if (text := _text_of(value)) is not None and len(text) <= _LONGEST_VALUE:
+    for key, value in islice(members, MOST_MEMBERS):
+        if (text := text_of(value)) is not None and len(text) <= LONGEST_VALUE:
             texts[(key,)] = text
         elif depth and (type(value) is dict or issubclass(type(value), list | tuple)):
             inner = _texts_in(value.items() if type(value) is dict else enumerate(value), depth - 1)
@@ -82,8 +71,8 @@ def is_secret_parameter(name: str, value: object, function: object | None) -> bo
     """Tell whether `secret` has marked it, or in a test of ours, its name, form or use says so."""
     if isinstance(value, str) and is_marked_for_all(value):
         return True
-    name = _SECRET_NAME if name in in_code.uses_in(function).names else name
-    return function is not None and any(_secrets_in(name, _text_of(value)))
+    name = in_variables.SECRET_NAME if name in in_code.uses_in(function).names else name
+    return function is not None and any(in_variables.secrets_in(name, text_of(value)))
 
 
 def _cases_of(item: pytest.Item) -> Iterator[tuple[str, object]]:
@@ -96,43 +85,3 @@ def _cases_of(item: pytest.Item) -> Iterator[tuple[str, object]]:
                 values = case.values if hasattr(case, "marks") else case
                 is_bare = len(names) == 1 and not hasattr(case, "marks")
                 yield from zip(names, [values] if is_bare else values, strict=False)
-
-
-def _text_of(value: object) -> str | None:
-    if type(value) is int and 0 <= value < 10**_MOST_DIGITS:
-        return str(value)
-    if type(value) is bytes:
-        return value.decode(errors="replace")
-    return value if type(value) is str else None
-
-
-def _secrets_in(name: object, value: object) -> Iterator[given.Given]:
-    if value is os.environ:  # as in the traceback of a variable that is not set
-        yield from (given.Given(each.text, "secret") for each in given.in_variables(os.environ))
-    for key, member in islice(_with_members(name, value, _DEEPEST), _MOST_MEMBERS):
-        if (text := _text_of(member)) is not None and len(text) <= _LONGEST_VALUE:
-            yield from given.in_words([text])
-            if isinstance(key, str) and given.is_secret(key, text):
-                yield given.Given(text, key)
-
-
-def _with_members(name: object, value: Any, depth: int) -> Iterator[tuple[object, object]]:
-    """Yield a value, and those that its repr may show, each with its name.
-
-    This runs none of the test's code, which a property or a proxy would be.
-    """
-    yield name, value
-    kind: Any = type(value)
-    members: Iterable[tuple[object, object]] = ()
-    if issubclass(kind, dict):
-        members = dict.items(value)
-    elif issubclass(kind, tuple) and hasattr(kind, "_fields"):
-        members = zip(kind._fields, value, strict=False)
-    elif kind in (list, tuple):
-        members = ((name, each) for each in value)
-    elif kind.__repr__ is not object.__repr__ and not kind.__module__.startswith(_RUNNERS):
-        with suppress(AttributeError):
-            is_code = issubclass(kind, ModuleType | type | FunctionType)
-            members = () if is_code else object.__getattribute__(value, "__dict__").items()
-    for key, member in list(islice(members, _MOST_MEMBERS if depth else 0)):
-        yield from _with_members(key, member, depth - 1)

@@ -14,12 +14,22 @@ from twinstrument.testing._cells.grid import painted_over, text_of
 from twinstrument.testing._secrets import given, wording
 from twinstrument.testing._terminal.screen import Cell, Row, Style
 
-__all__ = ["HIDDEN", "KnownSecret", "Secrets", "is_marked_for_all", "secret", "secrets_for_launch"]
+__all__ = [
+    "HIDDEN",
+    "KnownSecret",
+    "Secrets",
+    "end_test_without_apps",
+    "is_marked_for_all",
+    "secret",
+    "secrets_for_launch",
+]
 
 _DOT = Cell("•", Style())
 _MOST_EARLIER = 64
 # What a test runner puts before a line of an exception's message.
 _MARGIN = re.compile(r"(?:E\s|[\s|])*(?:AssertionError: )?")
+# A frame of a traceback: its place, and the source lines and locals that are indented below it.
+_FRAME = re.compile(r'(?m)^(([ |]*)File ".*", line \d+(?:, in \S+)?\n)((?:\2 .*\n)*)')
 
 
 class KnownSecret(NamedTuple):
@@ -133,6 +143,15 @@ class Secrets:
             start += len(part) + 1
         return "\n".join(parts)
 
+    def hidden_in_traceback(self, text: str) -> str:
+        """Hide secrets and withheld text in a traceback as Python prints it. Its places stay."""
+        parts, start = list[str](), 0
+        for frame in _FRAME.finditer(text):
+            before = self.hidden_in_output(text[start : frame.start()])
+            parts += before, frame[1], self.hidden_in_source(frame[3])
+            start = frame.end()
+        return "".join([*parts, self.hidden_in_output(text[start:])])
+
     def hidden_on(self, rows: Sequence[Row], paint: Cell = _DOT) -> tuple[Row, ...]:
         """Paint over each cell that shows a secret."""
         if not self:
@@ -200,6 +219,7 @@ def secret(text: str) -> str:
         _remember([text])  # the test may have cached it for others
     else:
         _lasting.add(text, is_masked=False)
+        _watch_other_runners()
     return text
 
 
@@ -214,17 +234,27 @@ def is_marked_for_all(text: str) -> bool:
 
 
 def secrets_for_launch() -> Secrets:
-    """Return the secrets that a new app joins.
+    """Return the secrets that a new app joins."""
+    end_test_without_apps()
+    _watch_other_runners()
+    secrets = _current.test.shared(Secrets)
+    secrets._of_apps[secrets] = None
+    return secrets
 
-    Without a runner to say where a test ends, it ends when none of its apps is open.
-    """
+
+def end_test_without_apps() -> None:
+    """Without a runner to say where a test ends, it has ended when none of its apps is open."""
     test = _current.test
     if not test.is_known and all(each.session.closed for each in list(test.drivers)):
         _remember(t for entry in list(test.shared(Secrets)._entries.values()) for t in entry.texts)
         test.forget(Secrets)
-    secrets = test.shared(Secrets)
-    secrets._of_apps[secrets] = None
-    return secrets
+
+
+def _watch_other_runners() -> None:
+    if not _current.test.is_known:
+        from twinstrument.testing._secrets import other_runners  # it imports this module
+
+        other_runners.install()
 
 
 def _remember(texts: Iterable[str]) -> None:

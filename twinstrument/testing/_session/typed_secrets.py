@@ -88,8 +88,9 @@ class TypedSecrets:
         focused = self._focused
         if self.is_unseen:
             return HIDDEN
-        if focused is None and not (is_key and self._session.has_tree):
-            return HIDDEN  # it may be `getpass` that reads it
+        is_echoed = self._session.process.line_buffered  # by the terminal itself
+        if focused is None and not (is_echoed or (is_key and self._session.has_tree)):
+            return HIDDEN  # the program that reads it may not show it
         return quoted(text)
 
     def withhold(self, text: str, question: str, label: str) -> None:

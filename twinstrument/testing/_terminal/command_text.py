@@ -6,7 +6,7 @@ import re
 
 # An apostrophe opens no string, unless another on its line closes it.
 _LITERAL = re.compile(r"""\\.|"(?:\\.|[^"\\])*"|'[^'\n]*'""", re.DOTALL)
-_PAIRS = ("()", "[]", "{}")
+_PAIRS = (("(", ")"), ("[", "]"), ("{", "}"))
 _AMPERSAND = r"(?<![&|<>\\])&"
 _ENDS_IN_JOB = re.compile(rf"""{_AMPERSAND}\s*(?:[)}}'"]|disown\b|\Z)""")
 _HAS_JOB = re.compile(rf"{_AMPERSAND}(?![&>])|\bbg\b")

@@ -1,4 +1,4 @@
-"""Hide secrets in what a test prints past pytest's capture, as under `-s`."""
+"""Hide secrets in what a test prints and no runner captures, as under pytest's `-s`."""
 
 from __future__ import annotations
 
