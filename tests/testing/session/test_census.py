@@ -161,7 +161,7 @@ def test_a_thread_that_waits_for_the_interpreter_is_running(terminal):
     import os, threading
     def compute():
         while True: sum(range(999))
-    for target in compute, input: threading.Thread(target=target, daemon=True).start()
+    for target in [compute] * 3 + [input]: threading.Thread(target=target, daemon=True).start()
     print("begun")
     while True: os.stat("/")
     """
@@ -169,7 +169,7 @@ def test_a_thread_that_waits_for_the_interpreter_is_running(terminal):
     expect(app).to_contain_text("begun", force=True)
     taker = app._driver.state.settling.observer._census
     with app._driver.session.lock:
-        found = [each for _ in range(50) for each in taker.take().activities if each.is_main]
+        found = [each for _ in range(20) for each in taker.take().activities if each.is_main]
     app.close(force=True)
     assert found
     assert not {each.state.name for each in found} & {"SLEEPING", "WAITING"}
