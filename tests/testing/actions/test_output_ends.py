@@ -271,6 +271,12 @@ def test_a_child_that_we_may_not_inspect_proves_nothing(terminal, stays_open, re
     release(app)
     assert app.answer("Name?", "Ada").text() == "Error, Ada"
 
+    # Like sudo, the outer one waits while its shell has the terminal.
+    app.submit("subprocess.run(['./sh', '-c', 'PS1=\"in> \" ./sh -i; true'])")
+    assert app.answer("in>", "echo $((6 * 7))").text() == "42"
+    stays_open(app, app.submit("read x < gate &"), "the program sh is alive", timeout=1000)
+    app.close(force=True)
+
 
 @pytest.mark.needs_proc
 @needs("node")

@@ -82,6 +82,16 @@ def test_a_handler_that_only_cleans_up_is_no_alarm(terminal, command):
     app.close(force=True)
 
 
+@pytest.mark.needs_proc
+@needs("bash")
+@pytest.mark.parametrize("options", ["-t 1", "-e -t 1"])
+def test_a_scripts_question_may_time_out(terminal, fails, options):
+    script = f"trap : EXIT; while read -p '> '; do read {options} -p 'Sure? ' || echo Error; done"
+    app = terminal.launch(["bash", "-c", script], timeout=12_000)
+    with fails("failed: it was"):
+        expect(app.submit("save")).not_to_contain_text("Error")
+
+
 def test_behind_a_connection_a_reply_may_follow_the_prompt(terminal, fails, tmp_path):
     with behind_a_connection([sys.executable, "-c", CHAT], cwd=tmp_path) as relay:
         app = terminal.launch(relay, timeout=12_000)

@@ -18,7 +18,8 @@ _MASK = re.compile(rb"Sig(Ign|Cgt):\s*(\w+)")
 _TIMER_SIGNAL = re.compile(rb"signal: (\d+)")
 _CODE_FILE = re.compile(rb" r-xp \S+ \S+ \d+ +(/.*)")
 _C_LIBRARY = re.compile(rb"/(?:libc[.-]|ld-)[^/]*\Z")  # it defines the calls, and makes none
-_SETTERS = (b"\0alarm\0", b"\0ualarm\0", b"\0setitimer\0")
+_SETTERS = (b"alarm", b"ualarm", b"setitimer")
+_OF_RECENT_BASH = (b"shtimer_set",)  # from 5.2, `read -t` waits in `select`, which shows
 _WATCHDOGS = ("vim", "rlwrap", "screen")  # their timers only cut a slow search or write short
 
 
@@ -43,15 +44,19 @@ def _has_handler(folder: str, reads_terminal: bool) -> bool:
         return False
     if not (has(b"Cgt", SIGTTOU) or has(b"Cgt", SIGVTALRM)):
         return True
-    # Readline and some runtimes catch every signal that would end them, only to clean up.
+    # Readline, bash and some runtimes catch every signal that would end them, only to clean up.
     files = _CODE_FILE.findall(readers.read(f"{folder}/maps")) if reads_terminal else ()
-    return any(_imports_a_setter(each) for each in files if not _C_LIBRARY.search(each))
+    return any(
+        _has_symbol(each, _SETTERS) and not _has_symbol(each, _OF_RECENT_BASH)
+        for each in files
+        if not _C_LIBRARY.search(each)
+    )
 
 
 @lru_cache(1024)
-def _imports_a_setter(path: bytes) -> bool:
+def _has_symbol(path: bytes, names: tuple[bytes, ...]) -> bool:
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as code:
-        return any(code.find(name) >= 0 for name in _SETTERS)
+        return any(code.find(b"\0%s\0" % name) >= 0 for name in names)
 
 
 def _has_posix_timer(folder: str) -> bool:

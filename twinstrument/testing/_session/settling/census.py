@@ -224,17 +224,21 @@ class CensusTaker:
             if own:
                 yield from self._alarms.of(own, self._transport.last_input, monotonic())
         elif not (pid in parents.values() or "multiprocessing" in names or _is_stopped(pid)):
-            yield self._hidden(process._replace(id=str(pid)))
+            yield self._hidden(process._replace(id=str(pid)), parents)
 
-    def _hidden(self, activity: Activity) -> Activity:
-        """Such a process may be waiting at a prompt, unless it is a shell's background job."""
+    def _hidden(self, activity: Activity, parents: Mapping[int, int]) -> Activity:
+        """Such a process may be waiting at a prompt, unless it is a shell's background job.
+
+        A job is known by its last descendants, as sudo gives the terminal away to its shell.
+        """
         pid, is_job = activity.pid, False
         with suppress(OSError):
             is_in_session = os.getsid(pid) == os.getsid(self._process.pid)
-            is_job = is_in_session and not self._process.is_in_foreground(pid)
+            is_leaf = pid not in parents.values()
+            is_job = is_in_session and is_leaf and not self._process.is_in_foreground(pid)
         return activity._replace(state=ActivityState.HIDDEN, on_terminal=not is_job)
 
-    def _resolved(self, activity: Activity, family: Iterable[int]) -> Activity:
+    def _resolved(self, activity: Activity, parents: Mapping[int, int]) -> Activity:
         """Ask the system about a thread that is in a call which Python cannot see into."""
         pid, thread = activity.pid, activity.native_id
         if thread is None or not threads.is_available(self._process.leader_pid):
@@ -244,9 +248,9 @@ class CensusTaker:
         if (progress := threads.progress_of(pid, thread)) is None or progress.is_running:
             return activity._replace(state=_RUNNING)
         try:
-            wait = threads.wait_of(pid, thread, family, self._control.descriptors())
+            wait = threads.wait_of(pid, thread, parents, self._control.descriptors())
         except PermissionError:
-            return self._hidden(activity)
+            return self._hidden(activity, parents)
         is_brief = wait.timeout is not None and wait.timeout <= self._limits.switch_interval
         awaits_interpreter = activity.kind == "thread" and wait.call == "futex" and is_brief
         if awaits_interpreter or (wait.is_unknown and threads.progress_of(pid, thread) != progress):
