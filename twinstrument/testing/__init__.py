@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from twinstrument.conformance import run_adapter_conformance
     from twinstrument.testing._pytest.factory import TerminalFactory
     from twinstrument.testing._pytest.terminal import Terminal
-    from twinstrument.testing._secrets.secrets import secret
+    from twinstrument.testing._secrets.marking import secret
     from twinstrument.testing.app import App
     from twinstrument.testing.assertions import expect
     from twinstrument.testing.launching import launch
@@ -36,7 +36,7 @@ _HOMES = {
     "expect": "testing.assertions",
     "launch": "testing.launching",
     "run_adapter_conformance": "conformance",
-    "secret": "testing._secrets.secrets",
+    "secret": "testing._secrets.marking",
 }
 
 if not TYPE_CHECKING:

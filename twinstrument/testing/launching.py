@@ -23,6 +23,7 @@ from twinstrument.testing._process.environment import StrPath, clean_environment
 from twinstrument.testing._process.process import Job
 from twinstrument.testing._process.sandbox.options import SandboxOptions, checked_sandbox
 from twinstrument.testing._process.sandbox.supervisor import Sandbox
+from twinstrument.testing._secrets import other_runners
 from twinstrument.testing._secrets.secrets import secrets_for_launch
 from twinstrument.testing._session.crashes import checked_known_crashes
 from twinstrument.testing._session.session import Session
@@ -143,6 +144,7 @@ def launch_for(
     `before_start` gets the app's Python and its path. `on_cold` hears why a launch is not warm.
     """
     options, arguments = _checked(given), commands.split(command)
+    other_runners.watch()
     secrets_for_launch().add_given(options["env"] or {}, arguments)
     home, cwd, setup, now = options["home"], options["cwd"], options["setup"], options["now"]
     access, temporary = checked_sandbox(options["sandbox"]), []

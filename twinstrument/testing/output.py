@@ -73,6 +73,8 @@ class Output:
         self._describe(step)
         if step.is_forced:
             return self._so_far(with_unfinished_line=True)
+        if self._command is None:
+            step.claim = Claim.ABSENCE
         step.until(lambda: self._require_end(step))
         if not self._so_far().strip() and self._needs_more_proof(step):
             step.until(lambda: self._require_end(step))

@@ -9,6 +9,7 @@ from typing import Any
 from twinstrument.testing import _current
 from twinstrument.testing._monotonic import monotonic
 from twinstrument.testing._secrets.secrets import Secrets
+from twinstrument.testing._session.settling.claims import Claim
 from twinstrument.testing._session.settling.descriptions import listing
 from twinstrument.testing._steps import driver, report
 from twinstrument.testing._steps.driver import Driver, checked_timeout
@@ -151,7 +152,7 @@ def _why_busy(app: Driver, label: str, timeout: float, rest_since: float | None)
     """
     if app.session.closed:
         return None
-    with app.step("", label, timeout) as step:
+    with app.step("", label, timeout, claim=Claim.ABSENCE) as step:
         if rest_since is not None:  # the polled function may itself have waited for rest
             is_done = step.until(step.is_at_rest) or app.session.last_input.rested_at > rest_since
         else:

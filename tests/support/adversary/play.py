@@ -48,6 +48,7 @@ def play(scene, steps, *, stop_at=None, **options):
             home = options["home"] = stack.enter_context(TemporaryDirectory())
             remote = behind_a_connection([sys.executable, *command], cwd=home, env=env)
             command = stack.enter_context(remote)
+            options.setdefault("prompt", "> ")  # or each absence waits for the screen to be still
         with launch(command, env=env, timeout=TIMEOUT, **options) as app:
             player = _Player(app, is_typed=steps[0].key is not None)
             for step in steps:

@@ -70,7 +70,7 @@ HOSTS = {
     "asyncio": _LINES,
     "cancel key": _LINES,
     "relay": _LINES._replace(shows=_PRINTS),
-    # Nothing can show work that goes on behind a connection once the prompt is back.
+    # Its test names the prompt as the end, so no work goes on once that is back.
     "remote relay": _LINES._replace(
         shows=(*_PRINTS, "no line break"), handoffs=(), meanwhile=tuple(MEANWHILE[:3])
     ),

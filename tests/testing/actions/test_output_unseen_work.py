@@ -84,10 +84,10 @@ def test_a_handler_that_only_cleans_up_is_no_alarm(terminal, command):
 
 @pytest.mark.needs_proc
 @needs("bash")
-@pytest.mark.parametrize("options", ["-t 1", "-e -t 1"])
-def test_a_scripts_question_may_time_out(terminal, fails, options):
-    script = f"trap : EXIT; while read -p '> '; do read {options} -p 'Sure? ' || echo Error; done"
-    app = terminal.launch(["bash", "-c", script], timeout=12_000)
+@pytest.mark.parametrize("mode", ["--norc", "--posix"])
+def test_a_scripts_question_may_time_out(terminal, fails, mode):
+    script = "trap : EXIT; while read -p '> '; do read -t 1 -p 'Sure? ' || echo Error; done"
+    app = terminal.launch(["bash", mode, "-c", script], timeout=12_000)
     with fails("failed: it was"):
         expect(app.submit("save")).not_to_contain_text("Error")
 

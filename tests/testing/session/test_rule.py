@@ -27,6 +27,7 @@ COMMAND, ANSWER = Need(for_input=True, after_command=True), Need(for_input=True,
 READY, INPUT, CHORD = Need(), Need(for_input=True), Need(in_chord=True)
 REST = Need(rest=Exemptions(timeout=5))
 ABSENCE = REST._replace(for_absence=True)
+BRIEF = ABSENCE._replace(rest=Exemptions(timeout=1), is_time_up=True)
 SETTLED = AppFacts(phase=Phase.SETTLED, is_fresh=True, wakes=True)
 READING = ReadingThread(pid=7, call="read", timeout=None, is_main_thread=True)
 POLLING = READING._replace(call="epoll", timeout=0.5)
@@ -123,11 +124,13 @@ VERDICTS = [
     (idle(REMOTE, cue=Cue.KNOWN_PROMPT), REST, 0.4, "not waiting"),
     (idle(REMOTE, cue=Cue.KNOWN_PROMPT), REST, 0.6, "holds"),
     # A prompt says nothing of what goes on beside it.
-    (idle(REMOTE, cue=Cue.NEW_EDITOR), ABSENCE, 1.4, "out of sight"),
+    (idle(REMOTE, cue=Cue.NEW_EDITOR), ABSENCE, 1.4, "may print more"),
     (idle(REMOTE, cue=Cue.NEW_EDITOR), ABSENCE, 1.6, "holds"),
-    (idle(REMOTE, cue=Cue.NEW_EDITOR), ABSENCE._replace(rest=Exemptions(1)), 0.6, "holds"),
+    (idle(REMOTE, cue=Cue.NEW_EDITOR), BRIEF._replace(is_time_up=False), 0.9, "may print more"),
+    (idle(REMOTE, cue=Cue.NEW_EDITOR), BRIEF, 0.9, "holds"),
+    (idle(REMOTE, cue=Cue.NEW_EDITOR), BRIEF, 0.4, "may print more"),
     (idle(REMOTE, cue=Cue.NAMED_END), ABSENCE, 0.03, "holds"),
-    (idle(BLIND, cue=Cue.NEW_EDITOR)._replace(work=[SUDO]), ABSENCE, 1, "out of sight"),
+    (idle(BLIND, cue=Cue.NEW_EDITOR)._replace(work=[SUDO]), ABSENCE, 1, "may print more"),
     (idle(AT_PROMPT, cue=Cue.NEW_EDITOR), ABSENCE, 0, "holds"),
     (idle(REMOTE, cue=Cue.NAMED_END, has_started_job=True, is_transparent=True), REST, 9, "a job"),
     # A child that we may not inspect is excused by a prompt that can be its own.

@@ -26,6 +26,13 @@ def test_an_absence_passes_when_the_work_is_over_and_no_sooner(host):
     assert not report(play(*scene_on(host, 0, 6)))
 
 
+def test_behind_a_connection_no_absence_passes_ahead_of_a_worker():
+    choices = {"handoffs": ["thread", "queue"], "shows": ["print", "erased"], "beside": []}
+    scene, steps = scene_on("remote relay", 0, 5, longest=0.2, **choices)
+    findings = play(scene, [each._replace(fails=True) for each in steps], prompt=None)
+    assert not report(findings)
+
+
 @pytest.mark.parametrize("host", ["Select", "Twisted", "curses", "prompt_toolkit", "repl"])
 def test_a_probe_needs_no_proc(host, monkeypatch, tmp_path):
     def hasty(facts, seen, need, limits, now):

@@ -20,6 +20,7 @@ _CODE_FILE = re.compile(rb" r-xp \S+ \S+ \d+ +(/.*)")
 _C_LIBRARY = re.compile(rb"/(?:libc[.-]|ld-)[^/]*\Z")  # it defines the calls, and makes none
 _SETTERS = (b"alarm", b"ualarm", b"setitimer")
 _OF_RECENT_BASH = (b"shtimer_set",)  # from 5.2, `read -t` waits in `select`, which shows
+_POSIX_MODE = re.compile(rb"\A(?:[^\0]*/)?sh\0|\0--posix\0")  # there it still sets an alarm
 _WATCHDOGS = ("vim", "rlwrap", "screen")  # their timers only cut a slow search or write short
 
 
@@ -46,11 +47,12 @@ def _has_handler(folder: str, reads_terminal: bool) -> bool:
         return True
     # Readline, bash and some runtimes catch every signal that would end them, only to clean up.
     files = _CODE_FILE.findall(readers.read(f"{folder}/maps")) if reads_terminal else ()
-    return any(
-        _has_symbol(each, _SETTERS) and not _has_symbol(each, _OF_RECENT_BASH)
-        for each in files
-        if not _C_LIBRARY.search(each)
-    )
+    setters = [
+        each for each in files if not _C_LIBRARY.search(each) and _has_symbol(each, _SETTERS)
+    ]
+    if len(setters) == 1 and _has_symbol(setters[0], _OF_RECENT_BASH):
+        return _POSIX_MODE.search(readers.read(f"{folder}/cmdline")) is not None
+    return bool(setters)
 
 
 @lru_cache(1024)

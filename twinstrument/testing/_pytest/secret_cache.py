@@ -12,8 +12,7 @@ from typing import Any
 
 import pytest
 
-from twinstrument.model.secret_names import HIDDEN
-
+_STAND_IN = "[•••"  # and then the number of the case
 _KEYS = ("cache/lastfailed", "cache/nodeids", "cache/stepwise")
 _LAST_STEP = ("last_failed", "lastfailed")  # the second is its name before pytest 8.4
 
@@ -63,7 +62,7 @@ class CachedIds:
 
     def _recognize(self, node: Any, number: str) -> None:
         function, real = _function_of(node.nodeid), getattr(node, "id", node.nodeid)
-        stand_in = self._stand_ins[node.nodeid] = f"{function}[{HIDDEN}{number}]"
+        stand_in = self._stand_ins[node.nodeid] = f"{function}{_STAND_IN}{number}]"
         if (stored := self._stored.pop(stand_in, None)) is None:
             return
         self._secret_functions.add(function)
@@ -81,7 +80,7 @@ class CachedIds:
         """The stand-ins that were in the cache. In a recent pytest an id is an object."""
         failed, known, steps = self._readers()
         ids = (*failed, *known, *(getattr(steps, name, None) for name in _LAST_STEP))
-        return {str(each): each for each in ids if HIDDEN in str(each)}
+        return {str(each): each for each in ids if _STAND_IN in str(each)}
 
     def _readers(self) -> tuple[dict[Any, bool], set[Any], object]:
         plugin = self._config.pluginmanager.get_plugin

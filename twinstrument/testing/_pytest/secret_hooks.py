@@ -10,19 +10,19 @@ import os
 import sys
 import traceback
 from collections.abc import Callable, Generator, Iterator
+from functools import cache
 from typing import Any
 
 import pytest
 
 from twinstrument.testing import _current
 from twinstrument.testing._pytest import secret_cache, secret_ids, stash
-from twinstrument.testing._secrets.streams import HidingStream
 
 _SECRETS_MODULE = "twinstrument.testing._secrets.secrets"
 _FIXTURES = {"terminal", "terminal_factory"}
 _COLLECTED = pytest.StashKey[object]()  # the test function, if it has one of our fixtures
 _OF_LAST_TEST = pytest.StashKey[Any]()  # the secrets of a test that has ended the run
-_STREAMS = pytest.StashKey[list[HidingStream]]()
+_STREAMS = pytest.StashKey[Any]()  # returns the filters, which it makes when first called
 
 
 def _is_in_use() -> bool:
@@ -82,7 +82,15 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         return secrets.hidden_in_output(text) if secrets else text
 
     # pytest captures nothing just now, so these are the streams that reach the user.
-    config.stash[_STREAMS] = [HidingStream(each, hidden_in) for each in {sys.stdout, sys.stderr}]
+    streams = {sys.stdout, sys.stderr}
+
+    @cache
+    def filters() -> list[Any]:
+        from twinstrument.testing._secrets.streams import HidingStream
+
+        return [HidingStream(each, hidden_in) for each in streams]
+
+    config.stash[_STREAMS] = filters
     plugin = session.config.pluginmanager.get_plugin("logging-plugin")
     for handler in (plugin.log_cli_handler, plugin.log_file_handler) if plugin else ():
         is_on = getattr(handler, "baseFilename", None) != os.devnull
@@ -111,14 +119,14 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
 
         withhold_after(item, ended[1])
         item.config.stash[_OF_LAST_TEST] = _secrets()
-        for each in item.config.stash.get(_STREAMS, []):
+        for each in item.config.stash.get(_STREAMS, list)():
             each.start()
             item.config.add_cleanup(each.stop)
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Iterator[None]:
-    streams = item.config.stash.get(_STREAMS, []) if _may_launch(item) else []
+    streams: list[Any] = item.config.stash.get(_STREAMS, list)() if _may_launch(item) else []
     for each in streams:
         each.start()
     yield
@@ -131,7 +139,7 @@ pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
 
 def pytest_enter_pdb(config: pytest.Config) -> None:
     """Whoever debugs a test has to see its values."""
-    for each in config.stash.get(_STREAMS, []):
+    for each in config.stash.get(_STREAMS, list)():
         each.stop()
 
 

@@ -22,9 +22,14 @@ from twinstrument.testing._secrets.streams import HidingStream
 _redirecting = threading.RLock()
 
 
+def watch() -> None:
+    """Outside a pytest test, wrap the runners that are loaded. With no secret, nothing changes."""
+    if not _current.test.is_known:
+        _wrap_all()
+
+
 @cache
-def install() -> None:
-    """Wrap the runners that are loaded. Until a secret is known, their reports are unchanged."""
+def _wrap_all() -> None:
     sys.excepthook = _hiding_hook(sys.excepthook, lambda _kind, error, _traceback: error)
     threading.excepthook = _hiding_hook(threading.excepthook, lambda caught: caught.exc_value)
     if unittest := sys.modules.get("unittest"):

@@ -20,7 +20,7 @@ __all__ = [
     "Secrets",
     "end_test_without_apps",
     "is_marked_for_all",
-    "secret",
+    "mark",
     "secrets_for_launch",
 ]
 
@@ -207,20 +207,13 @@ _lasting = Secrets()  # what `secret` has marked for every test
 _earlier: dict[str, SecretSearch] = {}  # of tests that are over: hidden except in ordinary words
 
 
-def secret(text: str) -> str:
-    """Mark a text as a secret, so that no report, trace or generated file shows it, and return it.
-
-    In a pytest test or its own fixtures it holds for that test. Anywhere else it holds for all.
-    """
-    if not isinstance(text, str):
-        raise TypeError(f"secret() takes a str, not {type(text).__name__}")
+def mark(text: str) -> None:
+    """Take a secret for the running test or, outside one, for all."""
     if _current.test.is_known and not _current.test.is_in_wide_fixture:
         _current.test.shared(Secrets).add(text, is_masked=False)
         _remember([text])  # the test may have cached it for others
     else:
         _lasting.add(text, is_masked=False)
-        _watch_other_runners()
-    return text
 
 
 def is_marked_for_all(text: str) -> bool:
@@ -236,7 +229,6 @@ def is_marked_for_all(text: str) -> bool:
 def secrets_for_launch() -> Secrets:
     """Return the secrets that a new app joins."""
     end_test_without_apps()
-    _watch_other_runners()
     secrets = _current.test.shared(Secrets)
     secrets._of_apps[secrets] = None
     return secrets
@@ -248,13 +240,6 @@ def end_test_without_apps() -> None:
     if not test.is_known and all(each.session.closed for each in list(test.drivers)):
         _remember(t for entry in list(test.shared(Secrets)._entries.values()) for t in entry.texts)
         test.forget(Secrets)
-
-
-def _watch_other_runners() -> None:
-    if not _current.test.is_known:
-        from twinstrument.testing._secrets import other_runners  # it imports this module
-
-        other_runners.install()
 
 
 def _remember(texts: Iterable[str]) -> None:

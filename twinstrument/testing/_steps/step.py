@@ -117,7 +117,8 @@ class Step:
 
         With `before_run`, the loop's timers and the work with those keys are left out.
         """
-        need = self.state.rest(self.timeout)._replace(for_absence=self.claim is Claim.ABSENCE)
+        need = self.state.rest(self.timeout)
+        need = need._replace(for_absence=self.claim is Claim.ABSENCE, is_time_up=self.is_time_up)
         if before_run is not None and need.rest:
             return self._meets(need._replace(rest=need.rest._replace(before_run=before_run)))
         if is_at_rest := self._meets(need):
@@ -208,7 +209,8 @@ class Step:
         return self._read(read, self.current_tree, self._busy_tree)
 
     def read_screen(self) -> Screen:
-        """Return a screen that counts."""
+        """Return a screen that counts. A test may take it for proof that a text is absent."""
+        self.claim = Claim.ABSENCE
         return self._read(lambda screen: screen, self.finished_screen, self.session.screen)
 
     def _busy_tree(self) -> Tree | None:

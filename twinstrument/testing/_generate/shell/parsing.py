@@ -17,7 +17,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from twinstrument.testing._query.source import Code, call, literal
-from twinstrument.testing._secrets.secrets import secret
+from twinstrument.testing._secrets.marking import secret
 from twinstrument.testing._secrets.wording import names_keys
 from twinstrument.testing.app import App
 from twinstrument.testing.assertions import (

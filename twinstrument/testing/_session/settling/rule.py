@@ -48,7 +48,7 @@ _LISTENS = (
 )
 _AWAITS = f"the prompt has not come back, and the command may be waiting for a timer; {_REMEDY}"
 _JOB = "the command has left a job running where it cannot be seen; name its end with until="
-_OUT_OF_SIGHT = "the prompt is back, but the program is out of sight, and may yet print above it"
+_OUT_OF_SIGHT = f"the prompt is back, but a program that cannot be seen may print more; {_REMEDY}"
 _NO_CUE = (Cue.NONE, Cue.PROMPT_GONE)
 _HANDLING = (Phase.BUSY, Phase.WORKING, Phase.REDRAW)
 # In the other phases the framework owes something, so that what the processes do proves nothing.
@@ -64,6 +64,7 @@ class Need(NamedTuple):
     after_command: bool = False  # the input is a command, and the last one's output is still open
     rest: Exemptions | None = None  # no work may be left, but for this
     for_absence: bool = False  # that rest is to prove that nothing more is shown
+    is_time_up: bool = False  # this is the step's last look
 
 
 class Verdict(NamedTuple):
@@ -112,7 +113,9 @@ def _judge_out_of_sight(signs: PromptSigns, need: Need, limits: Limits, now: flo
         return Verdict(True)
     if not need.for_absence:
         return Verdict(True, is_provisional=True)
-    return Verdict(now - signs.changed_at > min(limits.timer, need.rest.timeout / 2), _OUT_OF_SIGHT)
+    # A step whose timeout is shorter has watched for all of it.
+    enough = min(limits.timer, need.rest.timeout / 2) if need.is_time_up else limits.timer
+    return Verdict(now - signs.changed_at > enough, _OUT_OF_SIGHT)
 
 
 def _is_opaque(activity: Activity, facts: AppFacts) -> bool:
