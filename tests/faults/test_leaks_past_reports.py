@@ -225,3 +225,20 @@ def test_another_runners_traceback_shows_no_secret(tmp_path, command, source, ex
     assert [each for each in expected if each not in printed] == [], printed
     assert ("an ordinary marigold" in printed) == (source is UNITTEST)
     assert re.findall(r".*(?:pelican|Zq7|walrus|Wk3|(?<!ordinary )marigold).*", printed) == []
+
+
+DEBUGGED = """
+class Test(unittest.TestCase):
+    def test(self):
+        text = self.enterContext(asking()).answer("Word", "Zq7xKw9").text()
+        sys.stdin = io.StringIO("p text\\ncontinue\\n")
+        breakpoint()
+        print("printed", text)
+"""
+
+
+def test_under_unittest_a_debugger_shows_the_real_value(tmp_path):
+    (tmp_path / "it.py").write_text(f"import io{LOG_IN}{DEBUGGED}")
+    printed = run_in(tmp_path, "unittest", "it")
+    assert "(Pdb) 'got Zq7xKw9'" in printed
+    assert "printed got •••" in printed

@@ -99,9 +99,12 @@ def test_behind_a_connection_a_reply_may_follow_the_prompt(terminal, fails, tmp_
             expect(app.answer("you>", "gnivaS rorrE")).not_to_contain_text("Error")
         expect(app.submit("enoD")).to_contain_text("Done")
         assert app.submit("devaS").text() == "Saved"
-        app.submit("deliaF")
+        unread = app.submit("deliaF")
+        expect(app).to_contain_text("you> deliaF")
         with fails("on the screen"):
             expect(app).not_to_contain_text("Failed", timeout=3000)
+        app.submit("")
+        assert unread.text() == "Failed"
         app.close(force=True)
 
 

@@ -99,11 +99,17 @@ def _wrap_unittest(result: Any) -> None:
 
     result.startTest, result.stopTest = start_test, stop_test
     result._exc_info_to_string, result.addSubTest = hiding_description, add_hidden_subtest
-    callers = (frame.f_code.co_qualname for frame, _ in traceback.walk_stack(sys._getframe()))
-    filter_prints(is_on="TestCase.run" in callers)
+    filter_prints(is_on=_is_inside("TestCase.run"))
+
+
+def _is_inside(function: str) -> bool:
+    frames = traceback.walk_stack(sys._getframe())
+    return any(frame.f_code.co_qualname == function for frame, _ in frames)
 
 
 def _hidden_print(text: str) -> str:
+    if _is_inside("Pdb.interaction"):  # someone at the keyboard has asked for this
+        return text
     if (secrets := _secrets_of(sys.exception())).has_apps:
         withhold_in_frames(secrets, traceback.walk_stack(sys._getframe()))
     return secrets.hidden_in_output(text) if secrets else text

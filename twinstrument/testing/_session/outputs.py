@@ -126,6 +126,8 @@ class Outputs:
         Only brief work is waited for, as when a shell saves its history. What the input brings
         would otherwise be mixed up with the open output.
         """
+        if self.last is not None:
+            self.reopen(self.last, for_absence=False)
         if not self._open:
             return False
         verdict = self._look()
