@@ -44,6 +44,7 @@ _CONTINUED = (
     "the command has not run, as Enter only began another line of it; use the output of the "
     "submit() or press() that ends it"
 )
+_LATE_REPLY = "more might have come, since the app prints after its prompt"
 _UNFINISHED = (
     "the command may not have run: it printed nothing, and leaves a bracket or a quote open or "
     "ends in a backslash; use the output of the submit() that ends it, or if it is whole, name the "
@@ -76,7 +77,8 @@ class Output:
         if self._command is None:
             step.claim = Claim.ABSENCE
         step.until(lambda: self._require_end(step))
-        if not self._so_far().strip() and self._needs_more_proof(step):
+        if not self._so_far().strip() or step.outputs.prints_after_prompt():
+            step.claim = Claim.ABSENCE
             step.until(lambda: self._require_end(step))
         self._require_whole()
         text = self._so_far()
@@ -249,6 +251,19 @@ class Output:
         if command.cut_by:
             step.require_rest()
             outputs.reconsider(command)
+        if step.claim is Claim.ABSENCE and not outputs.may_go_on(command):
+            self._require_no_late_reply(step, command)
+
+    def _require_no_late_reply(self, step: Step, command: Command) -> None:
+        """Another input has followed the prompt, so only what the app does next can tell."""
+        if (end := command.provisional_end) is None:
+            return
+        if step.outputs.prints_after_prompt():
+            command.cut_short = command.cut_short or _LATE_REPLY
+        elif monotonic() - end.still_since < step.limits.timer and not (
+            step.is_time_up or step.session.closed or step.session.exit_status is not None
+        ):
+            raise NotYet("a program that cannot be seen may print more")
 
     def _needs_more_proof(self, step: Step) -> bool:
         """Take it that the step has found nothing, and tell whether it must look for longer."""

@@ -33,6 +33,10 @@ with patch_stdout():
 """
 
 
+def shell_env(home):
+    return {"PS1": "$ ", "TERM": "xterm", "PATH": "/usr/bin:/bin", "HOME": str(home)}
+
+
 def needs(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"needs {program}")
 
@@ -100,24 +104,59 @@ def test_behind_a_connection_a_reply_may_follow_the_prompt(terminal, fails, tmp_
         expect(app.submit("enoD")).to_contain_text("Done")
         assert app.submit("devaS").text() == "Saved"
         unread = app.submit("deliaF")
-        expect(app).to_contain_text("you> deliaF")
         with fails("on the screen"):
             expect(app).not_to_contain_text("Failed", timeout=3000)
+        expect(app).not_to_contain_text("Fatal")
         app.submit("")
         assert unread.text() == "Failed"
         app.close(force=True)
 
 
+@pytest.mark.parametrize("first_check", ["negation", "text"])
+def test_behind_a_connection_a_reply_may_follow_the_next_command(
+    terminal, fails, tmp_path, first_check
+):
+    with behind_a_connection([sys.executable, "-c", CHAT], cwd=tmp_path) as relay:
+        app = terminal.launch(relay, timeout=12_000)
+        overtaken = app.answer("you>", "gnivaS gnivaS rorrE")
+        app.submit("")
+        if first_check == "negation":
+            with fails("prints after its prompt", "until="):
+                expect(overtaken).not_to_contain_text("Error")
+        with fails("not known whole"):
+            overtaken.text()
+        expect(app).to_contain_text("Error")
+        begun = app.submit("eno owt")
+        expect(begun).to_contain_text("one")
+        assert begun.text() == "one\ntwo"
+        app.submit("")
+        expect(begun).not_to_contain_text("Error")
+        app.close(force=True)
+
+
+@needs("bash")
+def test_behind_a_connection_a_shells_earlier_outputs_are_whole(terminal, tmp_path):
+    with behind_a_connection(["bash", "--norc"], cwd=tmp_path, env=shell_env(tmp_path)) as relay:
+        app = terminal.launch(relay, timeout=12_000)
+        outputs = [app.answer("$", "true"), app.submit("echo one"), app.submit("echo Error")]
+        expect(outputs[0]).not_to_contain_text("Error")
+        assert [each.text() for each in outputs] == ["", "one", "Error"]
+        app.close(force=True)
+
+
 @needs("bash")
 def test_behind_a_connection_a_job_needs_a_named_end(terminal, fails, tmp_path):
-    env = {"PS1": "$ ", "TERM": "xterm", "PATH": "/usr/bin:/bin", "HOME": str(tmp_path)}
-    with behind_a_connection(["bash", "--norc"], cwd=tmp_path, env=env) as relay:
+    with behind_a_connection(["bash", "--norc"], cwd=tmp_path, env=shell_env(tmp_path)) as relay:
         app = terminal.launch(relay, timeout=12_000, prompt="$ ")
-        output = app.answer("$", "(sleep 9; echo Err''or) &")
-        with fails("has left a job running", "until="):
-            expect(output).not_to_contain_text("Error", timeout=1000)
-        output = app.submit("(sleep 0.1; echo Do''ne) &", until="Done")
+        output = app.answer("$", "(sleep 0.1; echo Do''ne) &", until="Done")
         expect(output).not_to_contain_text("Error")
         app.press("Enter")
         expect(app.submit("true && echo 1 >&2")).not_to_contain_text("Error")
+        expect(app).not_to_contain_text("Error")
+        output = app.submit("(sleep 9; echo Err''or) &")
+        with fails("has left a job running", "until="):
+            expect(output).not_to_contain_text("Error", timeout=1000)
+        assert app.submit("echo later").text() == "later"
+        with fails("has left a job running", "until="):
+            expect(app).not_to_contain_text("Error", timeout=1000)
         app.close(force=True)

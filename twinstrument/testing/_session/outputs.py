@@ -38,6 +38,13 @@ class Until(NamedTuple):
     end: Callable[[Command], object]  # ends the command's capture if that end has come
 
 
+class ProvisionalEnd(NamedTuple):
+    """The end of an output for which only a prompt speaks."""
+
+    still_since: float
+    output_length: int  # the app's
+
+
 @dataclass(eq=False)
 class Command:
     """One `submit`, `answer` or `press`."""
@@ -48,7 +55,8 @@ class Command:
     began_in_pager: bool
     until: Until | None = None
     is_paged: bool = False  # a pager has had some of its output
-    provisional_at: int | None = None  # the app's output length, if only a prompt has ended it
+    provisional_end: ProvisionalEnd | None = None
+    text_at_prompt: str | None = None  # what it had at its first such end
     cut_short: str = ""  # why its output was ended before the app was at rest
     cut_by: Collection[str] = ()  # the sites of that work, if it may yet prove to be a heartbeat
     # What a framework has drawn on the alternate screen, where a box may break a text into rows.
@@ -68,6 +76,7 @@ class Outputs:
         self._is_watching = self._has_progress_bar = False
         self._busy_since: tuple[LastInput, float] | None = None
         self._last_look = Verdict(False, "the app was busy")
+        self._prints_after_prompt = False
         self.last: Command | None = None  # of `submit` or `answer`
         session.on_frame.append(self._keep_frame)
         session.on_input.append(self._on_input)
@@ -96,20 +105,38 @@ class Outputs:
             if command.until is None or not is_running:
                 del self._open[command]
                 command.capture.end(at_prompt=is_running)
-                if verdict.is_provisional:
-                    command.provisional_at = self._session.output_length
+                if (since := verdict.provisional_since) is not None:
+                    command.provisional_end = ProvisionalEnd(since, self._session.output_length)
+                    if command.text_at_prompt is None:
+                        command.text_at_prompt = command.capture.text()
+                self._compare_with_prompt(command)
 
     def may_go_on(self, command: Command) -> bool:
         """Tell whether an output has ended only by a prompt, and no input has followed."""
-        return command.provisional_at is not None and command.last_key is self._session.last_input
+        return command.provisional_end is not None and command.last_key is self._session.last_input
 
     def reopen(self, command: Command, *, for_absence: bool) -> None:
         """Take back such an end, if more has been printed or a step needs more proof."""
-        has_grown = command.provisional_at != self._session.output_length
-        if self.may_go_on(command) and (for_absence or has_grown):
-            command.provisional_at = None
+        if (end := command.provisional_end) is None or not self.may_go_on(command):
+            return
+        if for_absence or end.output_length != self._session.output_length:
+            command.provisional_end = None
             command.capture.reopen()
             self.add(command)
+
+    def prints_after_prompt(self) -> bool:
+        """Tell whether the app has been seen to add to an output that only its prompt had ended."""
+        self._take_late_text()
+        return self._prints_after_prompt
+
+    def _take_late_text(self) -> None:
+        if self.last is not None:
+            self.reopen(self.last, for_absence=False)
+            self._compare_with_prompt(self.last)
+
+    def _compare_with_prompt(self, command: Command) -> None:
+        if (before := command.text_at_prompt) is not None:
+            self._prints_after_prompt |= len(command.capture.text().strip()) > len(before.strip())
 
     def end_named(self) -> None:
         """End each output whose `until=` has come."""
@@ -126,8 +153,7 @@ class Outputs:
         Only brief work is waited for, as when a shell saves its history. What the input brings
         would otherwise be mixed up with the open output.
         """
-        if self.last is not None:
-            self.reopen(self.last, for_absence=False)
+        self._take_late_text()
         if not self._open:
             return False
         verdict = self._look()
@@ -253,6 +279,7 @@ class Outputs:
 
     def _on_input(self, data: bytes) -> None:
         """Enter at a prompt begins a command, whichever call has sent it."""
+        self._confirm_provisional_end()
         transcript = self._transcript
         if not (self._open and data.endswith((b"\r", b"\n"))) or transcript.is_covered:
             return
@@ -262,6 +289,13 @@ class Outputs:
             or transcript.prompts.text_after(self._transcript.cursor_line()) is not None
         ):
             self.before_command(is_answer=False)
+
+    def _confirm_provisional_end(self) -> None:
+        """An input that comes after enough stillness overtakes no reply."""
+        if self.last is not None and (end := self.last.provisional_end) is not None:
+            is_old = self._settling.clock() - end.still_since > self._settling.limits.timer
+            if is_old and end.output_length == self._session.output_length:
+                self.last.provisional_end = None
 
     def _look(self) -> Verdict:
         verdict = self._settling.judge(self._rest()._replace(in_chord=True))

@@ -44,6 +44,7 @@ class Session(Transport):
         # At the last Enter: the cursor, and the start of the open line editor.
         self._entered: tuple[TextPosition, TextPosition | None] | None = None
         self._entered_line = ""  # if the last input was Enter, with its prompt
+        self._has_earlier_job = False  # an input before it has started one, behind a relay
         self._follows_probe_widths = grapheme_clusters is None
         self.emulator = Emulator(job.size, self._reply, theme=theme, encoding=job.encoding)
         self.emulator.set_grapheme_clusters(bool(grapheme_clusters))
@@ -104,9 +105,12 @@ class Session(Transport):
             )
         if cue is Cue.NONE and self._awaits_prompt():
             cue = Cue.PROMPT_GONE
+        is_in_editor = editor is not None or is_covered
+        return PromptState(cue, is_in_editor, is_covered, self._starts_job(), self._has_earlier_job)
+
+    def _starts_job(self) -> bool:
         line = "" if self.last_input.has_reached_named_end else self._entered_line
-        has_started_job = bool(line) and starts_a_job(line, self.screen().text)
-        return PromptState(cue, editor is not None or is_covered, is_covered, has_started_job)
+        return bool(line) and starts_a_job(line, self.screen().text)
 
     def echo(self, data: bytes) -> None:
         """Show something as if the terminal had echoed it."""
@@ -123,6 +127,8 @@ class Session(Transport):
             self._write(b"")
 
     def _note_input(self, data: bytes) -> None:
+        has_job = self._has_earlier_job or self._starts_job()
+        self._has_earlier_job = has_job and self.process.is_transparent
         super()._note_input(data)
         transcript = self.emulator.transcript
         self._editor_at_input = transcript.editor_start

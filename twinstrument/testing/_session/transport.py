@@ -44,6 +44,7 @@ class PromptState(NamedTuple):
     is_in_editor: bool = False
     is_full_screen: bool = False
     has_started_job: bool = False
+    has_earlier_job: bool = False
 
 
 @dataclass(eq=False)

@@ -40,6 +40,7 @@ class PromptSigns(NamedTuple):
     is_in_editor: bool = False  # bracketed paste is on, or the alternate screen is shown
     is_full_screen: bool = False
     has_started_job: bool = False  # the last input has, in a shell, and names no end for it
+    has_earlier_job: bool = False  # an input before it has
     is_cursor_after_text: bool = False
     is_line_buffered: bool = False
     echoes: bool = False

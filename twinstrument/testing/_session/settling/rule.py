@@ -47,7 +47,7 @@ _LISTENS = (
     "if it has asked something, use answer()"
 )
 _AWAITS = f"the prompt has not come back, and the command may be waiting for a timer; {_REMEDY}"
-_JOB = "the command has left a job running where it cannot be seen; name its end with until="
+_JOB = "a command has left a job running where it cannot be seen; name its end with until="
 _OUT_OF_SIGHT = f"the prompt is back, but a program that cannot be seen may print more; {_REMEDY}"
 _NO_CUE = (Cue.NONE, Cue.PROMPT_GONE)
 _HANDLING = (Phase.BUSY, Phase.WORKING, Phase.REDRAW)
@@ -75,7 +75,8 @@ class Verdict(NamedTuple):
     wants: Look | None = None  # no verdict yet: judge again with these facts
     work: Sequence[Work] = ()  # what keeps a ready app from rest
     ends_chord: bool = False  # held keys have to fire first
-    is_provisional: bool = False  # only a prompt speaks for this rest, so more may be printed
+    # Set if only a prompt speaks for this rest, so that more may be printed: the last change.
+    provisional_since: float | None = None
 
 
 def judge(facts: AppFacts, need: Need, limits: Limits, now: float) -> Verdict:
@@ -107,12 +108,13 @@ def judge(facts: AppFacts, need: Need, limits: Limits, now: float) -> Verdict:
 def _judge_out_of_sight(signs: PromptSigns, need: Need, limits: Limits, now: float) -> Verdict:
     """A prompt shows that the command has returned, and nothing of what goes on beside it."""
     assert need.rest is not None
-    if signs.has_started_job and signs.is_transparent:
+    has_job = signs.has_started_job or (signs.has_earlier_job and need.for_absence)
+    if has_job and signs.is_transparent:
         return Verdict(False, _JOB, doubt=_JOB)
     if signs.cue is Cue.NAMED_END:
         return Verdict(True)
     if not need.for_absence:
-        return Verdict(True, is_provisional=True)
+        return Verdict(True, provisional_since=signs.changed_at)
     # A step whose timeout is shorter has watched for all of it.
     enough = min(limits.timer, need.rest.timeout / 2) if need.is_time_up else limits.timer
     return Verdict(now - signs.changed_at > enough, _OUT_OF_SIGHT)
