@@ -8,7 +8,7 @@ import pytest
 from tests.support.playing import WITHOUT_TIMERS, start
 from twinstrument.testing import expect
 from twinstrument.testing._terminal.command_text import is_unfinished, starts_a_job
-from twinstrument.testing._terminal.known_prompts import KnownPrompts
+from twinstrument.testing._terminal.known_prompts import Cue, KnownPrompts
 
 # Each line is Python.
 REPL = r"""
@@ -320,3 +320,13 @@ def test_a_stream_is_read_as_it_comes_and_keys_have_outputs(terminal, fails):
     (app.home / "gate").write_text("")
     with fails("the next command was entered while the thread gate"):
         expect(cut).not_to_contain_text("Error")
+
+
+@pytest.mark.parametrize(
+    ("line", "cue"), [("$ y", Cue.ECHO), ("Go on? y", Cue.NONE), ("Checking y", Cue.NONE)]
+)
+def test_only_an_echo_at_a_prompt_for_commands_lets_enter_go_at_once(line, cue):
+    prompts = KnownPrompts()
+    prompts.add("$ ")
+    prompts.add("Go on? ")
+    assert prompts.cue(line, "y", is_in_editor=False, is_new_editor=False) is cue

@@ -24,7 +24,7 @@ class Cue(Enum):
 
     NONE = auto()
     PROMPT_GONE = auto()  # nothing, and the prompt of the last command has not come back
-    ECHO = auto()  # the text that was typed, in a line editor or at the named prompt
+    ECHO = auto()  # the text that was typed, in a line editor or at a prompt for commands
     KNOWN_PROMPT = auto()  # one at which a command was entered before
     NEW_EDITOR = auto()  # it has turned bracketed paste on again, and drawn a prompt
     NAMED_END = auto()  # what the test has given as `prompt=` or `until=`
@@ -58,7 +58,8 @@ class KnownPrompts:
         if is_new_editor:
             return Cue.NEW_EDITOR
         if typed.isprintable() and typed and line.rstrip().endswith(typed.rstrip()):
-            return Cue.ECHO if is_in_editor or self._has_named(line) else Cue.NONE
+            is_at_prompt = self._has_named(line) or self._has_command_prompt(line)
+            return Cue.ECHO if is_in_editor or is_at_prompt else Cue.NONE
         # An editor that has stayed open shows its prompt whatever goes on.
         is_back = not is_in_editor and self.text_before(line) is not None
         return Cue.KNOWN_PROMPT if is_back else Cue.NONE
@@ -152,6 +153,11 @@ class KnownPrompts:
                 if match[0] and not form[match.end() :].strip():
                     return form[: match.start()].rstrip()
         return None
+
+    def _has_command_prompt(self, line: str) -> bool:
+        """A question may echo one key and go on, so its echo does not show that it still waits."""
+        typed = self.text_after(line)
+        return typed is not None and not is_question(line.removesuffix(typed))
 
     def _has_named(self, line: str) -> bool:
         if isinstance(self.named, re.Pattern):
