@@ -4,11 +4,13 @@ import os
 import re
 import signal
 import socket
+import subprocess
 import sys
 import threading
 import time
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.processes import HAS_PROC
@@ -125,6 +127,45 @@ def test_a_census_that_the_loop_took_earlier_does_not_miss_a_thread_woken_since(
     with state.session.lock:
         control._first_current_census, control._census_peers[0].census_from_loop = 0, earlier
         assert "running" in [each.state.value for each in taker.take().activities]
+
+
+def test_a_census_that_the_loop_took_earlier_does_not_miss_a_child_that_has_ended_since(form):
+    app = form("""
+        import subprocess
+        child = subprocess.Popen(["sleep", "600"])
+        rows = [urwid.Text(f"child {child.pid}.")]
+    """)
+    expect(app).to_contain_text("child")
+    (child,) = psutil.Process(app.pid).children()
+    session, taker = app._driver.session, app._driver.state.settling.observer._census
+    peer = session.control._census_peers[0]
+    with session.lock:
+        while any(each.state.value == "running" for each in taker.take().activities):
+            pass
+        late = peer.census._replace(is_from_loop=True)
+        child.kill()
+        while child.status() != psutil.STATUS_ZOMBIE:
+            os.sched_yield()
+        peer.census_from_loop = late
+        found = [each for each in taker.take().activities if each.pid == child.pid]
+    assert [each.state.value for each in found] == ["running"]
+    expect(app).not_to_contain_text("Error")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is an app known to have no child")
+def test_a_child_that_begins_during_a_census_is_in_its_reply():
+    source = """if 1:
+        import subprocess
+        from twinstrument.channel import census
+        def take(*_, **__):  # stands for another thread, which has the interpreter meanwhile
+            global child
+            child = subprocess.Popen(["cat"], stdin=subprocess.PIPE)
+            return []
+        census.threads.take = take
+        reply = census._take(1, is_in_loop=False)
+        print(reply["is_childless"], reply.get("live_children") == [child.pid])
+    """
+    assert subprocess.check_output([sys.executable, "-c", source], text=True) == "False True\n"
 
 
 @pytest.mark.parametrize("outdated_by", ["a rest", "the clock"])

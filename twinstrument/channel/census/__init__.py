@@ -102,16 +102,20 @@ def _answer_question(request: dict[str, Any]) -> None:
 
 
 def _take(number: int, *, is_in_loop: bool, for_rest: bool = True) -> dict[str, Any]:
-    # First, as a child that ends later has left its answer where the census will find it.
-    is_childless = not origins.may_have_children()
+    # Children are looked for on both sides, as one may end or begin while the threads are listed.
+    had_children, live = origins.may_have_children(), set[int]()
     try:
+        live |= origins.live_children() if had_children else set()
         activities = threads.take(loop_thread(), is_in_loop=is_in_loop, with_native=for_rest)
+        if origins.may_have_children():
+            had_children, live = True, live | origins.live_children()
         children = origins.of_children()
     except Exception as error:  # a thread may have changed what was being read; it is asked again
         name = f"a census that failed with {error!r}"
         activities, children = [{"kind": "thread", "state": RUNNING, "names": [name]}], {}
     fields = {"activities": activities, "children": children, "starts": origins.count}
-    return fields | {"number": number, "is_from_loop": is_in_loop, "is_childless": is_childless}
+    fields |= {"is_childless": not had_children, "live_children": sorted(live)}
+    return fields | {"number": number, "is_from_loop": is_in_loop}
 
 
 def _send(reply: dict[str, Any]) -> None:

@@ -1,4 +1,4 @@
-"""Note from which of the app's lines each thread and child process is started."""
+"""Note from which of the app's lines each thread and child is started, and which children live."""
 
 from __future__ import annotations
 
@@ -60,6 +60,23 @@ def may_have_children() -> bool:
     except OSError as error:
         return not isinstance(error, ChildProcessError)
     return True
+
+
+def live_children() -> set[int]:
+    """Return the children that have not ended, as far as the system tells."""
+    children = set(of_children())
+    with suppress(OSError):
+        for thread in os.listdir("/proc/self/task"):
+            with suppress(OSError), open(f"/proc/self/task/{thread}/children", "rb") as file:
+                children.update(map(int, file.read().split()))
+    return set(filter(_is_alive, children))
+
+
+def _is_alive(child: int) -> bool:
+    try:
+        return os.waitid(os.P_PID, child, os.WEXITED | os.WNOHANG | os.WNOWAIT) is None
+    except (OSError, AttributeError):  # macOS has the call from Python 3.13
+        return False
 
 
 def _note(starter: FrameType) -> None:

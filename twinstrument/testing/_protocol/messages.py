@@ -163,6 +163,7 @@ class CensusReply(NamedTuple):
     starts: int  # how many threads and children have been started
     is_from_loop: bool = False  # the loop took it later, as it was awake when we asked
     is_childless: bool = False  # for certain
+    live_children: Sequence[int] = ()  # at any time while it was taken
 
 
 _TYPES: dict[str, type] = {

@@ -93,7 +93,7 @@ class CensusTaker:
         is_unsure = any(each.is_unsure for reply in replies.values() for each in reply.activities)
         self._needs_system = is_unsure or len(parents) > 1 or parents.keys() != replies.keys()
         if not self._needs_system:
-            return _joined(replies, () if self._alone() else self._newcomers(parents))
+            return _joined(replies, () if self._alone() else self._changed(parents, replies))
         if before is None or (before := self._before_oldest(replies, before)) is None:
             return self.take()
         return self._confirmed(parents, replies, before)
@@ -161,7 +161,7 @@ class CensusTaker:
                     return activity._replace(state=_RUNNING, is_turn=activity.is_in_loop)
             return activity
 
-        activities = [*map(confirmed, census.activities), *self._newcomers(parents)]
+        activities = [*map(confirmed, census.activities), *self._changed(parents, replies)]
         return census._replace(activities=activities)
 
     def _ask(self, seconds: float, *, for_rest: bool) -> dict[int, CensusReply]:
@@ -191,9 +191,16 @@ class CensusTaker:
                 parents[pid] = psutil.Process(pid).ppid()
         return parents
 
-    def _newcomers(self, parents: Mapping[int, int]) -> list[Activity]:
-        """Return the processes that have begun or ended during the census."""
+    def _changed(
+        self, parents: Mapping[int, int], replies: Mapping[int, CensusReply]
+    ) -> list[Activity]:
+        """Return the processes that have begun or ended during the census.
+
+        A child may have lived only between two of our looks, and left an answer after the reply.
+        """
         changed = parents.keys() ^ self._parents().keys()
+        children = {pid for reply in replies.values() for pid in reply.live_children}
+        changed |= set(filter(_has_ended, children - parents.keys()))
         return [Activity("process", _RUNNING, _programs(pid), str(pid), pid=pid) for pid in changed]
 
     def _of(self, pid: int, parents: Mapping[int, int]) -> Iterator[Activity]:
@@ -282,6 +289,13 @@ def _is_stopped(pid: int) -> bool:
         return psutil.Process(pid).status() == psutil.STATUS_STOPPED
     except psutil.Error:
         return False
+
+
+def _has_ended(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess)
 
 
 def _as_reader(activity: Activity) -> ReadingThread | None:
