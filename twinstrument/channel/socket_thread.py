@@ -41,10 +41,15 @@ class SocketThread:
         self.native_id = 0
         self.wanted = True
         self._running.acquire()
+        # The thread inherits the mask. To set its own, it would first have to get the interpreter.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, ())
         try:
+            signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
             _start_thread(self._run, ())
         except RuntimeError:  # no thread can start; the next frame flushes the backlog instead
             self._running.release()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def wake(self) -> None:
         with suppress(OSError):
@@ -74,7 +79,6 @@ class SocketThread:
 
     def _run(self) -> None:
         try:
-            signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
             self.native_id = _thread.get_native_id()
             both, wakeup = _poll(), _poll()
             for poller in (both, wakeup):
