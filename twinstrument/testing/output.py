@@ -77,7 +77,7 @@ class Output:
         if self._command is None:
             step.claim = Claim.ABSENCE
         step.until(lambda: self._require_end(step))
-        if not self._so_far().strip() or step.outputs.prints_after_prompt():
+        if self._command and (not self._so_far().strip() or step.outputs.prints_after_prompt()):
             step.claim = Claim.ABSENCE
             step.until(lambda: self._require_end(step))
         self._require_whole()
